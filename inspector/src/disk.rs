@@ -1,0 +1,68 @@
+//! Reading files that may be anything: a FIFO, a device, a symlink or far too large.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+pub const NOT_REGULAR: &str = "it is not a regular file";
+
+/// Differs after any write to a file, and after its replacement.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stamp {
+    inode: u64,
+    bytes: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        Self {
+            inode: metadata.ino(),
+            bytes: metadata.len(),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        }
+    }
+}
+
+impl std::fmt::Display for Stamp {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}-{}-{}.{}", self.inode, self.bytes, self.changed.0, self.changed.1)
+    }
+}
+
+/// Opens a regular file. It neither blocks nor follows a final symlink.
+pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
+    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).open(path)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other(NOT_REGULAR));
+    }
+    Ok((file, metadata))
+}
+
+pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stamp)> {
+    let too_large = || io::Error::other(format!("it is larger than {limit} bytes"));
+    let (file, metadata) = open(path)?;
+    if metadata.len() > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
+    if file.take(limit.saturating_add(1)).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(too_large());
+    }
+    Ok((bytes, Stamp::of(&metadata)))
+}
+
+/// Whether anything has this name, a dangling symlink included.
+pub fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// Completes the sentence "FILE was not searched: …".
+pub fn reason(error: &io::Error) -> String {
+    match error.raw_os_error() {
+        Some(_) => format!("it cannot be read: {error}"),
+        None => error.to_string(),
+    }
+}

@@ -1,0 +1,74 @@
+//! All that differs between language families. Each is one module and one entry in `ALL`.
+
+mod python;
+mod typescript;
+
+use std::ops::Range;
+use std::path::Path;
+
+use protocol::inspect::{DefaultImport, Skipped};
+
+use crate::outline::Outline;
+use crate::source::Source;
+use crate::words::Spelling;
+
+static ALL: [&Language; 2] = [&typescript::LANGUAGE, &python::LANGUAGE];
+
+/// How far a text test looks from a match. It says yes where it cannot decide within this many
+/// bytes, which keeps a search linear.
+const LOOKAROUND_BYTES: usize = 1024;
+
+pub struct Language {
+    /// The name of its policy.
+    pub name: &'static str,
+    extensions: &'static [&'static str],
+    /// Files that hold its code but that no language server reads.
+    unserved_extensions: &'static [&'static str],
+    pub spelling: Spelling,
+    /// `None` if parsing takes too long.
+    pub outline: fn(&Path, &str) -> Option<Outline>,
+    /// True for every name that the outline gives an alias or makes a default export.
+    pub may_alias: TextTest,
+    /// True for every name that the outline lists as a declaration.
+    pub may_declare: TextTest,
+    /// The package that a file in some directory needs for an import.
+    pub package: for<'a> fn(&Path, &'a str) -> Option<&'a str>,
+    /// Prepares a search for a module's default imports among some files.
+    pub default_imports: Option<for<'a> fn(&'a Path, &[&'a Source]) -> DefaultImportSearch<'a>>,
+}
+
+/// Judges a name by the text around it, to spare a parse. It may err only by saying yes.
+type TextTest = fn(&str, Range<usize>) -> bool;
+type DefaultImportSearch<'a> = Box<dyn Fn(&Source) -> Result<Vec<DefaultImport>, Skipped> + Sync + 'a>;
+
+impl Language {
+    pub fn serves(&self, path: &Path) -> bool {
+        has_extension(path, self.extensions)
+    }
+
+    pub fn leaves_unserved(&self, path: &Path) -> bool {
+        has_extension(path, self.unserved_extensions)
+    }
+}
+
+pub fn named(name: &str) -> Option<&'static Language> {
+    ALL.into_iter().find(|language| language.name == name)
+}
+
+pub fn serving(path: &Path) -> Option<&'static Language> {
+    ALL.into_iter().find(|language| language.serves(path))
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+}
+
+/// The start of some text, as far as a text test may look.
+fn lookahead(text: &str) -> &str {
+    &text[..text.floor_char_boundary(LOOKAROUND_BYTES)]
+}
+
+/// The end of some text, as far as a text test may look.
+fn lookbehind(text: &str) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(LOOKAROUND_BYTES))..]
+}

@@ -1,0 +1,28 @@
+//! TypeScript and JavaScript.
+
+mod declarations;
+mod default_imports;
+mod outline;
+mod repair;
+mod resolve;
+#[cfg(test)]
+mod tests;
+mod text_tests;
+mod tokens;
+
+use super::Language;
+use crate::words::Spelling;
+
+const SPELLING: Spelling = Spelling { extra: &['$', '\u{200c}', '\u{200d}'], sigil: Some('#') };
+
+pub static LANGUAGE: Language = Language {
+    name: "typescript",
+    extensions: &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"],
+    unserved_extensions: &["vue", "svelte", "astro", "mdx"],
+    spelling: SPELLING,
+    outline: outline::build,
+    may_alias: text_tests::may_alias,
+    may_declare: text_tests::may_declare,
+    package: |_, specifier| resolve::package(specifier),
+    default_imports: Some(default_imports::search),
+};

@@ -1,0 +1,19 @@
+//! The inspector: text search, syntax and git data. It runs only inside a jail, and every byte
+//! that it reads is hostile.
+
+mod disk;
+mod git;
+mod languages;
+mod outline;
+mod positions;
+mod search;
+mod server;
+mod source;
+mod syntax;
+#[cfg(test)]
+mod testing;
+mod walk;
+mod words;
+mod workspace;
+
+pub use server::serve;

@@ -1,0 +1,182 @@
+//! The answers to requests about source files.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use memchr::memmem;
+use protocol::inspect::{
+    Classify, Declaration, DefaultImport, FileMatches, FindDeclarations, FindDefaultImports, FindWord, Found,
+    Import, ListDeclarations, ListFiles, ListImports, Skipped, Syntax,
+};
+use rayon::prelude::*;
+
+use crate::languages::Language;
+use crate::outline::UNKNOWN;
+use crate::positions::Cursor;
+use crate::source::{Content, Source};
+use crate::words::Word;
+use crate::workspace::Workspace;
+
+/// `None` asks for a tracked list.
+type Answer<T> = Result<Option<Found<T>>>;
+
+pub fn files(workspace: &mut Workspace, request: &ListFiles) -> Answer<std::path::PathBuf> {
+    let Some(mut files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let under = &request.under;
+    files.sources.retain(|source| source.path.starts_with(under));
+    files.skipped.retain(|skipped| skipped.file.starts_with(under) || under.starts_with(&skipped.file));
+    Ok(Some(gather(&files.sources, files.skipped, |source| source.text().map(|_| vec![source.path.clone()]))))
+}
+
+pub fn word(workspace: &mut Workspace, request: &FindWord) -> Answer<FileMatches> {
+    let Some(mut files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let word = Word::new(&request.word, files.language.spelling);
+    files.sources.retain(|source| source.may_hold(&word));
+    files.unserved.retain(|source| source.may_hold(&word));
+    let unserved = gather(&files.unserved, files.skipped, |source| check_unserved(source, &word));
+    Ok(Some(gather(&files.sources, unserved.skipped, |source| matches(source, &word))))
+}
+
+fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
+    let text = source.text_to_scan(word)?;
+    let (mut cursor, mut positions, mut may_alias) = (Cursor::default(), Vec::new(), Vec::new());
+    for found in word.matches(text) {
+        let position = cursor.advance(text, found.start);
+        positions.push(position);
+        if (source.language.may_alias)(text, found) {
+            may_alias.push(position);
+        }
+    }
+    if positions.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(vec![FileMatches { file: source.path.clone(), positions, may_alias }])
+}
+
+fn check_unserved(source: &Source, word: &Word) -> Result<Vec<()>, Skipped> {
+    if matches!(source.content(), Content::Text(text) if !word.may_be_in(text.as_bytes())) {
+        return Ok(Vec::new());
+    }
+    // A notebook keeps its code in JSON strings, where an escape can touch a name.
+    let text = match source.content() {
+        Content::Text(text) => text.replace("\\n", " ").replace("\\t", " "),
+        _ => source.text_to_scan(word)?.to_owned(),
+    };
+    if word.matches(&text).next().is_none() {
+        return Ok(Vec::new());
+    }
+    let extension = source.path.extension().unwrap_or_default().display();
+    Err(source.skipped(&format!("no language server reads .{extension} files")))
+}
+
+pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> Answer<Declaration> {
+    let Some(mut files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let language = files.language;
+    if request.substring {
+        let part = request.name.to_lowercase();
+        return Ok(Some(gather(&files.sources, files.skipped, |source| {
+            let may_declare = match source.content() {
+                Content::Undecodable(bytes) => {
+                    Word::new(&part, language.spelling).may_be_in(&bytes.to_ascii_lowercase())
+                }
+                _ => may_declare_part(language, source.text()?, &part),
+            };
+            if may_declare {
+                declared(source, |name| name.to_lowercase().contains(&part))
+            } else {
+                Ok(Vec::new())
+            }
+        })));
+    }
+    let word = Word::new(&request.name, language.spelling);
+    files.sources.retain(|source| source.may_hold(&word));
+    Ok(Some(gather(&files.sources, files.skipped, |source| {
+        let text = source.text_to_scan(&word)?;
+        let may_declare = word.matches(text).any(|found| (language.may_declare)(text, found));
+        if may_declare { declared(source, |name| name == request.name) } else { Ok(Vec::new()) }
+    })))
+}
+
+/// `part` is in lower case.
+fn may_declare_part(language: &Language, text: &str, part: &str) -> bool {
+    // Only ASCII keeps its offsets in lower case.
+    if part.is_empty() || !part.is_ascii() {
+        return text.to_lowercase().contains(part);
+    }
+    let mut examined = 0;
+    memmem::find_iter(text.to_ascii_lowercase().as_bytes(), part).any(|start| {
+        start >= examined && {
+            let name = language.spelling.widen(text, start..start + part.len());
+            examined = name.end;
+            (language.may_declare)(text, name)
+        }
+    })
+}
+
+fn declared(source: &Source, wanted: impl Fn(&str) -> bool) -> Result<Vec<Declaration>, Skipped> {
+    let (text, outline) = source.parsed()?;
+    Ok(outline.declarations(&source.path, text, wanted))
+}
+
+pub fn default_imports(workspace: &mut Workspace, request: &FindDefaultImports) -> Answer<DefaultImport> {
+    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let Some(searcher) = files.language.default_imports else {
+        return Ok(Some(Found { items: Vec::new(), skipped: Vec::new() }));
+    };
+    Ok(Some(gather(&files.sources, files.skipped, searcher(&request.module, &files.sources))))
+}
+
+pub fn classify(workspace: &mut Workspace, request: &Classify) -> Vec<Vec<Syntax>> {
+    let files: Vec<_> = request.files.iter().map(|(path, places)| (workspace.source(path), places)).collect();
+    (files.par_iter())
+        .map(|(source, places)| match source.as_ref().and_then(|source| source.parsed().ok()) {
+            Some((text, outline)) => places.iter().map(|&place| outline.syntax(text, place)).collect(),
+            None => vec![UNKNOWN; places.len()],
+        })
+        .collect()
+}
+
+pub fn file_declarations(workspace: &mut Workspace, request: &ListDeclarations) -> Result<Vec<Declaration>> {
+    let file = request.file.display();
+    let source =
+        workspace.source(&request.file).with_context(|| format!("{file} is in no known language"))?;
+    declared(&source, |_| true).map_err(|skipped| anyhow!("{file} was not searched: {}", skipped.reason))
+}
+
+/// A file that cannot be read or parsed imports nothing.
+pub fn imports(workspace: &mut Workspace, request: &ListImports) -> Vec<Import> {
+    let sources: Vec<_> = request.files.iter().filter_map(|path| workspace.source(path)).collect();
+    let of_source = |source: &Source| {
+        let Ok((text, outline)) = source.parsed() else { return Vec::new() };
+        let dir = source.path.parent().unwrap_or(Path::new("/"));
+        let import = |(module, position): (&str, _)| Import {
+            file: source.path.clone(),
+            module: module.to_owned(),
+            position,
+            package: (source.language.package)(dir, module).map(str::to_owned),
+        };
+        outline.imports(text).map(import).collect()
+    };
+    sources.par_iter().flat_map_iter(|source| of_source(source)).collect()
+}
+
+/// Searches files in parallel and keeps their order.
+fn gather<T: Send>(
+    sources: &[&Source],
+    mut skipped: Vec<Skipped>,
+    search: impl Fn(&Source) -> Result<Vec<T>, Skipped> + Sync,
+) -> Found<T> {
+    let mut items = Vec::new();
+    for result in sources.par_iter().map(|source| search(source)).collect::<Vec<_>>() {
+        match result {
+            Ok(found) => items.extend(found),
+            Err(gap) => skipped.push(gap),
+        }
+    }
+    skipped.sort();
+    skipped.dedup();
+    Found { items, skipped }
+}
+
+#[cfg(test)]
+mod tests;

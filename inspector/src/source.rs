@@ -1,0 +1,112 @@
+//! One file, read and parsed no sooner than a request needs it.
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use protocol::inspect::Skipped;
+use protocol::position::without_bom;
+
+use crate::disk::{self, Stamp};
+use crate::languages::Language;
+use crate::outline::Outline;
+use crate::words::{Filter, Word};
+
+/// A filter costs many scans to build, so the searches of a first answer go without one.
+const SCANS_WITHOUT_FILTER: u32 = 3;
+pub const NOT_UTF8: &str = "it is not valid UTF-8";
+
+pub struct Source {
+    pub path: PathBuf,
+    pub language: &'static Language,
+    max_bytes: u64,
+    content: OnceLock<(Content, Option<Stamp>)>,
+    scans: AtomicU32,
+    filter: OnceLock<Filter>,
+    outline: OnceLock<Option<Outline>>,
+}
+
+pub enum Content {
+    /// Without its BOM.
+    Text(String),
+    Undecodable(Vec<u8>),
+    /// With the reason.
+    Unreadable(String),
+}
+
+impl Source {
+    pub fn new(path: PathBuf, language: &'static Language, max_bytes: u64) -> Self {
+        Self {
+            path,
+            language,
+            // An outline keeps its offsets in 32 bits.
+            max_bytes: max_bytes.min(u32::MAX.into()),
+            content: OnceLock::new(),
+            scans: AtomicU32::new(0),
+            filter: OnceLock::new(),
+            outline: OnceLock::new(),
+        }
+    }
+
+    pub fn content(&self) -> &Content {
+        let read = || match disk::read(&self.path, self.max_bytes) {
+            Ok((bytes, stamp)) => (decode(bytes), Some(stamp)),
+            Err(error) => (Content::Unreadable(disk::reason(&error)), None),
+        };
+        &self.content.get_or_init(read).0
+    }
+
+    pub fn text(&self) -> Result<&str, Skipped> {
+        match self.content() {
+            Content::Text(text) => Ok(text),
+            Content::Undecodable(_) => Err(self.skipped(NOT_UTF8)),
+            Content::Unreadable(reason) => Err(self.skipped(reason)),
+        }
+    }
+
+    /// The text to scan for a word. It is empty where an undecodable file cannot hold the word.
+    pub fn text_to_scan(&self, word: &Word) -> Result<&str, Skipped> {
+        if matches!(self.content(), Content::Undecodable(bytes) if !word.may_be_in(bytes)) {
+            return Ok("");
+        }
+        let text = self.text()?;
+        if self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER {
+            self.filter.get_or_init(|| Filter::new(text));
+        }
+        Ok(text)
+    }
+
+    pub fn may_hold(&self, word: &Word) -> bool {
+        self.filter.get().is_none_or(|filter| filter.may_hold(word))
+    }
+
+    pub fn parsed(&self) -> Result<(&str, &Outline), Skipped> {
+        let text = self.text()?;
+        let outline = self.outline.get_or_init(|| (self.language.outline)(&self.path, text));
+        Ok((text, outline.as_ref().ok_or_else(|| self.skipped("it took too long to parse"))?))
+    }
+
+    /// Whether what was read, if anything, is still what the disk holds.
+    pub fn is_current(&self) -> bool {
+        let Some((_, stamp)) = self.content.get() else { return true };
+        self.path.symlink_metadata().is_ok_and(|metadata| Some(Stamp::of(&metadata)) == *stamp)
+    }
+
+    pub fn skipped(&self, reason: &str) -> Skipped {
+        Skipped { file: self.path.clone(), reason: reason.to_owned() }
+    }
+}
+
+fn decode(bytes: Vec<u8>) -> Content {
+    // ASCII text in UTF-16 with no BOM passes for UTF-8.
+    if bytes.iter().take(2).any(|&byte| byte == 0) {
+        return Content::Undecodable(bytes);
+    }
+    match String::from_utf8(bytes) {
+        Ok(mut text) => {
+            text.drain(..text.len() - without_bom(&text).len());
+            Content::Text(text)
+        }
+        Err(error) => Content::Undecodable(error.into_bytes()),
+    }
+}

@@ -1,0 +1,174 @@
+//! Lists one language family's files in one project.
+//!
+//! Tracked paths are never opened. They only keep the walk from leaving out what it finds, so one
+//! that is missing, absolute or behind a symlink has no effect.
+
+use std::fs::{DirEntry, FileType};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use protocol::inspect::Skipped;
+use protocol::position::without_bom;
+
+use crate::disk;
+use crate::languages::Language;
+
+const DEPENDENCY_DIRS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
+/// A directory that holds one of these is a Python environment or another project.
+const FOREIGN_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", ".git"];
+const MAX_GITIGNORE_BYTES: u64 = 1 << 20;
+
+#[derive(Default)]
+pub struct Entries {
+    pub sources: Vec<PathBuf>,
+    /// Files of the family that no language server reads.
+    pub unserved: Vec<PathBuf>,
+    pub links: Vec<Link>,
+    pub skipped: Vec<Skipped>,
+}
+
+pub struct Link {
+    pub path: PathBuf,
+    /// `None` unless it can be read.
+    pub target: Option<PathBuf>,
+}
+
+/// `tracked` is sorted.
+pub fn walk(project: &Path, language: &Language, tracked: &[String]) -> Entries {
+    let top = Directory { path: project.to_owned(), prefix: String::new(), rules: None, only_tracked: false };
+    let mut walk =
+        Walk { language, tracked, rules: Vec::new(), pending: vec![top], found: Entries::default() };
+    while let Some(mut dir) = walk.pending.pop() {
+        if let Err(error) = walk.directory(&mut dir) {
+            walk.skip(&dir.path, &disk::reason(&error));
+        }
+    }
+    walk.found.sources.sort_unstable();
+    walk.found.unserved.sort_unstable();
+    walk.found
+}
+
+struct Walk<'a> {
+    language: &'a Language,
+    tracked: &'a [String],
+    rules: Vec<Rules>,
+    pending: Vec<Directory>,
+    found: Entries,
+}
+
+struct Directory {
+    path: PathBuf,
+    /// Its path in the project, with a final slash unless empty.
+    prefix: String,
+    /// The nearest `.gitignore`, as an index into `Walk::rules`.
+    rules: Option<usize>,
+    only_tracked: bool,
+}
+
+struct Rules {
+    matcher: Gitignore,
+    prefix_len: usize,
+    outer: Option<usize>,
+}
+
+impl Walk<'_> {
+    fn directory(&mut self, dir: &mut Directory) -> io::Result<()> {
+        let entry = |entry: io::Result<DirEntry>| entry.and_then(|e| Ok((e.file_name(), e.file_type()?)));
+        let entries = dir.path.read_dir()?.map(entry).collect::<io::Result<Vec<_>>>()?;
+        let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+        dir.only_tracked |= !dir.prefix.is_empty() && FOREIGN_MARKERS.into_iter().any(holds);
+        if !dir.only_tracked
+            && holds(".gitignore")
+            && let Some(matcher) = read_rules(&dir.path.join(".gitignore"))
+        {
+            self.rules.push(Rules { matcher, prefix_len: dir.prefix.len(), outer: dir.rules });
+            dir.rules = Some(self.rules.len() - 1);
+        }
+        for (name, kind) in entries.iter().filter(|(name, _)| name != ".git") {
+            self.entry(dir, Path::new(name), *kind);
+        }
+        Ok(())
+    }
+
+    fn entry(&mut self, dir: &Directory, name: &Path, kind: FileType) {
+        let is_source = self.language.serves(name);
+        let in_family = is_source || self.language.leaves_unserved(name);
+        if !in_family && !kind.is_dir() && !kind.is_symlink() {
+            return;
+        }
+        let (path, name) = (dir.path.join(name), name.to_string_lossy());
+        let relative = format!("{}{name}", dir.prefix);
+        let may_be_dir = kind.is_dir() || !in_family;
+        let left_out = dir.only_tracked
+            || (may_be_dir && DEPENDENCY_DIRS.contains(&&*name))
+            || self.is_ignored(dir, &relative, may_be_dir);
+        if left_out && !self.is_tracked(&relative, kind) {
+            return;
+        }
+        if path.to_str().is_none() {
+            self.skip(&path, "its name is not valid UTF-8");
+        } else if kind.is_dir() {
+            self.pending.push(Directory {
+                path,
+                prefix: relative + "/",
+                rules: dir.rules,
+                only_tracked: left_out,
+            });
+        } else if kind.is_symlink() {
+            self.link(path, in_family);
+        } else if !kind.is_file() {
+            self.skip(&path, disk::NOT_REGULAR);
+        } else if is_source {
+            self.found.sources.push(path);
+        } else {
+            self.found.unserved.push(path);
+        }
+    }
+
+    /// Only what the jail lets us read counts as a target, so no answer tells what exists outside.
+    fn link(&mut self, path: PathBuf, in_family: bool) {
+        let target = path.canonicalize().ok();
+        let target =
+            target.filter(|target| target.read_dir().is_ok() || (in_family && disk::open(target).is_ok()));
+        let is_own = |dir: &PathBuf| !FOREIGN_MARKERS.iter().any(|marker| disk::exists(&dir.join(marker)));
+        if in_family || target.as_ref().is_some_and(is_own) {
+            self.found.links.push(Link { path, target });
+        }
+    }
+
+    fn is_ignored(&self, dir: &Directory, relative: &str, is_dir: bool) -> bool {
+        std::iter::successors(dir.rules, |&index| self.rules[index].outer)
+            .map(|index| &self.rules[index])
+            .map(|rules| rules.matcher.matched(&relative[rules.prefix_len..], is_dir))
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
+    }
+
+    fn is_tracked(&self, relative: &str, kind: FileType) -> bool {
+        let first_from =
+            |key: &str| self.tracked.get(self.tracked.partition_point(|path| path.as_str() < key));
+        if kind.is_dir() {
+            let prefix = format!("{relative}/");
+            first_from(&prefix).is_some_and(|path| path.starts_with(&prefix))
+        } else {
+            first_from(relative).is_some_and(|path| path == relative)
+        }
+    }
+
+    fn skip(&mut self, path: &Path, reason: &str) {
+        // JSON cannot carry a name that is not UTF-8.
+        let file = path.to_string_lossy().into_owned().into();
+        self.found.skipped.push(Skipped { file, reason: reason.to_owned() });
+    }
+}
+
+/// Rules that cannot be read or compiled ignore nothing, which errs towards searching.
+fn read_rules(path: &Path) -> Option<Gitignore> {
+    let (bytes, _) = disk::read(path, MAX_GITIGNORE_BYTES).ok()?;
+    let mut builder = GitignoreBuilder::new(".");
+    for line in without_bom(&String::from_utf8_lossy(&bytes)).lines() {
+        builder.add_line(None, line).ok();
+    }
+    builder.build().ok()
+}

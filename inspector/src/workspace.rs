@@ -1,0 +1,174 @@
+//! What is remembered between requests, and when it is forgotten.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use protocol::inspect::{Options, Project, Scope, Skipped};
+
+use crate::languages::{self, Language};
+use crate::source::Source;
+use crate::walk::{self, Link};
+
+#[derive(Default)]
+pub struct Workspace {
+    options: Options,
+    tracked: HashMap<PathBuf, Tracked>,
+    sources: HashMap<PathBuf, Arc<Source>>,
+    /// By project directory and language.
+    listings: HashMap<(PathBuf, &'static str), Listing>,
+}
+
+#[derive(Default)]
+struct Tracked {
+    stamp: Option<String>,
+    files: Vec<String>,
+}
+
+/// Both lists of files are sorted by path.
+struct Listing {
+    sources: Vec<Arc<Source>>,
+    unserved: Vec<Arc<Source>>,
+    links: Vec<Link>,
+    skipped: Vec<Skipped>,
+}
+
+/// The files of a scope, in order.
+pub struct Files<'a> {
+    pub language: &'static Language,
+    pub sources: Vec<&'a Source>,
+    pub unserved: Vec<&'a Source>,
+    pub skipped: Vec<Skipped>,
+}
+
+pub struct Change {
+    pub path: PathBuf,
+    /// Neither created nor deleted.
+    pub in_place: bool,
+}
+
+impl Workspace {
+    pub fn new(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
+
+    pub fn set_tracked(&mut self, project: Project, mut files: Vec<String>) {
+        files.sort_unstable();
+        let tracked = self.tracked.entry(project.dir.clone()).or_default();
+        if tracked.files != files {
+            self.listings.retain(|(dir, _), _| *dir != project.dir);
+        }
+        *tracked = Tracked { stamp: project.stamp, files };
+    }
+
+    /// `None` if the tracked list for one of the scope's stamps is missing.
+    pub fn files(&mut self, scope: &Scope) -> Result<Option<Files<'_>>> {
+        let language = languages::named(&scope.language)
+            .with_context(|| format!("an unknown language, `{}`", scope.language))?;
+        for project in &scope.projects {
+            if self.tracked.get(&project.dir).is_none_or(|tracked| tracked.stamp != project.stamp) {
+                if project.stamp.is_some() {
+                    return Ok(None);
+                }
+                self.set_tracked(project.clone(), Vec::new());
+            }
+        }
+        for project in &scope.projects {
+            self.list(&project.dir, language);
+        }
+
+        let mut files = Files { language, sources: Vec::new(), unserved: Vec::new(), skipped: Vec::new() };
+        let in_scope =
+            |target: &PathBuf| scope.projects.iter().any(|project| target.starts_with(&project.dir));
+        for project in &scope.projects {
+            let listing = &self.listings[&(project.dir.clone(), language.name)];
+            files.sources.extend(listing.sources.iter().map(Arc::as_ref));
+            files.unserved.extend(listing.unserved.iter().map(Arc::as_ref));
+            files.skipped.extend(listing.skipped.iter().cloned());
+            for link in listing.links.iter().filter(|link| !link.target.as_ref().is_some_and(in_scope)) {
+                let reason = "it is a symlink to nothing readable in the project".to_owned();
+                files.skipped.push(Skipped { file: link.path.clone(), reason });
+            }
+        }
+        if scope.projects.len() > 1 {
+            files.sources.sort_by_key(|source| &source.path);
+            files.sources.dedup_by_key(|source| &source.path);
+        }
+        Ok(Some(files))
+    }
+
+    /// A file that a request names. It may lie where no change is reported, so the disk is asked.
+    pub fn source(&mut self, path: &Path) -> Option<Arc<Source>> {
+        let language = languages::serving(path)?;
+        if self.sources.get(path).is_some_and(|source| !source.is_current()) {
+            self.renew(path);
+        }
+        Some(self.remember(path.to_owned(), language))
+    }
+
+    pub fn apply(&mut self, changes: &[Change]) {
+        let mut reshaped = HashSet::new();
+        for Change { path, in_place } in changes {
+            let is_file = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+            // An editor that saves by renaming creates a file that is already listed.
+            let only_content = is_file && (self.renew(path) || (*in_place && !self.shapes_a_listing(path)));
+            if !only_content {
+                reshaped.insert(path.as_path());
+            }
+        }
+        if reshaped.is_empty() {
+            return;
+        }
+        self.sources.retain(|path, _| !path.ancestors().any(|ancestor| reshaped.contains(ancestor)));
+        self.listings.retain(|(dir, _), _| {
+            !reshaped.iter().any(|path| path.starts_with(dir) || dir.starts_with(path))
+        });
+    }
+
+    pub fn forget_files(&mut self) {
+        self.sources.clear();
+        self.listings.clear();
+    }
+
+    fn list(&mut self, dir: &Path, language: &'static Language) {
+        let key = (dir.to_owned(), language.name);
+        if self.listings.contains_key(&key) {
+            return;
+        }
+        let entries = walk::walk(dir, language, &self.tracked[dir].files);
+        let [sources, unserved] = [entries.sources, entries.unserved]
+            .map(|paths| paths.into_iter().map(|path| self.remember(path, language)).collect());
+        self.listings
+            .insert(key, Listing { sources, unserved, links: entries.links, skipped: entries.skipped });
+    }
+
+    fn remember(&mut self, path: PathBuf, language: &'static Language) -> Arc<Source> {
+        let new = |path: &PathBuf| Arc::new(Source::new(path.clone(), language, self.options.max_file_bytes));
+        self.sources.entry(path).or_insert_with_key(new).clone()
+    }
+
+    /// Drops what was read from a file, and tells whether a listing holds it.
+    fn renew(&mut self, path: &Path) -> bool {
+        let Some(old) = self.sources.remove(path) else { return false };
+        let new = self.remember(path.to_owned(), old.language);
+        let mut listed = false;
+        for list in
+            self.listings.values_mut().flat_map(|listing| [&mut listing.sources, &mut listing.unserved])
+        {
+            if let Ok(index) = list.binary_search_by(|source| source.path.as_path().cmp(path)) {
+                list[index] = new.clone();
+                listed = true;
+            }
+        }
+        listed
+    }
+
+    fn shapes_a_listing(&self, file: &Path) -> bool {
+        file.ends_with(".gitignore")
+            || self.listings.values().any(|listing| {
+                listing.links.iter().any(|link| link.path == file)
+                    || listing.skipped.iter().any(|skipped| skipped.file == file)
+            })
+    }
+}
