@@ -7,7 +7,7 @@ use protocol::inspect::Role;
 use tree_sitter::Node;
 use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
-use super::{declarations, repair};
+use super::{SPELLING, declarations, repair};
 use crate::languages::has_extension;
 use crate::outline::{Binding, DeclarationId, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
@@ -159,13 +159,16 @@ impl<'a> Builder<'a> {
                 matches!(
                     self.text_of(trail.child(1, "left")),
                     "module.exports" | "exports.default" | "module.exports.default"
-                ) || (outer.default_export && self.text_of(trail.child(1, "left")) == "exports")
+                )
             }
             (
                 "parenthesized_expression" | "as_expression" | "satisfies_expression" | "non_null_expression",
                 _,
             ) => outer.default_export && trail.index(0) == 0,
-            ("member_expression", "property") | (_, "name") => outer.default_export,
+            ("member_expression", "property") if outer.default_export => {
+                self.text_of(Some(trail.node(1))).chars().all(|c| c == '.' || SPELLING.continues(c))
+            }
+            (_, "name") => outer.default_export,
             _ => false,
         }
     }

@@ -1,6 +1,6 @@
 //! Rewrites valid TypeScript that the grammar rejects. Every offset stays as it was.
 
-use memchr::memchr_iter;
+use memchr::{memchr, memchr_iter};
 
 use super::SPELLING;
 use super::tokens::{Backward, Forward, is_string, is_word};
@@ -24,12 +24,22 @@ pub fn repaired(text: &str, has_jsx: bool) -> Vec<u8> {
             }
         }
     }
+    blank_escaped_backticks(&mut bytes);
     if !has_jsx {
-        for at in memchr_iter(b'<', text.as_bytes()).filter(|&at| starts_unseparated_signature(text, at)) {
-            bytes[at - 1] = b';';
-        }
+        separate_signatures(text, &mut bytes);
     }
     bytes
+}
+
+/// The grammar allows no escape in a template literal type.
+fn blank_escaped_backticks(bytes: &mut [u8]) {
+    let mut next = 0;
+    while let Some(at) = bytes.get(next..).and_then(|rest| memchr(b'\\', rest)).map(|at| next + at) {
+        if bytes.get(at + 1) == Some(&b'`') {
+            bytes[at..at + 2].fill(b' ');
+        }
+        next = at + 2;
+    }
 }
 
 /// `<in out T>`
@@ -57,17 +67,25 @@ fn is_in_star_export(mut before: Backward, mut after: Forward) -> Option<bool> {
     Some(after.token()? == "*" && before.token()? == "export")
 }
 
-/// A generic call signature on a new line, which the grammar takes for the last type's arguments.
-fn starts_unseparated_signature(text: &str, at: usize) -> bool {
-    if !text[..at].ends_with([' ', '\t'])
-        || !starts_line(text, at)
-        || text[at + 1..].starts_with([' ', '=', '<'])
-    {
-        return false;
+/// Puts a `;` before a generic call signature on a new line, which the grammar would take for the
+/// arguments of the type before it.
+fn separate_signatures(text: &str, bytes: &mut [u8]) {
+    let may_start_signature = |&at: &usize| {
+        text[..at].ends_with([' ', '\t'])
+            && starts_line(text, at)
+            && !text[at + 1..].starts_with([' ', '=', '<'])
+    };
+    // A comment of any length may lie between. Looking no further than the last `<` stays linear.
+    let mut last = 0;
+    for at in memchr_iter(b'<', text.as_bytes()).filter(may_start_signature) {
+        let mut before = Backward::over(&text[last..at]);
+        let ends_type = before.token().is_some_and(|token| match token {
+            ">" => before.token() != Some("="),
+            _ => is_word(token) || is_string(token) || matches!(token, ")" | "]" | "}" | "`"),
+        });
+        if ends_type {
+            bytes[at - 1] = b';';
+        }
+        last = at;
     }
-    let mut before = Backward::new(text, at);
-    before.token().is_some_and(|token| match token {
-        ">" => before.token() != Some("="),
-        _ => is_word(token) || is_string(token) || matches!(token, ")" | "]" | "}"),
-    })
 }

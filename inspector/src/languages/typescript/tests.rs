@@ -21,6 +21,13 @@ fn roles() {
 }
 
 #[test]
+fn syntax_that_the_grammar_rejects_is_repaired() {
+    let signatures =
+        format!("let a: {{\n (): A<B>\n /** {} */\n <x extends C<D>>(a: x): x\n}}", "why ".repeat(999));
+    check_roles("a.ts", &[(&signatures, "Declaration Name Name"), (r"type A = `\`x\` ${x}`", "Text Name")]);
+}
+
+#[test]
 fn imports_and_aliases() {
     check_roles(
         "a.ts",

@@ -62,6 +62,11 @@ impl<'a> Backward<'a> {
         Self { rest, clipped: rest.len() < offset, crossed_line: false }
     }
 
+    /// Looks as far back as the text goes.
+    pub fn over(text: &'a str) -> Self {
+        Self { rest: text, clipped: false, crossed_line: false }
+    }
+
     /// A word, `...` or one character.
     pub fn token(&mut self) -> Option<&'a str> {
         self.crossed_line = false;
