@@ -1,0 +1,234 @@
+//! Messages between a frontend and the supervisor.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::config::Config;
+use crate::{Position, Result};
+
+/// Both ends are this program, run by one user, so this only bounds a fault.
+pub const MAX_FRAME_BYTES: u64 = 1 << 30;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToSupervisor {
+    Request { id: u64, request: Request },
+    Cancel { id: u64 },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ToFrontend {
+    Reply { id: u64, reply: Reply },
+    Progress { id: u64, message: String },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Reply {
+    pub answer: Result<Box<RawValue>>,
+    /// Differs between two replies if a file that a language server reads changed in between.
+    pub revision: Option<u64>,
+    /// What a jail started under `--accept-weak-jail` lacks.
+    pub missing_layers: BTreeSet<String>,
+}
+
+/// A request, tied to the type of its answer.
+pub trait Ask: Into<Request> {
+    type Answer: Serialize + DeserializeOwned;
+}
+
+macro_rules! requests {
+    ($($name:ident => $answer:ty,)*) => {
+        #[derive(Debug, Clone, Serialize, Deserialize)]
+        pub enum Request {
+            $($name(Box<$name>),)*
+        }
+
+        $(impl From<$name> for Request {
+            fn from(request: $name) -> Self {
+                Self::$name(Box::new(request))
+            }
+        }
+
+        impl Ask for $name {
+            type Answer = $answer;
+        })*
+    };
+}
+
+requests! {
+    Session => (),
+    Release => (),
+    Survey => Layout,
+    Locate => Located,
+    Excerpts => Vec<Result<Vec<Option<Excerpt>>>>,
+    Relay => Relayed,
+    Inspect => Box<RawValue>,
+    Status => DaemonStatus,
+    Stop => (),
+}
+
+/// Fixes a connection's snapshot. It is sent once; other roots take another connection.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Session {
+    pub roots: BTreeSet<PathBuf>,
+    pub reads: BTreeSet<PathBuf>,
+    /// The dependency environment that the user chose. It outranks one in a project's directory.
+    pub environment: Option<PathBuf>,
+    /// The environment for projects that have none.
+    pub fallback_environment: Option<PathBuf>,
+    /// Where bundled providers may be installed, best first.
+    pub provider_dirs: Vec<PathBuf>,
+    /// The user's home, which explains why a root that holds it may hold providers.
+    pub home: Option<PathBuf>,
+    pub accept_weak_jail: bool,
+    pub config: Config,
+}
+
+/// Gives up the snapshot. Its providers stop unless another connection shares them.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Release;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Survey;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Layout {
+    pub roots: BTreeSet<PathBuf>,
+    /// The roots, and each directory beneath them that has a `.git`.
+    pub projects: BTreeSet<PathBuf>,
+    pub languages: Vec<Language>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Language {
+    pub name: String,
+    /// How many source files lie under the roots.
+    pub files: usize,
+    pub traits: Traits,
+}
+
+/// What it takes to interpret a language server's answers. It comes from the server's policy.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Traits {
+    /// Diagnostic codes that mean an import was not found.
+    pub missing_import_codes: Vec<String>,
+    /// Completes "Install them, …".
+    pub install_hint: String,
+    /// Names of the directories that hold installed packages.
+    pub dependency_dirs: Vec<String>,
+    /// Endings of files that only describe code which is defined elsewhere.
+    pub stub_suffixes: Vec<String>,
+    /// Members that run without being named. One `*` stands for any text.
+    pub implicit_names: Vec<String>,
+    /// At a call, the server adds the called signature after the name's own declarations.
+    pub definition_adds_signature: bool,
+    /// In the file that declares a symbol, the server may return a namesake as a reference.
+    pub references_need_recheck: bool,
+}
+
+/// Resolves a path as a user wrote it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Locate {
+    pub path: PathBuf,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Located {
+    pub path: PathBuf,
+    pub is_dir: bool,
+    pub language: Option<String>,
+}
+
+/// Lines of files. The answer has the same shape, with `None` for a line past the end.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Excerpts {
+    pub files: Vec<(PathBuf, Vec<Position>)>,
+}
+
+/// A line, or the part of a long line around a position.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub text: String,
+    /// The column at which `text` starts.
+    pub start: u32,
+    /// The whole line's length in columns.
+    pub line_length: u32,
+}
+
+/// LSP requests for one project's language server. The files that they name are opened first.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Relay {
+    pub language: String,
+    pub project: PathBuf,
+    /// More files to open. Those that cannot be read are passed over.
+    pub open: Vec<PathBuf>,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Call {
+    pub method: String,
+    pub params: Value,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Relayed {
+    /// One for each call, with every URI canonical and inside the boundary.
+    pub results: Vec<Result<Box<RawValue>>>,
+    /// Locations outside the boundary that the server returned.
+    pub dropped: usize,
+    pub notices: Vec<Notice>,
+}
+
+/// A problem that a language server reported with its project.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub file: Option<PathBuf>,
+    pub message: String,
+    /// The server loaded the project all the same, and only ignores an option.
+    pub minor: bool,
+}
+
+/// One of the requests in [`crate::inspect`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Inspect {
+    pub method: String,
+    pub params: Box<RawValue>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Status;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct DaemonStatus {
+    pub running: bool,
+    pub pid: Option<u32>,
+    /// Connections that hold a snapshot.
+    pub connections: usize,
+    pub roots: BTreeSet<PathBuf>,
+    pub memory_bytes: u64,
+    /// Provider launches that followed a failure.
+    pub restarts: u64,
+    pub providers: Vec<ProviderStatus>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ProviderStatus {
+    pub name: String,
+    pub pid: u32,
+    pub roots: BTreeSet<PathBuf>,
+    pub project: Option<PathBuf>,
+    pub memory_bytes: u64,
+    /// Launches that followed a failure.
+    pub restarts: u32,
+    /// Launches that followed a change of files.
+    pub relaunches: u32,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stop;

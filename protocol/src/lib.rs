@@ -1,0 +1,19 @@
+//! What glovebox's processes say to each other. This crate decides nothing.
+
+pub mod config;
+mod error;
+pub mod frame;
+pub mod inspect;
+pub mod ipc;
+pub mod position;
+mod shown;
+pub mod uri;
+
+pub use error::{Code, Error, Result};
+pub use position::Position;
+pub use shown::Shown;
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() }
+}

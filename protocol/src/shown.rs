@@ -1,0 +1,74 @@
+//! Untrusted text, made safe to show.
+
+use std::fmt;
+
+use serde::Serialize;
+
+/// Text whose control, bidirectional and tag characters are spelled as `\u{…}`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Shown(String);
+
+impl Shown {
+    /// Text that must stay on one line.
+    pub fn line(text: impl fmt::Display) -> Self {
+        Self::keeping(&text.to_string(), &['\t'])
+    }
+
+    /// Text that may span lines.
+    pub fn block(text: &str) -> Self {
+        Self::keeping(&text.replace("\r\n", "\n"), &['\t', '\n'])
+    }
+
+    fn keeping(text: &str, kept: &[char]) -> Self {
+        let mut shown = String::with_capacity(text.len());
+        for c in text.chars() {
+            if deceives(c) && !kept.contains(&c) {
+                shown.extend(c.escape_unicode());
+            } else {
+                shown.push(c);
+            }
+        }
+        Self(shown)
+    }
+
+    /// Cuts the text to about `bytes`, marking the cut.
+    pub fn clipped(mut self, bytes: usize) -> Self {
+        if self.0.len() > bytes {
+            self.0.truncate(self.0.floor_char_boundary(bytes));
+            self.0.push('…');
+        }
+        self
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+fn deceives(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        || matches!(c, '\u{e0000}'..='\u{e007f}')
+}
+
+impl fmt::Display for Shown {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deceptive_characters_are_spelled_out() {
+        assert_eq!(Shown::line("a\x1b[2J\u{202e}é😀\n").as_str(), "a\\u{1b}[2J\\u{202e}é😀\\u{a}");
+        assert_eq!(Shown::block("a\r\nb\rc\u{9b}").as_str(), "a\nb\\u{d}c\\u{9b}");
+    }
+
+    #[test]
+    fn clipping_keeps_characters_whole() {
+        assert_eq!(Shown::line("a😀b").clipped(3).as_str(), "a…");
+    }
+}
