@@ -1,0 +1,64 @@
+//! What each provider may do, and why. Nothing here depends on a repository.
+
+mod names;
+mod policy;
+mod secrets;
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+pub use names::Names;
+pub use policy::*;
+pub use secrets::{SecretList, is_git_dir};
+
+static SHIPPED: LazyLock<Vec<Policy>> = LazyLock::new(|| {
+    [
+        include_str!("../typescript.toml"),
+        include_str!("../python.toml"),
+        include_str!("../inspect.toml"),
+        include_str!("../git.toml"),
+    ]
+    .map(|text| toml::from_str(text).expect("shipped policies parse"))
+    .into()
+});
+
+pub fn all() -> &'static [Policy] {
+    &SHIPPED
+}
+
+pub fn named(name: &str) -> Option<&'static Policy> {
+    all().iter().find(|policy| policy.name == name)
+}
+
+/// The policies of language servers.
+pub fn languages() -> impl Iterator<Item = (&'static Policy, &'static Language)> {
+    all().iter().filter_map(|policy| Some((policy, policy.language.as_ref()?)))
+}
+
+/// The policy whose language server takes this file as source.
+pub fn for_source(file: &Path) -> Option<&'static Policy> {
+    languages().find(|(_, language)| language.id_of(file).is_some()).map(|(policy, _)| policy)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn extensions_choose_the_policy_in_any_case() {
+        let name = |file: &str| for_source(Path::new(file)).map(|policy| policy.name.as_str());
+        assert_eq!(name("a/b.TSX"), Some("typescript"));
+        assert_eq!(name("b.pyi"), Some("python"));
+        assert_eq!(name("b.rb"), None);
+    }
+
+    #[test]
+    fn a_rule_needs_a_reason() {
+        let policy = |rule: &str| {
+            toml::from_str::<Policy>(&format!("version = 1\nname = 'x'\n[workspace]\naccess = 'git'\n{rule}"))
+        };
+        assert!(policy("reason = 'It reads the index.'").is_ok());
+        assert!(policy("reason = ' '").is_err());
+        assert!(policy("").is_err());
+    }
+}

@@ -1,0 +1,211 @@
+//! The shape of a policy file.
+
+use std::collections::BTreeMap;
+use std::env::consts::{ARCH, OS};
+use std::path::{Path, PathBuf};
+
+use protocol::config::Version;
+use protocol::ipc::Traits;
+use protocol::{Code, Error};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::Names;
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Policy {
+    pub version: Version,
+    pub name: String,
+    pub workspace: Workspace,
+    /// Absent for the built-in inspector, which runs no program at all.
+    pub program: Option<Program>,
+    pub library: Option<Library>,
+    pub package: Option<Package>,
+    pub language: Option<Language>,
+}
+
+impl Policy {
+    /// Where this policy's pinned package is unpacked.
+    pub fn install_dir(&self, providers: &Path) -> Option<PathBuf> {
+        Some(providers.join(format!("{}-{}", self.name, self.package.as_ref()?.version)))
+    }
+
+    pub fn not_installed(&self) -> Error {
+        Code::ProviderNotInstalled
+            .because(format!("the {0} provider is not installed. Run `glovebox install {0}`", self.name))
+    }
+
+    /// The program, from the first directory that holds it.
+    pub fn installed_program(&self, provider_dirs: &[PathBuf]) -> Option<PathBuf> {
+        let file = &self.program.as_ref()?.file;
+        let mut candidates = provider_dirs.iter().filter_map(|dir| self.install_dir(dir));
+        candidates.find_map(|dir| dir.join(file).canonicalize().ok())
+    }
+}
+
+/// Why a rule exists. A rule without one does not parse.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Reason(pub String);
+
+impl TryFrom<String> for Reason {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text.trim().is_empty() { Err("every rule needs a reason") } else { Ok(Self(text)) }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Workspace {
+    pub access: Access,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Access {
+    /// The roots and read grants, without secrets or `.git`.
+    Sources,
+    /// Git's data and nothing else.
+    Git,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Program {
+    pub file: String,
+    pub args: Vec<String>,
+    pub reason: Reason,
+}
+
+/// The provider's own files, into which a definition may lead.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Library {
+    pub place: LibraryPlace,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum LibraryPlace {
+    BesideProgram,
+    Scratch,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Package {
+    pub registry: Registry,
+    pub version: String,
+    /// The archive's entries to install, side by side in one directory.
+    pub unpack: Names,
+    pub platforms: BTreeMap<String, Pin>,
+}
+
+impl Package {
+    pub fn pin(&self) -> Option<&Pin> {
+        self.platforms.get(&format!("{OS}-{ARCH}"))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Registry {
+    Npm,
+    Pypi,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pin {
+    pub name: String,
+    /// A wheel's platform tag.
+    pub tag: Option<String>,
+    pub sha256: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Language {
+    /// Source file extensions, with the LSP language identifier of each.
+    pub extensions: BTreeMap<String, String>,
+    /// Other files that the server reads, and reloads when told of a change.
+    #[serde(default)]
+    pub reads: Names,
+    /// Files whose change takes a new server.
+    #[serde(default)]
+    pub restarts: Names,
+    #[serde(default)]
+    pub traits: Traits,
+    #[serde(default)]
+    pub minor_notice_codes: Vec<String>,
+    pub environments: Option<Environments>,
+    pub initialization: Option<Initialization>,
+    #[serde(default)]
+    pub settings: Vec<Settings>,
+}
+
+impl Language {
+    /// The LSP language identifier of a source file.
+    pub fn id_of(&self, file: &Path) -> Option<&str> {
+        let extension = file.extension()?;
+        self.extensions
+            .iter()
+            .find(|(known, _)| extension.eq_ignore_ascii_case(known))
+            .map(|(_, id)| id.as_str())
+    }
+
+    /// Whether a change to this file can change the server's answers.
+    pub fn depends_on(&self, file: &Path) -> bool {
+        self.id_of(file).is_some() || self.reads.matches(file) || self.restarts.matches(file)
+    }
+}
+
+/// How to recognise a directory of installed dependencies.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Environments {
+    /// The file that such a directory holds.
+    pub marker: String,
+    /// Its usual names, best first.
+    pub names: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Initialization {
+    pub options: Value,
+    pub reason: Reason,
+}
+
+/// The answer to `workspace/configuration` for one section.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    pub section: String,
+    pub value: Value,
+    pub reason: Reason,
+}
+
+impl Settings {
+    /// The value with `"$environment"` filled in, or left out where there is none.
+    pub fn with_environment(&self, environment: Option<&Path>) -> Value {
+        fn fill(value: &Value, environment: Option<&str>) -> Option<Value> {
+            match value {
+                Value::String(text) if text == "$environment" => environment.map(Value::from),
+                Value::Object(fields) => Some(
+                    fields
+                        .iter()
+                        .filter_map(|(key, value)| Some((key.clone(), fill(value, environment)?)))
+                        .collect(),
+                ),
+                other => Some(other.clone()),
+            }
+        }
+        fill(&self.value, environment.and_then(Path::to_str)).unwrap_or_default()
+    }
+}

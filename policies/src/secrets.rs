@@ -1,0 +1,87 @@
+//! The one list of secret file names.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use protocol::{Code, Result, config};
+use serde::Deserialize;
+
+use crate::{Names, Reason};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    secret: Vec<Rule>,
+    exempt: Vec<Rule>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Rule {
+    names: Vec<String>,
+    #[serde(rename = "reason")]
+    _reason: Reason,
+}
+
+#[derive(Debug, Clone)]
+pub struct SecretList {
+    secret: Names,
+    exempt: Names,
+}
+
+impl SecretList {
+    /// The shipped list with the user's changes.
+    pub fn new(changes: &config::Secrets) -> Result<Self> {
+        let shipped: File = toml::from_str(include_str!("../secrets.toml")).expect("the shipped list parses");
+        let names = |rules: Vec<Rule>, own: &[String]| {
+            let invalid =
+                |cause| Code::InvalidConfiguration.because(format!("[secrets] in config.toml: {cause}"));
+            if let Some(path) = own.iter().find(|pattern| pattern.contains('/')) {
+                return Err(invalid(format!(
+                    "'{path}' holds a slash, but patterns match a file's name alone"
+                )));
+            }
+            let patterns = rules.into_iter().flat_map(|rule| rule.names).chain(own.iter().cloned());
+            Names::try_from(patterns.collect::<Vec<_>>()).map_err(|error| invalid(error.to_string()))
+        };
+        Ok(Self {
+            secret: names(shipped.secret, &changes.extra)?,
+            exempt: names(shipped.exempt, &changes.exempt)?,
+        })
+    }
+
+    /// Whether a regular file of this name is a secret.
+    pub fn matches(&self, file: &Path) -> bool {
+        crate::for_source(file).is_none() && self.secret.matches(file) && !self.exempt.matches(file)
+    }
+}
+
+pub fn is_git_dir(name: &OsStr) -> bool {
+    name.eq_ignore_ascii_case(".git")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn list(extra: &str, exempt: &str) -> Result<SecretList> {
+        SecretList::new(&config::Secrets { extra: vec![extra.into()], exempt: vec![exempt.into()] })
+    }
+
+    #[test]
+    fn names_decide_what_is_secret() {
+        let list = list("*.Token", "test.pem").unwrap();
+        for name in [".env", "a/.ENV.local", "prod.env", "id_rsa", "tls.key", ".npmrc", "api.token"] {
+            assert!(list.matches(Path::new(name)), "{name}");
+        }
+        for name in [".env.example", ".env.ts", "credentials.py", "id_rsa.pub", "test.pem", ".env/a.txt"] {
+            assert!(!list.matches(Path::new(name)), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_pattern_that_could_never_match_is_refused() {
+        assert!(list("config/prod.json", "x").unwrap_err().message.contains("slash"));
+        assert_eq!(list("[a", "x").unwrap_err().code, Code::InvalidConfiguration);
+    }
+}
