@@ -1,0 +1,149 @@
+//! The helper process: confines itself, then becomes the provider.
+
+use std::ffi::CString;
+use std::fs::File;
+use std::io::{BufReader, Write};
+use std::os::fd::FromRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::{fs, io, process, ptr};
+
+use anyhow::{Context, Result, ensure};
+use nix::errno::Errno;
+use nix::fcntl::{F_SETFD, FdFlag, fcntl};
+use nix::sys::prctl;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::signal::{SigHandler, Signal, signal};
+use nix::unistd::{chdir, getppid, setsid};
+use protocol::{frame, ipc};
+
+use super::seccomp::ExecKey;
+use super::{CONTROL_FD, Order, Report, landlock_rules, namespaces, seccomp};
+use crate::{Layers, Plan, Run};
+
+/// Confines this process, which must be fresh and have one thread. Returns only for a built-in
+/// role, with its name.
+pub fn confine() -> String {
+    super::process::close_descriptors_from(CONTROL_FD + 1);
+    if fs::metadata(format!("/proc/self/fd/{CONTROL_FD}")).is_err() {
+        eprintln!("glovebox: only glovebox starts its jail-helper; see `glovebox jail --help`");
+        process::exit(2);
+    }
+    // SAFETY: the descriptor is open, and nothing else in this fresh process refers to it.
+    let control = unsafe { File::from_raw_fd(CONTROL_FD) };
+    enter(&control).unwrap_or_else(|failure| {
+        let _ = send(&control, &failure);
+        process::exit(1)
+    })
+}
+
+/// The steps, in the order that they depend on.
+fn enter(control: &File) -> Result<String, Report> {
+    let no_jail = |error: anyhow::Error| Report::NoJail(format!("{error:#}"));
+    let order = receive(control).map_err(no_jail)?;
+    let plan = &order.plan;
+
+    // Mounts come first: they need the capabilities, and Landlock forbids them.
+    if plan.jail.namespaces {
+        namespaces::enter(&order).map_err(|error| Report::NoNamespaces(format!("{error:#}")))?;
+    }
+    shed_privileges(&order).map_err(no_jail)?;
+    let landlock_abi = landlock_rules::restrict(&order).map_err(no_jail)?;
+    check_access(plan).map_err(no_jail)?;
+
+    // The filter comes last, since it forbids most of the above.
+    let key = ExecKey::for_plan(plan).map_err(no_jail)?;
+    let seccomp = seccomp::restrict(key).map_err(no_jail)?;
+
+    let layers = Layers { landlock_abi, seccomp, namespaces: plan.jail.namespaces };
+    if let (Some((layer, remedy)), false) = (layers.missing().first(), plan.accept_weak_jail) {
+        return Err(Report::NoJail(format!(
+            "{layer} is not available: {remedy}. Or pass --accept-weak-jail to run without it"
+        )));
+    }
+    send(control, &Report::Confined(layers)).map_err(no_jail)?;
+    match &plan.run {
+        Run::Builtin(role) => Ok(role.clone()),
+        Run::Program { path, args } => {
+            let error = execute(path, args, &plan.scratch, key.unwrap_or_default());
+            Err(Report::NoProgram(format!("cannot run {}: {error}", path.display())))
+        }
+    }
+}
+
+fn receive(control: &File) -> Result<Order> {
+    fcntl(control, F_SETFD(FdFlag::FD_CLOEXEC))?;
+    let body = frame::read_blocking(&mut BufReader::new(control), ipc::MAX_FRAME_BYTES)?;
+    Ok(serde_json::from_slice(&body.context("no plan arrived")?)?)
+}
+
+fn send(mut control: &File, report: &Report) -> Result<()> {
+    Ok(control.write_all(&frame::encode(report)?)?)
+}
+
+fn shed_privileges(order: &Order) -> Result<()> {
+    let limits = order.plan.limits;
+    super::set_name();
+    setsid().context("cannot leave the terminal's session")?;
+    lower(Resource::RLIMIT_CORE, 0)?;
+    lower(Resource::RLIMIT_FSIZE, limits.scratch_mb.bytes() * 2)?;
+    // Backstops for the supervisor's watchdog, which names the cause but only samples. Thread stacks
+    // and reserved heap count as data, hence the room.
+    lower(Resource::RLIMIT_DATA, limits.memory_mb.bytes() * 2 + (1 << 30))?;
+    lower(Resource::RLIMIT_STACK, 64 << 20)?;
+    if order.plan.jail.namespaces {
+        // Outside a user namespace this would count all the user's processes.
+        lower(Resource::RLIMIT_NPROC, u64::from(limits.threads) * 2)?;
+    }
+    prctl::set_no_new_privs().context("cannot set no_new_privs")?;
+    drop_capabilities().context("cannot drop capabilities")?;
+    // A change of credentials clears this signal, so it is set after the last one.
+    prctl::set_pdeathsig(Signal::SIGKILL)?;
+    ensure!(getppid().as_raw() == order.supervisor, "the supervisor is gone");
+    Ok(())
+}
+
+fn lower(resource: Resource, limit: u64) -> Result<()> {
+    let (soft, hard) = getrlimit(resource)?;
+    setrlimit(resource, soft.min(limit), hard.min(limit)).with_context(|| format!("cannot set {resource:?}"))
+}
+
+/// With no_new_privs, not even root regains at `execve` what it gives up here.
+fn drop_capabilities() -> nix::Result<()> {
+    const VERSION_3: u32 = 0x2008_0522;
+    let header = [VERSION_3, 0];
+    let empty_sets = [0u32; 6];
+    // SAFETY: both arrays have the size and layout that version 3 of capset reads.
+    Errno::result(unsafe { libc::syscall(libc::SYS_capset, header.as_ptr(), empty_sets.as_ptr()) }).map(drop)
+}
+
+/// A language server treats an unreadable root as an empty one, so that is found out here.
+fn check_access(plan: &Plan) -> Result<()> {
+    for tree in plan.trees.iter().filter(|tree| tree.list) {
+        fs::read_dir(&tree.root).with_context(|| {
+            format!(
+                "{} is unreadable inside the jail. It must be readable without privileges, on a filesystem \
+                 that supports Landlock",
+                tree.root.display()
+            )
+        })?;
+    }
+    chdir(&plan.working_dir).with_context(|| format!("cannot enter {}", plan.working_dir.display()))
+}
+
+fn execute(program: &Path, args: &[String], scratch: &Path, key: ExecKey) -> io::Error {
+    let in_scratch = |name: &str| [name.as_bytes(), b"=", scratch.as_os_str().as_bytes()].concat();
+    let environment = [in_scratch("HOME"), in_scratch("TMPDIR"), b"LANG=C.UTF-8".to_vec()];
+    let args = [program.as_os_str().as_bytes()].into_iter().chain(args.iter().map(String::as_bytes));
+    let args: Result<Vec<_>, _> = args.map(CString::new).collect();
+    let environment: Result<Vec<_>, _> = environment.into_iter().map(CString::new).collect();
+    let (Ok(args), Ok(environment)) = (args, environment) else { return io::ErrorKind::InvalidInput.into() };
+    let pointers =
+        |strings: &[CString]| strings.iter().map(|s| s.as_ptr()).chain([ptr::null()]).collect::<Vec<_>>();
+    let (argv, envp) = (pointers(&args), pointers(&environment));
+    // SAFETY: the default action runs no handler. Rust ignores SIGPIPE, and that would be inherited.
+    let _ = unsafe { signal(Signal::SIGPIPE, SigHandler::SigDfl) };
+    // SAFETY: both lists end with a null pointer and outlive the call. The kernel ignores the key.
+    unsafe { libc::syscall(libc::SYS_execve, argv[0], argv.as_ptr(), envp.as_ptr(), key.0[0], key.0[1]) };
+    io::Error::last_os_error()
+}

@@ -1,0 +1,117 @@
+//! The Landlock layer: which files can be opened.
+
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use landlock::{
+    ABI, Access, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, PathBeneath, PathFd, Ruleset,
+    RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetStatus, Scope, make_bitflags,
+};
+use nix::fcntl::OFlag;
+use nix::sys::stat::fstat;
+
+use super::{Order, open_beneath, open_canonical_dir};
+use crate::{Run, TreeGrant};
+
+/// The first ABI that can refuse a link or a rename across directories by rule.
+const MINIMUM_ABI: u8 = 2;
+/// The last ABI whose rights were reviewed. Later ones add only what seccomp already denies.
+const NEWEST_ABI: u8 = 9;
+
+const READ_FILE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile});
+const READ_TREE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | ReadDir});
+const RUN: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | Execute});
+const WRITE_FILE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | WriteFile | Truncate});
+/// No executing, and no links, devices, FIFOs or sockets: the supervisor reads here.
+const WRITE_TREE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{
+    ReadFile | ReadDir | WriteFile | Truncate | MakeReg | MakeDir | RemoveFile | RemoveDir | Refer
+});
+
+/// Returns the ABI in force, or `None` where the kernel offers less than the minimum.
+pub fn restrict(order: &Order) -> Result<Option<u8>> {
+    let offered = kernel_abi();
+    if offered < MINIMUM_ABI {
+        return Ok(None);
+    }
+    let cap = order.plan.jail.max_landlock_abi.unwrap_or(NEWEST_ABI);
+    ensure!(cap >= MINIMUM_ABI, "jail.max_landlock_abi is {cap}; set it to {MINIMUM_ABI} or more");
+    let level = offered.min(cap).min(NEWEST_ABI);
+    let abi = ABI::from(i32::from(level));
+
+    let mut ruleset = Ruleset::default()
+        .set_compatibility(CompatLevel::HardRequirement)
+        .handle_access(AccessFs::from_all(abi))?;
+    if !AccessNet::from_all(abi).is_empty() {
+        ruleset = ruleset.handle_access(AccessNet::from_all(abi))?;
+    }
+    if !Scope::from_all(abi).is_empty() {
+        ruleset = ruleset.scope(Scope::from_all(abi))?;
+    }
+    let mut rules = Rules { ruleset: ruleset.create()?, known: AccessFs::from_all(abi) };
+
+    rules.allow_path(&order.plan.scratch, WRITE_TREE)?;
+    rules.allow_path(Path::new("/dev/null"), WRITE_FILE)?;
+    if let Run::Program { path, .. } = &order.plan.run {
+        rules.allow_path(path, RUN)?;
+    }
+    if let Some(loader) = &order.linkage.loader {
+        rules.allow_path(loader, RUN)?;
+    }
+    for library in &order.linkage.libraries {
+        rules.allow_path(library, READ_FILE)?;
+    }
+    for tree in &order.plan.trees {
+        rules.allow_tree(tree).with_context(|| format!("cannot grant {}", tree.root.display()))?;
+    }
+    let status = rules.ruleset.restrict_self()?;
+    ensure!(status.ruleset == RulesetStatus::FullyEnforced, "Landlock enforces only part of the rules");
+    Ok(Some(level))
+}
+
+fn kernel_abi() -> u8 {
+    const ASK_VERSION: libc::c_uint = 1;
+    // SAFETY: with this flag the call reads no memory.
+    let abi = unsafe {
+        libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0usize, ASK_VERSION)
+    };
+    u8::try_from(abi).unwrap_or(0)
+}
+
+struct Rules {
+    ruleset: RulesetCreated,
+    known: BitFlags<AccessFs>,
+}
+
+impl Rules {
+    fn allow(&mut self, file: impl std::os::fd::AsFd, access: BitFlags<AccessFs>) -> Result<()> {
+        (&mut self.ruleset).add_rule(PathBeneath::new(file, access & self.known))?;
+        Ok(())
+    }
+
+    /// For paths that no repository controls, whose symlinks are followed.
+    fn allow_path(&mut self, path: &Path, access: BitFlags<AccessFs>) -> Result<()> {
+        self.allow(PathFd::new(path)?, access)
+    }
+
+    fn allow_tree(&mut self, tree: &TreeGrant) -> Result<()> {
+        let root = open_canonical_dir(&tree.root)?;
+        if tree.list {
+            self.allow(&root, AccessFs::ReadDir.into())?;
+        }
+        for (entries, kind, access) in
+            [(&tree.dirs, libc::S_IFDIR, READ_TREE), (&tree.files, libc::S_IFREG, READ_FILE)]
+        {
+            // An entry that has since gone or changed its kind gets no rule; the supervisor hears of it.
+            for entry in entries.iter().filter_map(|entry| open_if(&root, entry, kind)) {
+                self.allow(entry, access)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn open_if(root: &OwnedFd, entry: &Path, kind: libc::mode_t) -> Option<OwnedFd> {
+    let file = open_beneath(root, entry, OFlag::O_PATH).ok()?;
+    (fstat(&file).ok()?.st_mode & libc::S_IFMT == kind).then_some(file)
+}

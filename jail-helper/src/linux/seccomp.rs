@@ -1,0 +1,131 @@
+//! The seccomp layer: which system calls exist. All others answer ENOSYS, on which libc falls back
+//! from calls whose arguments a filter cannot see, such as `clone3` and `openat2`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use libc::*;
+use nix::errno::Errno;
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
+};
+
+use crate::{Plan, Run};
+
+/// Calls that reach only the process itself, its open descriptors, or paths that Landlock guards.
+#[rustfmt::skip]
+const ALLOWED: &[c_long] = &[
+    // Descriptors that it already holds.
+    SYS_read, SYS_readv, SYS_pread64, SYS_preadv, SYS_write, SYS_writev, SYS_pwrite64, SYS_pwritev,
+    SYS_lseek, SYS_close, SYS_dup, SYS_dup3, SYS_fstat, SYS_getdents64, SYS_ftruncate, SYS_fsync,
+    SYS_fdatasync, SYS_fadvise64,
+    // Metadata. Only a mount namespace can hide it.
+    SYS_newfstatat, SYS_statx, SYS_readlinkat, SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_chdir, SYS_fchdir,
+    // Changes, which Landlock confines to the scratch directory.
+    SYS_mkdirat, SYS_unlinkat, SYS_renameat, SYS_renameat2, SYS_umask,
+    // Its own memory.
+    SYS_brk, SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise,
+    // Threads and waiting.
+    SYS_futex, SYS_set_robust_list, SYS_set_tid_address, SYS_rseq, SYS_sched_yield, SYS_nanosleep,
+    SYS_clock_nanosleep, SYS_restart_syscall, SYS_exit, SYS_exit_group, SYS_pipe2, SYS_eventfd2,
+    SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_ppoll, SYS_pselect6,
+    // Its own signal handling.
+    SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
+    // Facts about itself and the time.
+    SYS_getpid, SYS_getppid, SYS_gettid, SYS_getuid, SYS_geteuid, SYS_getgid, SYS_getegid, SYS_getrusage,
+    SYS_getrandom, SYS_uname, SYS_clock_gettime, SYS_clock_getres, SYS_gettimeofday,
+];
+
+/// Older spellings of the calls above.
+#[cfg(target_arch = "x86_64")]
+#[rustfmt::skip]
+const ALLOWED_HERE: &[c_long] = &[
+    SYS_arch_prctl, SYS_access, SYS_stat, SYS_lstat, SYS_readlink, SYS_mkdir, SYS_rmdir, SYS_unlink,
+    SYS_rename, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_time, SYS_getpgrp,
+];
+#[cfg(not(target_arch = "x86_64"))]
+const ALLOWED_HERE: &[c_long] = &[];
+
+/// Random values that `execve` must carry in two unused arguments. The program that it starts never
+/// sees them, so it can start nothing more: not the loader, and not itself from a second thread,
+/// which would shed the parent-death signal.
+#[derive(Clone, Copy, Default)]
+pub struct ExecKey(pub [u64; 2]);
+
+impl ExecKey {
+    pub fn for_plan(plan: &Plan) -> Result<Option<Self>> {
+        let Run::Program { .. } = plan.run else { return Ok(None) };
+        let mut key = [0u64; 2];
+        // SAFETY: the buffer is writable for its whole size. Requests this small are never cut short.
+        Errno::result(unsafe { getrandom(key.as_mut_ptr().cast(), size_of_val(&key), 0) })?;
+        Ok(Some(Self(key)))
+    }
+}
+
+/// Returns whether the kernel took the filter. It kills a process that uses a foreign syscall ABI.
+pub fn restrict(key: Option<ExecKey>) -> Result<bool> {
+    let mut rules: BTreeMap<c_long, Vec<SeccompRule>> =
+        ALLOWED.iter().chain(ALLOWED_HERE).map(|&call| (call, Vec::new())).collect();
+    for (call, conditions) in conditional(key)? {
+        rules.entry(call).or_default().push(SeccompRule::new(conditions)?);
+    }
+    let denied = SeccompAction::Errno(ENOSYS as u32);
+    let filter = SeccompFilter::new(rules, denied, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?;
+    Ok(seccompiler::apply_filter(&BpfProgram::try_from(filter)?).is_ok())
+}
+
+/// Each entry allows a call when all its conditions hold.
+fn conditional(key: Option<ExecKey>) -> Result<Vec<(c_long, Vec<SeccompCondition>)>> {
+    // The kernel ignores the upper half of an `int`, so those are compared on 32 bits.
+    let masked = |index, mask: c_int, value: c_int| {
+        let test = SeccompCmpOp::MaskedEq(u64::from(mask.cast_unsigned()));
+        SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, u64::from(value.cast_unsigned()))
+    };
+    let is = |index, value| masked(index, -1, value);
+    let is_word =
+        |index, value| SeccompCondition::new(index, SeccompCmpArgLen::Qword, SeccompCmpOp::Eq, value);
+    let own_pid = nix::unistd::getpid().as_raw();
+    let namespaces = CLONE_NEWNS
+        | CLONE_NEWUSER
+        | CLONE_NEWPID
+        | CLONE_NEWNET
+        | CLONE_NEWIPC
+        | CLONE_NEWUTS
+        | CLONE_NEWCGROUP;
+
+    let mut allowed = vec![
+        // Threads, but no processes.
+        (SYS_clone, vec![masked(0, CLONE_THREAD | namespaces, CLONE_THREAD)?]),
+        // Go preempts its threads with signals, and `abort` raises one.
+        (SYS_tgkill, vec![is(0, own_pid)?]),
+        (SYS_kill, vec![is(0, own_pid)?]),
+        (SYS_sched_getaffinity, vec![is(0, 0)?]),
+        // Reading its own limits.
+        (SYS_prlimit64, vec![is(0, 0)?, is_word(2, 0)?]),
+        // Shared and stack mappings would escape the limit on data.
+        (SYS_mmap, vec![masked(3, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE)?]),
+    ];
+    // No locks, leases or signal owners.
+    for command in [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL] {
+        allowed.push((SYS_fcntl, vec![is(1, command)?]));
+    }
+    // On a terminal, O_ASYNC would signal its foreground processes.
+    allowed.push((SYS_fcntl, vec![is(1, F_SETFL)?, masked(2, O_ASYNC, 0)?]));
+    // Other spellings of those, which Rust and Python use.
+    for request in [FIOCLEX, FIONCLEX, FIONBIO] {
+        allowed.push((SYS_ioctl, vec![is(1, request as c_int)?]));
+    }
+    for option in [PR_SET_NAME, PR_GET_NAME] {
+        allowed.push((SYS_prctl, vec![is(0, option)?]));
+    }
+    // Before ABI 3, Landlock lets a read-only open truncate. It never checks access mode 3.
+    for (mask, mode) in [(O_ACCMODE | O_TRUNC, O_RDONLY), (O_ACCMODE, O_WRONLY), (O_ACCMODE, O_RDWR)] {
+        allowed.push((SYS_openat, vec![masked(2, mask, mode)?]));
+        #[cfg(target_arch = "x86_64")]
+        allowed.push((SYS_open, vec![masked(1, mask, mode)?]));
+    }
+    if let Some(ExecKey([first, second])) = key {
+        allowed.push((SYS_execve, vec![is_word(3, first)?, is_word(4, second)?]));
+    }
+    Ok(allowed)
+}
