@@ -1,0 +1,208 @@
+//! Decides which paths a connection may read, and reads them.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+use policies::{SecretList, is_git_dir};
+use protocol::config::Megabytes;
+use protocol::ipc::Session;
+use protocol::{Code, Error, Result, position};
+
+/// As in Linux.
+const MAX_SYMLINKS: usize = 40;
+
+pub struct Boundary {
+    roots: BTreeSet<PathBuf>,
+    /// The roots, the read grants and the providers' own libraries.
+    readable: std::sync::Mutex<BTreeSet<PathBuf>>,
+    pub secrets: SecretList,
+    file_limit: Megabytes,
+}
+
+/// A canonical path inside the boundary. Only [`Boundary::check`] makes one.
+#[derive(Debug, Clone)]
+pub struct Checked {
+    top: PathBuf,
+    path: PathBuf,
+    file_limit: Megabytes,
+}
+
+impl Boundary {
+    pub fn new(session: &Session) -> Result<Self> {
+        Ok(Self {
+            roots: session.roots.clone(),
+            readable: session.roots.union(&session.reads).cloned().collect::<BTreeSet<_>>().into(),
+            secrets: SecretList::new(&session.config.secrets)?,
+            file_limit: session.config.limits.file_mb,
+        })
+    }
+
+    pub fn add_library(&self, dir: PathBuf) {
+        crate::lock(&self.readable).insert(dir);
+    }
+
+    /// Judges an absolute path by where it leads. Whether it exists makes no difference.
+    pub fn check(&self, spelled: &Path) -> Result<Checked> {
+        let path = follow_symlinks(spelled);
+        // The outermost directory sorts first, so that no `.git` between two of them is overlooked.
+        let top = crate::lock(&self.readable).iter().find(|top| path.starts_with(top)).cloned();
+        let Some(top) = top.filter(|_| spelled.is_absolute()) else {
+            let roots: Vec<_> = self.roots.iter().map(|root| root.to_string_lossy()).collect();
+            return Err(Code::PathOutsideWorkspaceBoundary.because(format!(
+                "{} leads outside the workspace ({}). Only the user can add a directory, with --root or --read",
+                spelled.display(),
+                roots.join(", ")
+            )));
+        };
+        let checked = Checked { top, path, file_limit: self.file_limit };
+        if checked.relative().iter().any(is_git_dir) {
+            return Err(Code::PathIsSecret
+                .because(format!("{} is git's own data, which is withheld", spelled.display())));
+        }
+        if (self.secrets.matches(&checked.path) || self.secrets.matches(spelled)) && !checked.path.is_dir() {
+            return Err(Code::PathIsSecret.because(format!(
+                "{} is withheld as a secret. The user can exempt it under [secrets] in config.toml",
+                spelled.display()
+            )));
+        }
+        Ok(checked)
+    }
+
+    /// Finds an existing file or directory by a path that is absolute or relative to a root.
+    pub fn locate(&self, spelled: &Path) -> Result<(Checked, bool)> {
+        let mut found: Vec<(Checked, bool)> = Vec::new();
+        let mut failures = Vec::new();
+        for root in &self.roots {
+            match self.check(&root.join(spelled)).and_then(|checked| Ok((checked.is_dir()?, checked))) {
+                Ok((_, checked)) if found.iter().any(|(other, _)| other.path == checked.path) => {}
+                Ok((is_dir, checked)) => found.push((checked, is_dir)),
+                Err(error) => failures.push(error),
+            }
+        }
+        if let [(first, _), (second, _), ..] = found.as_slice() {
+            return Err(Code::InvalidArgument.because(format!(
+                "{} exists under two roots, as {} and {}. Give the absolute path",
+                spelled.display(),
+                first.path.display(),
+                second.path.display()
+            )));
+        }
+        let most_telling = || failures.into_iter().min_by_key(|error| error.code == Code::FileNotFound);
+        found.pop().ok_or_else(|| most_telling().unwrap_or(Code::NoWorkspaceRoot.because("there is no root")))
+    }
+
+    pub fn read(&self, path: &Path) -> Result<String> {
+        self.check(path)?.text()
+    }
+}
+
+impl Checked {
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn relative(&self) -> &Path {
+        self.path.strip_prefix(&self.top).unwrap_or(&self.path)
+    }
+
+    /// The check only advises. This enforces it: a symlink that has appeared since fails the open.
+    fn open(&self, flags: OFlag) -> io::Result<File> {
+        let top = jail_helper::open_canonical_dir(&self.top)?;
+        jail_helper::open_beneath(top, self.relative(), flags).map(File::from)
+    }
+
+    fn is_dir(&self) -> Result<bool> {
+        self.open(OFlag::O_PATH)
+            .and_then(|file| Ok(file.metadata()?.is_dir()))
+            .map_err(|error| self.failure(error))
+    }
+
+    /// Opens a regular file. A FIFO cannot block this.
+    fn open_regular(&self) -> Result<(File, u64)> {
+        let file = self
+            .open(OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOCTTY)
+            .map_err(|error| self.failure(error))?;
+        let metadata = file.metadata().map_err(|error| self.failure(error))?;
+        if !metadata.is_file() {
+            return Err(
+                Code::FileUnreadable.because(format!("{} is not a regular file", self.path.display()))
+            );
+        }
+        Ok((file, metadata.len()))
+    }
+
+    pub fn starts_with_bom(&self) -> bool {
+        let mut start = [0; 3];
+        self.open_regular().is_ok_and(|(mut file, _)| file.read_exact(&mut start).is_ok())
+            && start == "\u{feff}".as_bytes()
+    }
+
+    /// The file's text, without a byte order mark.
+    pub fn text(&self) -> Result<String> {
+        let (file, length) = self.open_regular()?;
+        let limit = self.file_limit.bytes();
+        if length > limit {
+            return Err(Code::LimitExceeded.because(format!(
+                "{} is larger than {} MB. Raise limits.file_mb in config.toml to read it",
+                self.path.display(),
+                self.file_limit.0
+            )));
+        }
+        let mut text = String::with_capacity(length as usize + 1);
+        file.take(limit).read_to_string(&mut text).map_err(|error| self.failure(error))?;
+        text.drain(..text.len() - position::without_bom(&text).len());
+        Ok(text)
+    }
+
+    fn failure(&self, error: io::Error) -> Error {
+        let path = self.path.display();
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Code::FileNotFound.because(format!(
+                "{path} does not exist. Give a path that is absolute or relative to a root"
+            )),
+            io::ErrorKind::InvalidData => {
+                Code::FileUnreadable.because(format!("{path} is not UTF-8. Save it as UTF-8"))
+            }
+            _ if error.raw_os_error() == Some(Errno::ELOOP as i32) => Code::FileUnreadable
+                .because(format!("{path} is a symlink that loops, or that appeared as it was read")),
+            _ => Code::FileUnreadable.because(format!("cannot read {path}: {error}")),
+        }
+    }
+}
+
+/// Resolves as the kernel would, but passes through what does not exist, so that the result tells
+/// nothing about which outside paths do. A loop ends at one of its links.
+pub fn follow_symlinks(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::from("/");
+    let mut rest = path.to_path_buf();
+    let mut links = 0;
+    'rest: loop {
+        let mut components = rest.components();
+        while let Some(component) = components.next() {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir => drop(resolved.pop()),
+                Component::Prefix(_) | Component::RootDir => resolved.push(component),
+                Component::Normal(name) => {
+                    resolved.push(name);
+                    let Ok(target) = fs::read_link(&resolved) else { continue };
+                    links += 1;
+                    if links > MAX_SYMLINKS {
+                        return resolved;
+                    }
+                    resolved.pop();
+                    rest = target.join(components.as_path());
+                    continue 'rest;
+                }
+            }
+        }
+        return resolved;
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,138 @@
+//! Serves one frontend. Each request runs as its own task, so a slow one holds up no other.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use protocol::ipc::{self, Excerpts, Locate, Located, Reply, Request, ToFrontend, ToSupervisor};
+use protocol::{Code, Result, Shown, frame};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+
+use crate::pool::Lease;
+use crate::relay::{self, Progress};
+use crate::{Snapshot, Supervisor, excerpt};
+
+struct Connection {
+    supervisor: Arc<Supervisor>,
+    lease: Option<Lease>,
+    outgoing: mpsc::UnboundedSender<ToFrontend>,
+    /// Dropping the connection cancels these.
+    tasks: JoinSet<()>,
+    running: HashMap<u64, AbortHandle>,
+}
+
+impl Supervisor {
+    /// Returns when the frontend hangs up or breaks the protocol.
+    pub async fn serve(self: Arc<Self>, stream: impl AsyncRead + AsyncWrite) {
+        let (input, mut output) = tokio::io::split(stream);
+        let _visit = self.visit();
+        let (outgoing, mut queue) = mpsc::unbounded_channel();
+        let mut connection = Connection {
+            supervisor: self,
+            lease: None,
+            outgoing,
+            tasks: JoinSet::new(),
+            running: HashMap::new(),
+        };
+        let read = async {
+            let mut input = BufReader::with_capacity(1 << 16, input);
+            while let Some(body) = frame::read(&mut input, ipc::MAX_FRAME_BYTES).await? {
+                connection.receive(serde_json::from_slice(&body)?);
+            }
+            std::io::Result::Ok(())
+        };
+        let write = async {
+            while let Some(message) = queue.recv().await {
+                output.write_all(&frame::encode(&message)?).await?;
+            }
+            Ok(())
+        };
+        if let Err(error) = tokio::select! { result = read => result, result = write => result } {
+            tracing::debug!("a connection ended: {}", error.kind());
+        }
+    }
+}
+
+impl Connection {
+    fn receive(&mut self, message: ToSupervisor) {
+        while self.tasks.try_join_next().is_some() {}
+        self.running.retain(|_, task| !task.is_finished());
+        match message {
+            ToSupervisor::Cancel { id } => self.running.remove(&id).iter().for_each(AbortHandle::abort),
+            ToSupervisor::Request { id, request } => {
+                if let Some(answer) = self.start(id, request).transpose() {
+                    let reply = Reply { answer, revision: None, missing_layers: Default::default() };
+                    let _ = self.outgoing.send(ToFrontend::Reply { id, reply });
+                }
+            }
+        }
+    }
+
+    /// Answers at once, or starts a task that will.
+    fn start(&mut self, id: u64, request: Request) -> Result<Option<Box<RawValue>>> {
+        match (request, &self.lease) {
+            (Request::Status(_), _) => return raw(self.supervisor.status()).map(Some),
+            (Request::Stop(_), _) => self.supervisor.stop(),
+            (Request::Session(session), None) => self.lease = Some(self.supervisor.lease(*session)?),
+            (Request::Release(_), _) => {
+                self.tasks.abort_all();
+                self.lease.iter().for_each(Lease::release);
+            }
+            (_, None) => return Err(Code::NoWorkspaceRoot.because("this connection has no snapshot")),
+            (request, Some(lease)) => {
+                let (snapshot, outgoing) = (lease.snapshot.clone(), self.outgoing.clone());
+                let task = self.tasks.spawn(async move {
+                    let progress = |message| drop(outgoing.send(ToFrontend::Progress { id, message }));
+                    let reply = reply(&snapshot, request, &progress).await;
+                    let _ = outgoing.send(ToFrontend::Reply { id, reply });
+                });
+                self.running.insert(id, task);
+                return Ok(None);
+            }
+        }
+        raw(()).map(Some)
+    }
+}
+
+async fn reply(snapshot: &Arc<Snapshot>, request: Request, progress: Progress<'_>) -> Reply {
+    let answer = match request {
+        Request::Survey(_) => snapshot.layout().await.and_then(raw),
+        Request::Locate(request) => locate(snapshot, &request).and_then(raw),
+        Request::Excerpts(request) => excerpts(snapshot, &request).await,
+        Request::Relay(request) => relay::relay(snapshot, &request, progress).await.and_then(raw),
+        Request::Inspect(request) => relay::inspect(snapshot, &request).await,
+        _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),
+    };
+    if let Some(error) = answer.as_ref().err().filter(|error| error.code != Code::ProviderFailed) {
+        tracing::info!("refused: {}", Shown::line(error).clipped(400));
+    }
+    let revision = snapshot.tree.current().await.ok().map(|index| index.revision);
+    Reply { answer, revision, missing_layers: snapshot.missing_layers() }
+}
+
+fn locate(snapshot: &Snapshot, request: &Locate) -> Result<Located> {
+    let (checked, is_dir) = snapshot.boundary.locate(&request.path)?;
+    let path = checked.path().to_path_buf();
+    let language = match policies::for_source(&path) {
+        _ if is_dir => None,
+        Some(policy) => Some(policy.name.clone()),
+        None => return Err(relay::unsupported(&path)),
+    };
+    Ok(Located { path, is_dir, language })
+}
+
+async fn excerpts(snapshot: &Snapshot, request: &Excerpts) -> Result<Box<RawValue>> {
+    let mut files = Vec::new();
+    for (file, positions) in &request.files {
+        files.push(snapshot.boundary.read(file).map(|text| excerpt::cut(&text, positions)));
+        tokio::task::consume_budget().await;
+    }
+    raw(files)
+}
+
+fn raw(answer: impl Serialize) -> Result<Box<RawValue>> {
+    to_raw_value(&answer).map_err(|error| Code::InvalidArgument.because(format!("{error}. Rename the file")))
+}

@@ -1,0 +1,108 @@
+//! Turns a policy and the present tree into read grants.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use jail_helper::TreeGrant;
+use nix::fcntl::OFlag;
+use policies::Access;
+
+use crate::tree::{Index, Kind};
+
+const MAX_POINTER_BYTES: u64 = 8192;
+
+#[derive(Default)]
+pub struct Grants {
+    pub trees: Vec<TreeGrant>,
+    /// Directories granted entry by entry. What appears in one later is out of the rules' reach.
+    pub split: HashSet<PathBuf>,
+}
+
+pub fn for_access(access: Access, index: &Index) -> Grants {
+    match access {
+        Access::Sources => sources(index),
+        Access::Git => git(index),
+    }
+}
+
+/// Landlock cannot deny beneath a grant, so each ancestor of a hidden entry grants its other entries.
+fn sources(index: &Index) -> Grants {
+    let mut grants = Grants::default();
+    for top in &index.tops {
+        let hidden = index.hidden.keys().filter(|path| path.starts_with(top));
+        let mut split = HashSet::new();
+        for path in hidden {
+            for dir in path.ancestors().skip(1).take_while(|dir| dir.starts_with(top)) {
+                if !split.insert(dir) {
+                    break;
+                }
+            }
+        }
+        let mut tree = TreeGrant::whole(top.clone());
+        if !split.is_empty() || index.hidden.contains_key(top) {
+            tree.dirs.clear();
+        }
+        for (path, kind) in split.iter().flat_map(|dir| index.children(dir)) {
+            match kind {
+                Kind::Dir if !split.contains(path) => tree.dirs.extend(relative(path, top)),
+                Kind::File => tree.files.extend(relative(path, top)),
+                _ => {}
+            }
+        }
+        grants.split.extend(split.into_iter().map(Path::to_path_buf));
+        grants.trees.push(tree);
+    }
+    grants
+}
+
+fn git(index: &Index) -> Grants {
+    let mut grants = Grants::default();
+    for top in &index.tops {
+        let mut tree = TreeGrant { root: top.clone(), list: false, dirs: Vec::new(), files: Vec::new() };
+        for (path, kind) in index.git_entries() {
+            let entries = if kind == Kind::GitDir { &mut tree.dirs } else { &mut tree.files };
+            entries.extend(relative(path, top));
+        }
+        grants.trees.push(tree);
+    }
+    let outside = index.roots.iter().filter_map(|root| outside_git_dir(root, index));
+    grants.trees.extend(outside.map(TreeGrant::whole));
+    grants
+}
+
+/// A name that is not UTF-8 cannot travel in a plan, and so is not granted.
+fn relative(path: &Path, top: &Path) -> Option<PathBuf> {
+    path.strip_prefix(top).ok()?.to_str().map(PathBuf::from)
+}
+
+/// The git data of a root that is a linked worktree or a submodule. The root's `.git` file only says
+/// where to look. What grants is the pointer back, which lies where no repository can write.
+fn outside_git_dir(root: &Path, index: &Index) -> Option<PathBuf> {
+    let git_dir =
+        root.join(read_pointer(root, ".git")?.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
+    if index.roots.iter().any(|root| git_dir.starts_with(root) || root.starts_with(&git_dir)) {
+        return None;
+    }
+    let leads_to = |pointer: &str, target: &Path| {
+        git_dir.join(pointer.trim()).canonicalize().is_ok_and(|path| path == target)
+    };
+    if read_pointer(&git_dir, "gitdir").is_some_and(|pointer| leads_to(&pointer, &root.join(".git"))) {
+        let common = git_dir.parent().filter(|dir| dir.ends_with("worktrees"))?.parent()?;
+        // A bare repository may hold its worktrees, whose secrets its grant would then cover.
+        let holds_a_root = index.roots.iter().any(|root| root.starts_with(common));
+        return Some(if holds_a_root { git_dir.clone() } else { common.to_path_buf() });
+    }
+    let config = read_pointer(&git_dir, "config")?;
+    let mut worktrees = config.lines().filter_map(|line| line.trim().strip_prefix("worktree = "));
+    worktrees.any(|pointer| leads_to(pointer, root)).then(|| git_dir.clone())
+}
+
+fn read_pointer(dir: &Path, name: &str) -> Option<String> {
+    let dir = jail_helper::open_canonical_dir(dir).ok()?;
+    let file =
+        File::from(jail_helper::open_beneath(dir, name.as_ref(), OFlag::O_RDONLY | OFlag::O_NONBLOCK).ok()?);
+    let file = file.metadata().ok()?.is_file().then_some(file)?;
+    std::io::read_to_string(file.take(MAX_POINTER_BYTES)).ok()
+}

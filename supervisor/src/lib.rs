@@ -1,0 +1,32 @@
+//! Holds root snapshots, keeps jailed providers in step with the files, and relays requests to them.
+//! It parses no repository content and writes nothing under a root.
+//!
+//! Everything here runs on one long-lived thread, since a provider dies with the thread that
+//! started it. Directory walks are handed to blocking threads.
+
+mod boundary;
+mod connection;
+pub mod daemon;
+mod excerpt;
+mod folders;
+mod grants;
+mod pool;
+mod provider;
+mod relay;
+mod runtime_dir;
+mod scratch;
+mod slot;
+mod snapshot;
+mod tree;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use pool::Supervisor;
+pub use runtime_dir::RuntimeDir;
+pub use scratch::Scratch;
+pub use snapshot::{INSPECTOR, Snapshot};
+
+/// A panic aborts a release build, so a poisoned lock needs no handling.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

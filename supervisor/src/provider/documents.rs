@@ -1,0 +1,102 @@
+//! Document sync: tells a provider what has changed, and which files are open.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use policies::Policy;
+use protocol::config::Limits;
+use protocol::{Result, uri};
+use serde_json::json;
+
+use super::{Inbox, Rpc};
+use crate::boundary::Boundary;
+
+pub struct Documents {
+    policy: &'static Policy,
+    open: HashMap<PathBuf, Document>,
+    max_open: usize,
+    /// Counts requests. It serves as each document's version and as the time of its last use.
+    turn: i32,
+}
+
+struct Document {
+    used: i32,
+    /// The provider has no other way to read it, so it stays open.
+    pinned: bool,
+}
+
+impl Documents {
+    pub fn new(policy: &'static Policy, limits: Limits) -> Self {
+        Self { policy, open: HashMap::new(), max_open: limits.open_files as usize, turn: 0 }
+    }
+
+    /// Begins a request's turn by passing on the changes since the last one.
+    pub fn sync(&mut self, inbox: &Inbox, boundary: &Boundary, rpc: &Rpc) {
+        self.turn = self.turn.saturating_add(1);
+        let pending = inbox.take();
+        let mut events = Vec::new();
+        for (path, change) in &pending {
+            let was_open = self.open.contains_key(path);
+            if was_open || change.unreached {
+                let sent = change.exists && self.send(path, change.unreached, boundary, rpc).is_ok();
+                if was_open && !sent {
+                    self.close(path, rpc);
+                }
+                if change.unreached && !sent {
+                    inbox.make_stale();
+                }
+            }
+            // LSP's numbers for created, changed and deleted.
+            let kind = match (change.existed, change.exists) {
+                (false, true) => 1,
+                (true, true) => 2,
+                (_, false) => 3,
+            };
+            events.push(json!({"uri": uri::from_path(path), "type": kind}));
+        }
+        if !events.is_empty() {
+            rpc.notify("workspace/didChangeWatchedFiles", &json!({"changes": events}));
+        }
+    }
+
+    pub fn is_open(&self, path: &Path) -> bool {
+        self.open.contains_key(path)
+    }
+
+    pub fn open(&mut self, path: &Path, boundary: &Boundary, rpc: &Rpc) -> Result<()> {
+        match self.open.get_mut(path) {
+            Some(document) => document.used = self.turn,
+            None => self.send(path, false, boundary, rpc)?,
+        }
+        Ok(())
+    }
+
+    /// Closes the longest unused documents that are over the limit, but none of this turn's.
+    pub fn trim(&mut self, rpc: &Rpc) {
+        let Some(excess @ 1..) = self.open.len().checked_sub(self.max_open) else { return };
+        let closable = self.open.iter().filter(|(_, document)| !document.pinned && document.used < self.turn);
+        let mut closable: Vec<_> = closable.map(|(path, document)| (document.used, path.clone())).collect();
+        closable.sort_unstable();
+        closable.iter().take(excess).for_each(|(_, path)| self.close(path, rpc));
+    }
+
+    fn send(&mut self, path: &Path, pinned: bool, boundary: &Boundary, rpc: &Rpc) -> Result<()> {
+        let language = self.policy.language.as_ref().and_then(|language| language.id_of(path));
+        let language = language.ok_or_else(|| crate::relay::unsupported(path))?;
+        let (uri, text, version) = (uri::from_path(path), boundary.read(path)?, self.turn);
+        if self.open.insert(path.to_path_buf(), Document { used: self.turn, pinned }).is_some() {
+            let params =
+                json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});
+            rpc.notify("textDocument/didChange", &params);
+        } else {
+            let document = json!({"uri": uri, "languageId": language, "version": version, "text": text});
+            rpc.notify("textDocument/didOpen", &json!({"textDocument": document}));
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, path: &Path, rpc: &Rpc) {
+        self.open.remove(path);
+        rpc.notify("textDocument/didClose", &json!({"textDocument": {"uri": uri::from_path(path)}}));
+    }
+}

@@ -1,0 +1,84 @@
+//! One jailed provider process, and the supervisor's side of the conversation with it.
+
+mod client;
+mod documents;
+mod inbox;
+mod life;
+mod rpc;
+mod watchdog;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use client::Client;
+pub use documents::Documents;
+pub use inbox::Inbox;
+use jail_helper::Streams;
+pub use life::{End, Life};
+use policies::Policy;
+use protocol::Shown;
+pub use rpc::{Answer, Rpc};
+use serde_json::json;
+use tokio::sync::Mutex;
+
+use crate::snapshot::{Launch, Snapshot};
+
+pub struct Provider {
+    pub pid: u32,
+    pub life: Arc<Life>,
+    pub rpc: Arc<Rpc>,
+    pub client: Arc<Client>,
+    pub inbox: Arc<Inbox>,
+    /// Held while a request is being sent, so that it follows the changes that precede it.
+    pub documents: Mutex<Documents>,
+}
+
+impl Provider {
+    pub async fn start(
+        snapshot: &Snapshot,
+        policy: &'static Policy,
+        project: Option<PathBuf>,
+    ) -> Result<Self, End> {
+        let run = snapshot.run_for(policy)?;
+        let Launch { plan, scratch, inbox, folders } =
+            snapshot.prepare(policy, run, project.as_deref()).await?;
+        let limits = plan.limits;
+        let mut jailed = jail_helper::launch(plan, Streams::Piped).await?;
+        snapshot.note_layers(&jailed.layers);
+        let child = &mut jailed.child;
+        let (Some(pid), Some(stdin), Some(stdout), Some(stderr)) =
+            (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            unreachable!("a new child with piped streams has them all");
+        };
+        let place = project.as_ref().or(snapshot.session.roots.first()).map(|dir| Shown::line(dir.display()));
+        tracing::info!(provider = policy.name, pid, project = %place.unwrap_or_default(), layers = ?jailed.layers, "launched");
+
+        let life = inbox.life.clone();
+        let client = Arc::new(Client::new(policy, folders));
+        let rpc = Rpc::start(stdin, stdout, client.clone(), life.clone(), limits);
+        let watchdog = watchdog::Watchdog {
+            pid,
+            scratch,
+            limits,
+            life: life.clone(),
+            rpc: rpc.clone(),
+            rested: snapshot.activity.clone(),
+        };
+        tokio::spawn(watchdog.run(jailed.child, stderr, client.clone()));
+
+        let provider =
+            Self { pid, life, rpc, client, inbox, documents: Mutex::new(Documents::new(policy, limits)) };
+        let answer =
+            provider.rpc.request("initialize", &provider.client.initialize_params(limits)).answer().await?;
+        answer.map_err(|refusal| provider.life.fail_saying("refused to start", &refusal.message))?;
+        provider.rpc.notify("initialized", &json!({}));
+        Ok(provider)
+    }
+}
+
+impl Drop for Provider {
+    fn drop(&mut self) {
+        self.life.end(End::Retired);
+    }
+}

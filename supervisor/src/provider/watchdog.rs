@@ -1,0 +1,133 @@
+//! Owns a provider's process: holds it to its limits, and cleans up after it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
+use protocol::Shown;
+use protocol::config::Limits;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::process::{Child, ChildStderr};
+use tokio::sync::Notify;
+
+use super::{Client, Life, Rpc};
+use crate::Scratch;
+
+const SAMPLE_PERIOD: Duration = Duration::from_millis(100);
+/// After this long without a request a provider is suspended. Then it needs no watching, and even a
+/// hostile one uses nothing.
+const REST_AFTER: Duration = Duration::from_secs(2);
+/// A runtime's housekeeping uses less than this while all its work is blocked.
+const SIGN_OF_WORK: Duration = Duration::from_millis(50);
+const MAX_LINE_BYTES: u64 = 1024;
+
+pub struct Watchdog {
+    pub pid: u32,
+    pub scratch: Scratch,
+    pub limits: Limits,
+    pub life: Arc<Life>,
+    pub rpc: Arc<Rpc>,
+    /// Tells the pool that memory or idleness may have changed.
+    pub rested: Arc<Notify>,
+}
+
+impl Watchdog {
+    pub async fn run(self, mut child: Child, stderr: ChildStderr, client: Arc<Client>) {
+        let exit = async {
+            let last_words = self.read_log(stderr, &client).await;
+            let status = child.wait().await;
+            let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
+            self.life
+                .fail_saying(format!("ended ({status}). If it recurs, run `glovebox doctor`"), &last_words);
+        };
+        // Reaping the process ends `guard` too, so that never signals an id that has been reused.
+        tokio::select! {
+            biased;
+            _ = self.life.ended() => {}
+            () = exit => {}
+            () = self.guard() => {}
+        }
+        let _ = child.kill().await;
+        tracing::info!(provider = self.life.name, pid = self.pid, "stopped");
+        self.rested.notify_one();
+        let scratch = self.scratch;
+        let _ = tokio::task::spawn_blocking(move || drop(scratch)).await;
+        self.life.reaped.notify_one();
+    }
+
+    /// Returns the last line that is not part of a stack trace.
+    async fn read_log(&self, stderr: ChildStderr, client: &Client) -> String {
+        let mut stderr = BufReader::new(stderr);
+        let (mut line, mut last_words) = (Vec::new(), String::new());
+        let (mut volume, mut counted_since) = (0, self.rpc.activity().1);
+        while let Ok(length @ 1..) = (&mut stderr).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
+            let text = String::from_utf8_lossy(&line);
+            client.hear_log(&text);
+            if !text.starts_with(char::is_whitespace) && !is_fatal(&last_words) {
+                last_words = Shown::line(text.trim_end()).clipped(300).to_string();
+            }
+            line.clear();
+            let since = self.rpc.activity().1;
+            volume = length as u64 + if since == counted_since { volume } else { 0 };
+            counted_since = since;
+            if volume > self.limits.stderr_mb.bytes() {
+                self.life.exceed(
+                    format!("wrote over {} MB to stderr without answering", self.limits.stderr_mb.0),
+                    "stderr_mb",
+                );
+                break;
+            }
+            tokio::task::consume_budget().await;
+        }
+        last_words
+    }
+
+    async fn guard(&self) {
+        let mut worked = (Instant::now(), Duration::ZERO);
+        while self.life.ending().is_none() {
+            tokio::time::sleep(SAMPLE_PERIOD).await;
+            let usage = jail_helper::usage(self.pid).unwrap_or_default();
+            let (busy, since) = self.rpc.activity();
+            if since > worked.0 || usage.cpu > worked.1 + SIGN_OF_WORK {
+                worked = (Instant::now(), usage.cpu);
+            }
+            self.check_size(usage);
+            let Limits { busy_seconds, stalled_seconds, .. } = self.limits;
+            if busy && since.elapsed() > busy_seconds.duration() {
+                self.life
+                    .exceed(format!("worked for {} s without answering", busy_seconds.0), "busy_seconds");
+            } else if busy && worked.0.elapsed() > stalled_seconds.duration() {
+                self.life.exceed(format!("hung for {} s", stalled_seconds.0), "stalled_seconds");
+            } else if !busy && since.elapsed() > REST_AFTER {
+                self.rest().await;
+            }
+        }
+    }
+
+    fn check_size(&self, usage: jail_helper::Usage) {
+        let Limits { memory_mb, scratch_mb, threads, .. } = self.limits;
+        let scratch_left = scratch_mb.bytes().checked_sub(jail_helper::deleted_open_bytes(self.pid));
+        if usage.memory_bytes > memory_mb.bytes() {
+            self.life.exceed(format!("used over {} MB of memory", memory_mb.0), "memory_mb");
+        } else if usage.threads > threads.into() {
+            self.life.exceed(format!("ran over {threads} threads"), "threads");
+        } else if scratch_left.is_none_or(|left| self.scratch.exceeds(left)) {
+            self.life
+                .exceed(format!("wrote over {} MB in its scratch directory", scratch_mb.0), "scratch_mb");
+        }
+    }
+
+    async fn rest(&self) {
+        let pid = Pid::from_raw(self.pid.cast_signed());
+        let _ = kill(pid, Signal::SIGSTOP);
+        self.rested.notify_one();
+        self.rpc.sent.notified().await;
+        let _ = kill(pid, Signal::SIGCONT);
+    }
+}
+
+/// Go prints a trace of every thread after the cause.
+fn is_fatal(line: &str) -> bool {
+    line.starts_with("panic") || line.starts_with("fatal")
+}

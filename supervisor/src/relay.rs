@@ -1,0 +1,232 @@
+//! Passes allow-listed requests to providers, and filters what comes back.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use protocol::ipc::{Call, Inspect, Relay, Relayed};
+use protocol::{Code, Error, Result, Shown, inspect, uri};
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::Snapshot;
+use crate::boundary::{Boundary, Checked};
+use crate::provider::{Answer, End, Provider};
+
+/// Each method that a frontend may send, and where its parameters name the document.
+const METHODS: [(&str, &str); 10] = [
+    ("textDocument/definition", "textDocument"),
+    ("textDocument/typeDefinition", "textDocument"),
+    ("textDocument/implementation", "textDocument"),
+    ("textDocument/references", "textDocument"),
+    ("textDocument/hover", "textDocument"),
+    ("textDocument/documentSymbol", "textDocument"),
+    ("textDocument/diagnostic", "textDocument"),
+    ("textDocument/prepareCallHierarchy", "textDocument"),
+    ("callHierarchy/incomingCalls", "item"),
+    ("callHierarchy/outgoingCalls", "item"),
+];
+
+/// LSP's ContentModified and ServerCancelled: another request's sync interrupted this one.
+const INTERRUPTED: [i64; 2] = [-32801, -32802];
+const MAX_ROUNDS: usize = 10;
+
+pub type Progress<'a> = &'a (dyn Fn(String) + Sync);
+
+pub fn unsupported(file: &Path) -> Error {
+    let known = policies::languages().flat_map(|(_, language)| language.extensions.keys());
+    Code::UnsupportedLanguage.because(format!(
+        "no language server handles {}. Known extensions: {}",
+        file.display(),
+        known.map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(" ")
+    ))
+}
+
+pub async fn inspect(snapshot: &Arc<Snapshot>, request: &Inspect) -> Result<Box<RawValue>> {
+    let policy = inspect::policy_for(&request.method)
+        .and_then(policies::named)
+        .ok_or_else(|| not_allowed(&request.method))?;
+    let ask = |provider: Arc<Provider>| async move {
+        let mut documents = provider.documents.lock().await;
+        documents.sync(&provider.inbox, &snapshot.boundary, &provider.rpc);
+        let waiting = provider.rpc.request(&request.method, &request.params);
+        drop(documents);
+        waiting.answer().await
+    };
+    snapshot
+        .slot(policy, None)
+        .run(snapshot, ask)
+        .await?
+        .map_err(|refusal| refused(&policy.name, &refusal.message))
+}
+
+pub async fn relay(snapshot: &Arc<Snapshot>, request: &Relay, progress: Progress<'_>) -> Result<Relayed> {
+    let policy = policies::named(&request.language).filter(|policy| policy.language.is_some());
+    let policy = policy.ok_or_else(|| not_allowed(&request.language))?;
+    if !snapshot.tree.current().await?.is_project(&request.project) {
+        return Err(Code::FileNotFound
+            .because(format!("{} is no longer a project. Call again", request.project.display())));
+    }
+    let mut filter = Filter::new(&snapshot.boundary);
+    let documents = request.calls.iter().map(|call| filter.document_of(call)).collect::<Result<Vec<_>>>()?;
+    let documents = &documents;
+    let ask = |provider: Arc<Provider>| async move {
+        let mut reports = provider.client.progress.subscribe();
+        let forward = async {
+            while reports.changed().await.is_ok() {
+                progress(reports.borrow_and_update().clone());
+                tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            }
+        };
+        tokio::select! {
+            relayed = exchange(&provider, &snapshot.boundary, request, documents) => relayed,
+            () = forward => Err(End::Retired),
+        }
+    };
+    snapshot.slot(policy, Some(request.project.clone())).run(snapshot, ask).await
+}
+
+async fn exchange(
+    provider: &Provider,
+    boundary: &Boundary,
+    request: &Relay,
+    documents: &[PathBuf],
+) -> Result<Relayed, End> {
+    let name = provider.life.name;
+    let mut filter = Filter::new(boundary);
+    let mut results: Vec<_> =
+        documents.iter().map(|_| Err(refused(name, "the request kept being interrupted"))).collect();
+    let mut unanswered: Vec<usize> = (0..documents.len()).collect();
+    let mut open = request.open.clone();
+    for _ in 0..MAX_ROUNDS {
+        let mut waiting = Vec::new();
+        {
+            let mut synced = provider.documents.lock().await;
+            synced.sync(&provider.inbox, boundary, &provider.rpc);
+            if provider.inbox.is_stale() {
+                return Err(End::Retired);
+            }
+            for file in &open {
+                let _ = synced.open(file, boundary, &provider.rpc);
+            }
+            // All documents go first, since opening one interrupts the requests before it.
+            unanswered.retain(|&at| {
+                synced
+                    .open(&documents[at], boundary, &provider.rpc)
+                    .map_err(|error| results[at] = Err(error))
+                    .is_ok()
+            });
+            synced.trim(&provider.rpc);
+            for at in unanswered.drain(..) {
+                waiting
+                    .push((at, provider.rpc.request(&request.calls[at].method, &request.calls[at].params)));
+            }
+        }
+        open.clear();
+        for (at, call) in waiting {
+            let answer = call.answer().await?;
+            if answer.as_ref().is_err_and(|refusal| INTERRUPTED.contains(&refusal.code)) {
+                unanswered.push(at);
+                continue;
+            }
+            results[at] = filter.answer(name, answer);
+            // A server may count a BOM that it reads from disk as a column. Sent text has none.
+            let synced = provider.documents.lock().await;
+            let miscounted = std::mem::take(&mut filter.with_bom)
+                .into_iter()
+                .filter(|file| !synced.is_open(file) && file.is_file());
+            let before = open.len();
+            open.extend(
+                miscounted
+                    .filter(|file| policies::for_source(file).is_some_and(|policy| policy.name == name)),
+            );
+            unanswered.extend((open.len() > before).then_some(at));
+        }
+        if unanswered.is_empty() {
+            break;
+        }
+    }
+    let mut notices = provider.client.notices();
+    notices.retain(|notice| notice.file.as_ref().is_none_or(|file| boundary.check(file).is_ok()));
+    Ok(Relayed { results, dropped: filter.dropped, notices })
+}
+
+fn not_allowed(what: &str) -> Error {
+    Code::InvalidArgument.because(format!("the relay does not pass {what}"))
+}
+
+fn refused(provider: &str, message: &str) -> Error {
+    Code::ProviderFailed
+        .because(format!("the {provider} provider could not answer: {}", Shown::line(message).clipped(300)))
+}
+
+/// Checks every URI in a message against the boundary.
+struct Filter<'a> {
+    boundary: &'a Boundary,
+    verdicts: HashMap<String, Result<Checked>>,
+    dropped: usize,
+    /// Files with a BOM and a location on their first line.
+    with_bom: BTreeSet<PathBuf>,
+}
+
+impl<'a> Filter<'a> {
+    fn new(boundary: &'a Boundary) -> Self {
+        Self { boundary, verdicts: HashMap::new(), dropped: 0, with_bom: BTreeSet::new() }
+    }
+
+    fn check(&mut self, uri: &str) -> Result<Checked> {
+        let verdict = self.verdicts.entry(uri.into()).or_insert_with(|| {
+            let path = uri::to_path(uri).filter(|path| path.to_str().is_some_and(|path| path.len() < 4096));
+            self.boundary.check(&path.ok_or_else(|| not_allowed("a URI that is not a local file"))?)
+        });
+        verdict.clone()
+    }
+
+    fn document_of(&mut self, call: &Call) -> Result<PathBuf> {
+        let (_, holder) = METHODS
+            .iter()
+            .find(|(method, _)| *method == call.method)
+            .ok_or_else(|| not_allowed(&call.method))?;
+        Ok(self.check(call.params[holder]["uri"].as_str().unwrap_or_default())?.path().to_path_buf())
+    }
+
+    fn answer(&mut self, provider: &str, answer: Answer) -> Result<Box<RawValue>> {
+        let raw = answer.map_err(|refusal| refused(provider, &refusal.message))?;
+        let malformed = |_| refused(provider, "its answer is nested too deeply");
+        let mut value = serde_json::from_str(raw.get()).map_err(malformed)?;
+        if !self.keep(&mut value) {
+            self.dropped += 1;
+            value = Value::Null;
+        }
+        to_raw_value(&value).map_err(malformed)
+    }
+
+    /// Drops the innermost list item around each outside URI, and makes the others canonical.
+    fn keep(&mut self, value: &mut Value) -> bool {
+        match value {
+            Value::Array(items) => {
+                let before = items.len();
+                items.retain_mut(|item| self.keep(item));
+                self.dropped += before - items.len();
+                true
+            }
+            Value::Object(fields) => {
+                let on_first_line = fields.values().any(|range| range["start"]["line"] == 0);
+                fields.iter_mut().all(|(key, field)| match key.as_str() {
+                    "uri" | "targetUri" => self.keep_uri(field, on_first_line),
+                    _ => self.keep(field),
+                })
+            }
+            _ => true,
+        }
+    }
+
+    fn keep_uri(&mut self, field: &mut Value, on_first_line: bool) -> bool {
+        let Some(checked) = field.as_str().and_then(|uri| self.check(uri).ok()) else { return false };
+        if on_first_line && checked.starts_with_bom() {
+            self.with_bom.insert(checked.path().to_path_buf());
+        }
+        *field = uri::from_path(checked.path()).into();
+        true
+    }
+}

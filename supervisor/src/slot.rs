@@ -1,0 +1,135 @@
+//! A place for one provider: starts it on demand, and again after it ends.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use policies::Policy;
+use protocol::{Code, Result};
+
+use crate::provider::{End, Provider};
+use crate::{Snapshot, lock};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(25);
+const MAX_BACKOFF: Duration = Duration::from_secs(5);
+/// How often one request may be repeated because its provider was retired under it.
+const MAX_REPEATS: usize = 8;
+
+pub struct Slot {
+    pub policy: &'static Policy,
+    pub project: Option<PathBuf>,
+    starting: tokio::sync::Mutex<()>,
+    state: Mutex<State>,
+}
+
+#[derive(Default, Clone)]
+pub struct State {
+    pub provider: Option<Arc<Provider>>,
+    pub restarts: u32,
+    pub relaunches: u32,
+    /// Failures since the last answer.
+    failures: u32,
+}
+
+impl Slot {
+    pub fn new(policy: &'static Policy, project: Option<PathBuf>) -> Self {
+        Self { policy, project, starting: Default::default(), state: Mutex::default() }
+    }
+
+    pub fn state(&self) -> State {
+        lock(&self.state).clone()
+    }
+
+    pub fn running(&self) -> Option<Arc<Provider>> {
+        self.state().provider.filter(|provider| provider.life.ending().is_none())
+    }
+
+    /// Stops the provider once no request is using it.
+    pub fn clear(&self) {
+        lock(&self.state).provider = None;
+    }
+
+    /// Runs a request on a provider that is in step with the files. It is retried once after a
+    /// failure, and repeated if a secret appears before its answer can be released.
+    pub async fn run<T, F>(
+        self: &Arc<Self>,
+        snapshot: &Arc<Snapshot>,
+        request: impl Fn(Arc<Provider>) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<T, End>>,
+    {
+        let mut failed_before = false;
+        for _ in 0..MAX_REPEATS {
+            match self.attempt(snapshot, &request).await {
+                Ok(answer) => {
+                    lock(&self.state).failures = 0;
+                    return Ok(answer);
+                }
+                Err(End::Retired) => {}
+                Err(End::Failed(_)) if !failed_before => failed_before = true,
+                Err(End::Failed(error) | End::Refused(error)) => return Err(error),
+            }
+        }
+        Err(Code::ProviderFailed.because(format!(
+            "files that the jail must withhold kept appearing while the {} provider worked. Call again",
+            self.policy.name
+        )))
+    }
+
+    async fn attempt<T, F>(
+        self: &Arc<Self>,
+        snapshot: &Arc<Snapshot>,
+        request: impl Fn(Arc<Provider>) -> F,
+    ) -> Result<T, End>
+    where
+        F: Future<Output = Result<T, End>>,
+    {
+        drop(snapshot.tree.current().await?);
+        let provider = match self.usable() {
+            Some(provider) => provider,
+            // A task of its own, so that a cancelled request does not waste a start that others await.
+            None => tokio::spawn(self.clone().start(snapshot.clone())).await.map_err(|_| End::Retired)??,
+        };
+        let answer = request(provider.clone()).await;
+        drop(snapshot.tree.current().await?);
+        // Even a failure's message could quote a secret that the provider was able to read.
+        if provider.inbox.is_void() { Err(End::Retired) } else { answer }
+    }
+
+    fn usable(&self) -> Option<Arc<Provider>> {
+        self.running().filter(|provider| !provider.inbox.is_stale())
+    }
+
+    async fn start(self: Arc<Self>, snapshot: Arc<Snapshot>) -> Result<Arc<Provider>, End> {
+        let _turn = self.starting.lock().await;
+        if let Some(provider) = self.usable() {
+            return Ok(provider);
+        }
+        let failures = self.retire(&snapshot);
+        if failures > 1 {
+            tokio::time::sleep(FIRST_BACKOFF.saturating_mul(1 << failures.min(16)).min(MAX_BACKOFF)).await;
+        }
+        let started = Provider::start(&snapshot, self.policy, self.project.clone()).await.map(Arc::new);
+        let mut state = lock(&self.state);
+        state.provider = started.as_ref().ok().cloned();
+        state.failures += u32::from(matches!(started, Err(End::Failed(_))));
+        snapshot.activity.notify_one();
+        started
+    }
+
+    /// Lets the last provider go, and returns the number of failures in a row.
+    fn retire(&self, snapshot: &Snapshot) -> u32 {
+        let mut state = lock(&self.state);
+        match state.provider.take().map(|provider| provider.life.ending()) {
+            Some(Some(End::Failed(_))) => {
+                state.restarts += 1;
+                state.failures += 1;
+                snapshot.count_restart();
+            }
+            Some(_) => state.relaunches += 1,
+            None => {}
+        }
+        state.failures
+    }
+}

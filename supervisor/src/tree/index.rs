@@ -1,0 +1,286 @@
+//! The entries of a snapshot, and the changes that a fresh look at some of them reveals.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ffi::{OsStr, OsString};
+use std::ops::{Bound, Range};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Weak;
+
+use policies::SecretList;
+use protocol::config::Limits;
+use protocol::ipc::Session;
+use protocol::{Code, Result, Shown};
+
+use super::entry::{Change, Entry, Kind};
+use super::links::Links;
+use super::walk::{Walk, matters_to_a_language};
+use super::watcher::{Events, Watcher};
+use crate::provider::Inbox;
+
+pub struct Index {
+    /// The roots and read grants that lie in no other.
+    pub tops: Vec<PathBuf>,
+    /// Keyed by bytes, so that a subtree is one range.
+    entries: BTreeMap<OsString, Entry>,
+    /// The entries that no language server may open.
+    pub hidden: BTreeMap<PathBuf, Kind>,
+    /// Files that mark a directory of installed dependencies.
+    pub markers: BTreeSet<PathBuf>,
+    /// Source files under the roots, by policy.
+    pub sources: HashMap<&'static str, usize>,
+    /// Changes whenever an answer could.
+    pub revision: u64,
+    pub roots: BTreeSet<PathBuf>,
+    links: Links,
+    secrets: SecretList,
+    limits: Limits,
+    watcher: Option<Watcher>,
+    events: Events,
+    walked: bool,
+    /// A link has changed in the present catch-up.
+    relinked: bool,
+    inboxes: Vec<Weak<Inbox>>,
+}
+
+impl Index {
+    pub fn new(session: &Session, secrets: SecretList) -> Self {
+        let mut tops: Vec<PathBuf> = session.roots.union(&session.reads).cloned().collect();
+        tops.dedup_by(|inner, outer| inner.starts_with(outer));
+        Self {
+            tops,
+            entries: BTreeMap::new(),
+            hidden: BTreeMap::new(),
+            markers: BTreeSet::new(),
+            sources: HashMap::new(),
+            // A frontend that reconnects must not take another index's revision for one that it knows.
+            revision: std::time::UNIX_EPOCH.elapsed().map_or(0, |now| now.as_nanos() as u64),
+            roots: session.roots.clone(),
+            links: Links::default(),
+            secrets,
+            limits: session.config.limits,
+            watcher: Watcher::new(session.config.files.max_watches),
+            events: Events::default(),
+            walked: false,
+            relinked: false,
+            inboxes: Vec::new(),
+        }
+    }
+
+    pub fn event_source(&self) -> Option<OwnedFd> {
+        self.watcher.as_ref()?.source().try_clone_to_owned().ok()
+    }
+
+    pub fn subscribe(&mut self, inbox: Weak<Inbox>) {
+        self.inboxes.retain(|inbox| inbox.strong_count() > 0);
+        self.inboxes.push(inbox);
+    }
+
+    pub fn projects(&self) -> BTreeSet<PathBuf> {
+        let nested =
+            self.git_entries().filter_map(|(git, _)| git.parent()).filter(|dir| dir.to_str().is_some());
+        nested.map(Path::to_path_buf).chain(self.roots.iter().cloned()).collect()
+    }
+
+    pub fn is_project(&self, dir: &Path) -> bool {
+        self.roots.contains(dir) || self.projects().contains(dir)
+    }
+
+    /// Each `.git` under a root.
+    pub fn git_entries(&self) -> impl Iterator<Item = (&Path, Kind)> {
+        let gits =
+            self.hidden.iter().filter(|(path, kind)| **kind != Kind::Withheld && self.is_under_root(path));
+        gits.map(|(path, kind)| (path.as_path(), *kind))
+    }
+
+    fn is_under_root(&self, path: &Path) -> bool {
+        self.roots.iter().any(|root| path.starts_with(root))
+    }
+
+    /// A directory's own entries, stepping over what lies beneath each.
+    pub fn children(&self, dir: &Path) -> Vec<(&Path, Kind)> {
+        let Range { start, end } = beneath(dir);
+        let mut children = Vec::new();
+        let mut from = Bound::Excluded(start);
+        while let Some((path, entry)) = self.entries.range((from, Bound::Excluded(end.clone()))).next() {
+            let path = Path::new(path);
+            from = match path.parent() {
+                Some(parent) if parent != dir => Bound::Included(beneath(parent).end),
+                _ => {
+                    children.push((path, entry.kind));
+                    Bound::Excluded(path.into())
+                }
+            };
+        }
+        children
+    }
+
+    /// Collects what has happened, and says whether [`Self::catch_up`] has work to do.
+    pub fn take_events(&mut self) -> bool {
+        if let Some(watcher) = &mut self.watcher {
+            watcher.drain(&mut self.events);
+        }
+        for top in &self.tops {
+            // Nothing watches a top's parent. An inode's number can be reused, but then its watch has ended.
+            let known = self.entries.get(top.as_os_str());
+            let same =
+                known.zip(top.symlink_metadata().ok()).is_some_and(|(known, now)| known.inode == now.ino());
+            let watched = known
+                .and_then(|top| top.watch)
+                .zip(self.watcher.as_ref())
+                .is_some_and(|(watch, watcher)| watcher.has(watch));
+            if !same || !watched || self.events.overflowed {
+                self.events.touched.insert(top.clone());
+            }
+        }
+        !self.events.touched.is_empty()
+    }
+
+    pub fn catch_up(&mut self) -> Result<()> {
+        let events = std::mem::take(&mut self.events);
+        // Anything may have come and gone unseen.
+        let mut unseen = events.overflowed;
+        // So may a secret, which a provider could have read meanwhile.
+        unseen |= events.arrived.iter().any(|file| self.secrets.matches(file));
+        if unseen {
+            self.end_providers();
+        }
+        self.relinked = false;
+        let mut walked: Option<&Path> = None;
+        for path in &events.touched {
+            if !walked.is_some_and(|dir| path.starts_with(dir)) {
+                self.refresh(path).inspect_err(|_| self.events.overflowed = true)?;
+                walked = Some(path);
+            }
+            // An event proves a write, even one that left the stamp as it was.
+            if self.entries.get(path.as_os_str()).is_some_and(|entry| entry.kind == Kind::File) {
+                self.announce(path, Some(Kind::File), Some(Kind::File), false);
+            }
+        }
+        if self.watcher.take_if(|watcher| watcher.exhausted).is_some() {
+            tracing::warn!(root = %Shown::line(self.tops[0].display()), "out of file watches; rescanning on every request");
+            self.events.overflowed = true;
+            self.take_events();
+            return self.catch_up();
+        }
+        self.walked = true;
+        Ok(())
+    }
+
+    fn end_providers(&mut self) {
+        self.revision += 1;
+        self.inboxes.drain(..).filter_map(|inbox| inbox.upgrade()).for_each(|inbox| inbox.void());
+    }
+
+    /// Walks a subtree and records how it differs from what was known.
+    fn refresh(&mut self, path: &Path) -> Result<()> {
+        let Some(top) = self.tops.iter().find(|top| path.starts_with(top)) else { return Ok(()) };
+        let parent = path.parent().and_then(|parent| self.entries.get(parent.as_os_str()));
+        if path != top && parent.is_none_or(|parent| parent.kind != Kind::Dir) {
+            return Ok(());
+        }
+        let handle = jail_helper::open_canonical_dir(top).map_err(|error| {
+            Code::NoWorkspaceRoot.because(format!(
+                "{} is no longer a directory ({error}). Restore it, or start glovebox with other roots",
+                top.display()
+            ))
+        })?;
+        let known =
+            self.entries.get_key_value(path.as_os_str()).into_iter().chain(self.entries.range(beneath(path)));
+        let mut old: HashMap<&OsStr, Entry> = known.map(|(path, entry)| (path.as_os_str(), *entry)).collect();
+        let room = (self.limits.tree_entries as usize + old.len()).saturating_sub(self.entries.len());
+        let watcher = self.watcher.as_mut();
+        let mut walk = Walk { top, handle, secrets: &self.secrets, limits: self.limits, room, watcher };
+
+        let mut updates = Vec::new();
+        for (path, new) in walk.subtree(path)? {
+            let before = old.remove(path.as_os_str());
+            let rewritten = before.is_some_and(|before| {
+                before.stamp != new.stamp
+                    || (before.digest.is_some() && before.digest != walk.digest(path.as_ref()))
+            });
+            updates.push((path, before, Some(new), rewritten));
+        }
+        updates.extend(old.into_iter().map(|(path, before)| (path.to_owned(), Some(before), None, true)));
+        for (path, before, after, rewritten) in updates {
+            self.record(path, before, after, rewritten);
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, key: OsString, before: Option<Entry>, after: Option<Entry>, rewritten: bool) {
+        let path = Path::new(&key);
+        let old_watch = before
+            .and_then(|entry| entry.watch)
+            .filter(|&watch| Some(watch) != after.and_then(|entry| entry.watch));
+        if let (Some(watch), Some(watcher)) = (old_watch, &mut self.watcher) {
+            watcher.unwatch(watch, path);
+        }
+        let identity = |entry: Option<Entry>| entry.map(|entry| (entry.kind, entry.inode));
+        let replaced = identity(before) != identity(after);
+        if replaced || rewritten {
+            let (before, after) = (before.map(|entry| entry.kind), after.map(|entry| entry.kind));
+            self.tally(path, before, after);
+            self.announce(path, before, after, replaced);
+        }
+        match after {
+            Some(entry) => self.entries.insert(key, entry),
+            None => self.entries.remove(&key),
+        };
+    }
+
+    fn tally(&mut self, path: &Path, before: Option<Kind>, after: Option<Kind>) {
+        if let Some(kind) = after.filter(|kind| kind.is_hidden()) {
+            self.hidden.insert(path.to_path_buf(), kind);
+        } else if before.is_some_and(Kind::is_hidden) {
+            self.hidden.remove(path);
+        }
+        if [before, after].contains(&Some(Kind::Link)) {
+            self.links.set(path, after == Some(Kind::Link));
+        }
+        let is_source = |kind| isize::from(matches!(kind, Some(Kind::File | Kind::Link | Kind::Withheld)));
+        if let Some(policy) = policies::for_source(path).filter(|_| self.is_under_root(path)) {
+            let count = self.sources.entry(&policy.name).or_default();
+            *count = count.saturating_add_signed(is_source(after) - is_source(before));
+        }
+        let mut environments =
+            policies::languages().filter_map(|(_, language)| language.environments.as_ref());
+        if environments.any(|environments| path.file_name() == Some(environments.marker.as_ref())) {
+            match after {
+                Some(Kind::File) => self.markers.insert(path.to_path_buf()),
+                _ => self.markers.remove(path),
+            };
+        }
+    }
+
+    fn announce(&mut self, path: &Path, before: Option<Kind>, after: Option<Kind>, replaced: bool) {
+        // The first walk has nobody to tell.
+        if !self.walked {
+            return;
+        }
+        let is_top = self.tops.iter().any(|top| top == path);
+        let mut change =
+            Change { path: path.to_path_buf(), before, after, replaced, is_top, aliases: Vec::new() };
+        // A changed link restarts the servers anyway, and asking for each would resolve all links anew.
+        if !change.relinks() && !self.relinked {
+            change.aliases = self.links.aliases(path);
+        }
+        self.relinked |= change.relinks();
+        let mut names = change.aliases.iter().map(PathBuf::as_path).chain([path]);
+        if change.exposes() || change.relinks() || names.any(matters_to_a_language) {
+            self.revision += 1;
+        }
+        self.inboxes.iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.deliver(&change));
+    }
+}
+
+/// The keys of all that lies beneath a directory: `0` follows `/` in ASCII.
+fn beneath(dir: &Path) -> Range<OsString> {
+    let with = |suffix: &str| {
+        let mut key = if dir.parent().is_some() { dir.as_os_str().to_owned() } else { OsString::new() };
+        key.push(suffix);
+        key
+    };
+    with("/\0")..with("0")
+}

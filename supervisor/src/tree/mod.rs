@@ -1,0 +1,65 @@
+//! What lies under a snapshot's roots, by name and kind, kept current by file events.
+
+mod entry;
+mod index;
+mod links;
+mod walk;
+mod watcher;
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+pub use entry::{Change, Kind};
+pub use index::Index;
+use protocol::{Code, Result};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::task::{JoinSet, spawn_blocking};
+
+/// Lets a burst of events gather between drains that no request is waiting for.
+const BACKGROUND_PAUSE: Duration = Duration::from_millis(20);
+
+pub struct Tree {
+    index: Arc<Mutex<Index>>,
+    _background: JoinSet<()>,
+}
+
+impl Tree {
+    pub fn new(index: Index) -> Self {
+        let events =
+            index.event_source().and_then(|source| AsyncFd::with_interest(source, Interest::READABLE).ok());
+        let index = Arc::new(Mutex::new(index));
+        let mut background = JoinSet::new();
+        if let Some(events) = events {
+            background.spawn(follow(events, Arc::downgrade(&index)));
+        }
+        Self { index, _background: background }
+    }
+
+    /// The index, with every change made before this call applied and delivered.
+    pub async fn current(&self) -> Result<OwnedMutexGuard<Index>> {
+        drain(self.index.clone()).await
+    }
+}
+
+async fn drain(index: Arc<Mutex<Index>>) -> Result<OwnedMutexGuard<Index>> {
+    let mut index = index.lock_owned().await;
+    if !index.take_events() {
+        return Ok(index);
+    }
+    // The walk owns the lock, so it finishes even if the request is cancelled.
+    let walk = spawn_blocking(move || index.catch_up().map(|()| index));
+    walk.await.map_err(|error| Code::ProviderFailed.because(format!("the directory walk failed: {error}")))?
+}
+
+/// Drains between requests too, so that a new secret ends the providers that could read it at once.
+async fn follow(events: AsyncFd<std::os::fd::OwnedFd>, index: Weak<Mutex<Index>>) {
+    while let Ok(mut ready) = events.readable().await {
+        ready.clear_ready();
+        let Some(index) = index.upgrade() else { return };
+        // A failure recurs on the next request, which can report it.
+        drop(drain(index).await);
+        tokio::time::sleep(BACKGROUND_PAUSE).await;
+    }
+}
