@@ -1,0 +1,155 @@
+//! One attempt at one answer: its way to the supervisor, its deadline and its gaps.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use protocol::inspect::Method;
+use protocol::ipc::{Ask, Inspect, Layout, Locate, Located, Reply, Request, Survey, Traits};
+use protocol::{Code, Error, Result, Shown};
+use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
+use tokio::time::{Instant, timeout_at};
+
+use crate::Memo;
+use crate::gaps::Gaps;
+
+/// The time kept after the deadline for putting a partial answer together.
+const WRAP_UP: Duration = Duration::from_secs(3);
+
+pub trait Backend: Send + Sync {
+    /// Dropping the future cancels the request.
+    fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply>>;
+    fn progress(&self, message: String);
+}
+
+pub struct Context {
+    backend: Arc<dyn Backend>,
+    pub(crate) memo: Arc<Memo>,
+    pub(crate) layout: Layout,
+    pub(crate) revision: Option<u64>,
+    /// The directory that relative paths and workspace searches are narrowed to.
+    pub(crate) focus: Option<PathBuf>,
+    deadline: Instant,
+    changed: AtomicBool,
+    gaps: Mutex<Gaps>,
+}
+
+impl Context {
+    pub async fn begin(backend: Arc<dyn Backend>, memo: Arc<Memo>, deadline: Instant) -> Result<Self> {
+        let reply = timeout_at(deadline, backend.send(Survey.into())).await.map_err(|_| out_of_time())??;
+        let layout = parse(&reply.answer?)?;
+        let (changed, gaps) = Default::default();
+        Ok(Self { backend, memo, layout, revision: reply.revision, focus: None, deadline, changed, gaps })
+    }
+
+    pub async fn focus_on(&mut self, dir: &Path) -> Result<()> {
+        let located = self.locate(dir).await?;
+        if !located.is_dir {
+            return Err(Code::InvalidArgument
+                .because(format!("`root` must be a directory, and {} is not", dir.display())));
+        }
+        self.focus = Some(located.path);
+        Ok(())
+    }
+
+    /// Whether the files changed while this answer was being composed.
+    pub fn files_changed(&self) -> bool {
+        self.changed.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn is_late(&self) -> bool {
+        Instant::now() >= self.deadline
+    }
+
+    pub(crate) fn progress(&self, message: String) {
+        self.backend.progress(message);
+    }
+
+    pub(crate) async fn ask<R: Ask>(&self, request: R) -> Result<R::Answer> {
+        let request = request.into();
+        let deadline =
+            if matches!(request, Request::Relay(_)) { self.deadline } else { self.deadline + WRAP_UP };
+        let reply = timeout_at(deadline, self.backend.send(request)).await.map_err(|_| out_of_time())??;
+        self.changed.fetch_or(reply.revision != self.revision, Ordering::Relaxed);
+        parse(&reply.answer?)
+    }
+
+    pub(crate) async fn inspect<M: Method>(&self, request: &M) -> Result<M::Answer> {
+        let params = to_raw_value(request).map_err(|error| Code::InvalidArgument.because(error))?;
+        parse(&self.ask(Inspect { method: M::NAME.into(), params }).await?)
+    }
+
+    pub(crate) async fn locate(&self, path: &Path) -> Result<Located> {
+        let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));
+        self.ask(Locate { path }).await
+    }
+
+    /// A source file, with its language.
+    pub(crate) async fn locate_source(&self, path: &Path) -> Result<(PathBuf, String)> {
+        match self.locate(path).await? {
+            Located { path, language: Some(language), .. } => Ok((path, language)),
+            _ => Err(Code::InvalidArgument
+                .because(format!("{} is a directory. Give a source file", path.display()))),
+        }
+    }
+
+    pub(crate) fn traits(&self, language: &str) -> Traits {
+        let known = self.layout.languages.iter().find(|known| known.name == language);
+        known.map(|known| known.traits.clone()).unwrap_or_default()
+    }
+
+    /// The languages with a source file under a root.
+    pub(crate) fn languages(&self) -> impl Iterator<Item = &str> {
+        self.layout
+            .languages
+            .iter()
+            .filter(|language| language.files > 0)
+            .map(|language| language.name.as_str())
+    }
+
+    /// The nearest project around a path. There is none outside the roots.
+    pub(crate) fn project_of(&self, path: &Path) -> Option<&Path> {
+        path.ancestors().find_map(|dir| self.layout.projects.get(dir)).map(PathBuf::as_path)
+    }
+
+    pub fn roots(&self) -> &BTreeSet<PathBuf> {
+        &self.layout.roots
+    }
+
+    /// The outermost root around a path.
+    pub fn root_of(&self, path: &Path) -> Option<&Path> {
+        self.layout.roots.iter().find(|root| path.starts_with(root)).map(PathBuf::as_path)
+    }
+
+    /// A path relative to its root, or in full if it has none.
+    pub fn show(&self, path: &Path) -> Shown {
+        let relative = self.root_of(path).and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path);
+        Shown::line(if relative.as_os_str().is_empty() { Path::new(".") } else { relative }.display())
+    }
+
+    /// A path that is unambiguous even with several roots.
+    pub fn label(&self, path: &Path) -> Shown {
+        if self.layout.roots.len() > 1 { Shown::line(path.display()) } else { self.show(path) }
+    }
+
+    pub(crate) fn note(&self) -> MutexGuard<'_, Gaps> {
+        self.gaps.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) fn out_of_time() -> Error {
+    Code::LimitExceeded.because(
+        "no answer came in time. The providers keep loading, so call again, or raise limits.answer_seconds in config.toml",
+    )
+}
+
+pub(crate) fn parse<T: DeserializeOwned>(raw: &RawValue) -> Result<T> {
+    serde_json::from_str(raw.get()).map_err(|_| {
+        Code::ProviderFailed
+            .because("a provider's answer does not have the form that was asked for. Run `glovebox doctor`")
+    })
+}

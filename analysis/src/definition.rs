@@ -1,0 +1,85 @@
+//! Where a symbol, its type or its implementations are defined.
+
+use std::collections::BTreeSet;
+
+use protocol::Result;
+use protocol::inspect::{IsImported, Scope};
+
+use crate::server::Server;
+use crate::{Context, Spot, Target, audit};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Relation {
+    Definition,
+    Type,
+    Implementation,
+}
+
+pub async fn definitions(cx: &Context, target: &Target, relation: Relation) -> Result<Vec<Spot>> {
+    let server = cx.server(&target.language, &target.spot.file);
+    let spans = match relation {
+        Relation::Definition => server.definition(&target.spot).await?,
+        Relation::Type => server.spans("textDocument/typeDefinition", &target.spot, Vec::new()).await?,
+        Relation::Implementation => return implementations(&server, target).await,
+    };
+    let mut seen = BTreeSet::new();
+    let spots: Vec<_> =
+        spans.into_iter().map(|span| span.start).filter(|spot| seen.insert(spot.clone())).collect();
+    if spots.is_empty() {
+        cx.note().add(format!("The server resolves nothing at {}.", cx.describe(&target.spot)));
+    }
+    if spots.is_empty() || stops_at_import(cx, target, &spots).await? {
+        server.note_missing_imports(vec![target.spot.file.to_path_buf()]).await?;
+    }
+    Ok(spots)
+}
+
+async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Result<bool> {
+    let [spot] = spots else { return Ok(false) };
+    if spot.file != target.spot.file
+        || !cx.inspect(&IsImported { file: spot.file.to_path_buf(), position: spot.position }).await?
+    {
+        return Ok(false);
+    }
+    cx.note().add(format!(
+        "The import at {} leads nowhere, so this is not the real definition.",
+        cx.describe(spot)
+    ));
+    Ok(true)
+}
+
+/// A server looks only in the projects of open files, so the files that name each subtype are opened in turn.
+async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spot>> {
+    let cx = server.cx;
+    let audit = audit(cx, target).await?;
+    let scope =
+        Scope { language: target.language.clone(), projects: cx.projects_around(&target.spot.file).await? };
+    let mut open: BTreeSet<_> = audit.files.into_iter().collect();
+    let mut names = BTreeSet::from([audit.name]);
+    loop {
+        let spans =
+            server.spans("textDocument/implementation", &target.spot, open.iter().cloned().collect()).await?;
+        let in_scope = |spot: &Spot| {
+            cx.project_of(&spot.file)
+                .is_none_or(|dir| scope.projects.iter().any(|project| project.dir == dir))
+        };
+        let mut spots: Vec<_> = spans
+            .into_iter()
+            .map(|span| span.start)
+            .filter(in_scope)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        let opened = open.len();
+        for name in cx.words_at(&spots).await?.into_iter().flatten() {
+            if names.insert(name.clone()) {
+                open.extend(cx.find_word(&scope, &name).await?.into_iter().map(|matches| matches.file));
+            }
+        }
+        if open.len() == opened {
+            // A class with subclasses is not an implementation of itself.
+            spots.retain(|spot| names.len() == 1 || !audit.declarations.contains(spot));
+            return Ok(spots);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Why an answer may not be whole. Each cause is named once, however often it was met.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use protocol::Shown;
+use protocol::inspect::Skipped;
+use protocol::ipc::Notice;
+use serde::Serialize;
+
+use crate::Context;
+
+const MAX_NAMES: usize = 12;
+const MAX_REASON_BYTES: usize = 700;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Gap {
+    pub reason: Shown,
+}
+
+#[derive(Default)]
+pub(crate) struct Gaps {
+    reasons: Vec<String>,
+    /// Files by the reason that they were skipped.
+    skipped: BTreeMap<String, BTreeSet<PathBuf>>,
+    /// Packages by language.
+    missing: BTreeMap<String, BTreeSet<String>>,
+    notices: Vec<Notice>,
+    /// The directories of the files that were asked about. Other directories' configuration is beside the point.
+    involved: BTreeSet<PathBuf>,
+    dropped: usize,
+    /// An option that the server ignores matters to diagnostics, and to an answer that has other gaps.
+    pub(crate) every_notice_matters: bool,
+}
+
+impl Gaps {
+    pub(crate) fn add(&mut self, reason: String) {
+        if !self.reasons.contains(&reason) {
+            self.reasons.push(reason);
+        }
+    }
+
+    pub(crate) fn skip(&mut self, files: impl IntoIterator<Item = Skipped>) {
+        for Skipped { file, reason } in files {
+            self.skipped.entry(reason).or_default().insert(file);
+        }
+    }
+
+    pub(crate) fn miss(&mut self, language: &str, package: String) {
+        self.missing.entry(language.into()).or_default().insert(package);
+    }
+
+    pub(crate) fn drop_locations(&mut self, count: usize) {
+        self.dropped += count;
+    }
+
+    pub(crate) fn hear<'a>(&mut self, notices: Vec<Notice>, about: impl Iterator<Item = &'a Path>) {
+        self.involved.extend(about.filter_map(Path::parent).map(Path::to_path_buf));
+        for notice in notices {
+            if !self.notices.contains(&notice) {
+                self.notices.push(notice);
+            }
+        }
+    }
+}
+
+impl Context {
+    pub fn gaps(&self) -> Vec<Gap> {
+        let gaps = self.note();
+        let mut reasons = gaps.reasons.clone();
+        if self.files_changed() {
+            reasons.push(
+                "Files kept changing while this answer was composed. Call again once they settle.".into(),
+            );
+        }
+        for (reason, files) in &gaps.skipped {
+            reasons.push(format!(
+                "Not examined ({reason}): {}.",
+                some_of(files.iter().map(|file| self.label(file)))
+            ));
+        }
+        for (language, packages) in &gaps.missing {
+            let hint = self.traits(language).install_hint;
+            reasons.push(format!(
+                "Dependencies are missing: {}. Install them {hint}.",
+                some_of(packages.iter())
+            ));
+        }
+        if gaps.dropped > 0 {
+            reasons.push(format!(
+                "{} location(s) outside the workspace or in withheld files were dropped.",
+                gaps.dropped
+            ));
+        }
+        let minor_matters = gaps.every_notice_matters || !reasons.is_empty();
+        let mut by_file: BTreeMap<Option<&Path>, Vec<&str>> = BTreeMap::new();
+        for notice in gaps.notices.iter().filter(|notice| minor_matters || !notice.minor) {
+            let dir = notice.file.as_deref().and_then(Path::parent);
+            if dir.is_none_or(|dir| gaps.involved.iter().any(|involved| involved.starts_with(dir))) {
+                by_file.entry(notice.file.as_deref()).or_default().push(&notice.message);
+            }
+        }
+        for (file, messages) in by_file {
+            let file = file.map_or("The project's configuration".into(), |file| self.label(file).to_string());
+            reasons.push(format!("{file} did not load cleanly: {}", messages.join(" ")));
+        }
+        reasons
+            .into_iter()
+            .map(|reason| Gap { reason: Shown::line(reason).clipped(MAX_REASON_BYTES) })
+            .collect()
+    }
+}
+
+/// "a, b and 3 more".
+pub(crate) fn some_of(names: impl ExactSizeIterator<Item = impl ToString>) -> String {
+    let more = names.len().saturating_sub(MAX_NAMES);
+    let listed = names.take(MAX_NAMES).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{listed} and {more} more") } else { listed }
+}

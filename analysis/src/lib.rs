@@ -1,0 +1,28 @@
+//! Answers composed from provider requests. Nothing here knows MCP or opens a file.
+
+mod audit;
+mod calls;
+mod context;
+mod definition;
+mod diagnostics;
+mod gaps;
+mod hover;
+mod imports;
+mod memo;
+mod place;
+mod scope;
+mod server;
+mod spot;
+mod symbols;
+
+pub use audit::{Audit, Tally, audit};
+pub use calls::{Direction, Edge, Node, call_hierarchy};
+pub use context::{Backend, Context};
+pub use definition::{Relation, definitions};
+pub use diagnostics::{Diagnostic, Severity, diagnostics};
+pub use gaps::Gap;
+pub use hover::hover;
+pub use memo::Memo;
+pub use place::{Place, Target};
+pub use spot::{Location, Spot};
+pub use symbols::{Symbol, document_symbols, workspace_symbols};

@@ -1,0 +1,219 @@
+//! Finds a symbol by its name: among declarations first, then among uses.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use protocol::inspect::{Declaration, FindDeclarations, FindWordIn, ListDeclarations, Project, Scope};
+use protocol::{Code, Error, Result};
+
+use super::{Target, names_something};
+use crate::scope::spots_of;
+use crate::server::Server;
+use crate::spot::split_at;
+use crate::{Context, Spot};
+
+/// Each use costs a request, so past this many the caller must narrow the place.
+const MAX_USES: usize = 2000;
+
+struct Name<'a> {
+    whole: &'a str,
+    qualifiers: Vec<&'a str>,
+    last: &'a str,
+}
+
+/// A qualified name, and where to ask about it.
+type Candidate = (String, Target);
+
+impl<'a> Name<'a> {
+    fn new(whole: &'a str) -> Self {
+        let mut qualifiers: Vec<_> = whole.split('.').collect();
+        let last = qualifiers.pop().unwrap_or(whole);
+        Self { whole, qualifiers, last }
+    }
+
+    /// Qualifiers name the enclosing declarations, and before those the module's path.
+    fn is_in(&self, file: &Path, containers: &[String]) -> bool {
+        let module = file.with_extension("");
+        let path: Vec<_> = module.iter().filter_map(|part| part.to_str()).collect();
+        // A package's entry file, such as index.ts, goes by its directory's name.
+        let package = &path[..path
+            .len()
+            .saturating_sub(usize::from(module.ends_with("index") || module.ends_with("__init__")))];
+        [&path[..], package].iter().any(|path| {
+            let outer: Vec<_> = path.iter().copied().chain(containers.iter().map(String::as_str)).collect();
+            outer.ends_with(&self.qualifiers)
+        })
+    }
+
+    /// Overloads, and other declarations of one name in one scope, are one symbol.
+    fn among(&self, language: &str, declarations: Vec<Declaration>) -> Vec<Candidate> {
+        let mut symbols = BTreeMap::new();
+        for Declaration { file, name, containers, position, .. } in declarations {
+            if name == self.last && self.is_in(&file, &containers) {
+                let qualified = [containers, vec![name.clone()]].concat().join(".");
+                let target = Target {
+                    language: language.into(),
+                    spot: Spot::new(file.clone(), position),
+                    name: Some(name),
+                };
+                symbols.entry((file, qualified)).or_insert(target);
+            }
+        }
+        symbols.into_iter().map(|((_, qualified), target)| (qualified, target)).collect()
+    }
+}
+
+impl Context {
+    pub(super) async fn by_name_anywhere(&self, symbol: &str) -> Result<Target> {
+        let name = Name::new(symbol);
+        let search = async {
+            let projects = self.workspace_projects().await?;
+            let mut candidates = self.declared_in(&projects, &name).await?;
+            if candidates.is_empty() {
+                // A root may be only a folder of repositories.
+                let separate = self
+                    .separate_projects(&projects, self.focus.as_deref().unwrap_or("/".as_ref()))
+                    .collect::<Vec<_>>();
+                candidates = self.declared_in(&self.with_submodules(separate).await?, &name).await?;
+            }
+            if candidates.is_empty() {
+                for language in self.languages() {
+                    let scope = Scope { language: language.into(), projects: projects.clone() };
+                    let uses: Vec<_> =
+                        self.find_word(&scope, name.last).await?.iter().flat_map(spots_of).collect();
+                    candidates.extend(self.used_at(language, uses, &name).await?);
+                }
+            }
+            Ok::<_, Error>(candidates)
+        };
+        // With one language and one root, the server that will be needed is known already.
+        let languages: Vec<_> = self.languages().collect();
+        let warm_up = async {
+            if let ([language], Some(root), 1) =
+                (languages.as_slice(), self.roots().first(), self.layout.projects.len())
+            {
+                let _ = self.server(language, root).warm_up().await;
+            }
+            std::future::pending().await
+        };
+        let candidates =
+            tokio::select! { biased; never = warm_up => never, candidates = search => candidates };
+        self.only(candidates?, &name, "the workspace")
+    }
+
+    async fn declared_in(&self, projects: &[Project], name: &Name<'_>) -> Result<Vec<Candidate>> {
+        let mut candidates = Vec::new();
+        for language in self.languages().filter(|_| !projects.is_empty()) {
+            let scope = Scope { language: language.into(), projects: projects.to_vec() };
+            let request = FindDeclarations { scope: scope.clone(), name: name.last.into(), substring: false };
+            candidates.extend(name.among(language, self.search(&scope, request).await?));
+        }
+        candidates.retain(|(_, target)| {
+            self.focus.as_ref().is_none_or(|focus| target.spot.file.starts_with(focus))
+        });
+        Ok(candidates)
+    }
+
+    /// `start` is the start of the file, or of the line if `on_line`.
+    pub(super) async fn by_name_in(
+        &self,
+        language: String,
+        start: Spot,
+        on_line: bool,
+        symbol: &str,
+    ) -> Result<Target> {
+        let name = Name::new(symbol);
+        let file = start.file.to_path_buf();
+        let in_range = |position: protocol::Position| !on_line || position.line == start.position.line;
+        let server = self.server(&language, &file);
+        let (declared, _) = tokio::join!(self.declarations_of(&server, &file), server.warm_up());
+        let mut declared = declared?;
+        declared.retain(|declaration| in_range(declaration.position));
+        let mut candidates = name.among(&language, declared);
+        if candidates.is_empty() && self.root_of(&file).is_some() {
+            let request = FindWordIn { file: file.clone(), word: name.last.into() };
+            let uses = self.inspect(&request).await?.into_iter().filter(|position| in_range(*position));
+            candidates = self
+                .used_at(&language, uses.map(|position| start.moved_to(position)).collect(), &name)
+                .await?;
+        }
+        let line = if on_line { format!(":{}", start.position.line + 1) } else { String::new() };
+        self.only(candidates, &name, &format!("{}{line}", self.label(&file)))
+    }
+
+    /// The inspector cannot read a provider's library, so there the server is asked.
+    async fn declarations_of(&self, server: &Server<'_>, file: &Path) -> Result<Vec<Declaration>> {
+        if self.root_of(file).is_some() {
+            return self.inspect(&ListDeclarations { file: file.to_path_buf() }).await;
+        }
+        Ok(server.outline(file).await?.into_iter().map(Into::into).collect())
+    }
+
+    /// One use for each symbol that the uses lead to.
+    async fn used_at(&self, language: &str, mut uses: Vec<Spot>, name: &Name<'_>) -> Result<Vec<Candidate>> {
+        if uses.len() > MAX_USES {
+            return Err(Code::LimitExceeded.because(format!(
+                "`{}` is declared nowhere here and has over {MAX_USES} matches. Give `file` and `line`",
+                name.whole
+            )));
+        }
+        let mut syntax = self.classify(&uses).await?.into_iter();
+        uses.retain(|_| syntax.next().is_some_and(|syntax| names_something(syntax.role)));
+        let Some(first) = uses.first() else { return Ok(Vec::new()) };
+        let server = self.server(language, &first.file);
+        let prefix = &name.whole[..name.whole.len() - name.last.len()];
+        let (definitions, excerpts) = tokio::try_join!(server.definitions(&uses), self.excerpts(&uses))?;
+
+        let mut symbols: BTreeMap<Option<Spot>, (Spot, bool)> = BTreeMap::new();
+        for ((spot, definition), excerpt) in uses.into_iter().zip(definitions).zip(excerpts) {
+            let written_out = excerpt
+                .ok()
+                .flatten()
+                .is_some_and(|excerpt| split_at(&excerpt, spot.position).0.ends_with(prefix));
+            let known = symbols
+                .entry(definition.first().map(|span| span.start.clone()))
+                .or_insert((spot.clone(), written_out));
+            if written_out && !known.1 {
+                *known = (spot, true);
+            }
+        }
+        // What nothing resolves is no rival to what does, but alone it gets an answer that says why.
+        if symbols.len() > 1 {
+            symbols.remove(&None);
+        }
+        let mut candidates = BTreeMap::new();
+        for (definition, (spot, written_out)) in symbols {
+            let declared = match &definition {
+                Some(at) => self.declarations_of(&server, &at.file).await.unwrap_or_default(),
+                None => Vec::new(),
+            };
+            let own = declared
+                .into_iter()
+                .find(|declaration| Some(declaration.position) == definition.as_ref().map(|at| at.position));
+            if written_out || own.as_ref().is_some_and(|own| name.is_in(&own.file, &own.containers)) {
+                // Uses of two overloads lead to two places.
+                let symbol = own.map(|own| (own.file, own.containers)).ok_or(definition);
+                candidates.entry(symbol).or_insert(Target {
+                    language: language.into(),
+                    spot,
+                    name: Some(name.last.into()),
+                });
+            }
+        }
+        Ok(candidates.into_values().map(|target| (name.whole.to_owned(), target)).collect())
+    }
+
+    fn only(&self, mut candidates: Vec<Candidate>, name: &Name<'_>, searched: &str) -> Result<Target> {
+        if candidates.len() > 1 {
+            let listed: Vec<_> = candidates.into_iter().map(|(name, target)| (name, target.spot)).collect();
+            return Err(self.ambiguous(&format!("`{}`", name.whole), &listed));
+        }
+        candidates.pop().map(|(_, target)| target).ok_or_else(|| {
+            let gaps: String = self.gaps().iter().map(|gap| format!(" {}", gap.reason)).collect();
+            Code::SymbolNotFound.because(format!(
+                "`{}` is not in {searched}. Check its spelling, or look for it with lsp_workspace_symbols.{gaps}",
+                name.whole
+            ))
+        })
+    }
+}

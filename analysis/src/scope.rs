@@ -1,0 +1,132 @@
+//! Which files a search covers, and searches over them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use protocol::inspect::{
+    Classify, FileMatches, FindWord, Found, IndexStamp, Method, Project, Role, Scope, SetTracked, Syntax,
+    TrackedFiles,
+};
+use protocol::{Code, Result};
+
+use crate::spot::by_file;
+use crate::{Context, Spot};
+
+/// The inspector can be relaunched between receiving a tracked list and using it.
+const MAX_SEARCH_ATTEMPTS: usize = 4;
+
+impl Context {
+    /// The projects that belong with a file: the roots and their submodules, or else the separate
+    /// checkout that holds it.
+    pub(crate) async fn projects_around(&self, file: &Path) -> Result<Vec<Project>> {
+        let mut projects = Vec::new();
+        let mut enclosing: Vec<_> =
+            file.ancestors().filter(|dir| self.layout.projects.contains(*dir)).collect();
+        // From the outside in, since a submodule is searched with the repository that holds it.
+        while let Some(dir) = enclosing.pop() {
+            if !projects.iter().any(|project: &Project| project.dir == dir) {
+                projects = if self.roots().contains(dir) {
+                    self.top_projects().await?
+                } else {
+                    self.with_submodules([dir]).await?
+                };
+            }
+        }
+        if projects.is_empty() { self.top_projects().await } else { Ok(projects) }
+    }
+
+    async fn top_projects(&self) -> Result<Vec<Project>> {
+        self.with_submodules(self.roots().iter().map(PathBuf::as_path)).await
+    }
+
+    /// The projects of a search that starts from no file.
+    pub(crate) async fn workspace_projects(&self) -> Result<Vec<Project>> {
+        match &self.focus {
+            Some(dir) => self.projects_around(dir).await,
+            None => self.top_projects().await,
+        }
+    }
+
+    /// The checkouts beneath a directory that `projects` leaves out.
+    pub(crate) fn separate_projects<'a>(
+        &'a self,
+        projects: &'a [Project],
+        under: &'a Path,
+    ) -> impl Iterator<Item = &'a Path> {
+        let beneath = self.layout.projects.iter().filter(move |dir| dir.starts_with(under));
+        beneath.filter(|dir| !projects.iter().any(|project| project.dir == **dir)).map(PathBuf::as_path)
+    }
+
+    pub(crate) async fn with_submodules<'a>(
+        &self,
+        dirs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Vec<Project>> {
+        let mut pending: Vec<_> = dirs.into_iter().map(Path::to_path_buf).collect();
+        let mut stamps = BTreeMap::new();
+        while let Some(dir) = pending.pop() {
+            if stamps.contains_key(&dir) || !self.layout.projects.contains(&dir) {
+                continue;
+            }
+            let state = self.without_git(&dir, self.inspect(&IndexStamp { project: dir.clone() }).await)?;
+            pending.extend(state.submodules);
+            stamps.insert(dir, state.stamp);
+        }
+        Ok(stamps.into_iter().map(|(dir, stamp)| Project { dir, stamp }).collect())
+    }
+
+    /// A damaged repository is still searched, by its ignore rules alone.
+    fn without_git<T: Default>(&self, project: &Path, answer: Result<T>) -> Result<T> {
+        match answer {
+            Err(error) if error.code == Code::ProviderFailed => {
+                self.note().add(format!(
+                    "Git's list of files in {} is unavailable, so tracked files that are ignored were not searched: {}",
+                    self.label(project),
+                    error.message
+                ));
+                Ok(T::default())
+            }
+            other => other,
+        }
+    }
+
+    /// Runs a search, notes the files that it skipped, and returns what it found.
+    pub(crate) async fn search<T, M>(&self, scope: &Scope, request: M) -> Result<Vec<T>>
+    where
+        M: Method<Answer = Option<Found<T>>>,
+    {
+        for _ in 0..MAX_SEARCH_ATTEMPTS {
+            if let Some(found) = self.inspect(&request).await? {
+                self.note().skip(found.skipped);
+                return Ok(found.items);
+            }
+            for project in scope.projects.iter().filter(|project| project.stamp.is_some()) {
+                let files = self.without_git(
+                    &project.dir,
+                    self.inspect(&TrackedFiles { project: project.dir.clone() }).await,
+                )?;
+                self.inspect(&SetTracked { project: project.clone(), files }).await?;
+            }
+        }
+        Err(Code::ProviderFailed.because("the files kept changing while they were listed. Call again"))
+    }
+
+    pub(crate) async fn find_word(&self, scope: &Scope, word: &str) -> Result<Vec<FileMatches>> {
+        self.search(scope, FindWord { scope: scope.clone(), word: word.into() }).await
+    }
+
+    /// What the syntax says at each spot. Outside the roots and grants, the inspector cannot tell.
+    pub(crate) async fn classify(&self, spots: &[Spot]) -> Result<Vec<Syntax>> {
+        if spots.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut syntax: Vec<_> =
+            self.inspect(&Classify { files: by_file(spots) }).await?.into_iter().flatten().collect();
+        syntax.resize(spots.len(), Syntax { role: Role::Unknown, alias: None, default_export: false });
+        Ok(syntax)
+    }
+}
+
+pub(crate) fn spots_of(matches: &FileMatches) -> impl Iterator<Item = Spot> {
+    let first = Spot::new(matches.file.as_path(), Default::default());
+    matches.positions.iter().map(move |&position| first.moved_to(position))
+}

@@ -1,0 +1,147 @@
+//! Typed requests to one project's language server.
+
+use std::path::{Path, PathBuf};
+
+use lsp_types::{GotoDefinitionResponse, Range, Uri};
+use protocol::ipc::{Call, Relay};
+use protocol::{Position, Result, uri};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::context::parse;
+use crate::spot::Span;
+use crate::{Context, Spot};
+
+#[derive(Clone)]
+pub(crate) struct Server<'a> {
+    pub cx: &'a Context,
+    pub language: String,
+    pub project: PathBuf,
+}
+
+/// A result for each call, and how many locations the boundary took out of them.
+pub(crate) struct Answers<T> {
+    pub results: Vec<Result<T>>,
+    pub dropped: usize,
+}
+
+impl Context {
+    /// The server for a file. One outside the roots is served with the first root.
+    pub(crate) fn server(&self, language: &str, file: &Path) -> Server<'_> {
+        let project = self.project_of(file).or(self.roots().first().map(PathBuf::as_path)).unwrap_or(file);
+        Server { cx: self, language: language.into(), project: project.to_path_buf() }
+    }
+}
+
+impl Server<'_> {
+    pub async fn batch<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        calls: Vec<(&Path, Value)>,
+        open: Vec<PathBuf>,
+    ) -> Result<Answers<T>> {
+        let mut involved: Vec<&Path> = calls.iter().map(|(file, _)| *file).collect();
+        involved.dedup();
+        let calls = calls.into_iter().map(|(_, params)| Call { method: method.into(), params }).collect();
+        let request = Relay {
+            language: self.language.clone(),
+            project: self.project.clone(),
+            open: open.clone(),
+            calls,
+        };
+        let relayed = self.cx.ask(request).await?;
+        self.cx.note().hear(relayed.notices, involved.into_iter().chain(open.iter().map(PathBuf::as_path)));
+        Ok(Answers {
+            results: relayed.results.into_iter().map(|result| parse(&result?)).collect(),
+            dropped: relayed.dropped,
+        })
+    }
+
+    /// One call. Whatever the boundary drops from its answer is a gap.
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        call: (&Path, Value),
+        open: Vec<PathBuf>,
+    ) -> Result<T> {
+        let mut answers = self.batch(method, vec![call], open).await?;
+        self.cx.note().drop_locations(answers.dropped);
+        answers.results.pop().unwrap_or_else(|| parse(serde_json::value::RawValue::NULL))
+    }
+
+    /// Starts the server, so that it loads while the inspector works.
+    pub async fn warm_up(&self) -> Result<()> {
+        self.batch::<()>("", Vec::new(), Vec::new()).await.map(drop)
+    }
+
+    /// A request that answers with places, in the server's order.
+    pub async fn spans(&self, method: &str, spot: &Spot, open: Vec<PathBuf>) -> Result<Vec<Span>> {
+        Ok(spans_of(self.call(method, at(spot), open).await?))
+    }
+
+    pub async fn definition(&self, spot: &Spot) -> Result<Vec<Span>> {
+        self.spans("textDocument/definition", spot, Vec::new()).await
+    }
+
+    pub async fn references(&self, spot: &Spot, open: Vec<PathBuf>) -> Result<Vec<Span>> {
+        let (file, mut params) = at(spot);
+        params["context"] = json!({"includeDeclaration": true});
+        Ok(spans_of(self.call("textDocument/references", (file, params), open).await?))
+    }
+
+    /// The definitions of many spots. One that the server fails on has none.
+    pub async fn definitions(&self, spots: &[Spot]) -> Result<Vec<Vec<Span>>> {
+        let Context { memo, revision, .. } = self.cx;
+        let mut found: Vec<_> = memo.with(*revision, &self.project, |known| {
+            spots.iter().map(|spot| known.get(spot).cloned()).collect()
+        });
+        let unknown: Vec<usize> = (0..spots.len()).filter(|&index| found[index].is_none()).collect();
+        if !unknown.is_empty() {
+            let calls = unknown.iter().map(|&index| at(&spots[index])).collect();
+            let answers = self.batch("textDocument/definition", calls, Vec::new()).await?;
+            for (&index, result) in unknown.iter().zip(answers.results) {
+                found[index] = result.ok().map(spans_of);
+            }
+            if !self.cx.files_changed() {
+                let learned =
+                    unknown.iter().filter_map(|&index| Some((spots[index].clone(), found[index].clone()?)));
+                memo.with(*revision, &self.project, |known| known.extend(learned));
+            }
+        }
+        Ok(found.into_iter().map(Option::unwrap_or_default).collect())
+    }
+}
+
+pub(crate) fn document(file: &Path) -> (&Path, Value) {
+    (file, json!({"textDocument": {"uri": uri::from_path(file)}}))
+}
+
+pub(crate) fn at(spot: &Spot) -> (&Path, Value) {
+    let (file, mut params) = document(&spot.file);
+    params["position"] = json!(spot.position);
+    (file, params)
+}
+
+pub(crate) fn position(position: lsp_types::Position) -> Position {
+    Position { line: position.line, character: position.character }
+}
+
+pub(crate) fn span(uri: &Uri, range: Range) -> Option<Span> {
+    Some(Span {
+        start: Spot::new(uri::to_path(uri.as_str())?, position(range.start)),
+        end: position(range.end),
+    })
+}
+
+fn spans_of(response: Option<GotoDefinitionResponse>) -> Vec<Span> {
+    match response {
+        None => Vec::new(),
+        Some(GotoDefinitionResponse::Scalar(one)) => span(&one.uri, one.range).into_iter().collect(),
+        Some(GotoDefinitionResponse::Array(all)) => {
+            all.iter().filter_map(|one| span(&one.uri, one.range)).collect()
+        }
+        Some(GotoDefinitionResponse::Link(links)) => {
+            links.iter().filter_map(|link| span(&link.target_uri, link.target_selection_range)).collect()
+        }
+    }
+}

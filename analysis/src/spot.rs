@@ -1,0 +1,204 @@
+//! Places in files, and how they are shown.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use protocol::ipc::{Excerpt, Excerpts};
+use protocol::position::{byte_offset, utf16_len};
+use protocol::{Position, Result, Shown};
+use serde::Serialize;
+
+use crate::Context;
+
+const TEXT_BYTES_BEFORE: usize = 80;
+const TEXT_BYTES: usize = 200;
+
+/// A position in a file whose path is canonical, so that paths compare as bytes.
+#[derive(Debug, Clone)]
+pub struct Spot {
+    pub file: Arc<Path>,
+    pub position: Position,
+}
+
+impl Spot {
+    pub(crate) fn new(file: impl Into<Arc<Path>>, position: Position) -> Self {
+        Self { file: file.into(), position }
+    }
+
+    pub(crate) fn moved_to(&self, position: Position) -> Self {
+        Self { file: self.file.clone(), position }
+    }
+
+    fn key(&self) -> (&[u8], Position) {
+        (self.file.as_os_str().as_encoded_bytes(), self.position)
+    }
+}
+
+impl PartialEq for Spot {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Spot {}
+
+impl PartialOrd for Spot {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Spot {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl Hash for Spot {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub start: Spot,
+    pub end: Position,
+}
+
+impl Span {
+    /// Whether it is as wide as a name.
+    pub fn fits(&self, name: &str) -> bool {
+        let start = self.start.position;
+        self.end == Position { character: start.character.saturating_add(utf16_len(name)), ..start }
+    }
+}
+
+/// A spot as users see it.
+#[derive(Debug, Clone, Serialize)]
+pub struct Location {
+    pub file: Shown,
+    pub line: u32,
+    pub column: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<Shown>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub external: bool,
+    /// What `file` is relative to, where there are several roots.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<Shown>,
+}
+
+impl Context {
+    pub fn location(&self, spot: &Spot) -> Location {
+        let root = self.root_of(&spot.file);
+        Location {
+            file: self.show(&spot.file),
+            line: spot.position.line.saturating_add(1),
+            column: spot.position.character.saturating_add(1),
+            text: None,
+            external: root.is_none(),
+            root: root.filter(|_| self.roots().len() > 1).map(|root| Shown::line(root.display())),
+        }
+    }
+
+    /// `file:line:column`.
+    pub fn describe(&self, spot: &Spot) -> String {
+        let Location { line, column, .. } = self.location(spot);
+        format!("{}:{line}:{column}", self.label(&spot.file))
+    }
+
+    /// Locations with the text of their lines.
+    pub async fn locations(&self, spots: &[Spot]) -> Result<Vec<Location>> {
+        let excerpts = self.excerpts(spots).await?;
+        let with_text = |(spot, excerpt): (&Spot, Result<Option<Excerpt>>)| {
+            let text =
+                excerpt.ok().flatten().map(|excerpt| snippet(&excerpt, spot.position)).unwrap_or_default();
+            Location { text: Some(text), ..self.location(spot) }
+        };
+        Ok(spots.iter().zip(excerpts).map(with_text).collect())
+    }
+
+    /// The lines that follow each spot's own, up to the first blank one.
+    pub async fn following_lines(&self, spots: &[Spot], count: u32) -> Result<Vec<Vec<Shown>>> {
+        let below = |spot: &Spot, step| {
+            spot.moved_to(Position { line: spot.position.line.saturating_add(step), character: 0 })
+        };
+        let lines: Vec<_> =
+            spots.iter().flat_map(|spot| (1..=count).map(move |step| below(spot, step))).collect();
+        let excerpts = self.excerpts(&lines).await?;
+        let block = |lines: &[Result<Option<Excerpt>>]| {
+            let texts = lines.iter().map_while(|line| Some(line.as_ref().ok()?.as_ref()?.text.trim_end()));
+            texts
+                .take_while(|text| !text.is_empty())
+                .map(|text| Shown::line(text).clipped(TEXT_BYTES))
+                .collect()
+        };
+        Ok(excerpts.chunks(count as usize).map(block).collect())
+    }
+
+    pub(crate) async fn excerpts(&self, spots: &[Spot]) -> Result<Vec<Result<Option<Excerpt>>>> {
+        if spots.is_empty() {
+            return Ok(Vec::new());
+        }
+        let files = by_file(spots);
+        let counts: Vec<_> = files.iter().map(|(_, positions)| positions.len()).collect();
+        let spread = |(file, count): (Result<Vec<_>>, usize)| match file {
+            Ok(lines) => lines.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(error); count],
+        };
+        Ok(self.ask(Excerpts { files }).await?.into_iter().zip(counts).flat_map(spread).collect())
+    }
+
+    /// The word that starts at each spot.
+    pub(crate) async fn words_at(&self, spots: &[Spot]) -> Result<Vec<Option<String>>> {
+        let word = |(spot, excerpt): (&Spot, Result<Option<Excerpt>>)| {
+            let excerpt = excerpt.ok()??;
+            words(&excerpt)
+                .find(|(column, _)| *column == spot.position.character)
+                .map(|(_, word)| word.to_owned())
+        };
+        Ok(spots.iter().zip(self.excerpts(spots).await?).map(word).collect())
+    }
+}
+
+/// Groups neighbouring spots of one file, keeping their order.
+pub(crate) fn by_file(spots: &[Spot]) -> Vec<(PathBuf, Vec<Position>)> {
+    let groups = spots.chunk_by(|a, b| a.file.as_os_str() == b.file.as_os_str());
+    groups
+        .map(|group| (group[0].file.to_path_buf(), group.iter().map(|spot| spot.position).collect()))
+        .collect()
+}
+
+/// An excerpt's text before and from a position.
+pub(crate) fn split_at(excerpt: &Excerpt, position: Position) -> (&str, &str) {
+    excerpt.text.split_at(byte_offset(&excerpt.text, position.character.saturating_sub(excerpt.start)))
+}
+
+/// The identifiers of an excerpt, with their columns. `#name` is one, as JavaScript's private names are.
+pub(crate) fn words(excerpt: &Excerpt) -> impl Iterator<Item = (u32, &str)> {
+    let text = excerpt.text.as_str();
+    let continues = |c: char| c == '$' || unicode_ident::is_xid_continue(c);
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let start = from + text[from..].find(continues)?;
+        from = text[start..].find(|c| !continues(c)).map_or(text.len(), |length| start + length);
+        let start = start - usize::from(text[..start].ends_with('#'));
+        Some((excerpt.start + utf16_len(&text[..start]), &text[start..from]))
+    })
+}
+
+fn snippet(excerpt: &Excerpt, position: Position) -> Shown {
+    let (before, after) = split_at(excerpt, position);
+    let before = before.trim_start();
+    let is_cut =
+        excerpt.start > 0 || (before.len() > TEXT_BYTES_BEFORE && before.len() + after.len() > TEXT_BYTES);
+    let kept = if is_cut {
+        &before[before.ceil_char_boundary(before.len().saturating_sub(TEXT_BYTES_BEFORE))..]
+    } else {
+        before
+    };
+    Shown::line(format!("{}{kept}{after}", if is_cut { "…" } else { "" }).trim()).clipped(TEXT_BYTES)
+}
