@@ -82,8 +82,6 @@ pub struct Location {
     pub file: Shown,
     pub line: u32,
     pub column: u32,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub text: Option<Shown>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub external: bool,
     /// What `file` is relative to, where there are several roots.
@@ -98,7 +96,6 @@ impl Context {
             file: self.show(&spot.file),
             line: spot.position.line.saturating_add(1),
             column: spot.position.character.saturating_add(1),
-            text: None,
             external: root.is_none(),
             root: root.filter(|_| self.roots().len() > 1).map(|root| Shown::line(root.display())),
         }
@@ -110,15 +107,12 @@ impl Context {
         format!("{}:{line}:{column}", self.label(&spot.file))
     }
 
-    /// Locations with the text of their lines.
-    pub async fn locations(&self, spots: &[Spot]) -> Result<Vec<Location>> {
-        let excerpts = self.excerpts(spots).await?;
-        let with_text = |(spot, excerpt): (&Spot, Result<Option<Excerpt>>)| {
-            let text =
-                excerpt.ok().flatten().map(|excerpt| snippet(&excerpt, spot.position)).unwrap_or_default();
-            Location { text: Some(text), ..self.location(spot) }
+    /// The text of each spot's line, clipped around the spot.
+    pub async fn line_texts(&self, spots: &[Spot]) -> Result<Vec<Shown>> {
+        let text = |(spot, excerpt): (&Spot, Result<Option<Excerpt>>)| {
+            excerpt.ok().flatten().map(|excerpt| snippet(&excerpt, spot.position)).unwrap_or_default()
         };
-        Ok(spots.iter().zip(excerpts).map(with_text).collect())
+        Ok(spots.iter().zip(self.excerpts(spots).await?).map(text).collect())
     }
 
     /// The lines that follow each spot's own, up to the first blank one.

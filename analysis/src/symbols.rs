@@ -12,7 +12,7 @@ use crate::{Context, Spot};
 
 const FILES_PER_BATCH: usize = 64;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Symbol {
     pub name: String,
     pub kind: String,
@@ -75,8 +75,8 @@ pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>>
     Ok(symbols)
 }
 
-/// The server's outline leaves out imports' targets and some members, so the inspector's list stands
-/// and takes the server's kind where it has one.
+/// The server's outline leaves out some members, so the inspector's list stands and takes the server's
+/// kind where it has one.
 async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declaration>) -> Result<Vec<Symbol>> {
     let Some(first) = declared.first() else { return Ok(Vec::new()) };
     let server = cx.server(language, &first.file);

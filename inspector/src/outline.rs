@@ -25,6 +25,8 @@ pub struct Outline {
     /// By the start of the name that is aliased.
     pub aliases: HashMap<usize, Binding>,
     pub default_exports: HashSet<usize>,
+    /// Names that are taken from a value, where the others of their role are taken from a module.
+    pub destructured: HashSet<usize>,
     /// Each with its module's path, or `None` where it may come from any that the file imports.
     pub default_imports: Vec<(Binding, Option<Range<usize>>)>,
 }
@@ -53,6 +55,7 @@ impl Outline {
             imports: Vec::new(),
             aliases: HashMap::new(),
             default_exports: HashSet::new(),
+            destructured: HashSet::new(),
             default_imports: Vec::new(),
         }
     }
@@ -80,6 +83,12 @@ impl Outline {
             alias: self.aliases.get(&offset).map(|binding| self.alias(text, binding)),
             default_export: self.default_exports.contains(&offset),
         }
+    }
+
+    pub fn is_imported(&self, text: &str, position: Position) -> bool {
+        let is_destructured = |offset| self.destructured.contains(&offset);
+        self.syntax(text, position).role == Role::Import
+            && !self.checkpoints.offset(text, position).is_some_and(is_destructured)
     }
 
     pub fn alias(&self, text: &str, binding: &Binding) -> Alias {

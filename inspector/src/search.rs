@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use memchr::memmem;
+use protocol::Position;
 use protocol::inspect::{
-    Classify, Declaration, DefaultImport, FileMatches, FindDeclarations, FindDefaultImports, FindWord, Found,
-    Import, ListDeclarations, ListFiles, ListImports, Skipped, Syntax,
+    Classify, Declaration, DefaultImport, FileMatches, FindDeclarations, FindDefaultImports, FindWord,
+    FindWordIn, Found, Import, IsImported, ListDeclarations, ListFiles, ListImports, Skipped, Syntax,
 };
 use rayon::prelude::*;
 
@@ -35,6 +36,29 @@ pub fn word(workspace: &mut Workspace, request: &FindWord) -> Answer<FileMatches
     files.unserved.retain(|source| source.may_hold(&word));
     let unserved = gather(&files.unserved, files.skipped, |source| check_unserved(source, &word));
     Ok(Some(gather(&files.sources, unserved.skipped, |source| matches(source, &word))))
+}
+
+pub fn word_in(workspace: &mut Workspace, request: &FindWordIn) -> Result<Vec<Position>> {
+    let found = in_file(workspace, &request.file, |source| {
+        matches(source, &Word::new(&request.word, source.language.spelling))
+    })?;
+    Ok(found.into_iter().flat_map(|file| file.positions).collect())
+}
+
+pub fn is_imported(workspace: &mut Workspace, request: &IsImported) -> bool {
+    let test =
+        |source: &Source| source.parsed().map(|(text, outline)| outline.is_imported(text, request.position));
+    in_file(workspace, &request.file, test).unwrap_or(false)
+}
+
+fn in_file<T>(
+    workspace: &mut Workspace,
+    path: &Path,
+    work: impl FnOnce(&Source) -> Result<T, Skipped>,
+) -> Result<T> {
+    let file = path.display();
+    let source = workspace.source(path).with_context(|| format!("{file} is in no known language"))?;
+    work(&source).map_err(|skipped| anyhow!("{file} was not searched: {}", skipped.reason))
 }
 
 fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
@@ -137,10 +161,7 @@ pub fn classify(workspace: &mut Workspace, request: &Classify) -> Vec<Vec<Syntax
 }
 
 pub fn file_declarations(workspace: &mut Workspace, request: &ListDeclarations) -> Result<Vec<Declaration>> {
-    let file = request.file.display();
-    let source =
-        workspace.source(&request.file).with_context(|| format!("{file} is in no known language"))?;
-    declared(&source, |_| true).map_err(|skipped| anyhow!("{file} was not searched: {}", skipped.reason))
+    in_file(workspace, &request.file, |source| declared(source, |_| true))
 }
 
 /// A file that cannot be read or parsed imports nothing.

@@ -3,8 +3,8 @@
 use std::io::{self, BufRead, Write};
 
 use protocol::inspect::{
-    Classify, FindDeclarations, FindDefaultImports, FindWord, IndexStamp, ListDeclarations, ListFiles,
-    ListImports, Method, Options, SetTracked, TrackedFiles,
+    Classify, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp, IsImported,
+    ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
 };
 use protocol::{frame, uri};
 use serde::de::DeserializeOwned;
@@ -154,6 +154,8 @@ impl Server {
             FindDefaultImports::NAME => {
                 answer(params, |r: FindDefaultImports| search::default_imports(workspace, &r))
             }
+            FindWordIn::NAME => answer(params, |r: FindWordIn| search::word_in(workspace, &r)),
+            IsImported::NAME => answer(params, |r: IsImported| Ok(search::is_imported(workspace, &r))),
             Classify::NAME => answer(params, |r: Classify| Ok(search::classify(workspace, &r))),
             ListDeclarations::NAME => {
                 answer(params, |r: ListDeclarations| search::file_declarations(workspace, &r))

@@ -5,6 +5,8 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
 
 /// Opens a directory by a path that must hold no symlink.
 pub fn open_canonical_dir(path: &Path) -> io::Result<OwnedFd> {
@@ -22,4 +24,10 @@ pub fn open_beneath(dir: impl AsFd, relative: &Path, flags: OFlag) -> io::Result
 /// A short path to what a descriptor holds, for calls that take only paths.
 pub fn path_of(descriptor: impl AsFd) -> PathBuf {
     format!("/proc/self/fd/{}", descriptor.as_fd().as_raw_fd()).into()
+}
+
+/// Lets a task wait until a descriptor is readable.
+pub fn readiness(descriptor: OwnedFd) -> io::Result<AsyncFd<OwnedFd>> {
+    // SAFETY: an owned descriptor stays open, and the same, until it is dropped.
+    Ok(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?)
 }

@@ -10,7 +10,7 @@ mod process;
 mod seccomp;
 
 pub use confine::confine;
-pub use files::{open_beneath, open_canonical_dir, path_of};
+pub use files::{open_beneath, open_canonical_dir, path_of, readiness};
 pub use launch::{Jailed, Streams, launch};
 pub use process::{Usage, deleted_open_bytes, detach, own_executable, set_name, usage};
 

@@ -12,7 +12,6 @@ use std::time::Duration;
 pub use entry::{Change, Kind};
 pub use index::Index;
 use protocol::{Code, Result};
-use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::task::{JoinSet, spawn_blocking};
@@ -27,8 +26,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(index: Index) -> Self {
-        let events =
-            index.event_source().and_then(|source| AsyncFd::with_interest(source, Interest::READABLE).ok());
+        let events = index.event_source().and_then(|source| jail_helper::readiness(source).ok());
         let index = Arc::new(Mutex::new(index));
         let mut background = JoinSet::new();
         if let Some(events) = events {

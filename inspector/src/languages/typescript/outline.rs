@@ -198,6 +198,9 @@ impl<'a> Builder<'a> {
             self.outline.default_exports.insert(trail.range().start);
         }
         let is_shorthand = trail.kind(0) == "shorthand_property_identifier_pattern";
+        if is_shorthand || context.pattern.is_some() {
+            self.outline.destructured.insert(trail.range().start);
+        }
         Some(match (trail.kind(1), trail.field(0)) {
             ("import_specifier" | "export_specifier", "name") => self.specifier(trail),
             ("import_clause" | "import_require_clause", _) => {
