@@ -1,1 +1,17 @@
+//! The MCP server and the command line. Both run the same tools, and neither opens a repository's file.
 
+mod authorization;
+mod cli;
+mod mcp;
+mod settings;
+mod tools;
+mod workspace;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use cli::main;
+
+/// A panic aborts a release build, so a poisoned lock needs no handling.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,83 @@
+//! `glovebox call`.
+
+use std::process::ExitCode;
+
+use admin::Programs;
+use protocol::position::without_bom;
+use protocol::{Code, Result};
+
+use super::{SupervisorFlags, print, say};
+use crate::settings;
+use crate::tools::{self, Arguments, Outcome};
+use crate::workspace::Workspace;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  glovebox call lsp_references '{\"symbol\": \"Cart.add\", \"countOnly\": true}' --json"
+)]
+pub struct Call {
+    /// The tool's name, such as lsp_references
+    tool: String,
+    /// Its arguments, as one JSON object
+    #[arg(value_name = "JSON", default_value = "{}")]
+    arguments: String,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(flatten)]
+    supervisor: SupervisorFlags,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Call {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let arguments = serde_json::from_str(without_bom(&self.arguments)).map_err(|error| {
+            Code::InvalidArgument.because(format!(
+                "the arguments must be one JSON object, as in '{{\"symbol\": \"main\"}}': {error}"
+            ))
+        });
+        self.flags.call(&self.tool, arguments).await
+    }
+}
+
+impl Flags {
+    pub async fn call(&self, tool: &str, arguments: Result<Arguments>) -> anyhow::Result<ExitCode> {
+        let workspace = self.supervisor.workspace();
+        let outcome = self.answer(&workspace, tool, arguments).await.unwrap_or_else(Outcome::from);
+        workspace.shut_down().await;
+        match (self.json, &outcome.error) {
+            (true, _) => print(&outcome.object)?,
+            (false, None) => print(&outcome.text)?,
+            (false, Some(_)) => say(&outcome.text),
+        }
+        Ok(if outcome.error.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    /// Installs each bundled provider that the answer turns out to need.
+    async fn answer(
+        &self,
+        workspace: &Workspace,
+        tool: &str,
+        arguments: Result<Arguments>,
+    ) -> Result<Outcome> {
+        let (tool, arguments) = (tools::find(tool, &[])?, arguments?);
+        let mut installable: Vec<_> =
+            admin::install::bundled().filter(|_| !self.supervisor.offline).collect();
+        loop {
+            let outcome = tools::run(workspace, tool, arguments.clone(), None).await;
+            let lacked = installable.iter().position(|policy| outcome.error == Some(policy.not_installed()));
+            let Some(policy) = lacked.map(|index| installable.remove(index)) else { return Ok(outcome) };
+            say(format!("glovebox: installing the {} provider", policy.name));
+            let programs = Programs::outside(workspace.launch()?.untrusted_dirs());
+            admin::install::from_registry(policy, &settings::install_dir()?, &programs).map_err(|error| {
+                Code::ProviderNotInstalled
+                    .because(format!("the {} provider could not be installed: {error:#}", policy.name))
+            })?;
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! `glovebox doctor`.
+
+use std::process::ExitCode;
+
+use admin::doctor::{Outcome, Report, State};
+use protocol::Shown;
+
+use super::print;
+use crate::workspace::{Dialer, JailFlags, Launch};
+
+#[derive(clap::Args)]
+pub struct Doctor {
+    #[command(flatten)]
+    jail: JailFlags,
+    /// Print the report as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Doctor {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        let launch = Launch::new(self.jail)?;
+        let session = launch.session(&Default::default(), &Default::default());
+        let no_root = session.as_ref().err().map(|error| error.message.clone());
+        let dialer = Dialer::new(false);
+        let supervisor = dialer.own_supervisor(&launch.config)?;
+        let report =
+            admin::doctor::examine(session.unwrap_or_else(|_| launch.bare_session()), &supervisor).await;
+        dialer.shut_down().await;
+        let report = report?;
+        print(if self.json { serde_json::to_string(&report)? } else { describe(&report, no_root) })?;
+        Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    }
+}
+
+fn describe(report: &Report, no_root: Option<String>) -> String {
+    let row = |state: &str, text: String| Shown::line(format!("  {state:<13} {text}")).to_string();
+    let suffix = |separator: &str, text: Option<&str>| {
+        text.map(|text| format!("{separator}{text}")).unwrap_or_default()
+    };
+    let verdict =
+        if report.ok { "The jail holds on this machine." } else { "The jail does NOT hold on this machine." };
+    let mut lines =
+        vec![format!("{verdict}{}", Shown::line(suffix(" ", report.error.as_deref()))), "\nLayers".into()];
+    for layer in &report.layers {
+        let text =
+            format!("{}{}{}", layer.name, suffix(", ", layer.detail.as_deref()), suffix(": ", layer.remedy));
+        lines.push(row(if layer.enforced { "enforced" } else { "missing" }, text));
+    }
+    lines.push("\nProbes, each also run outside the jail".into());
+    for probe in &report.probes {
+        let outcome = match probe.outcome {
+            Outcome::Denied => "denied",
+            Outcome::Allowed => "ALLOWED",
+            Outcome::Unavailable => "unavailable",
+        };
+        lines.push(row(outcome, probe.name.into()));
+    }
+    lines.push("\nProviders".into());
+    for provider in &report.providers {
+        let state = match provider.state {
+            State::Ready => "ready",
+            State::NotInstalled => "not installed",
+            State::Failed => "FAILED",
+        };
+        lines.push(row(
+            state,
+            format!(
+                "{}{}{}",
+                provider.name,
+                suffix(" ", provider.version),
+                suffix(": ", provider.detail.as_deref())
+            ),
+        ));
+    }
+    lines.push("\nRoots".into());
+    let roots = report.roots.iter().map(|root| root.display().to_string()).chain(no_root);
+    lines.extend(roots.map(|root| format!("  {}", Shown::line(root))));
+    lines.join("\n")
+}

@@ -1,0 +1,57 @@
+//! `glovebox jail`.
+
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::ExitCode;
+
+use admin::Programs;
+use anyhow::Context;
+use jail_helper::{Run, Streams};
+use supervisor::Snapshot;
+
+use super::say;
+use crate::workspace::{Dialer, JailFlags, Launch};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  glovebox jail --policy typescript --root . -- cat .env")]
+pub struct Jail {
+    /// The policy to run under, such as typescript or python
+    #[arg(long, value_name = "NAME")]
+    policy: String,
+    #[command(flatten)]
+    jail: JailFlags,
+    /// The program and its arguments. Like a provider, it can start no other
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    command: Vec<String>,
+}
+
+impl Jail {
+    pub async fn run(mut self) -> anyhow::Result<ExitCode> {
+        let policy = policies::named(&self.policy).with_context(|| {
+            let names: Vec<_> = policies::all().iter().map(|policy| policy.name.as_str()).collect();
+            format!("there is no policy `{}`. Choose from {}", self.policy, names.join(", "))
+        })?;
+        let launch = Launch::new(self.jail)?;
+        let name = self.command.remove(0);
+        let found = if name.contains('/') {
+            Some(Path::new(&name).into())
+        } else {
+            Programs::outside(launch.untrusted_dirs()).find(&name)
+        };
+        let found =
+            found.with_context(|| format!("`{name}` is not on PATH outside the workspace. Give its path"))?;
+        let path = found.canonicalize().with_context(|| format!("cannot run {name}"))?;
+
+        let supervisor = Dialer::new(false).own_supervisor(&launch.config)?;
+        let snapshot = Snapshot::new(launch.session(&Default::default(), &Default::default())?, &supervisor)?;
+        let (plan, _scratch) = snapshot.plan(policy, Run::Program { path, args: self.command }).await?;
+        let mut jailed = jail_helper::launch(plan, Streams::Inherited).await?;
+        for (layer, _) in jailed.layers.missing() {
+            say(format!("glovebox: weak jail: running without {layer}"));
+        }
+        let status = jailed.child.wait().await?;
+        // As a shell reports a signal.
+        let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
+        Ok(ExitCode::from(code as u8))
+    }
+}

@@ -1,0 +1,141 @@
+//! The command line. Results go to standard output, and all else to standard error.
+
+mod authorize;
+mod call;
+mod daemon;
+mod doctor;
+mod install;
+mod jail;
+mod shortcuts;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::{Parser, Subcommand};
+use protocol::Shown;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+use crate::workspace::{JailFlags, Workspace};
+use crate::{mcp, settings};
+
+const EXAMPLES: &str = "\
+Examples:
+  glovebox refs Cart.add               every use of a method
+  glovebox def src/app.ts:12:8         where the name at a position is defined
+  glovebox call lsp_diagnostics        the compiler's errors in this directory
+  claude mcp add glovebox -- glovebox serve";
+
+/// Code intelligence for untrusted repositories, from inside a kernel jail
+#[derive(Parser)]
+#[command(name = "glovebox", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve MCP on standard input and output
+    Serve(Serve),
+    /// Run one tool, exactly as MCP would
+    Call(call::Call),
+    #[command(flatten)]
+    Shortcut(shortcuts::Shortcut),
+    /// Start, stop or inspect the daemon that hosts share
+    #[command(subcommand)]
+    Daemon(daemon::Daemon),
+    /// Test the jail and the providers on this machine
+    Doctor(doctor::Doctor),
+    /// Install the pinned language servers
+    Install(install::Install),
+    /// Confirm a host's request to add a root
+    Authorize(authorize::Authorize),
+    /// Run a program under a provider's policy
+    Jail(jail::Jail),
+}
+
+#[derive(clap::Args)]
+struct Serve {
+    #[command(flatten)]
+    supervisor: SupervisorFlags,
+    #[command(flatten)]
+    flags: mcp::Flags,
+}
+
+#[derive(clap::Args)]
+struct SupervisorFlags {
+    #[command(flatten)]
+    jail: JailFlags,
+    /// Run the supervisor in this process
+    #[arg(long)]
+    no_daemon: bool,
+    /// Never download a missing provider
+    #[arg(long)]
+    offline: bool,
+}
+
+impl SupervisorFlags {
+    fn workspace(&self) -> Workspace {
+        Workspace::new(self.jail.clone(), !self.no_daemon)
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    if !matches!(&command, Command::Daemon(daemon) if daemon.keeps_its_own_log()) {
+        log_to_stderr();
+    }
+    // One thread: a provider dies with the thread that started it.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let outcome = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command));
+        // A read of standard input may still be blocked.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        say(format!("glovebox: {}", Shown::block(&format!("{error:#}"))));
+        ExitCode::FAILURE
+    })
+}
+
+async fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Serve(Serve { supervisor, flags }) => {
+            let workspace = Arc::new(supervisor.workspace());
+            let served = mcp::serve(workspace.clone(), flags).await;
+            workspace.shut_down().await;
+            served.map(|()| ExitCode::SUCCESS)
+        }
+        Command::Call(call) => call.run().await,
+        Command::Shortcut(shortcut) => shortcut.run().await,
+        Command::Daemon(daemon) => daemon.run().await,
+        Command::Doctor(doctor) => doctor.run().await,
+        Command::Install(install) => install.run(),
+        Command::Authorize(authorize) => authorize.run(),
+        Command::Jail(jail) => jail.run().await,
+    }
+}
+
+fn log_to_stderr() {
+    let level = settings::log_level().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
+    // At its finer levels rmcp logs whole messages, and with them the repository's text.
+    let filter = Targets::new().with_default(level).with_target("rmcp", level.min(LevelFilter::ERROR));
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
+    tracing_subscriber::registry().with(lines).with(filter).init();
+}
+
+/// A closed pipe is the reader's choice, and no failure.
+fn print(text: impl std::fmt::Display) -> io::Result<()> {
+    match writeln!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
+}
+
+fn say(text: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{text}");
+}

@@ -1,0 +1,114 @@
+//! Short forms of the commonest calls.
+
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+
+use super::call::Flags;
+
+#[derive(clap::Subcommand)]
+pub enum Shortcut {
+    /// List every use of a symbol
+    Refs {
+        #[command(flatten)]
+        query: Query,
+        /// Print only the counts
+        #[arg(long)]
+        count: bool,
+    },
+    /// Show where a symbol is defined
+    Def {
+        #[command(flatten)]
+        query: Query,
+        /// Find the symbol's type or its implementations instead
+        #[arg(long, value_parser = ["definition", "type", "implementation"])]
+        kind: Option<String>,
+    },
+    /// Show a symbol's type and documentation
+    Hover(Query),
+    /// List a file's declarations
+    Outline {
+        /// Absolute, or relative to the root
+        file: String,
+        #[command(flatten)]
+        listing: Listing,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Query {
+    /// FILE:LINE[:COLUMN], FILE:NAME, or a name such as Cart.add
+    target: String,
+    #[command(flatten)]
+    listing: Listing,
+}
+
+#[derive(clap::Args)]
+pub struct Listing {
+    /// Print at most this many items [default: all]
+    #[arg(long, value_name = "N")]
+    limit: Option<u32>,
+    /// Go on from an earlier page
+    #[arg(long)]
+    cursor: Option<String>,
+    #[command(flatten)]
+    flags: Flags,
+}
+
+impl Shortcut {
+    pub async fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Refs { query, count } => query.call("lsp_references", json!({"countOnly": count})).await,
+            Self::Def { query, kind } => query.call("lsp_definition", json!({"kind": kind})).await,
+            Self::Hover(query) => query.call("lsp_hover", json!({})).await,
+            Self::Outline { file, listing } => {
+                listing.call("lsp_document_symbols", &[json!({"file": file})]).await
+            }
+        }
+    }
+}
+
+impl Query {
+    async fn call(self, tool: &str, more: Value) -> anyhow::Result<ExitCode> {
+        self.listing.call(tool, &[place(&self.target), more]).await
+    }
+}
+
+impl Listing {
+    async fn call(self, tool: &str, parts: &[Value]) -> anyhow::Result<ExitCode> {
+        let paging = json!({"limit": self.limit.unwrap_or(u32::MAX), "cursor": self.cursor});
+        let arguments =
+            parts.iter().chain([&paging]).filter_map(Value::as_object).flat_map(Clone::clone).collect();
+        self.flags.call(tool, Ok(arguments)).await
+    }
+}
+
+/// A place copied from a compiler's or grep's output may end with a colon.
+fn place(target: &str) -> Value {
+    fn split_number(text: &str) -> Option<(&str, u64)> {
+        text.rsplit_once(':').and_then(|(rest, number)| Some((rest, number.parse().ok()?)))
+    }
+    let target = target.trim().trim_end_matches(':');
+    match (split_number(target), target.rsplit_once(':')) {
+        (Some((rest, last)), _) => match split_number(rest) {
+            Some((file, line)) => json!({"file": file, "line": line, "column": last}),
+            None => json!({"file": rest, "line": last}),
+        },
+        (None, Some((file, symbol))) => json!({"file": file, "symbol": symbol}),
+        (None, None) if target.contains('/') => json!({"file": target}),
+        (None, None) => json!({"symbol": target}),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn targets_become_places() {
+        assert_eq!(place("a:b.ts:3:7:"), json!({"file": "a:b.ts", "line": 3, "column": 7}));
+        assert_eq!(place("my café/a.py:12"), json!({"file": "my café/a.py", "line": 12}));
+        assert_eq!(place("a.ts:Cart.add"), json!({"file": "a.ts", "symbol": "Cart.add"}));
+        assert_eq!(place("Cart.add"), json!({"symbol": "Cart.add"}));
+    }
+}

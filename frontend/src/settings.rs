@@ -1,0 +1,72 @@
+//! The user's directories and configuration file.
+//!
+//! The XDG variables are not read: hosts strip them, so a shell and a host would disagree.
+
+use std::path::{self, PathBuf};
+use std::{env, fs, io};
+
+use protocol::config::Config;
+use protocol::position::without_bom;
+use protocol::{Code, Result};
+use supervisor::{RuntimeDir, daemon};
+
+pub fn variable(name: &str) -> Option<PathBuf> {
+    path::absolute(env::var_os(name)?).ok()
+}
+
+fn user_dir(variable_name: &str, in_home: &str) -> Result<PathBuf> {
+    let default = || Some(env::home_dir().filter(|home| home.is_absolute())?.join(in_home));
+    variable(variable_name).or_else(default).ok_or_else(|| {
+        Code::InvalidConfiguration.because(format!("there is no home directory. Set HOME or {variable_name}"))
+    })
+}
+
+pub fn config_dir() -> Result<PathBuf> {
+    user_dir("GLOVEBOX_CONFIG_DIR", ".config/glovebox")
+}
+
+pub fn data_dir() -> Result<PathBuf> {
+    user_dir("GLOVEBOX_DATA_DIR", ".local/share/glovebox")
+}
+
+/// Where `install` puts providers.
+pub fn install_dir() -> Result<PathBuf> {
+    Ok(data_dir()?.join("providers"))
+}
+
+/// A release carries its providers beside the binary.
+pub fn provider_dirs() -> Vec<PathBuf> {
+    let beside = env::current_exe().ok().and_then(|binary| Some(binary.parent()?.join("providers")));
+    install_dir().into_iter().chain(beside.filter(|dir| dir.is_dir())).collect()
+}
+
+pub fn runtime_path() -> PathBuf {
+    variable("GLOVEBOX_RUNTIME_DIR").unwrap_or_else(RuntimeDir::default_path)
+}
+
+pub fn runtime_dir() -> Result<RuntimeDir> {
+    RuntimeDir::open(&runtime_path())
+}
+
+pub fn log_level() -> Option<String> {
+    env::var("GLOVEBOX_LOG").ok()
+}
+
+pub fn daemon_options(config: &Config) -> daemon::Options {
+    daemon::Options { runtime_dir: runtime_path(), settings: config.daemon, log_level: log_level() }
+}
+
+pub fn config() -> Result<Config> {
+    let Ok(file) = config_dir().map(|dir| dir.join("config.toml")) else { return Ok(Config::default()) };
+    let invalid = |cause: &dyn std::fmt::Display| {
+        Code::InvalidConfiguration
+            .because(format!("{}: {cause}\nCorrect the file, or remove it", file.display()))
+    };
+    match fs::read_to_string(&file) {
+        Ok(text) => {
+            toml::from_str(without_bom(&text)).map_err(|error| invalid(&error.to_string().trim_end()))
+        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Config::default()),
+        Err(error) => Err(invalid(&error)),
+    }
+}

@@ -1,0 +1,81 @@
+//! A tool's result, as text for a reader and as an object for a program.
+
+use std::collections::BTreeSet;
+
+use analysis::Gap;
+use protocol::{Error, Shown};
+use serde_json::{Map, Value, json};
+
+/// The most that gaps take of the text. The object has them all.
+const MAX_GAP_BYTES: usize = 2800;
+const MAX_SUMMARY_BYTES: usize = 400;
+const MAX_ERROR_BYTES: usize = 4000;
+
+pub struct Answer {
+    summary: Shown,
+    pub body: String,
+    fields: Map<String, Value>,
+}
+
+pub struct Outcome {
+    pub text: String,
+    pub object: Value,
+    pub error: Option<Error>,
+}
+
+impl Answer {
+    /// `summary` has no full stop, and `fields` is an object.
+    pub fn new(summary: impl std::fmt::Display, body: String, fields: Value) -> Self {
+        let Value::Object(fields) = fields else { unreachable!("an answer's fields are an object") };
+        Self { summary: Shown::line(summary).clipped(MAX_SUMMARY_BYTES), body, fields }
+    }
+
+    pub fn finish(mut self, gaps: Vec<Gap>) -> Outcome {
+        let status = if gaps.is_empty() { "Complete." } else { "Incomplete:" };
+        let text = format!("{}. {status}\n{}{}", self.summary, gap_lines(&gaps), self.body);
+        self.fields.insert("complete".into(), gaps.is_empty().into());
+        self.fields.insert("gaps".into(), json!(gaps));
+        Outcome { text: text.trim_end().into(), object: self.fields.into(), error: None }
+    }
+}
+
+pub fn gap_lines(gaps: &[Gap]) -> String {
+    let mut lines = String::new();
+    for (shown, gap) in gaps.iter().enumerate() {
+        if lines.len() + gap.reason.as_str().len() > MAX_GAP_BYTES {
+            return format!("{lines}- {} more gap(s).\n", gaps.len() - shown);
+        }
+        lines += &format!("- {}\n", gap.reason);
+    }
+    lines
+}
+
+impl Outcome {
+    pub fn success(text: String, object: Value) -> Self {
+        Self { text, object, error: None }
+    }
+
+    pub fn warn_of(mut self, missing_layers: &BTreeSet<String>) -> Self {
+        if !missing_layers.is_empty() {
+            let layers = missing_layers.iter().map(String::as_str).collect::<Vec<_>>().join(" and ");
+            self.text = format!("Weak jail: running without {layers}.\n{}", self.text);
+            self.object["missingLayers"] = json!(missing_layers);
+        }
+        self
+    }
+}
+
+impl From<Error> for Outcome {
+    fn from(error: Error) -> Self {
+        let message = Shown::block(&error.message).clipped(MAX_ERROR_BYTES);
+        // A path or a name in the message must not pass for a line of ours.
+        let text = format!("{}: {}", error.code, message.as_str().replace('\n', "\n  | "));
+        Self { text, object: json!({"error": {"code": error.code, "message": message}}), error: Some(error) }
+    }
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { ending })
+}

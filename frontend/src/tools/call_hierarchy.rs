@@ -1,0 +1,101 @@
+use analysis::{Context, Direction, Edge, Node};
+use protocol::{Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::answer::count;
+use super::page::{Paging, Row};
+use super::place::Place;
+use super::{Answer, Tool, Toolset};
+
+const MAX_NAME_BYTES: usize = 200;
+const MAX_SITE_BYTES: usize = 200;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CallHierarchy {
+    #[serde(flatten)]
+    place: Place,
+    /// Callers (incoming), callees (outgoing) or, by default, both.
+    direction: Option<Directions>,
+    /// Default: 1.
+    #[schemars(range(min = 1, max = 6))]
+    max_depth: Option<u32>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Directions {
+    Both,
+    Incoming,
+    Outgoing,
+}
+
+impl Tool for CallHierarchy {
+    const NAME: &'static str = "lsp_call_hierarchy";
+    const TOOLSET: Toolset = Toolset::Lsp;
+    const DESCRIPTION: &'static str =
+        "Which functions call a function, and which it calls, to a given depth.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let directions: &[_] = match self.direction {
+            None | Some(Directions::Both) => &[Direction::Incoming, Direction::Outgoing],
+            Some(Directions::Incoming) => &[Direction::Incoming],
+            Some(Directions::Outgoing) => &[Direction::Outgoing],
+        };
+        let target = self.place.target(cx).await?;
+        let (root, edges) =
+            analysis::call_hierarchy(cx, &target, directions, self.max_depth.unwrap_or(1)).await?;
+        let window = self.paging.window(cx, &edges)?;
+        let rows = window.items.iter().map(|edge| row(cx, edge));
+        let page = window.fill(cx, rows);
+        let tally = |&direction: &Direction| {
+            let noun = if direction == Direction::Incoming { "caller" } else { "callee" };
+            count(edges.iter().filter(|edge| edge.direction == direction).count(), noun)
+        };
+        let summary = format!(
+            "{} of `{}`",
+            directions.iter().map(tally).collect::<Vec<_>>().join(" and "),
+            name(&root)
+        );
+        let fields = json!({"symbol": node(cx, &root), "calls": page.values, "total": edges.len(), "cursor": page.cursor});
+        Ok(Answer::new(summary, page.text, fields))
+    }
+}
+
+fn name(node: &Node) -> Shown {
+    Shown::line(&node.name).clipped(MAX_NAME_BYTES)
+}
+
+fn node(cx: &Context, node: &Node) -> Value {
+    Row::at(cx, &node.spot, "", json!({"name": name(node), "kind": node.kind})).value
+}
+
+fn row(cx: &Context, edge: &Edge) -> Row {
+    let (title, near, far) = match edge.direction {
+        Direction::Incoming => ("Callers", &edge.to, &edge.from),
+        Direction::Outgoing => ("Callees", &edge.from, &edge.to),
+    };
+    let sites: Vec<_> = edge.sites.iter().map(|site| cx.location(site)).collect();
+    let lines = Shown::line(sites.iter().map(|site| site.line.to_string()).collect::<Vec<_>>().join(", "));
+    Row {
+        heading: format!("{title} of {} ({})", name(near), cx.describe(&near.spot)),
+        text: format!(
+            "  {} ({}), called on line {}{}",
+            name(far),
+            cx.describe(&far.spot),
+            lines.clipped(MAX_SITE_BYTES),
+            if edge.repeats { "; listed before" } else { "" }
+        ),
+        value: json!({
+            "direction": edge.direction,
+            "depth": edge.depth,
+            "from": node(cx, &edge.from),
+            "to": node(cx, &edge.to),
+            "sites": sites,
+        }),
+    }
+}

@@ -1,0 +1,65 @@
+use analysis::{Context, Relation};
+use protocol::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::page::{Paging, Row};
+use super::place::{Place, subject};
+use super::{Answer, Tool, Toolset};
+
+/// A few definitions come with their next lines, which often spares a read.
+const MAX_WITH_CONTEXT: usize = 3;
+const CONTEXT_LINES: u32 = 5;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Definition {
+    #[serde(flatten)]
+    place: Place,
+    /// What to find. Default: definition.
+    kind: Option<Kind>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Definition,
+    Type,
+    Implementation,
+}
+
+impl Tool for Definition {
+    const NAME: &'static str = "lsp_definition";
+    const TOOLSET: Toolset = Toolset::Lsp;
+    const DESCRIPTION: &'static str = "Where a symbol is defined, with the first lines there; also its type's \
+        definition, or its implementations. Follows imports into dependencies.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let (relation, noun) = match self.kind {
+            None | Some(Kind::Definition) => (Relation::Definition, "definition"),
+            Some(Kind::Type) => (Relation::Type, "type definition"),
+            Some(Kind::Implementation) => (Relation::Implementation, "implementation"),
+        };
+        let target = self.place.target(cx).await?;
+        let spots = analysis::definitions(cx, &target, relation).await?;
+        let window = self.paging.window(cx, &spots)?;
+        let with_context = if spots.len() <= MAX_WITH_CONTEXT { window.items } else { &[] };
+        let (mut rows, context) = tokio::try_join!(
+            Row::quoting(cx, window.items),
+            cx.following_lines(with_context, CONTEXT_LINES)
+        )?;
+        for (row, lines) in rows.iter_mut().zip(context) {
+            row.text.extend(lines.iter().map(|line| format!("\n    | {line}")));
+        }
+        let page = window.fill(cx, rows);
+        let fields = json!({"locations": page.values, "total": spots.len(), "cursor": page.cursor});
+        Ok(Answer::new(
+            format!("{} of {}", count(spots.len(), noun), subject(cx, &target)),
+            page.text,
+            fields,
+        ))
+    }
+}

@@ -1,0 +1,62 @@
+use std::path::PathBuf;
+
+use analysis::{Context, Diagnostic, Severity};
+use protocol::{Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::page::{Paging, Row};
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Diagnostics {
+    /// A file or a directory. Default: the whole workspace.
+    file: Option<PathBuf>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for Diagnostics {
+    const NAME: &'static str = "lsp_diagnostics";
+    const TOOLSET: Toolset = Toolset::Lsp;
+    const DESCRIPTION: &'static str =
+        "Compiler errors and warnings in the files as they are now, errors first. Call it after an edit.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let (found, checked) = analysis::diagnostics(cx, self.file.as_deref()).await?;
+        let window = self.paging.window(cx, &found)?;
+        let rows = window.items.iter().map(|diagnostic| row(cx, diagnostic));
+        let page = window.fill(cx, rows);
+        let of = |severity| found.iter().filter(|diagnostic| diagnostic.severity == severity).count();
+        let (errors, warnings) = (of(Severity::Error), of(Severity::Warning));
+        let summary = format!(
+            "{} and {} in {}",
+            count(errors, "error"),
+            count(warnings, "warning"),
+            count(checked, "checked file")
+        );
+        let fields = json!({
+            "diagnostics": page.values,
+            "total": found.len(),
+            "errors": errors,
+            "warnings": warnings,
+            "files": checked,
+            "cursor": page.cursor,
+        });
+        Ok(Answer::new(summary, page.text, fields))
+    }
+}
+
+pub fn row(cx: &Context, Diagnostic { severity, spot, code, message }: &Diagnostic) -> Row {
+    let code = code.as_ref().map(|code| Shown::line(code).clipped(80));
+    let fields = json!({"severity": severity, "code": code, "message": message});
+    let label = code.map(|code| format!(" {code}")).unwrap_or_default();
+    let text = format!(
+        "{}{label}: {}",
+        fields["severity"].as_str().unwrap_or_default(),
+        message.as_str().replace('\n', "\n    | ")
+    );
+    Row::at(cx, spot, text, fields)
+}

@@ -1,0 +1,87 @@
+//! Runs a tool against the present snapshot, again if the files, the roots or the daemon change under it.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use analysis::{Backend, Context};
+use futures_util::future::BoxFuture;
+use protocol::ipc::{Reply, Request};
+use protocol::{Code, Result};
+use tokio::time::Instant;
+
+use super::arguments::FOCUS;
+use super::{Arguments, Entry, Outcome};
+use crate::lock;
+use crate::workspace::{Attached, Progress, Workspace};
+
+/// After this many, an answer is given with the changing files as a gap.
+const MAX_RUNS_FOR_EDITS: usize = 3;
+const MAX_RUNS: usize = 8;
+
+struct Caller {
+    attached: Arc<Attached>,
+    progress: Progress,
+    missing_layers: Mutex<BTreeSet<String>>,
+}
+
+impl Backend for Caller {
+    fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply>> {
+        Box::pin(async {
+            let reply = self.attached.link.send(request, self.progress.clone()).await?;
+            lock(&self.missing_layers).extend(reply.missing_layers.iter().cloned());
+            Ok(reply)
+        })
+    }
+
+    fn progress(&self, message: String) {
+        drop(self.progress.as_ref().map(|progress| progress.send(message)));
+    }
+}
+
+pub async fn run(workspace: &Workspace, tool: &Entry, arguments: Arguments, progress: Progress) -> Outcome {
+    until_settled(workspace, tool, arguments, progress).await.unwrap_or_else(Outcome::from)
+}
+
+async fn until_settled(
+    workspace: &Workspace,
+    tool: &Entry,
+    arguments: Arguments,
+    progress: Progress,
+) -> Result<Outcome> {
+    let arguments = tool.schema.check(arguments)?;
+    let deadline = Instant::now() + workspace.launch()?.config.limits.answer_seconds.duration();
+    let mut failure = Code::NoWorkspaceRoot.because("the roots kept changing. Call again");
+    for run in 1..=MAX_RUNS {
+        let attached = match workspace.attach().await {
+            Err(error) if error.code == Code::DaemonUnavailable => {
+                failure = error;
+                continue;
+            }
+            other => other?,
+        };
+        let caller =
+            Arc::new(Caller { attached, progress: progress.clone(), missing_layers: Mutex::default() });
+        let (outcome, files_changed) =
+            match Context::begin(caller.clone(), caller.attached.memo.clone(), deadline).await {
+                Ok(mut cx) => (
+                    once(&mut cx, tool, arguments.clone()).await.unwrap_or_else(Outcome::from),
+                    cx.files_changed(),
+                ),
+                Err(error) => (error.into(), false),
+            };
+        let may_repeat = run < MAX_RUNS_FOR_EDITS && Instant::now() < deadline;
+        if !caller.attached.link.is_open() {
+            failure = outcome.error.unwrap_or(failure);
+        } else if workspace.is_current(&caller.attached) && !(files_changed && may_repeat) {
+            return Ok(outcome.warn_of(&lock(&caller.missing_layers)));
+        }
+    }
+    Err(failure)
+}
+
+async fn once(cx: &mut Context, tool: &Entry, mut arguments: Arguments) -> Result<Outcome> {
+    if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str()) {
+        cx.focus_on(dir.as_ref()).await?;
+    }
+    Ok((tool.run)(cx, arguments).await?.finish(cx.gaps()))
+}

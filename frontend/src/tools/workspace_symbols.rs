@@ -1,0 +1,30 @@
+use analysis::{Context, Symbol};
+use protocol::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::document_symbols::{list, symbol_row};
+use super::page::Paging;
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct WorkspaceSymbols {
+    /// Part of a name, in any letter case; `Class.part` narrows it.
+    query: String,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for WorkspaceSymbols {
+    const NAME: &'static str = "lsp_workspace_symbols";
+    const TOOLSET: Toolset = Toolset::Lsp;
+    const DESCRIPTION: &'static str =
+        "Finds declarations anywhere in the workspace by part of their name, exact matches first.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let symbols = analysis::workspace_symbols(cx, &self.query).await?;
+        let qualified =
+            |symbol: &Symbol| [&symbol.containers[..], std::slice::from_ref(&symbol.name)].concat().join(".");
+        list(cx, &self.paging, &symbols, |symbol| symbol_row(cx, symbol, &qualified(symbol)))
+    }
+}

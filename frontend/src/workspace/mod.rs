@@ -1,0 +1,103 @@
+//! A frontend's present roots, and the connection that holds their snapshot.
+
+mod dial;
+mod link;
+pub mod protected;
+mod roots;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use analysis::Memo;
+pub use dial::{Dialer, running_daemon, start_daemon};
+pub use link::{Link, Progress};
+use protocol::Result;
+use protocol::ipc::{Release, Session};
+pub use roots::{JailFlags, Launch, Offered, directory};
+
+use crate::lock;
+
+pub struct Workspace {
+    /// A bad flag or configuration file is reported by every call, so that a host can show it.
+    launch: Result<Launch>,
+    dialer: Dialer,
+    added: Mutex<Added>,
+    attached: tokio::sync::Mutex<Option<Arc<Attached>>>,
+}
+
+/// The roots that came after the launch.
+#[derive(Clone, Default, PartialEq)]
+struct Added {
+    /// As the host spelled them.
+    host_dirs: Vec<PathBuf>,
+    from_host: Offered,
+    authorized: BTreeSet<PathBuf>,
+}
+
+/// Everything that lasts as long as one snapshot.
+pub struct Attached {
+    added: Added,
+    session: Session,
+    pub link: Link,
+    pub memo: Arc<Memo>,
+}
+
+impl Workspace {
+    pub fn new(flags: JailFlags, use_daemon: bool) -> Self {
+        let (added, attached) = Default::default();
+        Self { launch: Launch::new(flags), dialer: Dialer::new(use_daemon), added, attached }
+    }
+
+    pub fn launch(&self) -> Result<&Launch> {
+        self.launch.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn set_host_roots(&self, dirs: Vec<PathBuf>) {
+        let mut added = lock(&self.added);
+        if added.host_dirs != dirs || added.from_host.has_refusals() {
+            added.from_host = Offered::from("the host's roots", dirs.iter().cloned());
+            added.host_dirs = dirs;
+        }
+    }
+
+    pub fn authorize(&self, root: PathBuf) {
+        lock(&self.added).authorized.insert(root);
+    }
+
+    /// Whether an answer from this snapshot may still be given.
+    pub fn is_current(&self, attached: &Attached) -> bool {
+        *lock(&self.added) == attached.added
+    }
+
+    /// The snapshot of the present roots. An earlier one is given up first.
+    pub async fn attach(&self) -> Result<Arc<Attached>> {
+        let mut attached = self.attached.lock().await;
+        if let Some(known) = attached.as_ref().filter(|known| self.is_current(known) && known.link.is_open())
+        {
+            return Ok(known.clone());
+        }
+        let launch = self.launch()?;
+        let added = lock(&self.added).clone();
+        let old = attached.take();
+        let session = match &old {
+            Some(old) if old.added == added => Ok(old.session.clone()),
+            _ => launch.session(&added.from_host, &added.authorized),
+        };
+        if let Some(old) = old {
+            if session.as_ref() != Ok(&old.session) {
+                let _ = old.link.ask(Release).await;
+            }
+            old.link.close();
+        }
+        let session = session?;
+        let link = self.dialer.dial(&launch.config).await?;
+        link.ask(session.clone()).await?;
+        Ok(attached.insert(Arc::new(Attached { added, session, link, memo: Arc::default() })).clone())
+    }
+
+    pub async fn shut_down(&self) {
+        self.attached.lock().await.take();
+        self.dialer.shut_down().await;
+    }
+}

@@ -1,0 +1,65 @@
+//! The directories that are too broad to become a root unless `--root` names them.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use nix::unistd::{User, geteuid};
+
+use crate::settings;
+
+/// Projects live beneath these, as in `/usr/src/app` and `/var/www`.
+const SYSTEM_DIRS: [&str; 20] = [
+    "/home",
+    "/media",
+    "/mnt",
+    "/nix",
+    "/nix/store",
+    "/opt",
+    "/root",
+    "/run",
+    "/srv",
+    "/tmp",
+    "/usr",
+    "/usr/lib",
+    "/usr/local",
+    "/usr/local/lib",
+    "/usr/share",
+    "/var",
+    "/var/lib",
+    "/var/log",
+    "/var/tmp",
+    "/dev/shm",
+];
+/// Nothing beneath these is a project either.
+const SYSTEM_TREES: [&str; 11] =
+    ["/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/usr/bin", "/usr/sbin"];
+const CREDENTIAL_DIRS: [&str; 6] = [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker"];
+
+fn canonical(path: PathBuf) -> PathBuf {
+    path.canonicalize().unwrap_or(path)
+}
+
+/// Completes "DIR is …" for a canonical directory that is protected.
+pub fn reason(dir: &Path) -> Option<&'static str> {
+    // A host may pass another HOME, and the account's own stays protected.
+    let account = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir);
+    let homes: Vec<_> = env::home_dir().into_iter().chain(account).map(canonical).collect();
+    let in_home = |home: &PathBuf| CREDENTIAL_DIRS.iter().any(|name| dir.starts_with(home.join(name)));
+    let in_system_tree =
+        SYSTEM_TREES.iter().any(|tree| dir.starts_with(tree)) && !dir.starts_with("/dev/shm");
+    if dir.parent().is_none() {
+        Some("the filesystem's root")
+    } else if homes.iter().any(|home| home.starts_with(dir)) {
+        Some("the home directory, or holds it")
+    } else if dir == canonical(env::temp_dir()) {
+        Some("the temporary directory")
+    } else if in_system_tree || SYSTEM_DIRS.iter().any(|system| dir == Path::new(system)) {
+        Some("a system directory")
+    } else if homes.iter().any(in_home) {
+        Some("a store of credentials")
+    } else if dir.starts_with(canonical(settings::runtime_path())) {
+        Some("glovebox's runtime directory")
+    } else {
+        None
+    }
+}

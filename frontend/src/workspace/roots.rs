@@ -1,0 +1,187 @@
+//! Turns flags, variables and the host's roots into the session that fixes a snapshot.
+
+use std::collections::BTreeSet;
+use std::path::{self, Path, PathBuf};
+use std::{env, fs};
+
+use protocol::config::Config;
+use protocol::ipc::Session;
+use protocol::{Code, Result, Shown};
+
+use super::protected;
+use crate::settings;
+
+const ROOT_VARIABLES: [&str; 3] =
+    ["GLOVEBOX_ROOTS", "SEMANTIC_JS_MCP_WORKSPACE_ROOTS", "TREE_SITTER_PROJECT_ROOT"];
+/// As in Linux.
+const MAX_SYMLINKS: usize = 40;
+
+/// The flags of every command that starts a jail.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct JailFlags {
+    /// A directory to analyse; repeat for more [default: the working directory]
+    #[arg(long = "root", value_name = "DIR")]
+    pub roots: Vec<PathBuf>,
+    /// A directory of dependencies that providers may read; repeat for more
+    #[arg(long = "read", value_name = "DIR")]
+    pub reads: Vec<PathBuf>,
+    /// Run even where the kernel lacks a required layer of the jail
+    #[arg(long)]
+    pub accept_weak_jail: bool,
+}
+
+/// Roots that were named, each resolved once, so that a later change of symlinks moves none.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Offered {
+    accepted: BTreeSet<PathBuf>,
+    refused: Vec<String>,
+}
+
+impl Offered {
+    /// Roots from a source that may not name a protected directory.
+    pub fn from(source: &str, dirs: impl IntoIterator<Item = PathBuf>) -> Self {
+        let mut offered = Self::default();
+        for dir in dirs {
+            match unprotected(&dir) {
+                Ok(dir) => drop(offered.accepted.insert(dir)),
+                Err(cause) => {
+                    let refusal = Shown::line(format!("{cause} ({source})")).to_string();
+                    tracing::info!("not a root: {refusal}");
+                    offered.refused.push(refusal);
+                }
+            }
+        }
+        offered
+    }
+
+    pub fn has_refusals(&self) -> bool {
+        !self.refused.is_empty()
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.accepted.extend(other.accepted.iter().cloned());
+        self.refused.extend(other.refused.iter().cloned());
+    }
+}
+
+/// What a process was started with.
+pub struct Launch {
+    flags: JailFlags,
+    pub config: Config,
+    named: Offered,
+    working_dir: Option<PathBuf>,
+}
+
+impl Launch {
+    pub fn new(flags: JailFlags) -> Result<Self> {
+        let mut named = Offered::default();
+        for root in &flags.roots {
+            named.accepted.insert(
+                directory(root).map_err(|cause| Code::NoWorkspaceRoot.because(format!("--root {cause}")))?,
+            );
+        }
+        for name in ROOT_VARIABLES {
+            let list = env::var_os(name).unwrap_or_default();
+            named
+                .add(&Offered::from(name, env::split_paths(&list).filter(|dir| !dir.as_os_str().is_empty())));
+        }
+        Ok(Self { flags, config: settings::config()?, named, working_dir: env::current_dir().ok() })
+    }
+
+    /// The directories from which no program is taken.
+    pub fn untrusted_dirs(&self) -> Vec<PathBuf> {
+        let holds_home = |dir: &PathBuf| home().is_some_and(|home| home.starts_with(dir));
+        let working_dir = self.working_dir.iter().filter(|dir| protected::reason(dir).is_none());
+        self.named.accepted.iter().filter(|root| !holds_home(root)).chain(working_dir).cloned().collect()
+    }
+
+    /// All of a session but its directories.
+    pub fn bare_session(&self) -> Session {
+        Session {
+            provider_dirs: settings::provider_dirs(),
+            home: home(),
+            accept_weak_jail: self.flags.accept_weak_jail,
+            config: self.config.clone(),
+            ..Session::default()
+        }
+    }
+
+    pub fn session(&self, from_host: &Offered, authorized: &BTreeSet<PathBuf>) -> Result<Session> {
+        let mut offered = self.named.clone();
+        offered.add(from_host);
+        if offered == Offered::default() {
+            offered = Offered::from("the working directory", self.working_dir.clone());
+        }
+        let mut session = Session { roots: &offered.accepted | authorized, ..self.bare_session() };
+        if session.roots.is_empty() {
+            return Err(Code::NoWorkspaceRoot.because(format!(
+                "there is no workspace root: {}. Start glovebox in a project's directory, or with --root DIR or \
+                 GLOVEBOX_ROOTS",
+                if offered.refused.is_empty() { "the working directory is gone".into() } else { offered.refused.join("; ") }
+            )));
+        }
+        for read in &self.flags.reads {
+            let dir = directory(read).and_then(|dir| grantable(read, dir, &session.roots));
+            session
+                .reads
+                .insert(dir.map_err(|cause| Code::InvalidArgument.because(format!("--read {cause}")))?);
+        }
+        session.environment = environment("VIRTUAL_ENV", &session.roots);
+        // A shell often has conda's base environment active, whatever the project.
+        session.fallback_environment = environment("CONDA_PREFIX", &session.roots);
+        session.reads.extend(session.environment.iter().chain(&session.fallback_environment).cloned());
+        Ok(session)
+    }
+}
+
+fn home() -> Option<PathBuf> {
+    env::home_dir()?.canonicalize().ok()
+}
+
+fn environment(variable: &str, roots: &BTreeSet<PathBuf>) -> Option<PathBuf> {
+    let spelled = settings::variable(variable)?;
+    let dir = unprotected(&spelled).and_then(|dir| grantable(&spelled, dir, roots));
+    dir.inspect_err(|cause| tracing::warn!("{variable} is ignored: {}", Shown::line(cause))).ok()
+}
+
+pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
+    let shown = spelled.display();
+    match spelled.canonicalize() {
+        Ok(dir) if dir.to_str().is_none() => Err(format!("{shown} has a name that is not UTF-8; rename it")),
+        Ok(dir) if dir.is_dir() => Ok(dir),
+        Ok(_) => Err(format!("{shown} is not a directory")),
+        Err(_) if spelled.to_string_lossy().contains("${") || spelled.starts_with("~") => {
+            Err(format!("{shown} was not expanded by the host; give the full path"))
+        }
+        Err(error) => Err(format!("{shown} cannot be opened: {error}")),
+    }
+}
+
+fn unprotected(spelled: &Path) -> Result<PathBuf, String> {
+    let dir = directory(spelled)?;
+    protected::reason(&dir).map_or(Ok(dir), |reason| Err(format!("{} is {reason}", spelled.display())))
+}
+
+/// A repository's `.venv` can be a symlink to anywhere, and no symlink in a root creates a grant.
+fn grantable(spelled: &Path, dir: PathBuf, roots: &BTreeSet<PathBuf>) -> Result<PathBuf, String> {
+    let in_root = |path: &Path| roots.iter().any(|root| path.starts_with(root));
+    let mut paths = Vec::from_iter(path::absolute(spelled));
+    let mut links = 0;
+    while let Some(path) = paths.pop().filter(|_| !in_root(&dir)) {
+        for step in path.ancestors() {
+            let step: PathBuf = step.components().collect();
+            let Some((target, parent)) = fs::read_link(&step).ok().zip(step.parent()) else { continue };
+            let parent = parent.canonicalize().map_err(|error| error.to_string())?;
+            links += 1;
+            if in_root(&parent) || links > MAX_SYMLINKS {
+                return Err(format!(
+                    "{} leaves the workspace through a symlink in it. If you trust {}, pass that path to --read",
+                    spelled.display(),
+                    dir.display()
+                ));
+            }
+            paths.push(parent.join(target));
+        }
+    }
+    Ok(dir)
+}
