@@ -129,7 +129,8 @@ fn for_each_file(
             for entry in tar::Archive::new(flate2::read::GzDecoder::new(archive)).entries()? {
                 let mut entry = entry?;
                 if entry.header().entry_type().is_file() {
-                    visit(&entry.path()?.to_string_lossy().into_owned(), &mut entry)?;
+                    let path = entry.path()?.into_owned();
+                    visit(&path.to_string_lossy(), &mut entry)?;
                 }
             }
         }

@@ -114,6 +114,9 @@ async fn reply(snapshot: &Arc<Snapshot>, request: Request, progress: Progress<'_
 }
 
 fn locate(snapshot: &Snapshot, request: &Locate) -> Result<Located> {
+    if request.path.as_os_str().as_encoded_bytes().contains(&0) {
+        return Err(Code::InvalidArgument.because("a path cannot hold a NUL character"));
+    }
     let (checked, is_dir) = snapshot.boundary.locate(&request.path)?;
     let path = checked.path().to_path_buf();
     let language = match policies::for_source(&path) {
