@@ -205,6 +205,12 @@ impl<'a> Filter<'a> {
     fn keep(&mut self, value: &mut Value) -> bool {
         match value {
             Value::Array(items) => {
+                // Serde also reads a struct from a list, in which a URI has no key.
+                let mut bare_uris =
+                    items.iter_mut().filter(|item| item.as_str().and_then(uri::to_path).is_some());
+                if !bare_uris.all(|item| self.keep_uri(item, false)) {
+                    return false;
+                }
                 let before = items.len();
                 items.retain_mut(|item| self.keep(item));
                 self.dropped += before - items.len();

@@ -1,7 +1,9 @@
 //! Whether a provider still runs, and if not, why.
 
-use protocol::{Code, Error};
+use protocol::{Code, Error, Shown};
 use tokio::sync::{Notify, watch};
+
+const MAX_LAST_WORDS_BYTES: usize = 300;
 
 #[derive(Debug, Clone)]
 pub enum End {
@@ -45,6 +47,7 @@ impl Life {
         if self.ending().is_none() {
             tracing::warn!("the {} provider {what}", self.name);
         }
+        let last_words = Shown::line(last_words).clipped(MAX_LAST_WORDS_BYTES).to_string();
         let said = if last_words.is_empty() { String::new() } else { format!(". It said: {last_words}") };
         self.end(End::Failed(
             Code::ProviderFailed.because(format!("the {} provider {what}{said}", self.name)),

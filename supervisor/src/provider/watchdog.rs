@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-use protocol::Shown;
 use protocol::config::Limits;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr};
@@ -65,7 +64,7 @@ impl Watchdog {
             let text = String::from_utf8_lossy(&line);
             client.hear_log(&text);
             if !text.starts_with(char::is_whitespace) && !is_fatal(&last_words) {
-                last_words = Shown::line(text.trim_end()).clipped(300).to_string();
+                last_words = text.trim_end().into();
             }
             line.clear();
             let since = self.rpc.activity().1;
