@@ -146,13 +146,16 @@ fn environment(variable: &str, roots: &BTreeSet<PathBuf>) -> Option<PathBuf> {
 
 pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
     let shown = spelled.display();
+    let unexpanded = || Err(format!("{shown} was not expanded by the host; give the full path"));
+    // It would be resolved in the working directory, where a repository can plant a symlink of that name.
+    if spelled.to_string_lossy().starts_with(['$', '~', '%']) {
+        return unexpanded();
+    }
     match spelled.canonicalize() {
         Ok(dir) if dir.to_str().is_none() => Err(format!("{shown} has a name that is not UTF-8; rename it")),
         Ok(dir) if dir.is_dir() => Ok(dir),
         Ok(_) => Err(format!("{shown} is not a directory")),
-        Err(_) if spelled.to_string_lossy().contains("${") || spelled.starts_with("~") => {
-            Err(format!("{shown} was not expanded by the host; give the full path"))
-        }
+        Err(_) if spelled.to_string_lossy().contains("${") => unexpanded(),
         Err(error) => Err(format!("{shown} cannot be opened: {error}")),
     }
 }
