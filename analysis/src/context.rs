@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -97,9 +97,18 @@ impl Context {
         }
     }
 
-    pub(crate) fn traits(&self, language: &str) -> Traits {
-        let known = self.layout.languages.iter().find(|known| known.name == language);
-        known.map(|known| known.traits.clone()).unwrap_or_default()
+    pub(crate) fn traits(&self, language: &str) -> &Traits {
+        static NONE: LazyLock<Traits> = LazyLock::new(Traits::default);
+        self.layout.languages.iter().find(|known| known.name == language).map_or(&NONE, |known| &known.traits)
+    }
+
+    /// Whether a file is the workspace's own, rather than a dependency's.
+    pub(crate) fn is_own(&self, language: &str, file: &Path) -> bool {
+        let dependency_dirs = &self.traits(language).dependency_dirs;
+        let inside = self.root_of(file).and_then(|root| file.strip_prefix(root).ok());
+        inside.is_some_and(|path| {
+            !path.iter().any(|part| dependency_dirs.iter().any(|dir| part == dir.as_str()))
+        })
     }
 
     /// The languages with a source file under a root.

@@ -77,8 +77,10 @@ async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spo
             }
         }
         if open.len() == opened {
-            // A class with subclasses is not an implementation of itself.
-            spots.retain(|spot| names.len() == 1 || !audit.declarations.contains(spot));
+            // What has subclasses or overrides is not an implementation of itself.
+            if spots.iter().any(|spot| !audit.declarations.contains(spot)) {
+                spots.retain(|spot| !audit.declarations.contains(spot));
+            }
             return Ok(spots);
         }
     }

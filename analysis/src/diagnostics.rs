@@ -44,7 +44,13 @@ pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagn
     };
     let is_one_file = located.as_ref().is_some_and(|located| !located.is_dir);
     match located {
-        Some(protocol::ipc::Located { path, language: Some(language), .. }) => assign(&language, path),
+        Some(protocol::ipc::Located { path, language: Some(language), .. }) => {
+            if !cx.is_own(&language, &path) {
+                let reason = "a server may check only the workspace's own files".into();
+                cx.note().skip([Skipped { file: path.clone(), reason }]);
+            }
+            assign(&language, path);
+        }
         other => {
             let dir = other.map(|located| located.path).or(cx.focus.clone());
             for dir in dir.map_or_else(|| cx.roots().clone(), |dir| [dir].into()) {
@@ -139,7 +145,7 @@ fn convert(file: &Path, item: lsp_types::Diagnostic) -> Option<Diagnostic> {
 
 /// A package that is not installed is one gap, not an error at each import.
 async fn fold_missing_imports(server: &Server<'_>, mut items: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
-    let codes = server.cx.traits(&server.language).missing_import_codes;
+    let codes = &server.cx.traits(&server.language).missing_import_codes;
     let is_suspect = |item: &Diagnostic| item.code.as_ref().is_some_and(|code| codes.contains(code));
     let files: BTreeSet<_> =
         items.iter().filter(|item| is_suspect(item)).map(|item| item.spot.file.to_path_buf()).collect();

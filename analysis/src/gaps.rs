@@ -80,7 +80,7 @@ impl Context {
             ));
         }
         for (language, packages) in &gaps.missing {
-            let hint = self.traits(language).install_hint;
+            let hint = &self.traits(language).install_hint;
             reasons.push(format!(
                 "Dependencies are missing: {}. Install them {hint}.",
                 some_of(packages.iter())

@@ -74,6 +74,9 @@ fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
     if positions.is_empty() {
         return Ok(Vec::new());
     }
+    if source.language.may_alias_anywhere(text) {
+        may_alias.clone_from(&positions);
+    }
     Ok(vec![FileMatches { file: source.path.clone(), positions, may_alias }])
 }
 

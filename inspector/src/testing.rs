@@ -69,7 +69,8 @@ pub fn check_roles(file: &str, cases: &[(&str, &str)]) {
         for found in Word::new("x", language.spelling).matches(text) {
             let syntax = outline.syntax(text, cursor.advance(text, found.start));
             if syntax.alias.is_some() || syntax.default_export {
-                assert!((language.may_alias)(text, found), "the text test misses an alias in {text}");
+                let is_found = language.may_alias_anywhere(text) || (language.may_alias)(text, found);
+                assert!(is_found, "the text test misses an alias in {text}");
             }
             let alias = syntax.alias.map(|a| format!(">{}{}", a.name, if a.exported { "!" } else { "" }));
             let default = if syntax.default_export { "+default" } else { "" };

@@ -158,7 +158,7 @@ pub struct Classify {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Syntax {
     pub role: Role,
-    /// The other name that this match gives the symbol, as `b` in `import { a as b }`.
+    /// The other name that this match gives the symbol, as `b` in `import { a as b }` or `exports.b = a`.
     pub alias: Option<Alias>,
     /// This match makes the symbol its module's default export, or all that the module exports.
     pub default_export: bool,

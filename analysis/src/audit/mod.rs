@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use identity::Identity;
-use protocol::inspect::{Alias, FileMatches, FindDefaultImports, FindWordIn, Scope, Syntax};
+use protocol::inspect::{Alias, FileMatches, FindDefaultImports, FindWordIn, Role, Scope, Syntax};
 use protocol::ipc::Traits;
 use protocol::{Code, Result};
 use serde::Serialize;
@@ -43,13 +43,15 @@ struct Auditor<'a> {
     cx: &'a Context,
     server: Server<'a>,
     scope: Scope,
-    traits: Traits,
+    traits: &'a Traits,
     symbol: Identity,
     /// What the server gave as references.
     hits: BTreeSet<Spot>,
     classes: BTreeMap<Spot, Class>,
     /// Variables that copy the symbol, as `b` in `const { a: b } = x`, and imports that stand for it.
-    bindings: HashSet<Spot>,
+    bindings: BTreeSet<Spot>,
+    /// Properties that export the symbol, as `b` in `exports.b = a`. A definition stops at them.
+    exports: HashSet<Spot>,
     searched: HashSet<Search>,
     files: BTreeSet<PathBuf>,
 }
@@ -82,9 +84,10 @@ pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
     if searched.insert(Search::Everywhere(symbol.name.clone())) {
         matches.extend(cx.find_word(&scope, &symbol.name).await?);
     }
-    let (hits, classes, bindings, files) = Default::default();
+    let (hits, classes, bindings, exports, files) = Default::default();
     let traits = cx.traits(&target.language);
-    let mut auditor = Auditor { cx, server, scope, traits, symbol, hits, classes, bindings, searched, files };
+    let mut auditor =
+        Auditor { cx, server, scope, traits, symbol, hits, classes, bindings, exports, searched, files };
     auditor.run(target, matches).await?;
     auditor.finish(target).await
 }
@@ -99,13 +102,19 @@ impl Auditor<'_> {
 
         let mut pending: Vec<_> =
             self.symbol.nameless_module().map(Search::DefaultImports).into_iter().collect();
+        let mut settled = Vec::new();
         loop {
             self.settle(matches.iter().flat_map(spots_of).collect()).await?;
-            let candidates = alias_candidates(&matches);
+            let (candidates, exports) = (alias_candidates(&matches), self.exports.len());
             for (spot, syntax) in candidates.iter().zip(self.cx.classify(&candidates).await?) {
                 pending.extend(self.follow(spot, syntax));
             }
-            matches.clear();
+            settled.append(&mut matches);
+            if self.exports.len() > exports {
+                // What led to a new export passed for another symbol, so it is judged again.
+                self.classes.retain(|_, class| *class != Class::Other);
+                matches = std::mem::take(&mut settled);
+            }
             while let Some(search) = pending.pop() {
                 if self.searched.len() > MAX_ALIAS_SEARCHES {
                     self.cx.note().add(format!("The symbol has over {MAX_ALIAS_SEARCHES} exported aliases, and the rest were not followed."));
@@ -145,12 +154,8 @@ impl Auditor<'_> {
         self.cx.project_of(file).is_some_and(is_separate) && !self.symbol.is_declared_in(file)
     }
 
-    /// Whether a file is the workspace's own, rather than a dependency's.
     fn is_own(&self, file: &Path) -> bool {
-        let inside = self.cx.root_of(file).and_then(|root| file.strip_prefix(root).ok());
-        inside.is_some_and(|path| {
-            !self.traits.dependency_dirs.iter().any(|dir| path.iter().any(|part| part == dir.as_str()))
-        })
+        self.cx.is_own(&self.scope.language, file)
     }
 
     /// The searches that a match calls for, if it gives the symbol another name.
@@ -164,6 +169,7 @@ impl Auditor<'_> {
             (is_use && syntax.default_export).then(|| Search::DefaultImports(spot.file.to_path_buf())),
         );
         if let Some(alias) = syntax.alias {
+            self.exports.extend((is_use && syntax.role == Role::Name).then(|| spot.moved_to(alias.position)));
             self.bindings.extend(is_use.then(|| spot.moved_to(alias.position)));
             searches.push(search_for(&spot.file, Alias { exported: alias.exported && is_use, ..alias }));
         }

@@ -60,18 +60,19 @@ impl Auditor<'_> {
             Role::Text => Class::Text,
             Role::NotASymbol => Class::Other,
             _ => match definitions.next().map(Vec::as_slice) {
-                Some(definition @ [_, ..]) => self.by_definition(definition, &known),
+                Some(definition @ [_, ..]) => self.by_definition(spot, definition, &known),
                 _ => self.by_syntax(spot, role, reach),
             },
         };
         Ok(spots.iter().zip(roles).map(class).collect())
     }
 
-    fn by_definition(&self, definition: &[Span], roles: &HashMap<&Spot, Role>) -> Class {
+    fn by_definition(&self, spot: &Spot, definition: &[Span], roles: &HashMap<&Spot, Role>) -> Class {
         let own = if self.traits.definition_adds_signature { &definition[..1] } else { definition };
         let is_ours = |spot: &Spot| {
             // The server joins merged and inherited declarations into one symbol.
             self.symbol.declarations.contains(spot)
+                || self.exports.contains(spot)
                 || (self.hits.contains(spot) && roles.get(spot) == Some(&Role::Declaration))
         };
         // Where an import cannot be followed, a definition stops at it.
@@ -79,8 +80,15 @@ impl Auditor<'_> {
             let is_settled = self.hits.contains(spot) || self.bindings.contains(spot);
             matches!(roles.get(spot), Some(Role::Import | Role::Unknown)) && !is_settled
         };
+        // A variable that an import rebinds further down may not hold the symbol yet.
+        let is_bound_later = self
+            .bindings
+            .range(spot..)
+            .find(|later| *later != spot)
+            .is_some_and(|later| later.file == spot.file);
+        let has_rival = own.iter().any(|span| span.start.file == spot.file && !is_ours(&span.start));
         if own.iter().any(|span| is_ours(&span.start)) {
-            Class::Use
+            if has_rival && is_bound_later { Class::Unresolved } else { Class::Use }
         } else if definition.iter().all(|span| is_dead_end(&span.start))
             || own.iter().any(|span| self.may_be_a_build_of_ours(span))
         {

@@ -29,6 +29,8 @@ pub struct Language {
     pub outline: fn(&Path, &str) -> Option<Outline>,
     /// True for every name that the outline gives an alias or makes a default export.
     pub may_alias: TextTest,
+    /// Text whose presence lets any name in a file be aliased, whatever `may_alias` says.
+    pub aliases_anywhere: &'static [&'static str],
     /// True for every name that the outline lists as a declaration.
     pub may_declare: TextTest,
     /// The package that a file in some directory needs for an import.
@@ -42,6 +44,12 @@ type TextTest = fn(&str, Range<usize>) -> bool;
 type DefaultImportSearch<'a> = Box<dyn Fn(&Source) -> Result<Vec<DefaultImport>, Skipped> + Sync + 'a>;
 
 impl Language {
+    pub fn may_alias_anywhere(&self, text: &str) -> bool {
+        self.aliases_anywhere
+            .iter()
+            .any(|sign| memchr::memmem::find(text.as_bytes(), sign.as_bytes()).is_some())
+    }
+
     pub fn serves(&self, path: &Path) -> bool {
         has_extension(path, self.extensions)
     }

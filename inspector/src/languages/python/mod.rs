@@ -20,6 +20,7 @@ pub static LANGUAGE: Language = Language {
     spelling: SPELLING,
     outline: outline::build,
     may_alias: text_tests::may_alias,
+    aliases_anywhere: &[],
     may_declare: text_tests::may_declare,
     package,
     default_imports: None,

@@ -22,6 +22,7 @@ pub static LANGUAGE: Language = Language {
     spelling: SPELLING,
     outline: outline::build,
     may_alias: text_tests::may_alias,
+    aliases_anywhere: &["module.exports", "exports.", "exports =", "exports="],
     may_declare: text_tests::may_declare,
     package: |_, specifier| resolve::package(specifier),
     default_imports: Some(default_imports::search),

@@ -197,6 +197,9 @@ impl<'a> Builder<'a> {
         if context.default_export {
             self.outline.default_exports.insert(trail.range().start);
         }
+        if let Some(exported) = self.commonjs_export(trail) {
+            self.alias(trail.node(0), exported, true);
+        }
         let is_shorthand = trail.kind(0) == "shorthand_property_identifier_pattern";
         if is_shorthand || context.pattern.is_some() {
             self.outline.destructured.insert(trail.range().start);
@@ -239,6 +242,22 @@ impl<'a> Builder<'a> {
             (_, "name") => Role::Declaration,
             _ => context.pattern.map(|_| Role::Declaration)?,
         })
+    }
+
+    /// The `b` of `exports.b = a` or `module.exports = { b: a }`, at `a`.
+    fn commonjs_export<'t>(&self, trail: &Trail<'t>) -> Option<Node<'t>> {
+        let is_exports = |node| matches!(self.text_of(node), "exports" | "module.exports");
+        let is_assigned = |up| trail.field(up) == "right" && is_exports(trail.child(up + 1, "left"));
+        match (trail.kind(1), trail.field(0)) {
+            ("object", _) => is_assigned(1).then(|| trail.node(0)),
+            ("pair", "value") => trail.child(1, "key").filter(|_| is_assigned(2)),
+            ("assignment_expression", "right") => {
+                let target =
+                    trail.child(1, "left").filter(|left| is_exports(left.child_by_field_name("object")))?;
+                target.child_by_field_name("property").filter(|name| self.text_of(Some(*name)) != "default")
+            }
+            _ => None,
+        }
     }
 
     /// The `a` of `import { a as b }` or `export { a as b }`.
