@@ -144,6 +144,7 @@ pub struct Language {
     #[serde(default)]
     pub minor_notice_codes: Vec<String>,
     pub environments: Option<Environments>,
+    pub configuration: Option<Configuration>,
     pub initialization: Option<Initialization>,
     #[serde(default)]
     pub settings: Vec<Settings>,
@@ -163,6 +164,17 @@ impl Language {
     pub fn depends_on(&self, file: &Path) -> bool {
         self.id_of(file).is_some() || self.reads.matches(file) || self.restarts.matches(file)
     }
+}
+
+/// How to learn which file configures a document, for a server that publishes diagnostics on it.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Configuration {
+    pub files: Names,
+    /// It takes a `textDocument`.
+    pub request: String,
+    /// The field of its answer that holds the path.
+    pub field: String,
 }
 
 /// How to recognise a directory of installed dependencies.

@@ -102,7 +102,7 @@ async fn exchange(
         let mut waiting = Vec::new();
         {
             let mut synced = provider.documents.lock().await;
-            synced.sync(&provider.inbox, boundary, &provider.rpc);
+            provider.client.reports.expect_anew(synced.sync(&provider.inbox, boundary, &provider.rpc));
             if provider.inbox.is_stale() {
                 return Err(End::Retired);
             }
@@ -146,6 +146,7 @@ async fn exchange(
             break;
         }
     }
+    provider.client.reports.wait_for(documents.iter().chain(&request.open), &provider.rpc).await?;
     let mut notices = provider.client.notices();
     notices.retain(|notice| notice.file.as_ref().is_none_or(|file| boundary.check(file).is_ok()));
     Ok(Relayed { results, dropped: filter.dropped, notices })

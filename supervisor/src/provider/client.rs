@@ -11,6 +11,7 @@ use protocol::{Shown, inspect, uri};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use super::reports::Reports;
 use crate::folders::Folders;
 use crate::lock;
 
@@ -25,6 +26,7 @@ pub struct Client {
     folders: Folders,
     heard: Mutex<Heard>,
     pub progress: watch::Sender<String>,
+    pub reports: Reports,
 }
 
 #[derive(Default)]
@@ -39,7 +41,13 @@ struct Heard {
 
 impl Client {
     pub fn new(policy: &'static Policy, folders: Folders) -> Self {
-        Self { policy, folders, heard: Mutex::default(), progress: watch::Sender::default() }
+        Self {
+            policy,
+            folders,
+            heard: Mutex::default(),
+            progress: watch::Sender::default(),
+            reports: Reports::new(policy),
+        }
     }
 
     pub fn initialize_params(&self, limits: Limits) -> Value {
@@ -164,6 +172,7 @@ impl Client {
                 .any(|code| item["code"].to_string().trim_matches('"') == code),
         };
         let notices: Vec<_> = errors.take(MAX_NOTICES).map(notice).collect();
+        self.reports.arrived(&file);
         let by_file = &mut lock(&self.heard).by_file;
         by_file.remove(&file);
         if !notices.is_empty() && by_file.len() < MAX_NOTICES {

@@ -30,8 +30,8 @@ impl Documents {
         Self { policy, open: HashMap::new(), max_open: limits.open_files as usize, turn: 0 }
     }
 
-    /// Begins a request's turn by passing on the changes since the last one.
-    pub fn sync(&mut self, inbox: &Inbox, boundary: &Boundary, rpc: &Rpc) {
+    /// Begins a request's turn by passing on the changes since the last one, and returns their paths.
+    pub fn sync(&mut self, inbox: &Inbox, boundary: &Boundary, rpc: &Rpc) -> Vec<PathBuf> {
         self.turn = self.turn.saturating_add(1);
         let pending = inbox.take();
         let mut events = Vec::new();
@@ -57,6 +57,7 @@ impl Documents {
         if !events.is_empty() {
             rpc.notify("workspace/didChangeWatchedFiles", &json!({"changes": events}));
         }
+        pending.into_keys().collect()
     }
 
     pub fn is_open(&self, path: &Path) -> bool {

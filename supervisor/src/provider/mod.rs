@@ -4,6 +4,7 @@ mod client;
 mod documents;
 mod inbox;
 mod life;
+mod reports;
 mod rpc;
 mod watchdog;
 
