@@ -1,9 +1,45 @@
-//! The `lsp` toolset, against the real language servers.
+//! The `lsp` toolset and the commands around it, against the real language servers.
 
-use testkit::*;
+mod bad_input;
+mod clients;
+mod diagnostics;
+mod install;
+mod paging;
+mod positions;
+mod projects;
+mod readme;
+mod references;
+mod symbols;
 
-#[test]
-fn smoke() {
-    let sandbox = sandbox!("--- a.ts\nexport const a = 1;");
-    assert_eq!(complete(&sandbox.serve(&[]).call("lsp_references", json!({"symbol": "a"}))), ["a.ts:1:14"]);
-}
+const SHOP: &str = r#"
+    --- cart.ts
+    export interface Store { save(item: string): void }
+    export class Cart implements Store {
+      save(item: string): void { log(item); }
+    }
+    export function log(text: string): void {}
+    --- app.ts
+    import { Cart } from "./cart";
+    export function main() {
+      const cart = new Cart();
+      cart.save("pen");
+    }
+    --- prices.py
+    class Tax:
+        def rate(self) -> int:
+            return 20
+
+    class LowTax(Tax):
+        def rate(self) -> int:
+            return 5
+
+    def gross(cents: int) -> int:
+        """Adds the tax."""
+        tax = Tax()
+        return cents + tax.rate()
+    --- orders.py
+    from prices import gross
+
+    def total() -> int:
+        return gross(1)
+"#;

@@ -1,0 +1,148 @@
+use testkit::*;
+
+fn references(sandbox: &Sandbox, symbol: &str) -> Value {
+    sandbox.call("lsp_references", json!({"symbol": symbol}))
+}
+
+#[test]
+fn aliases_and_re_exports_count_but_namesakes_comments_and_strings_do_not() {
+    let sandbox = sandbox!(
+        r#"
+        --- lib.ts
+        export function pad() {}
+        export default pad;
+        --- index.ts
+        export { pad as fill } from "./lib";
+        --- app.ts
+        import { fill as f } from "./index";
+        import stuff from "./lib";
+        f(); stuff(); // pad
+        ({ pad() {} }).pad(); "pad";
+        "#
+    );
+    let result = references(&sandbox, "lib.pad");
+    let expected = ["app.ts:1:10", "app.ts:1:18", "app.ts:2:8", "app.ts:3:1", "app.ts:3:6"];
+    assert_eq!(
+        complete(&result),
+        [&expected[..], &["index.ts:1:10", "index.ts:1:17", "lib.ts:1:17", "lib.ts:2:16"]].concat()
+    );
+    assert_eq!((&result["otherSymbols"], &result["commentsAndStrings"]), (&json!(2), &json!(2)));
+    let uses = sandbox
+        .call("lsp_references", json!({"symbol": "lib.pad", "includeDeclaration": false, "countOnly": true}));
+    assert_eq!((&uses["total"], &uses["locations"]), (&json!(8), &json!([])));
+}
+
+#[test]
+fn a_match_that_nothing_resolves_is_listed_apart() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export class A { ship() {} }
+        export const go = (thing: any) => thing.ship();
+        --- b.py
+        class B:
+            def send(self): ...
+        def go(thing):
+            thing.send()
+        "
+    );
+    for (symbol, verified, unresolved) in
+        [("ship", "a.ts:1:18", "a.ts:2:41"), ("send", "b.py:2:9", "b.py:4:11")]
+    {
+        let result = references(&sandbox, symbol);
+        assert_eq!(
+            (places(&result["locations"]), places(&result["unresolved"])),
+            (vec![verified.into()], vec![unresolved.into()])
+        );
+        assert_eq!(result["complete"], false);
+    }
+}
+
+#[test]
+fn a_variable_is_no_certain_use_before_an_import_rebinds_it() {
+    let sandbox = sandbox!(
+        "
+        --- lib.py
+        class Client: ...
+        --- app.py
+        def make(given):
+            cls = given
+            if cls is None:
+                from lib import Client as cls
+            return cls()
+        "
+    );
+    let result = references(&sandbox, "Client");
+    assert_eq!(places(&result["locations"]), ["app.py:4:25", "app.py:4:35", "app.py:5:12", "lib.py:1:7"]);
+    assert_eq!(places(&result["unresolved"]), ["app.py:2:5", "app.py:3:8"]);
+}
+
+#[test]
+fn packages_that_import_each_other_need_no_project_references() {
+    let sandbox = sandbox!(
+        r#"
+        --- util/package.json
+        {"name": "util-kit", "exports": {".": "./src/index.ts"}}
+        --- util/tsconfig.json
+        {"include": ["src"]}
+        --- util/src/index.ts
+        export function fmt() {}
+        --- util/tool.config.ts
+        import { fmt } from "./src/index";
+        --- app/tsconfig.json
+        {"compilerOptions": {"module": "esnext", "moduleResolution": "bundler"}}
+        --- app/main.ts
+        import { fmt } from "util-kit";
+        "#
+    );
+    sandbox.root.link("node_modules/util-kit", "../util");
+    assert_eq!(
+        complete(&references(&sandbox, "fmt")),
+        ["app/main.ts:1:10", "util/src/index.ts:1:17", "util/tool.config.ts:1:10"]
+    );
+}
+
+#[test]
+fn ignore_and_exclude_rules_hide_no_tracked_file() {
+    let sandbox = sandbox!(
+        r#"
+        --- lib.py
+        def pay(): ...
+        --- hidden/use.py
+        from lib import pay
+        "#
+    );
+    sandbox.root.commit("Add");
+    sandbox.root.add("--- .gitignore\nhidden\nout\n--- ty.toml\n[src]\nexclude = ['hidden']\n--- out/copy.py\nfrom lib import pay");
+    assert_eq!(complete(&references(&sandbox, "pay")), ["hidden/use.py:1:17", "lib.py:1:5"]);
+}
+
+#[test]
+fn files_that_could_not_be_searched_are_named() {
+    let sandbox = sandbox!("--- a.ts\nexport function pay() {}\n--- App.vue\n<script>pay()</script>");
+    sandbox.configure("[limits]\nfile_mb = 1");
+    sandbox.root.write("latin.ts", b"pay(); // \xe9");
+    sandbox.root.write("huge.ts", "pay();\n".repeat(200_000));
+    let result = references(&sandbox, "pay");
+    assert_eq!(places(&result["locations"]), ["a.ts:1:17"]);
+    for file in ["App.vue", "latin.ts", "huge.ts"] {
+        assert_eq!(gaps(&result).matches(file).count(), 1, "{result:#}");
+    }
+}
+
+#[test]
+fn an_edit_is_in_the_next_answer_and_nothing_is_written() {
+    let sandbox = sandbox!("--- a.ts\nexport function pay() {}\n--- a.py\ndef ship(): ...");
+    sandbox.root.commit("Add");
+    let mut host = sandbox.serve(&[]);
+    for round in 0..4 {
+        sandbox.root.write("b.ts", format!("import {{ pay }} from './a';{}", "\npay();".repeat(round)));
+        sandbox.root.write("b.py", format!("from a import ship{}", "\nship()".repeat(round)));
+        let before = sandbox.root.contents();
+        for symbol in ["pay", "ship"] {
+            assert_eq!(complete(&host.call("lsp_references", json!({"symbol": symbol}))).len(), round + 2);
+        }
+        assert_eq!(host.call("lsp_diagnostics", json!({}))["total"], 0);
+        assert_eq!(sandbox.root.contents(), before);
+    }
+}
