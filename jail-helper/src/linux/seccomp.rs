@@ -22,7 +22,7 @@ const ALLOWED: &[c_long] = &[
     // Metadata. Only a mount namespace can hide it.
     SYS_newfstatat, SYS_statx, SYS_readlinkat, SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_chdir, SYS_fchdir,
     // Changes, which Landlock confines to the scratch directory.
-    SYS_mkdirat, SYS_unlinkat, SYS_renameat, SYS_renameat2, SYS_umask,
+    SYS_mkdirat, SYS_unlinkat, SYS_renameat, SYS_umask,
     // Its own memory.
     SYS_brk, SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise,
     // Threads and waiting.
@@ -102,6 +102,8 @@ fn conditional(key: Option<ExecKey>) -> Result<Vec<(c_long, Vec<SeccompCondition
         (SYS_sched_getaffinity, vec![is(0, 0)?]),
         // Reading its own limits.
         (SYS_prlimit64, vec![is(0, 0)?, is_word(2, 0)?]),
+        // A whiteout is a device, and Landlock lets a rename make one.
+        (SYS_renameat2, vec![masked(4, RENAME_WHITEOUT.cast_signed(), 0)?]),
         // Shared and stack mappings would escape the limit on data.
         (SYS_mmap, vec![masked(3, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE)?]),
     ];
