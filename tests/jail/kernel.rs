@@ -1,0 +1,42 @@
+//! Makes the kernel look, to one process and its descendants, as if it lacked a feature.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+
+#[derive(Clone, Copy)]
+pub struct Layer {
+    pub name: &'static str,
+    /// Part of the remedy.
+    pub remedy: &'static str,
+    call: libc::c_long,
+}
+
+pub const LANDLOCK: Layer =
+    Layer { name: "Landlock", remedy: "`lsm=`", call: libc::SYS_landlock_create_ruleset };
+pub const SECCOMP: Layer =
+    Layer { name: "seccomp", remedy: "CONFIG_SECCOMP_FILTER", call: libc::SYS_seccomp };
+pub const NAMESPACES: Layer =
+    Layer { name: "namespaces", remedy: "user namespaces", call: libc::SYS_unshare };
+
+pub fn without(layer: Layer, mut command: Command) -> Command {
+    let absent = SeccompAction::Errno(libc::ENOSYS as u32);
+    let arch = std::env::consts::ARCH.try_into().unwrap();
+    let filter = SeccompFilter::new([(layer.call, Vec::new())].into(), SeccompAction::Allow, absent, arch);
+    let filter = BpfProgram::try_from(filter.unwrap()).unwrap();
+    // SAFETY: applying a compiled filter makes two system calls and allocates nothing.
+    unsafe {
+        command
+            .pre_exec(move || seccompiler::apply_filter(&filter).map_err(|_| std::io::Error::last_os_error()))
+    };
+    command
+}
+
+pub fn json_of(mut command: Command) -> (testkit::Value, Option<i32>) {
+    let output = command.arg("--json").output().unwrap();
+    (
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("no JSON: {output:?}")),
+        output.status.code(),
+    )
+}
