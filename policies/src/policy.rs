@@ -139,6 +139,9 @@ pub struct Language {
     /// Files whose change takes a new server.
     #[serde(default)]
     pub restarts: Names,
+    /// The server ignores the change of a closed file whose modification time is the same.
+    #[serde(default)]
+    pub trusts_modification_time: bool,
     #[serde(default)]
     pub traits: Traits,
     #[serde(default)]

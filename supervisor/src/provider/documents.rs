@@ -45,6 +45,8 @@ impl Documents {
                 if change.unreached && !sent {
                     inbox.make_stale();
                 }
+            } else if change.existed && change.exists {
+                self.force_reading(path, boundary, rpc);
             }
             // LSP's numbers for created, changed and deleted.
             let kind = match (change.existed, change.exists) {
@@ -58,6 +60,15 @@ impl Documents {
             rpc.notify("workspace/didChangeWatchedFiles", &json!({"changes": events}));
         }
         pending.into_keys().collect()
+    }
+
+    /// Closing a document makes a server read the file, whatever its modification time.
+    fn force_reading(&mut self, path: &Path, boundary: &Boundary, rpc: &Rpc) {
+        let is_needed =
+            self.policy.language.as_ref().is_some_and(|language| language.trusts_modification_time);
+        if is_needed && self.send(path, false, boundary, rpc).is_ok() {
+            self.close(path, rpc);
+        }
     }
 
     pub fn is_open(&self, path: &Path) -> bool {

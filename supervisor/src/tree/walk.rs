@@ -39,7 +39,8 @@ pub fn matters_to_a_language(file: &Path) -> bool {
 }
 
 impl Walk<'_> {
-    /// The entry at a path, if there is one, and all beneath it.
+    /// The entry at a path, if there is one, and all beneath it. A directory precedes its entries,
+    /// since whether a provider can reach them depends on it.
     pub fn subtree(&mut self, start: &Path) -> Result<Vec<(OsString, Entry)>> {
         let mut found = Vec::new();
         let mut dirs = Vec::new();
@@ -60,7 +61,7 @@ impl Walk<'_> {
                     dir.symlink_metadata().is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound);
                 (!gone).then_some(Entry::new(Kind::Withheld, 0))
             });
-            found.extend(entry.map(|entry| (dir.into(), entry)));
+            found.splice(first_found..first_found, entry.map(|entry| (dir.into(), entry)));
             if found.len() + dirs.len() > self.room {
                 return Err(Code::LimitExceeded.because(format!(
                     "{} holds more than {} files and directories. Choose a narrower root, or raise \
