@@ -108,7 +108,9 @@ impl Slot {
         }
         let failures = self.retire(&snapshot);
         if failures > 1 {
-            tokio::time::sleep(FIRST_BACKOFF.saturating_mul(1 << failures.min(16)).min(MAX_BACKOFF)).await;
+            let pause = FIRST_BACKOFF.saturating_mul(1 << failures.min(16)).min(MAX_BACKOFF);
+            tracing::warn!(provider = self.policy.name, failures, ?pause, "backing off");
+            tokio::time::sleep(pause).await;
         }
         let started = Provider::start(&snapshot, self.policy, self.project.clone()).await.map(Arc::new);
         let mut state = lock(&self.state);

@@ -92,6 +92,7 @@ pub async fn run(options: &Options, ready: impl FnOnce()) -> anyhow::Result<bool
     tokio::select! {
         () = accept => {}
         () = supervisor.keep_house() => {}
+        () = listener.deleted() => tracing::warn!("the socket was deleted"),
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
     }

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use std::time::Duration;
 use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
+use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use nix::unistd::geteuid;
 
 use crate::RuntimeDir;
@@ -54,6 +56,27 @@ impl Listener {
         Ok(Some(Self { socket, inode: path.metadata()?.ino(), path }))
     }
 
+    /// Returns once the socket is deleted, as a cleaner of `/tmp` may do; never, if it cannot be watched.
+    pub async fn deleted(&self) {
+        let watch = async {
+            let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?;
+            inotify.add_watch(&self.path, AddWatchFlags::IN_ATTRIB | AddWatchFlags::IN_MOVE_SELF)?;
+            let events = jail_helper::readiness(inotify.as_fd().try_clone_to_owned()?)?;
+            while self.is_in_place() {
+                events.readable().await?.clear_ready();
+                while inotify.read_events().is_ok() {}
+            }
+            io::Result::Ok(())
+        };
+        if watch.await.is_err() {
+            std::future::pending().await
+        }
+    }
+
+    fn is_in_place(&self) -> bool {
+        self.path.metadata().is_ok_and(|socket| socket.ino() == self.inode)
+    }
+
     pub async fn accept(&self) -> Stream {
         loop {
             match self.socket.accept().await.and_then(from_same_user) {
@@ -68,7 +91,7 @@ impl Listener {
 impl Drop for Listener {
     /// Runs while the socket still answers, so no successor can have replaced it unless it was deleted.
     fn drop(&mut self) {
-        if self.path.metadata().is_ok_and(|socket| socket.ino() == self.inode) {
+        if self.is_in_place() {
             let _ = fs::remove_file(&self.path);
         }
     }

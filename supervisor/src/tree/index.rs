@@ -143,6 +143,9 @@ impl Index {
         let mut unseen = events.overflowed;
         // So may a secret, which a provider could have read meanwhile.
         unseen |= events.arrived.iter().any(|file| self.secrets.matches(file));
+        if events.overflowed && self.watcher.is_some() {
+            tracing::info!(root = %Shown::line(self.tops[0].display()), "file events were lost; rescanning");
+        }
         if unseen {
             self.end_providers();
         }
