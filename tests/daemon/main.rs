@@ -1,0 +1,10 @@
+//! The shared daemon, with real hosts, providers and signals.
+
+mod configuration;
+mod freshness;
+mod lifecycle;
+mod operation;
+mod recovery;
+mod sharing;
+mod socket;
+mod support;
