@@ -35,3 +35,14 @@ fn no_symlink_in_a_root_creates_a_grant() {
         sandbox.env.remove(variable);
     }
 }
+
+#[test]
+fn nor_does_one_in_the_repository_around_a_root() {
+    let (sandbox, [_, one, ..]) = projects();
+    sandbox.root.write("web/b.py", "");
+    sandbox.root.link("node_modules", &one);
+    sandbox.root.link("api", "..");
+    let result = outline(&sandbox, &["--root", "web", "--read", "node_modules"]);
+    assert!(failure(&result, "INVALID_ARGUMENT").contains("symlink"));
+    assert!(failure(&outline(&sandbox, &["--root", "api"]), "NO_WORKSPACE_ROOT").contains("symlink"));
+}

@@ -77,7 +77,8 @@ impl Launch {
         let mut named = Offered::default();
         for root in &flags.roots {
             named.accepted.insert(
-                directory(root).map_err(|cause| Code::NoWorkspaceRoot.because(format!("--root {cause}")))?,
+                flagged_root(root)
+                    .map_err(|cause| Code::NoWorkspaceRoot.because(format!("--root {cause}")))?,
             );
         }
         for name in ROOT_VARIABLES {
@@ -165,9 +166,17 @@ fn unprotected(spelled: &Path) -> Result<PathBuf, String> {
     protected::reason(&dir).map_or(Ok(dir), |reason| Err(format!("{} is {reason}", spelled.display())))
 }
 
-/// A repository's `.venv` can be a symlink to anywhere, and no symlink in a root creates a grant.
+/// The user may name a protected directory, but a repository's symlink may not do so for them.
+fn flagged_root(spelled: &Path) -> Result<PathBuf, String> {
+    let dir = directory(spelled)?;
+    if protected::reason(&dir).is_some() { grantable(spelled, dir, &BTreeSet::new()) } else { Ok(dir) }
+}
+
+/// A repository's `.venv` can be a symlink to anywhere, and no symlink in a root creates a grant. Nor does
+/// one in the working directory, which is often the repository around a root.
 fn grantable(spelled: &Path, dir: PathBuf, roots: &BTreeSet<PathBuf>) -> Result<PathBuf, String> {
     let in_root = |path: &Path| roots.iter().any(|root| path.starts_with(root));
+    let working_dir = env::current_dir().ok().filter(|dir| protected::reason(dir).is_none());
     let mut paths = Vec::from_iter(path::absolute(spelled));
     let mut links = 0;
     while let Some(path) = paths.pop().filter(|_| !in_root(&dir)) {
@@ -176,9 +185,10 @@ fn grantable(spelled: &Path, dir: PathBuf, roots: &BTreeSet<PathBuf>) -> Result<
             let Some((target, parent)) = fs::read_link(&step).ok().zip(step.parent()) else { continue };
             let parent = parent.canonicalize().map_err(|error| error.to_string())?;
             links += 1;
-            if in_root(&parent) || links > MAX_SYMLINKS {
+            let in_working_dir = working_dir.as_ref().is_some_and(|dir| parent.starts_with(dir));
+            if in_root(&parent) || in_working_dir || links > MAX_SYMLINKS {
                 return Err(format!(
-                    "{} leaves the workspace through a symlink in it. If you trust {}, pass that path to --read",
+                    "{} leaves the workspace through a symlink in it. If you trust {}, give that path instead",
                     spelled.display(),
                     dir.display()
                 ));
