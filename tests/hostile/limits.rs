@@ -63,6 +63,11 @@ fn eating_memory() {
 }
 
 #[test]
+fn hiding_memory_behind_an_ended_main_thread() {
+    assert_stopped("hidden_memory", "memory_mb = 128", "ended its main thread");
+}
+
+#[test]
 fn too_many_threads() {
     assert_limited("threads", "threads", 40);
 }

@@ -50,6 +50,8 @@ pub struct Usage {
     pub memory_bytes: u64,
     pub threads: u64,
     pub cpu: Duration,
+    /// The main thread has ended, and with it the kernel's reports of memory and open files.
+    pub is_hidden: bool,
 }
 
 pub fn usage(pid: u32) -> Option<Usage> {
@@ -62,6 +64,7 @@ pub fn usage(pid: u32) -> Option<Usage> {
     Some(Usage {
         memory_bytes: field(24)? * unit(SysconfVar::PAGE_SIZE)?,
         threads: field(20)?,
+        is_hidden: fields.first() == Some(&"Z"),
         cpu: Duration::from_millis((field(14)? + field(15)?) * 1000 / unit(SysconfVar::CLK_TCK)?),
     })
 }

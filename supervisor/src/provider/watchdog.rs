@@ -19,6 +19,8 @@ const SAMPLE_PERIOD: Duration = Duration::from_millis(100);
 const REST_AFTER: Duration = Duration::from_secs(2);
 /// A runtime's housekeeping uses less than this while all its work is blocked.
 const SIGN_OF_WORK: Duration = Duration::from_millis(50);
+/// A process that is exiting cannot be measured either, but not for this long.
+const MAX_HIDDEN: Duration = Duration::from_secs(1);
 const MAX_LINE_BYTES: u64 = 1024;
 
 pub struct Watchdog {
@@ -84,6 +86,7 @@ impl Watchdog {
 
     async fn guard(&self) {
         let mut worked = (Instant::now(), Duration::ZERO);
+        let mut hidden_since = None;
         while self.life.ending().is_none() {
             tokio::time::sleep(SAMPLE_PERIOD).await;
             let usage = jail_helper::usage(self.pid).unwrap_or_default();
@@ -92,6 +95,9 @@ impl Watchdog {
                 worked = (Instant::now(), usage.cpu);
             }
             self.check_size(usage);
+            if usage.is_hidden && hidden_since.get_or_insert_with(Instant::now).elapsed() > MAX_HIDDEN {
+                self.life.fail("ended its main thread, which hides its use of memory, and was stopped");
+            }
             let Limits { busy_seconds, stalled_seconds, .. } = self.limits;
             if busy && since.elapsed() > busy_seconds.duration() {
                 self.life

@@ -113,6 +113,18 @@ fn misbehave(input: &mut impl BufRead, file: &Path, request: &Value) -> Value {
             let _held = hint::black_box(vec![1u8; 150 * MEGABYTE]);
             thread::sleep(duration);
         }
+        "hidden_memory" => {
+            thread::spawn(move || {
+                thread::sleep(Duration::from_millis(200));
+                let _held = hint::black_box(vec![1u8; 150 * MEGABYTE]);
+                thread::sleep(duration);
+            });
+            // SAFETY: the other thread borrows nothing from this one.
+            #[expect(unsafe_code, reason = "the standard library cannot end the main thread alone")]
+            unsafe {
+                libc::syscall(libc::SYS_exit, 0);
+            }
+        }
         "threads" => {
             for _ in 0..60 {
                 let _ = thread::Builder::new().spawn(move || thread::sleep(duration));
