@@ -16,4 +16,4 @@ mod walk;
 mod words;
 mod workspace;
 
-pub use server::serve;
+pub use server::{serve, serve_on};

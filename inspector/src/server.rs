@@ -36,7 +36,8 @@ pub fn serve() -> io::Result<()> {
     serve_on(io::stdin().lock(), io::stdout().lock())
 }
 
-fn serve_on(mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
+/// [`serve`], on other streams.
+pub fn serve_on(mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
     let mut server = Server::default();
     while let Some(body) = frame::read_blocking(&mut input, MAX_FRAME_BYTES)? {
         if let Some(response) = server.receive(&body) {
