@@ -5,11 +5,19 @@ import argparse
 import sys
 from pathlib import Path
 
-from harness import accuracy, speed
+from harness import accuracy, faults, freshness, load, scale, second_host, speed
 from harness.shell import BenchError
 
 # A subcommand is a module with PROJECTS, add_arguments(parser) and run(args) -> targets met.
-COMMANDS = {"speed": speed, "accuracy": accuracy}
+COMMANDS = {
+    "speed": speed,
+    "accuracy": accuracy,
+    "second-host": second_host,
+    "load": load,
+    "freshness": freshness,
+    "faults": faults,
+    "scale": scale,
+}
 DEFAULT_COMMAND = "speed"
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "glovebox"
 
@@ -23,7 +31,7 @@ def parse(argv: list[str]) -> argparse.Namespace:
             "--only", action="append", choices=module.PROJECTS, help="one project (repeatable)"
         )
         command.add_argument("--binary", type=Path, default=DEFAULT_BINARY, metavar="PATH")
-        command.add_argument("--seed", type=int, default=1, help="chooses the symbols")
+        command.add_argument("--seed", type=int, default=1, help="seeds every choice")
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     if not argv or (argv[0].startswith("-") and argv[0] not in ("-h", "--help")):

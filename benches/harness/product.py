@@ -74,11 +74,14 @@ class Glovebox:
         flags = ("--root", root, "--json", "--no-daemon")
         return self._json("call", tool, json.dumps(arguments), *flags)
 
+    def status(self) -> Any:
+        return self._json("daemon", "status", "--json")
+
     def stop_daemon(self) -> None:
         # Stopping a daemon that is not running may count as a failure; the status decides.
         self.run("daemon", "stop", exits=(0, 1))
         deadline = time.monotonic() + STOP_SECONDS
-        while self._json("daemon", "status", "--json")["running"]:
+        while self.status()["running"]:
             if time.monotonic() > deadline:
                 raise BenchError("the daemon is still running after `glovebox daemon stop`")
             time.sleep(0.02)

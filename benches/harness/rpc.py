@@ -49,6 +49,10 @@ class Connection:
         # A blocking write would deadlock with a server that is itself waiting to write.
         os.set_blocking(self._stdin.fileno(), False)
 
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
     def answer(self, method: str, params: Any) -> object:
         """The result for a request from the server."""
         del method, params
