@@ -6,6 +6,7 @@ pub mod frame;
 pub mod inspect;
 pub mod ipc;
 pub mod position;
+pub mod scan;
 mod shown;
 pub mod uri;
 
