@@ -1,5 +1,6 @@
 //! A rule, as `data/*.toml` gives it, and a place where one matched.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use protocol::scan::{Category, Sensitivity};
@@ -39,10 +40,33 @@ fn always() -> Sensitivity {
     Sensitivity::Low
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Example {
+    pub via: EntryPoint,
     pub path: String,
+    /// The file's text, the link's target or the command.
     pub text: String,
+    /// The repository's other files, by path.
+    pub files: BTreeMap<String, String>,
+    /// The level of the hit, where it is not the rule's own.
+    pub level: Option<Level>,
+    /// Part of the hit's message.
+    pub shows: String,
+    /// The programs that a validated command may run.
+    pub allowed: Vec<String>,
+}
+
+/// The function that an example is given to.
+#[derive(Debug, Default, Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum EntryPoint {
+    #[default]
+    File,
+    Path,
+    Link,
+    LinkToSecret,
+    Shell,
 }
 
 #[derive(Debug, Clone)]
@@ -57,4 +81,10 @@ pub struct Hit {
     /// What identifies the finding wherever it moves in its file: the secret, or the command with the
     /// scripts that it runs. It is only ever hashed.
     pub content: String,
+}
+
+impl Rule {
+    pub(crate) fn hit(&'static self, range: Range<usize>, message: String, content: String) -> Hit {
+        Hit { rule: self, level: self.level, range, message, content }
+    }
 }

@@ -15,3 +15,24 @@ pub trait Repository: Sync {
     /// Follows symlinks inside the repository.
     fn read(&self, path: &str) -> Option<String>;
 }
+
+/// Empty for a file at the top.
+pub(crate) fn directory_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(directory, _)| directory)
+}
+
+/// Where `relative` leads from `directory`, by spelling alone. `None` if that is outside the repository.
+pub(crate) fn resolve(directory: &str, relative: &str) -> Option<String> {
+    if relative.starts_with(['/', '~']) || relative.get(1..3) == Some(":/") {
+        return None;
+    }
+    let mut parts = Vec::new();
+    for part in directory.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
