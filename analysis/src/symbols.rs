@@ -24,7 +24,7 @@ pub struct Symbol {
 }
 
 impl From<Symbol> for Declaration {
-    fn from(Symbol { name, kind, containers, spot, .. }: Symbol) -> Self {
+    fn from(Symbol { name, kind, containers, spot, extent }: Symbol) -> Self {
         Self {
             file: spot.file.to_path_buf(),
             name,
@@ -32,6 +32,7 @@ impl From<Symbol> for Declaration {
             containers,
             kind,
             position: spot.position,
+            extent,
         }
     }
 }
@@ -95,9 +96,9 @@ async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declarat
             }
         }
     }
-    let symbol = |Declaration { file, name, containers, kind, position, .. }| {
+    let symbol = |Declaration { file, name, containers, kind, position, extent, .. }| {
         let spot = Spot::new(file, position);
-        outlined.remove(&spot).unwrap_or(Symbol { name, kind, containers, spot, extent: position..position })
+        outlined.remove(&spot).unwrap_or(Symbol { name, kind, containers, spot, extent })
     };
     Ok(declared.into_iter().map(symbol).collect())
 }

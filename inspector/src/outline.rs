@@ -36,6 +36,7 @@ pub struct DeclarationId(usize);
 
 pub struct Declared {
     pub name: Range<usize>,
+    pub extent: Range<usize>,
     pub kind: &'static str,
     pub member: bool,
     pub container: Option<DeclarationId>,
@@ -111,6 +112,8 @@ impl Outline {
                 kind: declared.kind.to_owned(),
                 member: declared.member,
                 position: self.checkpoints.position(text, declared.name.start),
+                extent: self.checkpoints.position(text, declared.extent.start)
+                    ..self.checkpoints.position(text, declared.extent.end),
             }
         };
         let mut found: Vec<_> = self.declarations.iter().filter(|d| wanted(name(d))).map(describe).collect();

@@ -219,6 +219,8 @@ pub struct Declaration {
     pub member: bool,
     /// Where the name starts.
     pub position: Position,
+    /// The whole declaration, with its decorators.
+    pub extent: std::ops::Range<Position>,
 }
 
 /// Names that may be bound to a module's default export. It may hold too many, never too few.

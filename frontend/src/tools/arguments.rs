@@ -8,15 +8,25 @@ use serde_json::{Map, Value};
 
 pub type Arguments = Map<String, Value>;
 
-/// Other servers' spellings of an argument. One applies where a tool has only our spelling.
-const SPELLINGS: [(&str, &str); 4] =
-    [("maxResults", "limit"), ("pageSize", "limit"), ("filePath", "file"), ("path", "file")];
+/// Other servers' spellings of an argument. The first that a tool has applies.
+const SPELLINGS: [(&str, &str); 7] = [
+    ("maxResults", "limit"),
+    ("pageSize", "limit"),
+    ("maxCount", "limit"),
+    ("filePath", "file"),
+    ("symbolName", "symbol"),
+    ("path", "file"),
+    ("path", FOCUS),
+];
 /// Other servers' bounds on their search. Ours always covers the workspace.
 const IGNORED: [&str; 2] = ["crossWorkspace", "maxCandidates"];
 /// Every tool takes this without listing it: a directory that narrows relative paths and searches.
 pub const FOCUS: &str = "root";
 
-pub struct Schema(pub Map<String, Value>);
+pub struct Schema {
+    pub listed: Map<String, Value>,
+    properties: Map<String, Value>,
+}
 
 impl Schema {
     pub fn of<T: JsonSchema>() -> Self {
@@ -28,38 +38,51 @@ impl Schema {
         for property in properties.as_object_mut().into_iter().flat_map(Map::values_mut) {
             flatten(property);
         }
-        Self(schema)
-    }
-
-    fn properties(&self) -> &Map<String, Value> {
-        self.0["properties"].as_object().unwrap_or_else(|| unreachable!("`of` adds the properties"))
+        let checked = properties.as_object().cloned().unwrap_or_default();
+        // Bounds are checked, but would only swell the list that every host loads.
+        for property in
+            properties.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
+        {
+            property.remove("minimum");
+        }
+        Self { listed: schema, properties: checked }
     }
 
     /// Returns the arguments in our spelling, without nulls.
     pub fn check(&self, given: Arguments) -> Result<Arguments> {
-        let properties = self.properties();
+        let properties = &self.properties;
+        let is_given = |key: &str| given.get(key).is_some_and(|value| !value.is_null());
+        // Beside a file, `path` is the repository.
+        let has_file = is_given("file") || is_given("filePath");
+        let takes = |key: &&str| properties.contains_key(*key) || *key == FOCUS;
         let mut arguments = Arguments::new();
         for (spelled, value) in
-            given.into_iter().filter(|(key, value)| !value.is_null() && !IGNORED.contains(&key.as_str()))
+            given.iter().filter(|(key, _)| is_given(key) && !IGNORED.contains(&key.as_str()))
         {
-            let ours = SPELLINGS.iter().filter(|(theirs, _)| *theirs == spelled).map(|(_, ours)| *ours);
-            let key = [spelled.as_str()].into_iter().chain(ours).find(|key| properties.contains_key(*key));
-            let (key, property) = match key {
-                Some(key) => (key, &properties[key]),
-                None if spelled == FOCUS => (FOCUS, &serde_json::json!({"type": "string"})),
-                None => return Err(self.invalid(format!("there is no argument `{spelled}`"))),
+            let ours = SPELLINGS
+                .iter()
+                .filter(|&&pair| pair.0 == spelled && !(has_file && pair == ("path", "file")));
+            let Some(key) = [spelled.as_str()].into_iter().chain(ours.map(|pair| pair.1)).find(takes) else {
+                return Err(self.invalid(format!("there is no argument `{spelled}`")));
             };
-            if let Some(wanted) = mismatch(property, &value) {
+            let text = serde_json::json!({"type": "string"});
+            let property = properties.get(key).unwrap_or(&text);
+            if let Some(wanted) = mismatch(property, value) {
                 return Err(Code::InvalidArgument
-                    .because(format!("`{spelled}` must be {wanted}, not {}", brief(&value))));
+                    .because(format!("`{spelled}` must be {wanted}, not {}", brief(value))));
             }
-            if arguments.insert(key.into(), value.clone()).is_some_and(|earlier| earlier != value) {
+            if arguments.insert(key.into(), value.clone()).is_some_and(|earlier| earlier != *value) {
                 return Err(Code::InvalidArgument
                     .because(format!("`{key}` is given twice, in two spellings. Give one")));
             }
         }
-        let mut required =
-            self.0.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let mut required = self
+            .listed
+            .get("required")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
         match required.find(|key| !arguments.contains_key(*key)) {
             Some(missing) => Err(self.invalid(format!("`{missing}` is missing"))),
             None => Ok(arguments),
@@ -67,7 +90,7 @@ impl Schema {
     }
 
     fn invalid(&self, cause: String) -> Error {
-        let known: Vec<_> = self.properties().keys().map(String::as_str).collect();
+        let known: Vec<_> = self.properties.keys().map(String::as_str).collect();
         Code::InvalidArgument.because(format!("{cause}. This tool takes {}", known.join(", ")))
     }
 }
@@ -131,18 +154,15 @@ mod tests {
     }
 
     #[test]
-    fn every_schema_is_flat_and_described() {
+    fn every_schema_is_flat() {
         for tool in ALL.iter() {
-            for (name, property) in tool.schema.properties() {
+            for (name, property) in &tool.schema.properties {
                 let known = ["type", "description", "enum", "minimum", "maximum", "default", "items"];
                 assert!(
                     property.as_object().unwrap().keys().all(|key| known.contains(&key.as_str())),
                     "{name}: {property}"
                 );
-                assert!(
-                    property["type"].is_string() && property["description"].is_string(),
-                    "{name}: {property}"
-                );
+                assert!(property["type"].is_string(), "{name}: {property}");
             }
         }
     }
@@ -152,6 +172,15 @@ mod tests {
         let given =
             json!({"file": "a.ts", "symbol": null, "pageSize": 5, "crossWorkspace": true, "root": "/r"});
         assert_eq!(check("lsp_references", given), Ok(json!({"file": "a.ts", "limit": 5, "root": "/r"})));
+    }
+
+    #[test]
+    fn path_is_the_file_unless_one_is_given() {
+        assert_eq!(check("lsp_diagnostics", json!({"path": "src"})), Ok(json!({"file": "src"})));
+        assert_eq!(
+            check("lsp_hover", json!({"path": "/r", "filePath": "a"})),
+            Ok(json!({"root": "/r", "file": "a"}))
+        );
     }
 
     #[test]

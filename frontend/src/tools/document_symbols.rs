@@ -15,7 +15,6 @@ const MAX_INDENT: usize = 12;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct DocumentSymbols {
-    /// Absolute, or relative to the root.
     file: PathBuf,
     #[serde(flatten)]
     paging: Paging,

@@ -29,6 +29,9 @@ use serde::de::DeserializeOwned;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Toolset {
     Lsp,
+    Repo,
+    Scan,
+    Git,
     Roots,
 }
 
@@ -68,6 +71,11 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<workspace_symbols::WorkspaceSymbols>(),
         entry::<call_hierarchy::CallHierarchy>(),
         entry::<diagnostics::Diagnostics>(),
+        // The repo toolset.
+
+        // The scan toolset.
+
+        // The git toolset.
     ]
 });
 

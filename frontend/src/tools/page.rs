@@ -19,10 +19,8 @@ const RESERVED_LINES: usize = 6;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Paging {
-    /// Most items to return; lifts the size cap.
     #[schemars(range(min = 1))]
     limit: Option<u32>,
-    /// From the previous page.
     cursor: Option<String>,
 }
 

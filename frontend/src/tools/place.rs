@@ -9,15 +9,12 @@ use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Place {
-    /// Absolute, or relative to the root.
     file: Option<PathBuf>,
-    /// From 1.
     #[schemars(range(min = 1))]
     line: Option<u32>,
-    /// From 1, in UTF-16 units.
     #[schemars(range(min = 1))]
     column: Option<u32>,
-    /// `name` or `Class.name`, instead of a position. Alone, it searches the workspace.
+    /// Name or Class.name; needs no position.
     symbol: Option<String>,
 }
 

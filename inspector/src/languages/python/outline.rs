@@ -109,7 +109,9 @@ impl<'a> Builder<'a> {
             (false, false) => "function",
         };
         self.assigned.insert((context.container, self.text_of(Some(name))));
-        let declared = Declared { name: name.byte_range(), kind, member, container: context.container };
+        let extent = trail.node(usize::from(trail.kind(1) == "decorated_definition")).byte_range();
+        let declared =
+            Declared { name: name.byte_range(), extent, kind, member, container: context.container };
         context.container = Some(self.outline.declare(declared));
         if is_class {
             (context.level, context.class) = (Level::Class, context.container);
@@ -169,7 +171,16 @@ impl<'a> Builder<'a> {
 
     fn assign(&mut self, trail: &Trail, kind: &'static str, container: Option<DeclarationId>) {
         if self.assigned.insert((container, &self.text[trail.range()])) {
-            self.outline.declare(Declared { name: trail.range(), kind, member: kind == "field", container });
+            let statement =
+                (1..4).find(|&up| matches!(trail.kind(up), "assignment" | "type_alias_statement"));
+            let extent = trail.node(statement.unwrap_or(0)).byte_range();
+            self.outline.declare(Declared {
+                name: trail.range(),
+                extent,
+                kind,
+                member: kind == "field",
+                container,
+            });
         }
     }
 
@@ -181,7 +192,13 @@ impl<'a> Builder<'a> {
             _ => return,
         };
         let member = context.level == Level::Class;
-        self.outline.declare(Declared { name: trail.range(), kind, member, container: context.container });
+        self.outline.declare(Declared {
+            name: trail.range(),
+            extent: trail.range(),
+            kind,
+            member,
+            container: context.container,
+        });
     }
 
     fn quotes_names(&self, trail: &Trail, outer: Context) -> bool {

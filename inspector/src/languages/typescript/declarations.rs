@@ -35,8 +35,13 @@ pub fn enter(outline: &mut Outline, text: &str, trail: &Trail, context: &mut Con
     };
     let Some(name) = trail.child(0, if trail.kind(0) == "pair" { "key" } else { "name" }) else { return };
     let mut declare = |name| {
-        context.container =
-            Some(outline.declare(Declared { name, kind, member, container: context.container }));
+        context.container = Some(outline.declare(Declared {
+            name,
+            extent: extent(trail),
+            kind,
+            member,
+            container: context.container,
+        }));
     };
     match name.kind() {
         "computed_property_name" | "object_pattern" | "array_pattern" => {}
@@ -48,13 +53,28 @@ pub fn enter(outline: &mut Outline, text: &str, trail: &Trail, context: &mut Con
     }
 }
 
+/// With the `export`, `declare` or `const` that belongs to this declaration alone.
+fn extent(trail: &Trail) -> Range<usize> {
+    let wraps = |up: &usize| match trail.kind(*up) {
+        "lexical_declaration" | "variable_declaration" => trail.node(*up).named_child_count() == 1,
+        kind => matches!(kind, "export_statement" | "ambient_declaration"),
+    };
+    trail.node((1..).take_while(wraps).last().unwrap_or(0)).byte_range()
+}
+
 /// LSP has no kind for a type alias. TypeScript's own server reports this one.
 const TYPE_ALIAS: &str = "class";
 
 /// Records a name that declares something with no node of its own.
 pub fn name(outline: &mut Outline, text: &str, trail: &Trail, context: Context) {
     let mut declare = |kind, member, container: Option<DeclarationId>| {
-        outline.declare(Declared { name: name_range(trail.node(0)), kind, member, container });
+        outline.declare(Declared {
+            name: name_range(trail.node(0)),
+            extent: trail.range(),
+            kind,
+            member,
+            container,
+        });
     };
     match (trail.kind(1), trail.field(0)) {
         ("enum_body", _) => declare("enummember", true, context.container),
