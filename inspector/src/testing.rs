@@ -25,7 +25,7 @@ pub struct Fixture {
 impl Fixture {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let guard = tempfile::tempdir().unwrap();
-        let workspace = Workspace::new(Options { max_file_bytes: 2 << 20 });
+        let workspace = Workspace::new(Options { max_file_bytes: 2 << 20, ..Default::default() });
         let fixture = Self { dir: guard.path().canonicalize().unwrap(), workspace, _guard: guard };
         files.iter().for_each(|(name, text)| fixture.write(name, text));
         fixture

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use protocol::inspect::SecretNames;
 use protocol::{Code, Result, config};
 use serde::Deserialize;
 
@@ -27,6 +28,7 @@ struct Rule {
 pub struct SecretList {
     secret: Names,
     exempt: Names,
+    patterns: SecretNames,
 }
 
 impl SecretList {
@@ -41,13 +43,25 @@ impl SecretList {
                     "'{path}' holds a slash, but patterns match a file's name alone"
                 )));
             }
-            let patterns = rules.into_iter().flat_map(|rule| rule.names).chain(own.iter().cloned());
-            Names::try_from(patterns.collect::<Vec<_>>()).map_err(|error| invalid(error.to_string()))
+            let patterns: Vec<_> =
+                rules.into_iter().flat_map(|rule| rule.names).chain(own.iter().cloned()).collect();
+            Ok((Names::try_from(patterns.clone()).map_err(|error| invalid(error.to_string()))?, patterns))
         };
+        let (secret, exempt) =
+            (names(shipped.secret, &changes.extra)?, names(shipped.exempt, &changes.exempt)?);
         Ok(Self {
-            secret: names(shipped.secret, &changes.extra)?,
-            exempt: names(shipped.exempt, &changes.exempt)?,
+            secret: secret.0,
+            exempt: exempt.0,
+            patterns: SecretNames { secret: secret.1, exempt: exempt.1 },
         })
+    }
+
+    /// The list for the inspector, which meets names in git data, where no jail can withhold them.
+    pub fn as_data(&self) -> SecretNames {
+        let mut names = self.patterns.clone();
+        let extensions = crate::languages().flat_map(|(_, language)| language.extensions.keys());
+        names.exempt.extend(extensions.map(|extension| format!("?*.{extension}")));
+        names
     }
 
     /// Whether a regular file of this name is a secret.

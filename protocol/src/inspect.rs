@@ -53,6 +53,15 @@ methods! {
 pub struct Options {
     /// Larger files are skipped and named.
     pub max_file_bytes: u64,
+    #[serde(default)]
+    pub secrets: SecretNames,
+}
+
+/// Globs that match a file's name in any letter case. An exempt name is never a secret.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct SecretNames {
+    pub secret: Vec<String>,
+    pub exempt: Vec<String>,
 }
 
 /// Identifies the present state of a project's git index.

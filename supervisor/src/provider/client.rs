@@ -50,9 +50,11 @@ impl Client {
         }
     }
 
-    pub fn initialize_params(&self, limits: Limits) -> Value {
+    pub fn initialize_params(&self, limits: Limits, secrets: &policies::SecretList) -> Value {
         let Some(language) = &self.policy.language else {
-            return json!({"initializationOptions": inspect::Options { max_file_bytes: limits.file_mb.bytes() }});
+            let options =
+                inspect::Options { max_file_bytes: limits.file_mb.bytes(), secrets: secrets.as_data() };
+            return json!({"initializationOptions": options});
         };
         let links = json!({"linkSupport": true});
         json!({

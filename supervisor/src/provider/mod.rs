@@ -70,8 +70,11 @@ impl Provider {
 
         let provider =
             Self { pid, life, rpc, client, inbox, documents: Mutex::new(Documents::new(policy, limits)) };
-        let answer =
-            provider.rpc.request("initialize", &provider.client.initialize_params(limits)).answer().await?;
+        let answer = provider
+            .rpc
+            .request("initialize", &provider.client.initialize_params(limits, &snapshot.boundary.secrets))
+            .answer()
+            .await?;
         answer.map_err(|refusal| provider.life.fail_saying("refused to start", &refusal.message))?;
         provider.rpc.notify("initialized", &json!({}));
         Ok(provider)
