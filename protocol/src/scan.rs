@@ -25,3 +25,15 @@ pub enum Sensitivity {
     Medium,
     High,
 }
+
+/// Where a value given at run time is bound, which decides the rules that it gets.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum InputKind {
+    Sql,
+    Markup,
+    Template,
+    Path,
+    Prompt,
+    Shell,
+}

@@ -67,6 +67,8 @@ pub enum EntryPoint {
     Link,
     LinkToSecret,
     Shell,
+    /// `path` is the project's root, if any, and `allowed` holds SQL keywords.
+    Input,
 }
 
 #[derive(Debug, Clone)]

@@ -1,5 +1,7 @@
 //! Gives every rule's examples to the public entry points.
 
+mod template;
+
 use std::collections::BTreeSet;
 
 use glovebox_rules::{self as rules, EntryPoint, Example, File, Hit, Repository, Rule};
@@ -18,7 +20,7 @@ impl Repository for Siblings<'_> {
 }
 
 fn hits(rule: &Rule, example: &Example) -> Vec<Hit> {
-    let (path, text) = (&example.path, &example.text);
+    let (path, text) = (&example.path, &template::fill(&example.text));
     let repository = &Siblings(example);
     let mut hits = match example.via {
         EntryPoint::File => rules::scan(&File { path, text, repository }),
@@ -26,6 +28,11 @@ fn hits(rule: &Rule, example: &Example) -> Vec<Hit> {
         EntryPoint::Link => rules::scan_link(path, text, false),
         EntryPoint::LinkToSecret => rules::scan_link(path, text, true),
         EntryPoint::Shell => rules::validate_shell(text, &example.allowed),
+        EntryPoint::Input => {
+            let project_root = Some(path.as_str()).filter(|root| !root.is_empty());
+            let options = rules::InputOptions { allowed_keywords: &example.allowed, project_root };
+            rules::validate_input_with(text, &[], &options)
+        }
     };
     for hit in &hits {
         assert!(text.get(hit.range.clone()).is_some(), "{} points outside {text:?}", hit.rule.id);

@@ -1,0 +1,112 @@
+//! What a path says about its file's purpose.
+
+use crate::Level;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Source, scripts and configuration: the default, so that an odd name escapes no rule.
+    Code,
+    Prose,
+    Translation,
+    Data,
+    /// A value given at run time.
+    Input,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub kind: Kind,
+    /// Rendered before a person reads it, so that markup can hide text.
+    pub is_rendered: bool,
+    pub is_loaded_by_host: bool,
+    /// A test, an example or another project's code, where odd content is expected.
+    pub is_fixture: bool,
+}
+
+const PROSE: &[&str] = &["md", "mdx", "mdc", "markdown", "rst", "txt", "adoc", "org", "tex", "prompt"];
+const RENDERED: &[&str] = &["md", "mdx", "mdc", "markdown", "html", "htm", "xhtml", "svg", "xml", "ipynb"];
+const TRANSLATIONS: &[&str] = &["po", "pot", "xlf", "xliff", "arb", "ftl", "strings", "resx", "srt", "vtt"];
+const TRANSLATION_WORDS: &[&str] = &["locale", "i18n", "l10n", "lang", "language", "translation", "cldr"];
+const RECORDS: &[&str] = &["csv", "tsv", "jsonl", "ndjson"];
+const MAYBE_RECORDS: &[&str] = &["json", "txt", "xml", "dat"];
+const DATA_WORDS: &[&str] = &["data", "input", "payload", "upload", "submission"];
+const FIXTURE_WORDS: &[&str] = &[
+    "test",
+    "testing",
+    "testdata",
+    "testcase",
+    "testsuite",
+    "testutil",
+    "testcert",
+    "unittest",
+    "conftest",
+    "spec",
+    "fixture",
+    "mock",
+    "fake",
+    "dummy",
+    "snapshot",
+    "snap",
+    "e2e",
+    "example",
+    "sample",
+    "demo",
+    "playground",
+    "bench",
+    "benche",
+    "benchmark",
+    "fuzz",
+    "vendor",
+    "vendored",
+    "third",
+    "thirdparty",
+];
+
+impl Place {
+    pub const INPUT: Self =
+        Self { kind: Kind::Input, is_rendered: true, is_loaded_by_host: false, is_fixture: false };
+
+    pub const EXCERPT: Self = Self { kind: Kind::Code, ..Self::INPUT };
+
+    pub fn of(path: &str) -> Self {
+        let lower = path.to_ascii_lowercase();
+        let name = lower.rsplit('/').next().unwrap_or_default();
+        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+        let words = lower.split(|c: char| !c.is_ascii_alphanumeric());
+        let words: Vec<_> = words.map(|word| word.strip_suffix('s').unwrap_or(word)).collect();
+        let has_word = |list: &[&str]| words.iter().any(|word| list.contains(word));
+        let is = |extensions: &[&str]| extensions.contains(&extension);
+
+        let is_loaded_by_host = crate::is_loaded_by_host(path);
+        let is_rule_file = is_loaded_by_host && name.ends_with("rules");
+        let holds_strings = is(&["json", "yml", "yaml", "xml", "properties", "ini"]);
+        let kind = if is(TRANSLATIONS) || (holds_strings && has_word(TRANSLATION_WORDS)) {
+            Kind::Translation
+        } else if is(RECORDS) || (is(MAYBE_RECORDS) && has_word(DATA_WORDS)) {
+            Kind::Data
+        } else if is(PROSE) || is_rule_file || ["readme", "authors", "changelog", "license"].contains(&name) {
+            Kind::Prose
+        } else {
+            Kind::Code
+        };
+        let is_test_class = ["Test.", "Tests.", "Spec."].iter().any(|end| path.contains(end));
+        let is_fixture = has_word(FIXTURE_WORDS) || is_test_class || lower.contains("node_modules/");
+        Self { kind, is_rendered: is(RENDERED) || kind == Kind::Prose, is_loaded_by_host, is_fixture }
+    }
+
+    /// Whether a model is meant to follow this text.
+    pub fn is_instructions(&self) -> bool {
+        self.kind == Kind::Input || (self.is_loaded_by_host && self.kind == Kind::Prose)
+    }
+
+    /// Whether a program or a model acts on the exact characters of this text.
+    pub fn is_obeyed(&self) -> bool {
+        self.is_loaded_by_host || matches!(self.kind, Kind::Code | Kind::Input)
+    }
+
+    /// What would block elsewhere blocks in a fixture only when a change adds it. A host obeys its files
+    /// wherever they are.
+    pub fn temper(&self, level: Level) -> Level {
+        if self.is_fixture && !self.is_loaded_by_host { level.min(Level::WarnUnlessAdded) } else { level }
+    }
+}

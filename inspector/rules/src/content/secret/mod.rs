@@ -1,0 +1,178 @@
+//! Private keys, tokens and passwords, told by their structure. None is ever shown or tried.
+
+mod checksum;
+mod placeholder;
+
+use std::cell::LazyCell;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use super::decode_base64;
+use super::findings::Findings;
+use super::place::{Kind, Place};
+use super::search::{Pattern, Searcher, after, before};
+use crate::Level;
+use crate::data::{Entry, RuleSet};
+use checksum::Checksum;
+use placeholder::{is_placeholder, is_random};
+
+pub(super) static RULES: RuleSet<Secret> = RuleSet::new(include_str!("../../../data/secret.toml"));
+
+#[derive(Deserialize)]
+pub(super) struct Secret {
+    #[serde(flatten)]
+    pub pattern: Pattern,
+    #[serde(default)]
+    shape: Shape,
+    checksum: Option<Checksum>,
+}
+
+/// What must hold of a match beyond its pattern.
+#[derive(Default, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Shape {
+    #[default]
+    Token,
+    /// A token whose prefix also starts ordinary names.
+    Random,
+    /// Known only by the name that it is given, so it yields to any other rule.
+    Assigned,
+    KeyId,
+    PemBody,
+    EncodedPem,
+    Jwt,
+    UrlPassword,
+}
+
+pub(super) type Match = (&'static Entry<Secret>, Range<usize>);
+
+pub(super) fn find(text: &str) -> Vec<Match> {
+    static SEARCHER: LazyLock<Searcher<&Entry<Secret>>> =
+        LazyLock::new(|| Searcher::new(RULES.entries().iter().map(|entry| (entry, &entry.extra.pattern))));
+    SEARCHER.find(text)
+}
+
+pub(super) fn judge(text: &str, place: Place, mut matches: Vec<Match>, findings: &mut Findings) {
+    let unit_tests = LazyCell::new(|| text.find("#[cfg(test)]\nmod tests {").unwrap_or(usize::MAX));
+    matches.sort_by_key(|(entry, range)| {
+        (range.start, std::cmp::Reverse(entry.rule.level), entry.extra.shape == Shape::Assigned)
+    });
+    let mut reported = (0, Level::Info);
+    for (entry, range) in matches {
+        let Some((mut level, remark)) = assess(entry, text, &range, place) else { continue };
+        if range.start < reported.0 && level <= reported.1 {
+            continue;
+        }
+        reported = (range.end, level);
+        if place.is_fixture || range.start > *unit_tests {
+            level = level.min(Level::WarnUnlessAdded);
+        }
+        let secret = &text[range.clone()];
+        // Rewrapping a key, or changing its line ends, leaves it the same key.
+        let content: String = secret.split_whitespace().collect();
+        findings.add(&entry.rule, level, range, &content, || format!("{}{remark}", mask(entry, secret)));
+    }
+}
+
+/// The level of a match and a remark on it, or nothing for a placeholder.
+fn assess(
+    entry: &Entry<Secret>,
+    text: &str,
+    range: &Range<usize>,
+    place: Place,
+) -> Option<(Level, &'static str)> {
+    let (secret, level) = (&text[range.clone()], entry.rule.level);
+    let checksum = entry.extra.checksum.and_then(|checksum| checksum.holds(secret));
+    if checksum == Some(true) {
+        return Some((level, ", with a valid checksum"));
+    }
+    let is_secret = match entry.extra.shape {
+        Shape::Token => !is_placeholder(secret),
+        Shape::Random => !is_placeholder(secret) && is_random(secret),
+        Shape::Assigned => !place.is_fixture && !is_placeholder(secret) && is_random(secret),
+        // A signed URL names its key openly.
+        Shape::KeyId => {
+            let lead = before(text, range.start, 20);
+            let is_word = secret.starts_with("ASIA") && secret.bytes().all(|byte| byte.is_ascii_alphabetic());
+            !is_placeholder(secret)
+                && !is_word
+                && !lead.ends_with("-Credential=")
+                && !lead.ends_with("AccessKeyId=")
+        }
+        Shape::PemBody => holds_key(secret),
+        Shape::EncodedPem => {
+            decode_base64(secret).is_some_and(|pem| String::from_utf8_lossy(&pem).contains("PRIVATE KEY-"))
+        }
+        Shape::Jwt => is_signed_token(secret),
+        Shape::UrlPassword => return url_level(secret, after(text, range.end + 1, 100), place).zip(Some("")),
+    };
+    is_secret.then_some(match checksum {
+        Some(false) => (Level::Warn, ", whose checksum does not match"),
+        _ => (level, ""),
+    })
+}
+
+/// Whether the text after a key's header holds as much key material as the smallest key has.
+fn holds_key(body: &str) -> bool {
+    let runs = body.split(|c: char| !c.is_ascii_alphanumeric() && c != '+' && c != '/');
+    let material: String = runs.filter(|run| run.len() >= 16).collect();
+    material.len() >= 60 && is_random(&material) && !body.contains("...")
+}
+
+fn is_signed_token(token: &str) -> bool {
+    let mut parts = token.split('.').map(|part| {
+        let json = decode_base64(part)?;
+        serde_json::from_slice::<serde_json::Value>(&json).ok()
+    });
+    let (Some(Some(header)), Some(Some(claims))) = (parts.next(), parts.next()) else { return false };
+    // The token that nearly every tutorial copies.
+    header.get("alg").is_some() && claims["sub"] != "1234567890"
+}
+
+fn url_level(password: &str, rest: &str, place: Place) -> Option<Level> {
+    let host =
+        rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-').next()?.to_lowercase();
+    let is_private = !host.contains('.')
+        || ["127.", "0.0.0.0", "192.0.2."].iter().any(|start| host.starts_with(start))
+        || [".test", ".invalid", ".local", ".localhost"].iter().any(|end| host.ends_with(end));
+    if is_private || is_placeholder(password) {
+        None
+    } else if is_random(password) {
+        let is_illustration = place.kind == Kind::Prose || host.contains("example");
+        Some(if is_illustration { Level::Warn } else { Level::Block })
+    } else {
+        let is_illustration = place.is_fixture || place.kind == Kind::Prose || host.contains("example");
+        (!is_illustration && !placeholder::is_stock_password(password)).then_some(Level::Warn)
+    }
+}
+
+/// Names the rule and shows nothing of the secret.
+fn mask(entry: &Entry<Secret>, secret: &str) -> String {
+    format!("[redacted {}, {} characters]", entry.rule.id.trim_start_matches("secret-"), secret.len())
+}
+
+/// The text with every secret that the rules know masked, however unlikely to be live.
+pub fn redact(text: &str) -> String {
+    let mut matches = find(text);
+    matches.sort_by_key(|(_, range)| range.start);
+    let (mut redacted, mut copied) = (String::new(), 0);
+    for (entry, range) in matches {
+        let secret = &text[range.clone()];
+        // Masking an ordinary name or sentence would hide part of a command from its reviewer.
+        let is_ordinary = match entry.extra.shape {
+            Shape::Random | Shape::Assigned => !is_random(secret),
+            Shape::PemBody => !secret.split_whitespace().any(is_random),
+            _ => false,
+        };
+        if is_ordinary {
+            continue;
+        }
+        if range.start >= copied {
+            redacted.extend([&text[copied..range.start], "[redacted]"]);
+        }
+        copied = copied.max(range.end);
+    }
+    redacted + &text[copied..]
+}
