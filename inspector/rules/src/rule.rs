@@ -90,3 +90,12 @@ impl Rule {
         Hit { rule: self, level: self.level, range, message, content }
     }
 }
+
+/// A command as one short line. It is redacted before it is cut, since half a token matches no rule.
+pub(crate) fn shown(command: &str) -> String {
+    const MAX_CHARACTERS: usize = 200;
+    let redacted = crate::redact(command);
+    let mut characters = redacted.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let line: String = characters.by_ref().take(MAX_CHARACTERS).collect();
+    if characters.next().is_some() { line + "…" } else { line }
+}

@@ -36,3 +36,7 @@ pub(crate) fn resolve(directory: &str, relative: &str) -> Option<String> {
     }
     Some(parts.join("/"))
 }
+
+pub(crate) fn name_of(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}

@@ -1,0 +1,90 @@
+//! Code in other languages. Only the direct spellings are found: a call inside a call, or a quoted command.
+
+use std::sync::LazyLock;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::{Analysis, Data, Risk};
+
+const EVALUATES: &str = r"(^|[^.\w])(eval|exec|Function)\s*\(\s*(await\s|[\w.(]|'\w+'\)|\x22\w+\x22\)){0,80}?";
+
+fn compile(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the tests compile every pattern")
+}
+
+static PATTERNS: LazyLock<[(Risk, Regex); 4]> = LazyLock::new(|| {
+    let download = r"(?i:(iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring))\b";
+    let evaluate = r"(?i:(iex|invoke-expression))\b";
+    [
+        (
+            Risk::DownloadAndRun,
+            format!(
+                r"{EVALUATES}(urlopen|requests\.get|httpx\.get|fetch)\(|\bfetch\(.*\.then\(eval\)|\b{download}.*\|\s*{evaluate}|\b{evaluate}.*\b{download}"
+            ),
+        ),
+        (
+            Risk::DecodeAndRun,
+            format!(
+                r"{EVALUATES}((b64decode|atob|fromhex|decompress|base64_decode)\(|Buffer\.from\(.*(base64|hex))|(?i:(powershell|pwsh)\b.* -e(c|nc\w*)? +[a-z0-9+/]{{16}})"
+            ),
+        ),
+        (
+            Risk::SendsCredentials,
+            r"\b(fetch|post|urlopen)\([^;\n]*(stringify\(process\.env\)|[(=]os\.environ[,)]|\.ssh/id_|\.aws/credentials)".into(),
+        ),
+        (Risk::RemoteControl, r"\.connect\(.*dup2\(.*(pty\.spawn|/bin/(ba)?sh)".into()),
+    ]
+    .map(|(risk, pattern)| (risk, compile(&pattern)))
+});
+
+static QUOTED_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
+    compile(concat!(
+        r"\b(?:exec|execSync|system|[pP]open|run|call|check_call|check_output|arg)\(\s*f?",
+        r#"(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|`([^`]*)`)"#
+    ))
+});
+
+/// Every pattern needs one of these, and most scripts have none, so nothing is compiled for them.
+const KEYWORDS: &[&str] = &[
+    "eval", "exec(", "exec (", "function(", "iex", "invoke-expression", "powershell", "pwsh", "fetch(", "post(",
+    "urlopen(", "dup2(",
+];
+const COMMAND_KEYWORDS: &[&str] = &["curl", "wget", "base64", "/dev/tcp", "nc ", "rm -"];
+
+impl Analysis {
+    pub(super) fn read_foreign(&mut self, source: &str) {
+        let is_outermost = self.nested_sources == 0;
+        let lowercase = source.to_ascii_lowercase();
+        let mentions = |text: &str, words: &[&str]| words.iter().any(|word| text.contains(word));
+        let place = |analysis: &mut Self, start: usize, end: usize| {
+            if is_outermost {
+                analysis.place = source.floor_char_boundary(start)..source.ceil_char_boundary(end);
+            }
+        };
+        if mentions(&lowercase, KEYWORDS) {
+            for (risk, pattern) in PATTERNS.iter() {
+                if let Some(found) = pattern.find(source.as_bytes()) {
+                    place(self, found.start(), found.end());
+                    self.report(*risk);
+                }
+            }
+        }
+        if !mentions(source, COMMAND_KEYWORDS) {
+            return;
+        }
+        for call in QUOTED_COMMAND.captures_iter(source.as_bytes()) {
+            let Some(quoted) = call.iter().skip(1).flatten().next() else { continue };
+            let command = source.get(quoted.range()).unwrap_or_default();
+            if mentions(command, COMMAND_KEYWORDS) {
+                place(self, quoted.start(), quoted.end());
+                let known = self.findings.len();
+                self.nested_sources += 1;
+                self.run_code(&Data::literal(&command.replace("\\\"", "\"")), &Data::default());
+                self.nested_sources -= 1;
+                // The string may be a fragment, or no command at all.
+                let found = self.findings.split_off(known);
+                self.findings.extend(found.into_iter().filter(|(risk, _)| risk.is_grave()));
+            }
+        }
+    }
+}
