@@ -1,38 +1,40 @@
 //! What makes a file, a command or an input a threat. These are pure functions of text: the
 //! inspector finds the files, compares revisions and gives the verdict.
 
+mod auto_run;
 mod content;
 mod data;
+mod document;
 mod link;
 mod rule;
+mod shell;
 mod subject;
+mod workflow;
 
+pub use auto_run::is_loaded_by_host;
 pub use content::{InputOptions, flags_quoted_text, redact, validate_input, validate_input_with};
 pub use link::scan_link;
 pub use rule::{EntryPoint, Example, Hit, Level, Rule};
+pub use shell::validate_shell;
 pub use subject::{File, Repository};
 
 /// Every rule.
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    link::RULES.rules().chain(content::rules())
+    let structural = auto_run::RULES.rules().chain(workflow::RULES.rules()).chain(shell::RULES.rules());
+    structural.chain(link::RULES.rules()).chain(content::rules())
 }
 
 /// The hits of every rule that applies to this kind of file.
 pub fn scan(file: &File) -> Vec<Hit> {
-    content::scan(file.path, file.text)
+    let mut hits = content::scan(file.path, file.text);
+    hits.extend(auto_run::scan(file));
+    hits.extend(workflow::scan(file));
+    hits
 }
 
 /// The hits that follow from a file's name alone.
-pub fn scan_path(path: &str, _repository: &dyn Repository) -> Vec<Hit> {
-    content::scan_name(path)
-}
-
-/// Whether an editor, an agent host, a package manager or git loads this file unasked.
-pub fn is_loaded_by_host(_path: &str) -> bool {
-    false
-}
-
-/// The risks of running a command. An empty `allowed_commands` allows every program.
-pub fn validate_shell(_command: &str, _allowed_commands: &[String]) -> Vec<Hit> {
-    Vec::new()
+pub fn scan_path(path: &str, repository: &dyn Repository) -> Vec<Hit> {
+    let mut hits = content::scan_name(path);
+    hits.extend(auto_run::scan_path(path, repository));
+    hits
 }

@@ -6,7 +6,8 @@ use regex::bytes::{Regex, RegexBuilder};
 
 use super::{Analysis, Data, Risk};
 
-const EVALUATES: &str = r"(^|[^.\w])(eval|exec|Function)\s*\(\s*(await\s|[\w.(]|'\w+'\)|\x22\w+\x22\)){0,80}?";
+const EVALUATES: &str =
+    r"(^|[^.\w])(eval|exec|Function)\s*\(\s*(await\s|[\w.(]|'\w+'\)|\x22\w+\x22\)){0,80}?";
 
 fn compile(pattern: &str) -> Regex {
     RegexBuilder::new(pattern).unicode(false).build().expect("the tests compile every pattern")
@@ -46,8 +47,18 @@ static QUOTED_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Every pattern needs one of these, and most scripts have none, so nothing is compiled for them.
 const KEYWORDS: &[&str] = &[
-    "eval", "exec(", "exec (", "function(", "iex", "invoke-expression", "powershell", "pwsh", "fetch(", "post(",
-    "urlopen(", "dup2(",
+    "eval",
+    "exec(",
+    "exec (",
+    "function(",
+    "iex",
+    "invoke-expression",
+    "powershell",
+    "pwsh",
+    "fetch(",
+    "post(",
+    "urlopen(",
+    "dup2(",
 ];
 const COMMAND_KEYWORDS: &[&str] = &["curl", "wget", "base64", "/dev/tcp", "nc ", "rm -"];
 

@@ -48,8 +48,19 @@ pub(super) fn holds_credentials(path: &str) -> bool {
     let is_public = [".pub", ".example", ".sample", ".template"].iter().any(|end| name.ends_with(end));
     let endings = [".aws/credentials", ".kube/config", ".docker/config.json", "gh/hosts.yml", "/etc/shadow"];
     let names = [
-        ".env", ".netrc", ".npmrc", ".pypirc", ".git-credentials", ".credentials.json", ".ssh", ".aws", ".gnupg",
-        "id_rsa", "id_ed25519", "id_ecdsa", "id_dsa",
+        ".env",
+        ".netrc",
+        ".npmrc",
+        ".pypirc",
+        ".git-credentials",
+        ".credentials.json",
+        ".ssh",
+        ".aws",
+        ".gnupg",
+        "id_rsa",
+        "id_ed25519",
+        "id_ecdsa",
+        "id_dsa",
     ];
     !is_public
         && !path.contains("://")

@@ -14,14 +14,17 @@ impl Analysis {
     pub(super) fn apply(&mut self, name: &str, arguments: &[Data], input: &Data) -> Data {
         let operands: Vec<&str> =
             arguments.iter().map(|word| &*word.text).filter(|text| !text.starts_with('-')).collect();
-        let has = |letters, long: &str| arguments.iter().any(|word| has_flag(word, letters) || word.text == long);
+        let has =
+            |letters, long: &str| arguments.iter().any(|word| has_flag(word, letters) || word.text == long);
         let mut origin = input.origin;
         origin.add(self.function_outputs.get(name).copied().unwrap_or_default());
         match name {
             "echo" | "printf" => return print(name, arguments),
-            "cd" | "pushd" => {
-                let directory = self.locate(operands.first().unwrap_or(&"~"));
-                self.directory = if directory.len() > MAX_DIRECTORY_BYTES { UNKNOWN.into() } else { directory };
+            "cd" | "pushd" | "popd" => {
+                let default = if name == "cd" && arguments.is_empty() { "~" } else { UNKNOWN };
+                let directory = self.locate(operands.first().unwrap_or(&default));
+                self.directory =
+                    if directory.len() > MAX_DIRECTORY_BYTES { UNKNOWN.into() } else { directory };
             }
             "read" => operands.iter().for_each(|name| self.assign(name, Data::unknown(input.origin))),
             "rm" | "chmod" | "chown" | "chgrp" => {
@@ -60,10 +63,12 @@ impl Analysis {
             "tar" | "zip" => {
                 origin.add(self.read_files(&operands));
                 let packed = Data::unknown(Origin { credentials: origin.credentials, ..Origin::default() });
-                let is_archive = |path: &&&str| [".tar", ".tgz", ".zip"].iter().any(|kind| path.contains(kind));
+                let is_archive =
+                    |path: &&&str| [".tar", ".tgz", ".zip"].iter().any(|kind| path.contains(kind));
                 operands.iter().filter(is_archive).for_each(|path| self.write_file(path, &packed));
             }
-            "curl" | "wget" | "iwr" | "irm" | "invoke-webrequest" | "invoke-restmethod" | "http" | "https" => {
+            "curl" | "wget" | "iwr" | "irm" | "invoke-webrequest" | "invoke-restmethod" | "http"
+            | "https" => {
                 return self.transfer(name, arguments, input);
             }
             "nc" | "ncat" | "netcat" | "socat" | "telnet" => {
@@ -80,7 +85,9 @@ impl Analysis {
                 return Data::unknown(Origin { network: name == "dig", ..Origin::default() });
             }
             "scp" | "rsync" if operands.last().is_some_and(|target| target.contains(':')) => {
-                let is_key = |index: usize| index > 0 && matches!(&*arguments[index - 1].text, "-i" | "-e" | "--exclude");
+                let is_key = |index: usize| {
+                    index > 0 && matches!(&*arguments[index - 1].text, "-i" | "-e" | "--exclude")
+                };
                 for (index, word) in arguments[..arguments.len() - 1].iter().enumerate() {
                     if !is_key(index) && !word.text.starts_with('-') && !word.text.contains(':') {
                         let sent = self.read_file(&word.text);
@@ -95,14 +102,16 @@ impl Analysis {
             "make" => self.scripts.push((self.locate("Makefile"), false)),
             "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all" => {
                 let is_builtin = |word: &&&str| matches!(**word, "run" | "install");
-                self.package_scripts.extend(operands.iter().filter(|w| !is_builtin(w)).map(|w| (*w).to_owned()));
+                self.package_scripts
+                    .extend(operands.iter().filter(|w| !is_builtin(w)).map(|w| (*w).to_owned()));
                 self.note_scripts(arguments);
             }
-            "npx" | "bunx" | "tsx" | "ts-node" | "deno" | "uv" | "uvx" | "poetry" | "pipenv" | "go" | "zx" => {
+            "npx" | "bunx" | "tsx" | "ts-node" | "deno" | "uv" | "uvx" | "poetry" | "pipenv" | "go"
+            | "zx" => {
                 self.note_scripts(arguments);
             }
-            "ls" | "test" | "stat" | "touch" | "mkdir" | "find" | "ssh-add" | "ssh-keygen" | "git" | "rsync"
-            | "scp" => {}
+            "ls" | "test" | "stat" | "touch" | "mkdir" | "find" | "ssh-add" | "ssh-keygen" | "git"
+            | "rsync" | "scp" => {}
             _ => {
                 origin.add(self.read_files(&operands));
                 origin.decoder |= match name {
@@ -131,7 +140,9 @@ impl Analysis {
             option = if word.text.starts_with('-') && key == option { &word.text } else { "" };
             if is_short(output_letter) || matches!(key, "--output" | "--output-document" | "-OutFile") {
                 self.write_file(value, &download);
-            } else if word.origin.token && (is_short('H') || is_short('u') || matches!(key, "--header" | "--user")) {
+            } else if word.origin.token
+                && (is_short('H') || is_short('u') || matches!(key, "--header" | "--user"))
+            {
                 // Logging in with one token is what tokens are for.
                 self.report(Risk::ReadsCredentials);
                 sent.add(Origin { token: false, ..word.origin });
@@ -203,7 +214,8 @@ impl Analysis {
 }
 
 fn print(name: &str, arguments: &[Data]) -> Data {
-    let is_format = |word: &&Data| if name == "echo" { has_flag(word, "neE") } else { word.text.starts_with('%') };
+    let is_format =
+        |word: &&Data| if name == "echo" { has_flag(word, "neE") } else { word.text.starts_with('%') };
     let skipped = arguments.iter().take_while(is_format).count();
     let mut output = Data::joined(&arguments[skipped..]);
     if name == "printf" || skipped > 0 {

@@ -7,12 +7,16 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 use super::{Analysis, Data, MAX_SOURCE_BYTES, Origin, Risk, paths};
 
 pub(super) const MAX_DEPTH: usize = 150;
+/// The grammar takes quadratic time over an unfinished pipeline.
+const MAX_BARS: usize = 1000;
 /// A finding points at its whole pipeline, up to this many bytes.
 const MAX_SHOWN_WHOLE: usize = 400;
 
 impl Analysis {
     pub(super) fn read_shell(&mut self, source: &str, input: &Data) -> Data {
-        let fits = source.len() <= MAX_SOURCE_BYTES && self.afford(source.len());
+        let fits = source.len() <= MAX_SOURCE_BYTES
+            && source.matches('|').count() <= MAX_BARS
+            && self.afford(source.len());
         let Some(tree) = fits.then(|| parse(source)).flatten() else {
             self.report(Risk::Unparsed);
             return Data::default();
@@ -21,7 +25,8 @@ impl Analysis {
             self.report(Risk::Unparsed);
         }
         self.nested_sources += 1;
-        let mut walk = Walk { analysis: self, source, function: "", is_placed: false, trailing: (0, Vec::new()) };
+        let mut walk =
+            Walk { analysis: self, source, function: "", is_placed: false, trailing: (0, Vec::new()) };
         let output = walk.visit(tree.root_node(), input);
         self.nested_sources -= 1;
         output
@@ -98,7 +103,7 @@ impl<'a> Walk<'a> {
     }
 
     fn visit(&mut self, node: Node, input: &Data) -> Data {
-        if self.analysis.depth >= MAX_DEPTH {
+        if self.analysis.depth >= MAX_DEPTH || self.analysis.bytes_left == 0 {
             self.analysis.report(Risk::Unparsed);
             return Data::default();
         }
@@ -136,11 +141,15 @@ impl<'a> Walk<'a> {
             "comment" => Data::default(),
             "word" | "string_content" => Data::literal(&unescape(text, node.kind() == "word")),
             "raw_string" => Data::literal(text.trim_matches('\'')),
-            "ansi_c_string" => Data::literal(&decode_escapes(text.trim_start_matches('$').trim_matches('\''))),
+            "ansi_c_string" => {
+                Data::literal(&decode_escapes(text.trim_start_matches('$').trim_matches('\'')))
+            }
             "string" | "heredoc_body" => self.interpolate(node, input),
             "simple_expansion" | "expansion" => self.expand(node, input),
-            "command_substitution" => {
+            "command_substitution" | "subshell" => {
+                let directory = self.analysis.directory.clone();
                 let mut output = self.all(children(node), input);
+                self.analysis.directory = directory;
                 output.text.truncate(output.text.trim_end().len());
                 output
             }
@@ -204,7 +213,9 @@ impl<'a> Walk<'a> {
                     trailing.extend(self.words(field(redirect, "argument"), &input));
                     redirects.extend(field(redirect, "redirect"));
                     let right = field(redirect, "right");
-                    after.extend(parts.iter().filter(|part| part.kind() == "pipeline" || right.contains(part)));
+                    after.extend(
+                        parts.iter().filter(|part| part.kind() == "pipeline" || right.contains(part)),
+                    );
                 }
                 _ => {
                     let destinations = field(redirect, "destination");
@@ -260,7 +271,8 @@ impl<'a> Walk<'a> {
         for node in nodes {
             let word = self.visit(node, input);
             // The grammar ends a word at a continued line; the shell does not.
-            let gap = previous_end.replace(node.end_byte()).and_then(|end| self.source.get(end..node.start_byte()));
+            let gap =
+                previous_end.replace(node.end_byte()).and_then(|end| self.source.get(end..node.start_byte()));
             if let (Some("\\\n" | ""), Some(last)) = (gap, words.last_mut()) {
                 last.append(&word);
                 continue;

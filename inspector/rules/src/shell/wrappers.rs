@@ -76,6 +76,10 @@ impl Analysis {
             "watch" => self.run_code(&Data::joined(operands(arguments, &["-n"])), input),
             "trap" => self.run_code(&Data::joined(arguments.get(..1).unwrap_or_default()), input),
             "cmd" => self.run_code(&Data::joined(arguments.get(1..).unwrap_or_default()), input),
+            "python" if arguments.first().is_some_and(|word| word.text.starts_with("-m")) => {
+                self.note_scripts(arguments);
+                Data::unknown(input.origin)
+            }
             "python" => self.run_interpreter(arguments, "c", input),
             "node" | "nodejs" => self.run_interpreter(arguments, "ep", input),
             "perl" | "ruby" | "lua" | "osascript" => self.run_interpreter(arguments, "eE", input),
@@ -106,7 +110,8 @@ impl Analysis {
             "xargs" if !command.is_empty() => {
                 let mut words = command.to_vec();
                 let items = self.copy(input);
-                let marker = options.iter().position(|option| option.text == "-I").and_then(|i| options.get(i + 1));
+                let marker =
+                    options.iter().position(|option| option.text == "-I").and_then(|i| options.get(i + 1));
                 let marker = marker.map_or("{}", |marker| &marker.text);
                 match words.iter_mut().find(|word| word.text == marker) {
                     Some(word) => *word = Data { text: items.text.trim().to_owned(), ..items },
@@ -130,23 +135,22 @@ impl Analysis {
         let late_code = rest.get(2).filter(|_| rest[1].text == "-c");
         match rest.first() {
             Some(code) if has("c") => self.run_code(code, input),
+            _ if has("i") && (input.origin.network || input.text == UNKNOWN) => {
+                self.report(Risk::RemoteControl);
+                Data::default()
+            }
             Some(script) if !has("s") && script.text != "/dev/stdin" => {
                 self.run_file(&script.text, true);
                 late_code.map_or(Data::unknown(input.origin), |code| self.run_code(code, input))
             }
             _ if has("n") => Data::default(),
-            _ if has("i") && (input.origin.network || input.text == UNKNOWN) => {
-                self.report(Risk::RemoteControl);
-                Data::default()
-            }
             _ => self.run_code(input, &Data::default()),
         }
     }
 
     fn run_interpreter(&mut self, arguments: &[Data], code_flags: &str, input: &Data) -> Data {
-        let is_code_flag = |word: &Data| {
-            word.text == "--eval" || word.text.len() <= 5 && has_flag(word, code_flags)
-        };
+        let is_code_flag =
+            |word: &Data| word.text == "--eval" || word.text.len() <= 5 && has_flag(word, code_flags);
         let rest = operands(arguments, &["-W", "-X", "-I"]);
         let options = &arguments[..arguments.len() - rest.len()];
         let code = match rest.first() {

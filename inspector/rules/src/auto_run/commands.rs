@@ -1,0 +1,93 @@
+//! The command lines in a setting, in the shapes that hosts share.
+
+use crate::document::{Node, Value};
+
+/// Inside an entry, these hold descriptions, patterns and data.
+const NO_COMMANDS: &[&str] = &[
+    "args",
+    "env",
+    "type",
+    "matcher",
+    "name",
+    "label",
+    "description",
+    "detail",
+    "prompt",
+    "statusMessage",
+    "timeout",
+    "url",
+    "headers",
+    "if",
+    "cwd",
+    "problemMatcher",
+    "presentation",
+    "runOptions",
+    "dependsOn",
+    "dependsOrder",
+    "group",
+    "isBackground",
+    "tools",
+    "disabled",
+    "enabled",
+    "async",
+    "padding",
+    "icon",
+    "hide",
+];
+
+pub(super) fn of(node: &Node) -> Vec<String> {
+    let mut commands = Vec::new();
+    collect(node, &mut commands);
+    commands
+}
+
+fn collect(node: &Node, commands: &mut Vec<String>) {
+    match &node.value {
+        // Git marks a shell command with `!`.
+        Value::Text(text) => commands.push(text.trim_start_matches('!').to_owned()),
+        Value::List(items) if items.iter().all(|item| item.text().is_some()) => {
+            commands.push(items.iter().filter_map(Node::text).map(quote).collect::<Vec<_>>().join(" "));
+        }
+        Value::List(items) => items.iter().for_each(|item| collect(item, commands)),
+        Value::Map(entries) => {
+            let arguments: Vec<_> = node.get("args").map(argument_list).collect();
+            let mut unused = &arguments[..];
+            for (key, child) in entries.iter() {
+                match child.text() {
+                    Some(program) if matches!(&**key, "command" | "executable") && !unused.is_empty() => {
+                        commands.extend(unused.iter().map(|list| format!("{program} {list}")));
+                        unused = &[];
+                    }
+                    Some(script) if key == "script" => commands.push(format!("npm run {}", quote(script))),
+                    _ if NO_COMMANDS.contains(&key.as_str()) && !child.text().is_some_and(is_pipeline) => {}
+                    _ => collect(child, commands),
+                }
+            }
+            // They go to a program that is named elsewhere, which may be a shell.
+            let programs = node.get("command").count();
+            if programs != 1 {
+                commands.extend(arguments.iter().map(|list| format!("sh {list}")));
+            }
+        }
+    }
+}
+
+/// A dev container's commands have names of their author's choice, so no key alone hides one.
+fn is_pipeline(text: &str) -> bool {
+    text.contains("://") && text.contains('|')
+}
+
+fn argument_list(list: &Node) -> String {
+    let words = list.items().iter().filter_map(|word| word.text().or_else(|| word.texts("value").last()));
+    words.map(quote).collect::<Vec<_>>().join(" ")
+}
+
+/// A shell task's host quotes only the arguments that hold a space, so operators stay operators.
+fn quote(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:@=,+".contains(c));
+    if is_plain || matches!(word, "|" | "&&" | ";") {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
