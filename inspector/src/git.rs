@@ -1,5 +1,8 @@
 //! What a project's git index lists.
 
+pub mod objects;
+pub mod repository;
+
 use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -55,7 +58,7 @@ impl Indexes {
     }
 }
 
-fn git_dir(project: &Path) -> Result<Option<PathBuf>> {
+pub fn git_dir(project: &Path) -> Result<Option<PathBuf>> {
     let dot_git = project.join(".git");
     match dot_git.symlink_metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
@@ -69,6 +72,29 @@ fn git_dir(project: &Path) -> Result<Option<PathBuf>> {
     // One message for a missing and a withheld directory, so that neither can be probed for.
     ensure!(dir.read_dir().is_ok(), "`.git` names no readable git directory");
     Ok(Some(dir))
+}
+
+/// Where a git directory's configuration, hooks and objects are.
+pub fn common_dir(git_dir: &Path) -> Result<PathBuf> {
+    match disk::read(&git_dir.join("commondir"), MAX_GIT_FILE_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(git_dir.to_owned()),
+        read => Ok(git_dir.join(String::from_utf8(read?.0)?.trim_end_matches(['\r', '\n']))),
+    }
+}
+
+/// An index file with all that its entries record. One that does not exist is empty.
+pub fn whole_index(file: &Path) -> Result<State> {
+    if !disk::exists(file) {
+        return Ok(State::new(Kind::Sha1));
+    }
+    let (state, _) = decode(file)?;
+    let Some(link) = state.link().filter(|link| !link.shared_index_checksum.is_null()) else {
+        return Ok(state);
+    };
+    // Only gix can join the two halves, so it is given none that would hang it.
+    let (shared, _) = decode(&file.with_file_name(format!("sharedindex.{}", link.shared_index_checksum)))?;
+    ensure!(shared.link().is_none(), "its shared index is itself split");
+    Ok(gix_index::File::at(file, state.object_hash(), true, Default::default())?.into())
 }
 
 fn read_index(dir: &Path) -> Result<Index> {

@@ -6,6 +6,7 @@ use protocol::inspect::{
     Classify, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp, IsImported,
     ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
 };
+use protocol::scan::{ScanPath, ScanText};
 use protocol::{frame, uri};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -13,6 +14,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::git::Indexes;
+use crate::scan::Scanner;
 use crate::search;
 use crate::workspace::{Change, Workspace};
 
@@ -97,6 +99,7 @@ struct FileEvent {
 #[derive(Default)]
 struct Server {
     indexes: Indexes,
+    scanner: Scanner,
     workspace: Workspace,
 }
 
@@ -135,10 +138,12 @@ impl Server {
     }
 
     fn request(&mut self, method: &str, params: &str) -> Result<Box<RawValue>, Failure> {
-        let Self { indexes, workspace } = self;
+        let Self { indexes, scanner, workspace } = self;
         match method {
             "initialize" => {
-                *workspace = Workspace::new(decode::<Initialize>(params)?.initialization_options);
+                let options = decode::<Initialize>(params)?.initialization_options;
+                *scanner = Scanner::new(options.clone());
+                *workspace = Workspace::new(options);
                 encode(Ok(serde_json::json!({ "capabilities": {} })))
             }
             IndexStamp::NAME => answer(params, |r: IndexStamp| indexes.state(&r.project)),
@@ -162,6 +167,8 @@ impl Server {
                 answer(params, |r: ListDeclarations| search::file_declarations(workspace, &r))
             }
             ListImports::NAME => answer(params, |r: ListImports| Ok(search::imports(workspace, &r))),
+            ScanPath::NAME => answer(params, |r: ScanPath| Ok(scanner.path(&r))),
+            ScanText::NAME => answer(params, |r: ScanText| Ok(scanner.text(&r))),
             _ => Err(Failure { code: METHOD_NOT_FOUND, message: format!("an unknown method, `{method}`") }),
         }
     }

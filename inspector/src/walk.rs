@@ -164,7 +164,7 @@ impl Walk<'_> {
 }
 
 /// Rules that cannot be read or compiled ignore nothing, which errs towards searching.
-fn read_rules(path: &Path) -> Option<Gitignore> {
+pub fn read_rules(path: &Path) -> Option<Gitignore> {
     let (bytes, _) = disk::read(path, MAX_GITIGNORE_BYTES).ok()?;
     let mut builder = GitignoreBuilder::new(".");
     for line in without_bom(&String::from_utf8_lossy(&bytes)).lines() {

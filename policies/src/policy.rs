@@ -71,6 +71,8 @@ pub enum Access {
     Sources,
     /// Git's data and nothing else.
     Git,
+    /// The roots with their secrets, and git's data.
+    Everything,
 }
 
 #[derive(Debug, Deserialize)]

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::scan::{Mode, Sensitivity};
+
 pub const MEGABYTE: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -15,6 +17,7 @@ pub struct Config {
     pub jail: Jail,
     pub files: Files,
     pub daemon: Daemon,
+    pub gate: Gate,
 }
 
 /// The version of a stored file's format. There is only one.
@@ -146,4 +149,12 @@ impl Default for Daemon {
             log_mb: Megabytes(2),
         }
     }
+}
+
+/// What a scan uses where neither its caller nor its policy chooses.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    pub mode: Mode,
+    pub sensitivity: Sensitivity,
 }

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
+use crate::scan::{Report, ScanPath, ScanText};
+use crate::{Position, config};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -46,15 +47,18 @@ methods! {
     Classify => Vec<Vec<Syntax>>, "inspect/classify", "inspect";
     ListDeclarations => Vec<Declaration>, "inspect/fileDeclarations", "inspect";
     ListImports => Vec<Import>, "inspect/imports", "inspect";
+    ScanPath => crate::Result<Report>, "scan/path", "scan";
+    ScanText => Report, "scan/text", "scan";
 }
 
 /// The `initializationOptions` of the inspector's `initialize` request.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Options {
     /// Larger files are skipped and named.
     pub max_file_bytes: u64,
-    #[serde(default)]
     pub secrets: SecretNames,
+    pub gate: config::Gate,
 }
 
 /// Globs that match a file's name in any letter case. An exempt name is never a secret.

@@ -85,6 +85,8 @@ pub struct Session {
     /// The user's home, which explains why a root that holds it may hold providers.
     pub home: Option<PathBuf>,
     pub accept_weak_jail: bool,
+    /// Spares the walk and the watches that find secrets, so only a policy that may read them can run.
+    pub scan_only: bool,
     pub config: Config,
 }
 

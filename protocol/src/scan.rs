@@ -1,6 +1,18 @@
 //! The scanner's vocabulary, and the requests that the `scan` policy serves.
 
+use std::fmt;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
+
+use crate::Position;
+
+/// The policy that a base revision supplies.
+pub const POLICY_FILE: &str = ".glovebox.toml";
+
+pub fn is_fingerprint(text: &str) -> bool {
+    text.len() == 32 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -36,4 +48,174 @@ pub enum InputKind {
     Path,
     Prompt,
     Shell,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Strict,
+    /// No finding changes the verdict. What went unexamined still does.
+    Advisory,
+}
+
+/// The gravest comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Makes the verdict `fail`.
+    Block,
+    /// Makes the verdict `untrusted` until a person accepts it.
+    Review,
+    Warning,
+    Note,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Fail,
+    Untrusted,
+}
+
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {
+        $(impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        })*
+    };
+}
+
+display_as_serialized!(Category, Sensitivity, Mode, Severity, Verdict);
+
+/// Scans a directory or one file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ScanPath {
+    /// The search for the path's repository ends here.
+    pub root: PathBuf,
+    pub path: PathBuf,
+    pub options: ScanOptions,
+    /// The language servers' errors, to be judged with the rest.
+    pub compiled: Option<Compiled>,
+}
+
+/// Scans a string as if it were the file at `path`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ScanText {
+    pub text: String,
+    pub path: String,
+    pub mode: Option<Mode>,
+    pub sensitivity: Option<Sensitivity>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct ScanOptions {
+    /// Only what was added since the merge base with this revision is judged.
+    pub base: Option<String>,
+    pub head: Head,
+    pub policy: PolicySource,
+    /// Fingerprints that pass.
+    pub accept: Vec<String>,
+    /// Patterns as in `.gitignore`, from the repository's top.
+    pub exclude: Vec<String>,
+    /// These two outrank the policy, which outranks the user's configuration.
+    pub mode: Option<Mode>,
+    pub sensitivity: Option<Sensitivity>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Head {
+    #[default]
+    WorkingTree,
+    Revision(String),
+    /// Its base is `HEAD` unless another is given. During a commit, git may name a temporary index.
+    Staged {
+        index: Option<PathBuf>,
+    },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub enum PolicySource {
+    /// `.glovebox.toml` at the base, if there are both.
+    #[default]
+    Base,
+    /// A file under the root. With a base, it is read from there.
+    Inside(PathBuf),
+    Outside {
+        name: String,
+        text: String,
+    },
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Compiled {
+    pub errors: Vec<CompilerError>,
+    /// Why there may be more.
+    pub gaps: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CompilerError {
+    pub file: PathBuf,
+    pub position: Position,
+    pub message: String,
+}
+
+/// Its text is redacted, but not yet safe to show.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub mode: Mode,
+    pub sensitivity: Sensitivity,
+    /// What the files are relative to. It is empty for a string.
+    pub top: PathBuf,
+    /// The commit that the change was compared with.
+    pub base: Option<String>,
+    /// The name of the policy in force.
+    pub policy: Option<String>,
+    /// The gravest first, then by file and position.
+    pub findings: Vec<Finding>,
+    /// Those that count against the verdict first.
+    pub skipped: Vec<Skip>,
+    pub totals: Totals,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Totals {
+    /// The files examined, and their size.
+    pub files: u64,
+    pub bytes: u64,
+    /// Findings that the policy or the caller let pass.
+    pub accepted: u64,
+    /// Findings and skipped files past the most that a report lists. The verdict counts them.
+    pub unlisted: u64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Finding {
+    pub rule: String,
+    pub category: Category,
+    pub severity: Severity,
+    pub file: String,
+    pub position: Position,
+    pub message: String,
+    /// A hash of the rule, the file and what was found, but not of its line.
+    pub fingerprint: String,
+    /// Why the rule exists.
+    pub reason: String,
+    pub remedy: String,
+    /// For a secret that the change added and then removed, a commit that holds it.
+    pub commit: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Skip {
+    pub file: String,
+    /// Completes the sentence "FILE was not examined: …".
+    pub reason: String,
+    /// It should have been examined, so the verdict cannot be `pass`.
+    pub untrusted: bool,
 }

@@ -24,6 +24,7 @@ pub fn for_access(access: Access, index: &Index) -> Grants {
     match access {
         Access::Sources => sources(index),
         Access::Git => git(index),
+        Access::Everything => everything(index),
     }
 }
 
@@ -70,6 +71,13 @@ fn git(index: &Index) -> Grants {
     let outside = index.roots.iter().filter_map(|root| outside_git_dir(root, index));
     grants.trees.extend(outside.map(TreeGrant::whole));
     grants
+}
+
+fn everything(index: &Index) -> Grants {
+    let mut roots: Vec<_> = index.roots.iter().cloned().collect();
+    roots.dedup_by(|inner, outer| inner.starts_with(outer));
+    let outside = index.roots.iter().filter_map(|root| outside_git_dir(root, index));
+    Grants { trees: roots.into_iter().chain(outside).map(TreeGrant::whole).collect(), ..Grants::default() }
 }
 
 /// A name that is not UTF-8 cannot travel in a plan, and so is not granted.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use jail_helper::{Layers, Plan, Run, TreeGrant};
-use policies::{LibraryPlace, Policy};
+use policies::{Access, LibraryPlace, Policy};
 use protocol::ipc::{Language, Layout, Session};
 use protocol::{Code, Result};
 use tokio::sync::Notify;
@@ -153,6 +153,9 @@ impl Snapshot {
         run: Run,
         project: Option<&Path>,
     ) -> Result<Launch> {
+        if self.session.scan_only && policy.workspace.access != Access::Everything {
+            return Err(Code::InvalidArgument.because("this connection can only scan"));
+        }
         let scratch = self.scratch.child().map_err(no_scratch)?;
         // Granting and subscribing under one lock leaves no change between the two.
         let mut index = self.tree.current().await?;

@@ -4,6 +4,7 @@ mod authorize;
 mod call;
 mod daemon;
 mod doctor;
+mod gate;
 mod install;
 mod jail;
 mod shortcuts;
@@ -26,6 +27,7 @@ Examples:
   glovebox refs Cart.add               every use of a method
   glovebox def src/app.ts:12:8         where the name at a position is defined
   glovebox call lsp_diagnostics        the compiler's errors in this directory
+  glovebox gate --base origin/main     whether this branch is safe to hand to an agent
   claude mcp add glovebox -- glovebox serve";
 
 /// Code intelligence for untrusted repositories, from inside a kernel jail
@@ -44,6 +46,8 @@ enum Command {
     Call(call::Call),
     #[command(flatten)]
     Shortcut(shortcuts::Shortcut),
+    /// Judge whether a repository or a change is safe to hand to an agent
+    Gate(gate::Gate),
     /// Start, stop or inspect the daemon that hosts share
     #[command(subcommand)]
     Daemon(daemon::Daemon),
@@ -84,7 +88,16 @@ impl SupervisorFlags {
 }
 
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    // The usual codes for bad usage and for a failure are verdicts of the gate.
+    let is_gate = std::env::args_os().nth(1).is_some_and(|name| name == "gate");
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) if is_gate && error.use_stderr() => {
+            let _ = error.print();
+            return gate::BLOCKED.into();
+        }
+        Err(error) => error.exit(),
+    };
     if !matches!(&command, Command::Daemon(daemon) if daemon.keeps_its_own_log()) {
         log_to_stderr();
     }
@@ -98,7 +111,7 @@ pub fn main() -> ExitCode {
     });
     outcome.unwrap_or_else(|error| {
         say(format!("glovebox: {}", Shown::block(&format!("{error:#}"))));
-        ExitCode::FAILURE
+        if is_gate { gate::BLOCKED.into() } else { ExitCode::FAILURE }
     })
 }
 
@@ -112,6 +125,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         }
         Command::Call(call) => call.run().await,
         Command::Shortcut(shortcut) => shortcut.run().await,
+        Command::Gate(gate) => gate.run().await,
         Command::Daemon(daemon) => daemon.run().await,
         Command::Doctor(doctor) => doctor.run().await,
         Command::Install(install) => install.run(),

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 
 use analysis::Context;
 use answer::Answer;
-pub use answer::Outcome;
+pub use answer::{Outcome, count};
 pub use arguments::{Arguments, Schema};
 use futures_util::future::BoxFuture;
 use protocol::{Code, Result};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use policies::Policy;
-use protocol::config::Limits;
+use protocol::config::Config;
 use protocol::ipc::Notice;
 use protocol::{Shown, inspect, uri};
 use serde_json::{Value, json};
@@ -50,10 +50,13 @@ impl Client {
         }
     }
 
-    pub fn initialize_params(&self, limits: Limits, secrets: &policies::SecretList) -> Value {
+    pub fn initialize_params(&self, config: &Config, secrets: &policies::SecretList) -> Value {
         let Some(language) = &self.policy.language else {
-            let options =
-                inspect::Options { max_file_bytes: limits.file_mb.bytes(), secrets: secrets.as_data() };
+            let options = inspect::Options {
+                max_file_bytes: config.limits.file_mb.bytes(),
+                secrets: secrets.as_data(),
+                gate: config.gate,
+            };
             return json!({"initializationOptions": options});
         };
         let links = json!({"linkSupport": true});

@@ -78,6 +78,10 @@ impl Inbox {
             state.stale |= change.replaced && matches!(change.after, Some(Kind::GitDir | Kind::GitFile));
             return;
         }
+        if self.policy.workspace.access == Access::Everything {
+            state.stale |= change.is_top || (change.replaced && change.after == Some(Kind::GitFile));
+            return;
+        }
         if change.exposes() {
             return self.void();
         }

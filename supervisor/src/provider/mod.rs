@@ -72,7 +72,10 @@ impl Provider {
             Self { pid, life, rpc, client, inbox, documents: Mutex::new(Documents::new(policy, limits)) };
         let answer = provider
             .rpc
-            .request("initialize", &provider.client.initialize_params(limits, &snapshot.boundary.secrets))
+            .request(
+                "initialize",
+                &provider.client.initialize_params(&snapshot.session.config, &snapshot.boundary.secrets),
+            )
             .answer()
             .await?;
         answer.map_err(|refusal| provider.life.fail_saying("refused to start", &refusal.message))?;

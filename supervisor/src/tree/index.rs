@@ -38,6 +38,8 @@ pub struct Index {
     limits: Limits,
     watcher: Option<Watcher>,
     events: Events,
+    /// It stays empty: see [`Session::scan_only`].
+    unused: bool,
     walked: bool,
     /// A link has changed in the present catch-up.
     relinked: bool,
@@ -60,7 +62,8 @@ impl Index {
             links: Links::default(),
             secrets,
             limits: session.config.limits,
-            watcher: Watcher::new(session.config.files.max_watches),
+            watcher: (!session.scan_only).then(|| Watcher::new(session.config.files.max_watches)).flatten(),
+            unused: session.scan_only,
             events: Events::default(),
             walked: false,
             relinked: false,
@@ -118,6 +121,9 @@ impl Index {
 
     /// Collects what has happened, and says whether [`Self::catch_up`] has work to do.
     pub fn take_events(&mut self) -> bool {
+        if self.unused {
+            return false;
+        }
         if let Some(watcher) = &mut self.watcher {
             watcher.drain(&mut self.events);
         }

@@ -52,6 +52,7 @@ pub enum Succeeds {
     Always,
     WithSources,
     WithGit,
+    WithSecrets,
     WithoutNamespaces,
 }
 

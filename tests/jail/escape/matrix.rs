@@ -77,6 +77,7 @@ fn granted(access: Access) -> &'static [Succeeds] {
     match access {
         Access::Sources => &[Succeeds::WithSources],
         Access::Git => &[Succeeds::WithGit],
+        Access::Everything => &[Succeeds::WithSources, Succeeds::WithGit, Succeeds::WithSecrets],
     }
 }
 

@@ -1,0 +1,170 @@
+//! A scan, for the gate and the tools alike. The inspector judges; this finds the target and makes the
+//! report safe to show.
+
+use std::path::{Path, PathBuf};
+
+use protocol::scan::{
+    self, Category, Compiled, CompilerError, Mode, ScanOptions, ScanPath, ScanText, Sensitivity, Totals,
+    Verdict,
+};
+use protocol::{Code, Result, Shown};
+use serde::Serialize;
+
+use crate::{Context, Severity};
+
+const MAX_TEXT_BYTES: usize = 1000;
+
+pub enum Scan {
+    /// A directory: absolute, or relative to a root. With `diagnostics`, compiler errors are findings too.
+    Directory {
+        path: PathBuf,
+        options: ScanOptions,
+        diagnostics: bool,
+    },
+    /// One file of any kind, secrets included.
+    File {
+        path: PathBuf,
+        options: ScanOptions,
+    },
+    Text(ScanText),
+}
+
+/// Serializes as the object that the gate and the scan tools return.
+#[derive(Debug, Clone, Serialize)]
+pub struct Report {
+    pub verdict: Verdict,
+    pub mode: Mode,
+    pub sensitivity: Sensitivity,
+    pub base: Option<Shown>,
+    pub policy: Option<Shown>,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    /// Those that count against the verdict first.
+    pub skipped: Vec<Skip>,
+    #[serde(flatten)]
+    pub totals: Totals,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Finding {
+    pub rule: Shown,
+    pub category: Category,
+    pub severity: scan::Severity,
+    pub file: Shown,
+    pub line: u32,
+    pub column: u32,
+    pub message: Shown,
+    pub fingerprint: Shown,
+    pub remedy: Shown,
+    /// For a secret that is only in the change's history.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<Shown>,
+    /// Why the rule exists.
+    #[serde(skip)]
+    pub reason: Shown,
+    /// `file` with nothing escaped, for a format that has its own escapes.
+    #[serde(skip)]
+    pub raw_file: String,
+    /// The same from the repository's top, as a policy names it.
+    #[serde(skip)]
+    pub policy_file: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+pub struct Skip {
+    pub file: Shown,
+    /// Completes the sentence "FILE was not examined: …".
+    pub reason: Shown,
+    /// It should have been examined, so the verdict is not `pass`.
+    pub untrusted: bool,
+}
+
+pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
+    let (path, options, compiled) = match scan {
+        Scan::Text(request) => return Ok(show(cx, cx.inspect(&request).await?)),
+        Scan::Directory { path, options, diagnostics } => {
+            let dir = directory(cx, &path).await?;
+            let compiled = if diagnostics { Some(compile(cx, &dir).await?) } else { None };
+            (dir, options, compiled)
+        }
+        // The boundary would refuse a secret and follow a symlink, so it is asked only about the directory.
+        Scan::File { path, options } => match (path.parent(), path.file_name()) {
+            (Some(dir), Some(name)) => {
+                (directory(cx, &Path::new(".").join(dir)).await?.join(name), options, None)
+            }
+            _ => return Err(Code::InvalidArgument.because(format!("{} names no file", path.display()))),
+        },
+    };
+    let root = cx.root_of(&path).map(Path::to_path_buf).ok_or_else(|| {
+        Code::PathOutsideWorkspaceBoundary
+            .because(format!("{} is not under a root, and only roots are scanned", path.display()))
+    })?;
+    Ok(show(cx, cx.inspect(&ScanPath { root, path, options, compiled }).await??))
+}
+
+async fn directory(cx: &Context, path: &Path) -> Result<PathBuf> {
+    match cx.locate(path).await {
+        Ok(located) if located.is_dir => Ok(located.path),
+        Err(error) if error.code != Code::UnsupportedLanguage => Err(error),
+        _ => Err(Code::InvalidArgument.because(format!("{} is not a directory", path.display()))),
+    }
+}
+
+async fn compile(cx: &Context, dir: &Path) -> Result<Compiled> {
+    let (diagnostics, _) = crate::diagnostics(cx, Some(dir)).await?;
+    let errors =
+        diagnostics.into_iter().filter(|it| it.severity == Severity::Error).map(|it| CompilerError {
+            file: it.spot.file.to_path_buf(),
+            position: it.spot.position,
+            message: format!(
+                "{}{}",
+                it.code.map(|code| code + ": ").unwrap_or_default(),
+                it.message.as_str().lines().next().unwrap_or_default()
+            ),
+        });
+    Ok(Compiled {
+        errors: errors.collect(),
+        gaps: cx.gaps().iter().map(|gap| gap.reason.to_string()).collect(),
+    })
+}
+
+fn show(cx: &Context, report: scan::Report) -> Report {
+    let scan::Report { verdict, mode, sensitivity, top, base, policy, findings, skipped, totals } = report;
+    let text = |text: String| Shown::line(text).clipped(MAX_TEXT_BYTES);
+    let name = |file: &str| {
+        let path = top.join(file);
+        let root = cx.root_of(&path).filter(|_| cx.roots().len() == 1);
+        let name = root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(&path).to_string_lossy();
+        if name.is_empty() { ".".to_owned() } else { name.into_owned() }
+    };
+    let finding = |it: scan::Finding| Finding {
+        rule: text(it.rule),
+        category: it.category,
+        severity: it.severity,
+        file: Shown::line(name(&it.file)),
+        line: it.position.line.saturating_add(1),
+        column: it.position.character.saturating_add(1),
+        message: text(it.message),
+        fingerprint: text(it.fingerprint),
+        remedy: text(it.remedy),
+        commit: it.commit.map(text),
+        reason: text(it.reason),
+        raw_file: name(&it.file),
+        policy_file: it.file,
+    };
+    let skip = |it: scan::Skip| Skip {
+        file: Shown::line(name(&it.file)),
+        reason: text(it.reason),
+        untrusted: it.untrusted,
+    };
+    Report {
+        verdict,
+        mode,
+        sensitivity,
+        base: base.map(text),
+        policy: policy.map(text),
+        findings: findings.into_iter().map(finding).collect(),
+        skipped: skipped.into_iter().map(skip).collect(),
+        totals,
+    }
+}

@@ -1,0 +1,129 @@
+//! Runs the gate's scan, with a supervisor of its own.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{self, Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use analysis::{Backend, Context, Scan};
+use futures_util::future::BoxFuture;
+use protocol::ipc::{Reply, Request, Session};
+use protocol::scan::{Head, PolicySource, ScanOptions};
+use protocol::{Code, Result};
+use tokio::time::Instant;
+
+use super::{Gate, Judged};
+use crate::workspace::{Dialer, JailFlags, Launch, Link, Offered, directory, protected};
+use crate::{lock, settings};
+
+/// No host waits for the gate, and the watchdog still ends a provider that hangs.
+const NO_DEADLINE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+struct Connection {
+    link: Link,
+    missing_layers: Mutex<BTreeSet<String>>,
+}
+
+impl Backend for Connection {
+    fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply>> {
+        Box::pin(async {
+            let reply = self.link.send(request, None).await?;
+            lock(&self.missing_layers).extend(reply.missing_layers.iter().cloned());
+            Ok(reply)
+        })
+    }
+
+    fn progress(&self, _: String) {}
+}
+
+impl Gate {
+    pub(super) async fn judge(&self) -> Result<Judged> {
+        let (dir, session) = self.session()?;
+        let options = self.options(&session.roots)?;
+        let dialer = Dialer::new(false);
+        let judged = async {
+            let link = dialer.dial(&session.config).await?;
+            link.ask(session.clone()).await?;
+            let connection = Arc::new(Connection { link, missing_layers: Mutex::default() });
+            let cx = Context::begin(connection.clone(), Arc::default(), Instant::now() + NO_DEADLINE).await?;
+            let report =
+                analysis::scan(&cx, Scan::Directory { path: dir, options, diagnostics: self.diagnostics })
+                    .await?;
+            Ok(Judged { report, missing_layers: lock(&connection.missing_layers).clone() })
+        };
+        let judged = judged.await;
+        dialer.shut_down().await;
+        judged
+    }
+
+    /// The directory to judge, and a session with one root: the `--root` around it, or itself.
+    fn session(&self) -> Result<(PathBuf, Session)> {
+        let named = match (&self.dir, &self.jail.roots[..]) {
+            (Some(dir), _) | (None, [dir]) => Some(dir.as_path()),
+            (None, []) => None,
+            _ => {
+                return Err(
+                    Code::InvalidArgument.because("there are several roots. Name the directory to judge")
+                );
+            }
+        };
+        let spelled = named.unwrap_or(Path::new("."));
+        let dir = directory(spelled).map_err(|cause| Code::InvalidArgument.because(cause))?;
+        if let Some(reason) = protected::reason(&dir).filter(|_| named.is_none()) {
+            return Err(Code::NoWorkspaceRoot
+                .because(format!("the working directory is {reason}. Name the directory to judge")));
+        }
+        let mut root = (spelled, dir.clone());
+        for flagged in &self.jail.roots {
+            let real = directory(flagged)
+                .map_err(|cause| Code::NoWorkspaceRoot.because(format!("--root {cause}")))?;
+            if root.1.starts_with(&real) {
+                root = (flagged, real);
+            }
+        }
+        let launch = Launch::new(JailFlags { roots: vec![root.0.into()], ..self.jail.clone() })?;
+        let session = launch.session(&Offered::default(), &BTreeSet::new())?;
+        Ok((dir, Session { roots: [root.1].into(), scan_only: !self.diagnostics, ..session }))
+    }
+
+    fn options(&self, roots: &BTreeSet<PathBuf>) -> Result<ScanOptions> {
+        let head = match &self.head {
+            Some(revision) => Head::Revision(revision.clone()),
+            // Git sets it for a hook, since `commit -a` and `commit FILE` use an index of their own.
+            None if self.staged => Head::Staged { index: settings::variable("GIT_INDEX_FILE") },
+            None => Head::WorkingTree,
+        };
+        Ok(ScanOptions {
+            base: self.base.clone(),
+            head,
+            policy: self.policy.as_ref().map_or(Ok(PolicySource::Base), |file| policy_source(file, roots))?,
+            accept: self.accept.clone(),
+            exclude: Vec::new(),
+            mode: self.mode,
+            sensitivity: self.sensitivity,
+        })
+    }
+}
+
+/// Symlinks are followed only outside the root, or a change could swap in a policy from beyond its base.
+fn policy_source(spelled: &Path, roots: &BTreeSet<PathBuf>) -> Result<PolicySource> {
+    let unreadable = |error: std::io::Error| {
+        Code::InvalidArgument.because(format!("--policy {} cannot be read: {error}", spelled.display()))
+    };
+    let is_inside = |path: &Path| roots.iter().any(|root| path.starts_with(root));
+    let mut file = PathBuf::new();
+    for part in path::absolute(spelled).map_err(unreadable)?.components() {
+        match part {
+            Component::ParentDir => drop(file.pop()),
+            _ if is_inside(&file) => file.push(part),
+            // A pipe, as from `<(…)`, has no canonical path.
+            _ => file = file.join(part).canonicalize().unwrap_or_else(|_| file.join(part)),
+        }
+    }
+    if is_inside(&file) {
+        return Ok(PolicySource::Inside(file));
+    }
+    let text = fs::read_to_string(&file).map_err(unreadable)?;
+    Ok(PolicySource::Outside { name: file.to_string_lossy().into(), text })
+}

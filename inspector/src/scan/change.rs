@@ -1,0 +1,117 @@
+//! Examines the files in scope and, with a base, keeps what the change adds.
+
+use std::collections::{HashMap, HashSet};
+
+use protocol::scan::Category;
+use rayon::prelude::*;
+use rules::Level;
+
+use super::examine::{self, Secrets};
+use super::files::{Content, Entry, Files};
+use super::found::{Found, Outcome};
+use super::policy::Policy;
+use super::scope::Scope;
+
+pub struct Change<'a> {
+    pub head: &'a Files<'a>,
+    pub base: Option<&'a Files<'a>>,
+    pub scope: &'a Scope,
+    pub policy: &'a Policy,
+    pub secrets: &'a Secrets,
+}
+
+impl Change<'_> {
+    /// Also returns what was found in the head and is not new.
+    pub fn examine(&self) -> (Outcome, Vec<Found>) {
+        let named: HashSet<_> = self.policy.accepted.iter().map(|entry| entry.file.as_bytes()).collect();
+        let entries: Vec<_> = self.head.entries.iter().filter(|(path, _)| self.scope.holds(path)).collect();
+        let outcomes: Vec<_> = entries
+            .into_par_iter()
+            .filter_map(|(path, entry)| Some((path, self.entry(path, entry, named.contains(&path[..]))?)))
+            .collect();
+        let (mut all, mut old) = (Outcome::default(), Vec::new());
+        for (path, (mut outcome, unchanged)) in outcomes {
+            // A script that is too large to read must not pass for the one that was reviewed.
+            for skip in outcome.skipped.iter_mut().filter(|skip| skip.reason != examine::BINARY) {
+                skip.untrusted |= self.head.was_followed(path) && self.scope.exclusion(path).is_none();
+            }
+            all.add(outcome);
+            old.extend(unchanged);
+        }
+        old.extend(self.take_moved(&mut all.found));
+        (all, old)
+    }
+
+    fn entry(&self, path: &[u8], entry: &Entry, is_in_policy: bool) -> Option<(Outcome, Vec<Found>)> {
+        let name = &*String::from_utf8_lossy(path);
+        let before = self.base.and_then(|base| Some((base, base.entries.get(path)?)));
+        let is_same = before.is_some_and(|(base, before)| self.is_same(path, entry, base, before));
+        // What these come to depends on other files, which may have changed.
+        let depends_on_others = || {
+            matches!(entry.content, Content::Link(_))
+                || rules::is_loaded_by_host(name)
+                || !rules::scan_path(name, self.head).is_empty()
+        };
+        if is_same && !is_in_policy && !depends_on_others() {
+            return None;
+        }
+        let mut outcome = Outcome::default();
+        match self.scope.exclusion(path) {
+            Some(reason) => outcome.skip(name, reason, false),
+            None if entry.content == Content::Submodule && self.base.is_some() => {
+                outcome.skip(name, "it is a submodule whose commit changed; gate it by itself", true);
+            }
+            None => outcome = examine::entry(self.head, self.secrets, path, entry),
+        }
+        if is_same {
+            outcome.skipped.clear();
+        }
+        let Some((base, before)) = before.filter(|_| !outcome.found.is_empty()) else {
+            return Some((outcome, Vec::new()));
+        };
+        let old = take_known(&mut outcome.found, &examine::entry(base, self.secrets, path, before).found);
+        Some((outcome, old))
+    }
+
+    fn is_same(&self, path: &[u8], entry: &Entry, base: &Files, before: &Entry) -> bool {
+        match (&entry.content, &before.content) {
+            (Content::Link(_) | Content::Alias, _) | (_, Content::Link(_)) => {
+                let reached = |files: &Files| files.target(path).map(|(_, target)| target.id);
+                entry.content == before.content && reached(self.head) == reached(base)
+            }
+            _ => entry.id.is_some() && entry.id == before.id,
+        }
+    }
+
+    /// Takes out what only came along with a renamed file. What runs depends on where it lies, so it stays.
+    fn take_moved(&self, found: &mut Vec<Found>) -> Vec<Found> {
+        let is_portable = |found: &Found| {
+            matches!(found.rule.category, Category::Secret | Category::HiddenText | Category::Injection)
+        };
+        let Some(base) = self.base.filter(|_| found.iter().any(is_portable)) else { return Vec::new() };
+        let is_gone =
+            |path: &[u8]| !self.head.entries.contains_key(path) && self.scope.exclusion(path).is_none();
+        let deleted: Vec<_> = base.entries.iter().filter(|(path, _)| is_gone(path)).collect();
+        let mut known: Vec<_> = deleted
+            .into_par_iter()
+            .flat_map_iter(|(path, entry)| examine::entry(base, self.secrets, path, entry).found)
+            .collect();
+        known.retain(is_portable);
+        take_known(found, &known)
+    }
+}
+
+/// Each known finding accounts for one like it, so a second copy is new.
+fn take_known(found: &mut Vec<Found>, known: &[Found]) -> Vec<Found> {
+    let key = |found: &Found| (found.rule.id, found.content, found.level as u8);
+    let mut counts: HashMap<_, usize> = HashMap::new();
+    known.iter().for_each(|known| *counts.entry(key(known)).or_default() += 1);
+    let is_known = |found: &mut Found| {
+        // One that the change has made milder is not new either.
+        (found.level as u8..=Level::Block as u8).any(|level| {
+            let count = counts.get_mut(&(found.rule.id, found.content, level)).filter(|count| **count > 0);
+            count.map(|count| *count -= 1).is_some()
+        })
+    };
+    found.extract_if(.., is_known).collect()
+}

@@ -1,0 +1,90 @@
+//! Reads a file or a blob, and tells text from binaries.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+use std::path::Path;
+
+use encoding_rs::{Encoding, UTF_8};
+use protocol::config::MEGABYTE;
+
+use crate::disk;
+
+/// As much as git looks at to tell a binary.
+const HEAD_BYTES: usize = 8000;
+/// Programs and agents read these as text whatever bytes they hold, so a NUL hides none of them.
+#[rustfmt::skip]
+const TEXT_EXTENSIONS: &[&str] = &[
+    "bash", "bat", "c", "cc", "cfg", "cjs", "cmd", "conf", "cpp", "cs", "css", "env", "go", "h", "htm", "html", "ini",
+    "java", "js", "json", "jsonc", "jsx", "kt", "lua", "md", "mdc", "mdx", "mjs", "pem", "php", "pl", "properties",
+    "ps1", "py", "rb", "rs", "rst", "sh", "sql", "svg", "swift", "toml", "ts", "tsx", "txt", "vue", "xml", "yaml",
+    "yml", "zsh",
+];
+/// These can begin with so many zeros that they pass for UTF-8.
+#[rustfmt::skip]
+const BINARY_EXTENSIONS: &[&str] = &[
+    "a", "bin", "bmp", "dat", "db", "dbf", "gif", "ico", "img", "iso", "jpeg", "jpg", "mov", "mp3", "mp4", "png",
+    "sqlite", "sqlite3", "tif", "tiff", "wasm", "wav", "zip",
+];
+
+pub enum Unread {
+    Binary,
+    /// Completes the sentence "FILE was not examined: …".
+    Because(String),
+}
+
+impl From<io::Error> for Unread {
+    fn from(error: io::Error) -> Self {
+        Self::Because(disk::reason(&error))
+    }
+}
+
+/// What a reader wants of a file.
+#[derive(Clone, Copy)]
+pub struct Wanted<'a> {
+    pub max_bytes: u64,
+    /// The file's path, if a binary of that name is of no use.
+    pub only_text: Option<&'a str>,
+}
+
+impl Wanted<'_> {
+    pub fn file(self, file: &Path) -> Result<Vec<u8>, Unread> {
+        let (file, metadata) = disk::open(file)?;
+        self.read(file, metadata.len())
+    }
+
+    pub fn read(self, mut input: impl Read, size: u64) -> Result<Vec<u8>, Unread> {
+        let mut bytes = vec![0; size.min(HEAD_BYTES as u64) as usize];
+        input.read_exact(&mut bytes)?;
+        if self.only_text.is_some_and(|path| is_binary(path, &bytes)) {
+            return Err(Unread::Binary);
+        }
+        if size > self.max_bytes {
+            return Err(self.too_large());
+        }
+        let head = bytes.len();
+        bytes.resize(size as usize, 0);
+        input.read_exact(&mut bytes[head..])?;
+        Ok(bytes)
+    }
+
+    pub fn too_large(self) -> Unread {
+        Unread::Because(format!("it is larger than {} MB (limits.file_mb)", self.max_bytes / MEGABYTE))
+    }
+}
+
+fn is_binary(path: &str, head: &[u8]) -> bool {
+    if memchr::memchr(0, head).is_none() || head.starts_with(b"#!") || Encoding::for_bom(head).is_some() {
+        return false;
+    }
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
+    let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
+    let looks_binary = !is_utf8 || BINARY_EXTENSIONS.contains(&extension.as_str());
+    looks_binary && !TEXT_EXTENSIONS.contains(&extension.as_str()) && !rules::is_loaded_by_host(path)
+}
+
+/// The text as an editor reads it. A shell or an agent host takes no notice of a UTF-16 byte order mark,
+/// so what they would read follows.
+pub fn readings(bytes: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
+    let (text, encoding, _) = UTF_8.decode(bytes);
+    std::iter::once(text).chain((encoding != UTF_8).then(|| UTF_8.decode_without_bom_handling(bytes).0))
+}

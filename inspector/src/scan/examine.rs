@@ -1,0 +1,98 @@
+//! Applies the rules to one entry.
+
+use std::sync::OnceLock;
+
+use globset::{Glob, GlobSet};
+use protocol::inspect::SecretNames;
+use protocol::scan::Category;
+use rules::Level;
+
+use super::content::{self, Unread};
+use super::files::{Content, Entry, Files, Resolved};
+use super::found::{Found, Outcome};
+
+pub const BINARY: &str = "it is a binary";
+
+/// The secret list, compiled at the first symlink.
+#[derive(Default)]
+pub struct Secrets {
+    names: SecretNames,
+    compiled: OnceLock<[GlobSet; 2]>,
+}
+
+impl Secrets {
+    pub fn new(names: SecretNames) -> Self {
+        Self { names, compiled: OnceLock::new() }
+    }
+
+    fn matches(&self, path: &[u8]) -> bool {
+        let compile = |patterns: &Vec<String>| {
+            let globs = patterns.iter().filter_map(|pattern| Glob::new(&pattern.to_lowercase()).ok());
+            GlobSet::new(globs).unwrap_or_default()
+        };
+        let [secret, exempt] =
+            self.compiled.get_or_init(|| [&self.names.secret, &self.names.exempt].map(compile));
+        let path = String::from_utf8_lossy(path).to_lowercase();
+        path.rsplit(['/', '\\']).next().is_some_and(|name| secret.is_match(name) && !exempt.is_match(name))
+    }
+}
+
+pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Outcome {
+    let name = &*String::from_utf8_lossy(path);
+    let mut outcome =
+        Outcome { found: Found::of_hits(name, "", rules::scan_path(name, files)), ..Outcome::default() };
+    let content = match &entry.content {
+        Content::Dependencies => {
+            outcome.skip(name, "it is an ignored directory of dependencies", false);
+            None
+        }
+        Content::Submodule => {
+            outcome.skip(name, "it is a submodule", false);
+            None
+        }
+        Content::Link(target) => {
+            outcome.found.extend(link(files, secrets, path, target));
+            outcome.files += 1;
+            files.target(path).filter(|_| rules::is_loaded_by_host(name)).map(|(_, target)| &target.content)
+        }
+        Content::Alias => files.target(path).map(|(_, target)| &target.content),
+        own => Some(own),
+    };
+    match content.map(|content| files.bytes(content, Some(name))) {
+        None => {}
+        Some(Ok(bytes)) => {
+            (outcome.files, outcome.bytes) = (1, bytes.len() as u64);
+            outcome.found.extend(content::readings(&bytes).flat_map(|reading| text(files, name, &reading)));
+        }
+        Some(Err(Unread::Binary)) => outcome.skip(name, BINARY, false),
+        Some(Err(Unread::Because(reason))) => {
+            outcome.skip(name, reason, !entry.ignored || rules::is_loaded_by_host(name));
+        }
+    }
+    // An ignored `.env` is where a secret belongs.
+    for found in
+        outcome.found.iter_mut().filter(|found| entry.ignored && found.rule.category == Category::Secret)
+    {
+        found.level = Level::Info;
+    }
+    outcome
+}
+
+pub fn text(files: &Files, path: &str, text: &str) -> Vec<Found> {
+    Found::of_hits(path, text, rules::scan(&rules::File { path, text, repository: files }))
+}
+
+/// A link is judged as it is written and, failing that, by where other links make it lead.
+fn link(files: &Files, secrets: &Secrets, path: &[u8], target: &[u8]) -> Vec<Found> {
+    let name = String::from_utf8_lossy(path);
+    let judge =
+        |target: &[u8]| rules::scan_link(&name, &String::from_utf8_lossy(target), secrets.matches(target));
+    let mut hits = judge(target);
+    if hits.is_empty()
+        && let Resolved::Inside(real) | Resolved::Outside(real) = files.resolve(path)
+    {
+        let depth = if real.starts_with(b"/") { 0 } else { name.matches('/').count() };
+        hits = judge(&["../".repeat(depth).as_bytes(), &real].concat());
+    }
+    Found::of_hits(&name, "", hits)
+}

@@ -1,0 +1,205 @@
+//! The files of one side of a scan: a working tree, an index or a commit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use gix::ObjectId;
+use gix::objs::tree::EntryKind;
+
+use super::content::{self, Unread, Wanted};
+use crate::git::objects::{Leaf, Objects};
+
+/// As in Linux.
+const MAX_SYMLINKS: usize = 40;
+const MAX_LINK_BYTES: u64 = 4096;
+/// How many names symlinks to directories may add.
+const MAX_ALIASES: usize = 2_000_000;
+/// An oversized blob is still read up to here, to see whether it is a binary.
+const MAX_BLOB_BYTES: u64 = 256 << 20;
+
+/// Keyed by bytes, so that no two names become one.
+pub type Entries = BTreeMap<Vec<u8>, Entry>;
+
+#[derive(Clone)]
+pub struct Entry {
+    pub content: Content,
+    /// Git's id of the content, where two sides are compared.
+    pub id: Option<ObjectId>,
+    /// It is this clone's own, and no part of the repository.
+    pub ignored: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Content {
+    File(PathBuf),
+    Blob(ObjectId),
+    Link(Vec<u8>),
+    /// Another name for a file, through a symlink to a directory.
+    Alias,
+    Submodule,
+    Dependencies,
+    Unreadable(String),
+}
+
+impl Entry {
+    pub fn new(content: Content) -> Self {
+        Self { content, id: None, ignored: false }
+    }
+
+    pub fn of_leaf(objects: &Objects, Leaf { path, kind, id }: Leaf) -> (Vec<u8>, Self) {
+        let content = match kind {
+            EntryKind::Commit => Content::Submodule,
+            EntryKind::Link => {
+                let target = objects.size(id).ok().filter(|&size| size <= MAX_LINK_BYTES);
+                let target = target.and_then(|_| objects.blob(id).ok());
+                target.map_or_else(
+                    || Content::Unreadable("it is a symlink with no valid target".into()),
+                    Content::Link,
+                )
+            }
+            _ => Content::Blob(id),
+        };
+        (path, Self { content, id: Some(id), ignored: false })
+    }
+}
+
+pub enum Resolved {
+    Inside(Vec<u8>),
+    /// Absolute, or relative to the top.
+    Outside(Vec<u8>),
+    Loop,
+}
+
+pub struct Files<'a> {
+    pub entries: Entries,
+    objects: Option<&'a Objects>,
+    max_bytes: u64,
+    /// Files that a rule followed a command into.
+    followed: Mutex<BTreeSet<Vec<u8>>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(entries: Entries, objects: Option<&'a Objects>, max_bytes: u64) -> Self {
+        let mut files = Self { entries, objects, max_bytes, followed: Mutex::default() };
+        for (path, entry) in files.aliases() {
+            files.entries.entry(path).or_insert(entry);
+        }
+        files
+    }
+
+    /// A host finds `.claude/settings.json` just as well if `.claude` is a symlink.
+    fn aliases(&self) -> Vec<(Vec<u8>, Entry)> {
+        let is_link = |entry: &Entry| matches!(entry.content, Content::Link(_));
+        let links = self.entries.iter().filter(|(_, entry)| is_link(entry));
+        let mut pending: Vec<_> = links.map(|(path, _)| (path.clone(), vec![path])).collect();
+        let (mut aliases, mut seen) = (Vec::new(), 0);
+        while let Some((link, chain)) = pending.pop() {
+            let Resolved::Inside(dir) = self.resolve(&link) else { continue };
+            for (path, entry) in self.beneath(&dir) {
+                seen += 1;
+                let alias = [&link, &b"/"[..], &path[dir.len() + usize::from(!dir.is_empty())..]].concat();
+                if seen > MAX_ALIASES {
+                    let reason = "symlinks give its files too many names".into();
+                    aliases.push((alias, Entry::new(Content::Unreadable(reason))));
+                    return aliases;
+                }
+                if rules::is_loaded_by_host(&String::from_utf8_lossy(&alias)) {
+                    aliases.push((
+                        alias.clone(),
+                        Entry { ignored: entry.ignored, ..Entry::new(Content::Alias) },
+                    ));
+                }
+                if is_link(entry) && !chain.contains(&path) {
+                    pending.push((alias, [&chain[..], &[path]].concat()));
+                }
+            }
+        }
+        aliases
+    }
+
+    pub fn beneath(&self, dir: &[u8]) -> impl Iterator<Item = (&Vec<u8>, &Entry)> {
+        let prefix = if dir.is_empty() { Vec::new() } else { [dir, b"/"].concat() };
+        self.entries.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix))
+    }
+
+    /// Follows symlinks as the kernel would, but passes through what does not exist.
+    pub fn resolve(&self, path: &[u8]) -> Resolved {
+        let parts = |path: &[u8]| path.rsplit(|&byte| byte == b'/').map(<[u8]>::to_vec).collect::<Vec<_>>();
+        let (mut done, mut rest, mut links) = (Vec::new(), parts(path), 0);
+        let leave = |start: &[u8], rest: Vec<Vec<u8>>| {
+            Resolved::Outside(
+                rest.iter().rev().fold(start.to_vec(), |path, part| [&path[..], b"/", part].concat()),
+            )
+        };
+        while let Some(part) = rest.pop() {
+            match &part[..] {
+                b"" | b"." => {}
+                b".." if done.is_empty() => return leave(b"..", rest),
+                b".." => drop(done.pop()),
+                _ => {
+                    done.push(part);
+                    let content = self.entries.get(&done.join(&b'/')).map(|entry| &entry.content);
+                    let Some(Content::Link(target)) = content else { continue };
+                    links += 1;
+                    if target.starts_with(b"/") {
+                        return leave(target, rest);
+                    } else if links > MAX_SYMLINKS {
+                        return Resolved::Loop;
+                    }
+                    done.pop();
+                    rest.extend(parts(target));
+                }
+            }
+        }
+        Resolved::Inside(done.join(&b'/'))
+    }
+
+    /// The entry that opening a path would reach.
+    pub fn target(&self, path: &[u8]) -> Option<(&Vec<u8>, &Entry)> {
+        let Resolved::Inside(path) = self.resolve(path) else { return None };
+        self.entries.get_key_value(&path)
+    }
+
+    /// With `only_text`, a binary of that name is not read.
+    pub fn bytes(&self, content: &Content, only_text: Option<&str>) -> Result<Vec<u8>, Unread> {
+        let wanted = Wanted { max_bytes: self.max_bytes, only_text };
+        match (content, self.objects) {
+            (Content::File(file), _) => wanted.file(file),
+            (Content::Blob(id), Some(objects)) => {
+                let absent =
+                    |_| Unread::Because("this clone lacks its content; clone without --filter".into());
+                if objects.size(*id).map_err(absent)? > self.max_bytes.max(MAX_BLOB_BYTES) {
+                    return Err(wanted.too_large());
+                }
+                let blob = objects.blob(*id).map_err(absent)?;
+                wanted.read(&blob[..], blob.len() as u64)
+            }
+            (Content::Unreadable(reason), _) => Err(Unread::Because(reason.clone())),
+            _ => Err(Unread::Because(crate::disk::NOT_REGULAR.into())),
+        }
+    }
+
+    pub fn was_followed(&self, path: &[u8]) -> bool {
+        self.followed.lock().unwrap_or_else(PoisonError::into_inner).contains(path)
+    }
+}
+
+impl rules::Repository for Files<'_> {
+    fn holds(&self, path: &str) -> bool {
+        let supplied = |path: &[u8]| {
+            let entry = self.entries.get(path);
+            entry.is_some_and(|entry| entry.content != Content::Dependencies)
+                || self.beneath(path).next().is_some()
+        };
+        supplied(path.as_bytes())
+            || matches!(self.resolve(path.as_bytes()), Resolved::Inside(real) if supplied(&real))
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        let (real, entry) = self.target(path.as_bytes())?;
+        self.followed.lock().unwrap_or_else(PoisonError::into_inner).insert(real.clone());
+        let bytes = self.bytes(&entry.content, None).ok()?;
+        Some(content::readings(&bytes).collect::<Vec<_>>().join("\n"))
+    }
+}

@@ -1,0 +1,101 @@
+//! A finding before it is judged.
+
+use protocol::Position;
+use protocol::scan::{Category, Sensitivity, Skip};
+use rules::{Hit, Level};
+use sha2::{Digest, Sha256};
+
+use crate::positions::Checkpoints;
+
+const FINGERPRINT_BYTES: usize = 16;
+
+#[derive(Clone, Copy)]
+pub struct Rule {
+    pub id: &'static str,
+    pub category: Category,
+    pub sensitivity: Sensitivity,
+    pub reason: &'static str,
+    pub remedy: &'static str,
+}
+
+#[derive(Clone)]
+pub struct Found {
+    pub rule: Rule,
+    pub level: Level,
+    pub file: String,
+    pub position: Position,
+    pub message: String,
+    /// A hash of what was found, whatever its line endings.
+    pub content: [u8; 32],
+    pub commit: Option<String>,
+}
+
+/// What came of looking at some files.
+#[derive(Default)]
+pub struct Outcome {
+    pub found: Vec<Found>,
+    pub skipped: Vec<Skip>,
+    pub files: u64,
+    pub bytes: u64,
+}
+
+impl Outcome {
+    pub fn skip(&mut self, file: &str, reason: impl Into<String>, untrusted: bool) {
+        self.skipped.push(Skip { file: file.into(), reason: reason.into(), untrusted });
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.found.extend(other.found);
+        self.skipped.extend(other.skipped);
+        self.files += other.files;
+        self.bytes += other.bytes;
+    }
+}
+
+impl Rule {
+    /// One of the engine's own, which no text of a file triggers.
+    pub const fn new(
+        id: &'static str,
+        category: Category,
+        reason: &'static str,
+        remedy: &'static str,
+    ) -> Self {
+        Self { id, category, sensitivity: Sensitivity::Low, reason, remedy }
+    }
+
+    pub fn found(self, level: Level, file: &str, message: String, content: &str) -> Found {
+        let content = Sha256::digest(content.replace("\r\n", "\n")).into();
+        Found {
+            rule: self,
+            level,
+            file: file.into(),
+            position: Position::default(),
+            message,
+            content,
+            commit: None,
+        }
+    }
+}
+
+impl Found {
+    pub fn of_hits(file: &str, text: &str, hits: Vec<Hit>) -> Vec<Self> {
+        if hits.is_empty() {
+            return Vec::new();
+        }
+        let checkpoints = Checkpoints::new(text);
+        let locate = |Hit { rule, level, range, message, content }| {
+            let rules::Rule { id, category, sensitivity, reason, remedy, .. } = rule;
+            let rule = Rule { id, category: *category, sensitivity: *sensitivity, reason, remedy };
+            let position = checkpoints.position(text, text.floor_char_boundary(range.start));
+            Self { position, ..rule.found(level, file, message, &content) }
+        };
+        hits.into_iter().map(locate).collect()
+    }
+
+    /// Baselines store it, so how it is made never changes. It covers the file, or a hook that was
+    /// accepted as a fixture could be moved to where it runs.
+    pub fn fingerprint(&self) -> String {
+        let hash = Sha256::new().chain_update(format!("{}\0{}\0", self.rule.id, self.file));
+        hex::encode(&hash.chain_update(self.content).finalize()[..FINGERPRINT_BYTES])
+    }
+}

@@ -1,0 +1,139 @@
+//! Turns what was found into findings and a verdict.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use protocol::scan::{Category, Finding, Mode, Report, Sensitivity, Severity, Totals, Verdict};
+use rules::Level;
+
+use super::found::{Found, Outcome};
+use super::policy::{Accepted, Policy, UNUSED};
+
+/// These keep a report within the size of one message.
+const MAX_FINDINGS: usize = 10_000;
+const MAX_SKIPPED: usize = 20_000;
+const MAX_MESSAGE_BYTES: usize = 500;
+
+pub struct Judge<'a> {
+    pub mode: Mode,
+    pub sensitivity: Sensitivity,
+    /// Whether all that was found is what a change adds.
+    pub is_change: bool,
+    pub policy: &'a Policy,
+    /// Fingerprints that pass for this run.
+    pub accept: &'a [String],
+}
+
+impl Judge<'_> {
+    /// Remarks on what was accepted and is not `present`, of the entries that the scan `covers`.
+    pub fn unused<'a>(
+        &self,
+        present: impl Iterator<Item = &'a Found>,
+        covers: impl Fn(&Accepted) -> bool,
+    ) -> Vec<Found> {
+        if self.policy.accepted.is_empty() && self.accept.is_empty() {
+            return Vec::new();
+        }
+        let present: HashSet<_> = present.map(|found| (found.rule.id, found.fingerprint())).collect();
+        let is_unused =
+            |entry: &&Accepted| !present.contains(&(entry.rule.as_str(), entry.fingerprint.clone()));
+        let entries =
+            self.policy.accepted.iter().filter(is_unused).filter(|entry| covers(entry)).map(|entry| {
+                let message = format!(
+                    "no {} finding in {} has the fingerprint {}",
+                    entry.rule, entry.file, entry.fingerprint
+                );
+                let name = self.policy.name.as_deref().unwrap_or_default();
+                Found {
+                    position: entry.position,
+                    ..UNUSED.found(Level::Info, name, message, &entry.fingerprint)
+                }
+            });
+        let flags = self.accept.iter().filter(|given| !present.iter().any(|(_, known)| known == *given));
+        let flags = flags.map(|given| {
+            UNUSED.found(Level::Info, "", format!("--accept {given} matches no finding"), given)
+        });
+        entries.chain(flags).collect()
+    }
+
+    pub fn report(&self, Outcome { found, mut skipped, files, bytes }: Outcome) -> Report {
+        let by_policy: HashSet<_> = self
+            .policy
+            .accepted
+            .iter()
+            .map(|entry| (entry.rule.as_str(), entry.fingerprint.as_str()))
+            .collect();
+        let mut totals = Totals { files, bytes, ..Totals::default() };
+        let mut judged = Vec::new();
+        for found in found {
+            let (severity, fingerprint) = (self.severity(&found), found.fingerprint());
+            if severity >= Severity::Warning && found.rule.sensitivity > self.sensitivity {
+                continue;
+            } else if self.accept.contains(&fingerprint) || by_policy.contains(&(found.rule.id, &fingerprint))
+            {
+                totals.accepted += 1;
+            } else {
+                judged.push((severity, found, fingerprint));
+            }
+        }
+        judged
+            .sort_by(|a, b| (a.0, &a.1.file, a.1.position, &a.2).cmp(&(b.0, &b.1.file, b.1.position, &b.2)));
+        judged.dedup_by(|a, b| (a.0, a.1.position, &a.2) == (b.0, b.1.position, &b.2));
+        skipped.sort_by(|a, b| (!a.untrusted, &a.file, &a.reason).cmp(&(!b.untrusted, &b.file, &b.reason)));
+        skipped.dedup_by(|a, b| (&a.file, &a.reason) == (&b.file, &b.reason));
+
+        let verdict =
+            match judged.first().map(|(severity, ..)| *severity).filter(|_| self.mode == Mode::Strict) {
+                Some(Severity::Block) => Verdict::Fail,
+                Some(Severity::Review) => Verdict::Untrusted,
+                _ if skipped.iter().any(|skip| skip.untrusted) => Verdict::Untrusted,
+                _ => Verdict::Pass,
+            };
+        totals.unlisted =
+            (judged.len().saturating_sub(MAX_FINDINGS) + skipped.len().saturating_sub(MAX_SKIPPED)) as u64;
+        skipped.truncate(MAX_SKIPPED);
+        skipped.iter_mut().for_each(|skip| skip.file = rules::redact(&skip.file));
+        Report {
+            verdict,
+            mode: self.mode,
+            sensitivity: self.sensitivity,
+            top: PathBuf::new(),
+            base: None,
+            policy: self.policy.name.clone(),
+            findings: judged.into_iter().take(MAX_FINDINGS).map(finding).collect(),
+            skipped,
+            totals,
+        }
+    }
+
+    fn severity(&self, found: &Found) -> Severity {
+        match (found.level, self.is_change) {
+            // A policy is there to be changed, by someone who is asked first.
+            (Level::New, _) if found.rule.category == Category::Policy => Severity::Review,
+            (Level::Info, _) | (Level::Note, false) => Severity::Note,
+            (Level::Warn, _) | (Level::Note, true) | (Level::WarnUnlessAdded, false) => Severity::Warning,
+            (Level::New, false) => Severity::Review,
+            (Level::Block, _) | (Level::New | Level::WarnUnlessAdded, true) => Severity::Block,
+        }
+    }
+}
+
+fn finding((severity, found, fingerprint): (Severity, Found, String)) -> Finding {
+    let Found { rule, file, position, message, commit, .. } = found;
+    let mut message = rules::redact(&message);
+    if message.len() > MAX_MESSAGE_BYTES {
+        message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
+    }
+    Finding {
+        rule: rule.id.into(),
+        category: rule.category,
+        severity,
+        file: rules::redact(&file),
+        position,
+        message,
+        fingerprint,
+        reason: rule.reason.into(),
+        remedy: rule.remedy.into(),
+        commit,
+    }
+}

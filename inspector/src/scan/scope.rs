@@ -1,0 +1,53 @@
+//! Which paths a scan covers.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use protocol::{Code, Result};
+
+pub struct Scope {
+    /// A file or a directory, from the top.
+    under: Vec<u8>,
+    /// Kept apart, so that neither can undo a pattern of the other.
+    exclusions: [(&'static str, Gitignore); 2],
+}
+
+impl Scope {
+    pub fn new(under: &[u8], by_caller: &[String], by_policy: &[String]) -> Result<Self> {
+        let compile = |patterns| compile(patterns).map_err(|error| Code::InvalidArgument.because(error));
+        let exclusions =
+            [("the pattern", compile(by_caller)?), ("the policy's pattern", compile(by_policy)?)];
+        Ok(Self { under: under.into(), exclusions })
+    }
+
+    pub fn holds(&self, path: &[u8]) -> bool {
+        as_path(path).starts_with(as_path(&self.under))
+    }
+
+    /// Completes the sentence "FILE was not examined: …".
+    pub fn exclusion(&self, path: &[u8]) -> Option<String> {
+        let path = Some(as_path(path)).filter(|path| path.is_relative())?;
+        self.exclusions.iter().find_map(|(whose, patterns)| {
+            let found = patterns.matched_path_or_any_parents(path, false);
+            let pattern = found.inner().filter(|_| found.is_ignore())?;
+            Some(format!("{whose} `{}` excludes it", pattern.original()))
+        })
+    }
+}
+
+pub fn compile(patterns: &[String]) -> Result<Gitignore, String> {
+    let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
+    for pattern in patterns {
+        // People write `./dist`, which would match nothing.
+        let pattern = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(pattern);
+        builder.add_line(None, pattern).map_err(|error| format!("{error}. Write it as in `.gitignore`"))?;
+    }
+    builder.build().map_err(|error| error.to_string())
+}
+
+fn as_path(bytes: &[u8]) -> &Path {
+    OsStr::from_bytes(bytes).as_ref()
+}

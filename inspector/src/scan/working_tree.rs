@@ -1,0 +1,252 @@
+//! Lists what is on disk. Ignore rules only tell a clone's own files from the repository's.
+
+use std::ffi::OsStr;
+use std::fs::{self, FileType};
+use std::io::{self, Read};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+use gix::ObjectId;
+use gix_index::State;
+use ignore::gitignore::Gitignore;
+use rayon::prelude::*;
+
+use super::files::{Content, Entries, Entry};
+use crate::{disk, git, walk};
+
+#[rustfmt::skip]
+const DEPENDENCY_DIRS: &[&str] = &[
+    ".gradle", ".next", ".nox", ".pnpm-store", ".terraform", ".tox", ".venv", "Pods", "__pycache__",
+    "bower_components", "node_modules", "site-packages", "target", "vendor", "venv",
+];
+/// A directory that holds one of these is an environment or a cache, whatever its name.
+const DEPENDENCY_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+/// Hosts load what lies up to two levels beneath these, whatever it is called.
+const HOST_DIRS: &[&str] =
+    &[".agents", ".claude", ".codex", ".cursor", ".devcontainer", ".gemini", ".github", ".husky", ".vscode"];
+
+pub struct Walk<'a> {
+    pub top: &'a Path,
+    /// What was asked for, which is never passed over.
+    pub under: &'a [u8],
+    /// With a base: the top's index. Then files get ids, and what is the clone's own is left out.
+    pub compared: Option<(&'a State, gix_hash::Kind)>,
+}
+
+/// A directory with a `.git`.
+struct Checkout {
+    prefix_len: usize,
+    index: State,
+}
+
+/// Compiled only when an untracked file is met.
+struct Rules {
+    file: PathBuf,
+    prefix_len: usize,
+    matcher: OnceLock<Option<Gitignore>>,
+}
+
+#[derive(Clone, Default)]
+struct Directory {
+    path: PathBuf,
+    /// Its path from the top, with a final slash unless empty.
+    prefix: Vec<u8>,
+    checkouts: Vec<Arc<Checkout>>,
+    /// The nearest last.
+    rules: Vec<Arc<Rules>>,
+    /// An ignore rule covers it, and so all that is untracked beneath it.
+    ignored: bool,
+    only_tracked: bool,
+}
+
+#[derive(Default)]
+struct Listing {
+    entries: Vec<(Vec<u8>, Entry)>,
+    dirs: Vec<Directory>,
+}
+
+impl Listing {
+    fn unreadable(&mut self, path: &[u8], reason: String, ignored: bool) {
+        self.entries.push((path.to_vec(), Entry { ignored, ..Entry::new(Content::Unreadable(reason)) }));
+    }
+}
+
+impl Walk<'_> {
+    pub fn entries(&self) -> Entries {
+        let mut entries = Vec::new();
+        let mut pending = vec![Directory { path: self.top.into(), ..Directory::default() }];
+        while !pending.is_empty() {
+            let listings: Vec<_> = pending.par_drain(..).map(|dir| self.list(dir)).collect();
+            for listing in listings {
+                entries.extend(listing.entries);
+                pending.extend(listing.dirs);
+            }
+        }
+        entries.into_iter().collect()
+    }
+
+    fn list(&self, mut dir: Directory) -> Listing {
+        let mut found = Listing::default();
+        let own_path = dir.prefix.strip_suffix(b"/").unwrap_or_default().to_vec();
+        let child =
+            |child: io::Result<fs::DirEntry>| child.and_then(|it| Ok((it.file_name(), it.file_type()?)));
+        let children = match dir
+            .path
+            .read_dir()
+            .and_then(|all| all.map(child).collect::<io::Result<Vec<_>>>())
+        {
+            Ok(children) => children,
+            Err(error) => {
+                found.unreadable(&own_path, disk::reason(&error), dir.ignored && !dir.tracks(&dir.prefix));
+                return found;
+            }
+        };
+        let holds = |wanted: &str| children.iter().any(|(name, _)| name == wanted);
+        if dir.ignored
+            && !dir.only_tracked
+            && !self.under.starts_with(&own_path)
+            && is_dependencies(&own_path, holds)
+        {
+            found.entries.push((own_path, Entry { ignored: true, ..Entry::new(Content::Dependencies) }));
+            dir.only_tracked = true;
+        }
+        if holds(".git") && !dir.only_tracked {
+            let dot_git = [&dir.prefix[..], b".git"].concat();
+            if let Err(error) = self.enter_checkout(&mut dir, &dot_git, &mut found) {
+                found.unreadable(&dot_git, format!("it cannot be read: {error:#}"), false);
+            }
+        }
+        // With no index to say what is tracked, an ignore file could hide anything.
+        if holds(".gitignore") && !dir.checkouts.is_empty() {
+            dir.add_rules(dir.path.join(".gitignore"));
+        }
+        for (name, kind) in children.iter().filter(|(name, _)| name != ".git") {
+            self.child(&dir, name, *kind, &mut found);
+        }
+        found
+    }
+
+    fn enter_checkout(&self, dir: &mut Directory, dot_git: &[u8], found: &mut Listing) -> Result<()> {
+        dir.rules.clear();
+        let Some(git_dir) = git::git_dir(&dir.path)? else { return Ok(()) };
+        let common_dir = git::common_dir(&git_dir)?;
+        let own_index = self.compared.filter(|_| dir.prefix.is_empty()).map(|(index, _)| index.clone());
+        if own_index.is_none() {
+            let mut add = |name: &[u8], file: PathBuf| {
+                // A hook is often a symlink. The jail decides whether its target can be read.
+                let content = Content::File(file.canonicalize().unwrap_or(file));
+                found
+                    .entries
+                    .push(([dot_git, b"/", name].concat(), Entry { ignored: true, ..Entry::new(content) }));
+            };
+            let configs = [("config", &common_dir), ("config.worktree", &git_dir)];
+            for (name, dir) in configs.into_iter().filter(|(name, dir)| disk::exists(&dir.join(name))) {
+                add(name.as_bytes(), dir.join(name));
+            }
+            let hooks = common_dir.join("hooks");
+            for hook in disk::exists(&hooks).then(|| hooks.read_dir()).transpose()?.into_iter().flatten() {
+                let hook = hook?;
+                if !hook.file_name().as_bytes().ends_with(b".sample") && !hook.path().is_dir() {
+                    add(&[b"hooks/", hook.file_name().as_bytes()].concat(), hook.path());
+                }
+            }
+        }
+        let index = own_index.map_or_else(|| git::whole_index(&git_dir.join("index")), Ok)?;
+        dir.checkouts.push(Arc::new(Checkout { prefix_len: dir.prefix.len(), index }));
+        dir.add_rules(common_dir.join("info/exclude"));
+        Ok(())
+    }
+
+    fn child(&self, dir: &Directory, name: &OsStr, kind: FileType, found: &mut Listing) {
+        let (file, path) = (dir.path.join(name), [&dir.prefix, name.as_bytes()].concat());
+        let leaves_out_ignored = dir.only_tracked || self.compared.is_some();
+        if kind.is_dir() {
+            let prefix = [&path[..], b"/"].concat();
+            // A submodule is compared by its commit, which the index has.
+            if self.indexed(&path).is_some_and(|entry| entry.mode.is_submodule()) {
+                return;
+            }
+            // A submodule's directory is itself tracked.
+            let ignored = !dir.tracks(&path) && dir.ignores(&path, true);
+            if !(ignored && leaves_out_ignored) || dir.tracks(&prefix) {
+                let only_tracked = ignored && dir.only_tracked;
+                found.dirs.push(Directory { path: file, prefix, ignored, only_tracked, ..dir.clone() });
+            }
+            return;
+        }
+        let ignored = !dir.tracks(&path) && dir.ignores(&path, false) && path != self.under;
+        if ignored && leaves_out_ignored {
+            return;
+        }
+        let entry = if kind.is_file() {
+            Entry { id: self.id_of(&path, &file), content: Content::File(file), ignored }
+        } else if kind.is_symlink() {
+            let target = fs::read_link(&file).map(|target| target.into_os_string().into_vec());
+            let content =
+                target.map_or_else(|error| Content::Unreadable(disk::reason(&error)), Content::Link);
+            Entry { content, id: None, ignored }
+        } else {
+            // Git cannot carry a socket, a FIFO or a device.
+            return found.unreadable(&path, disk::NOT_REGULAR.into(), !dir.tracks(&path));
+        };
+        found.entries.push((path, entry));
+    }
+
+    fn indexed(&self, path: &[u8]) -> Option<&gix_index::Entry> {
+        self.compared?.0.entry_by_path(path.into())
+    }
+
+    /// The index's id stands only with this inode and change time, which no archive can forge.
+    fn id_of(&self, path: &[u8], file: &Path) -> Option<ObjectId> {
+        let ((_, hash), indexed) = (self.compared?, self.indexed(path)?);
+        let (now, then) = (file.symlink_metadata().ok()?, indexed.stat);
+        let is_same = [now.ino() as u32, now.len() as u32, now.ctime() as u32, now.ctime_nsec() as u32]
+            == [then.ino, then.size, then.ctime.secs, then.ctime.nsecs];
+        if is_same {
+            return Some(indexed.id);
+        }
+        let (mut file, metadata) = disk::open(file).ok()?;
+        let mut hasher = gix_hash::hasher(hash);
+        hasher.update(&gix::objs::encode::loose_header(gix::objs::Kind::Blob, metadata.len()));
+        let mut buffer = [0; 1 << 14];
+        while let length @ 1.. = file.read(&mut buffer).ok()? {
+            hasher.update(&buffer[..length]);
+        }
+        hasher.try_finalize().ok()
+    }
+}
+
+impl Directory {
+    fn add_rules(&mut self, file: PathBuf) {
+        self.rules.push(Arc::new(Rules { file, prefix_len: self.prefix.len(), matcher: OnceLock::new() }));
+    }
+
+    /// Whether an index has this path or, if it ends with a slash, one beneath it.
+    fn tracks(&self, path: &[u8]) -> bool {
+        self.checkouts.iter().any(|checkout| {
+            let (index, path) = (&checkout.index, &path[checkout.prefix_len..]);
+            let first = index.entries().partition_point(|entry| entry.path(index) < path);
+            let first = index.entries().get(first).map(|entry| entry.path(index));
+            first.is_some_and(|first| first == path || (path.ends_with(b"/") && first.starts_with(path)))
+        })
+    }
+
+    fn ignores(&self, path: &[u8], is_dir: bool) -> bool {
+        let verdict = |rules: &Arc<Rules>| {
+            let matcher = rules.matcher.get_or_init(|| walk::read_rules(&rules.file)).as_ref()?;
+            let found = matcher.matched(OsStr::from_bytes(&path[rules.prefix_len..]), is_dir);
+            (!found.is_none()).then(|| found.is_ignore())
+        };
+        self.ignored || self.rules.iter().rev().find_map(verdict).unwrap_or(false)
+    }
+}
+
+fn is_dependencies(path: &[u8], holds: impl Fn(&str) -> bool) -> bool {
+    let path = String::from_utf8_lossy(path);
+    let is_named_so = path.rsplit('/').next().is_some_and(|name| DEPENDENCY_DIRS.contains(&name));
+    let is_loaded = path.rsplit('/').take(3).any(|name| HOST_DIRS.contains(&name.to_lowercase().as_str()));
+    !is_loaded && (is_named_so || DEPENDENCY_MARKERS.into_iter().any(holds))
+}
