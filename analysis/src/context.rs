@@ -65,6 +65,10 @@ impl Context {
         Instant::now() >= self.deadline
     }
 
+    pub(crate) fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
     pub(crate) fn progress(&self, message: String) {
         self.backend.progress(message);
     }
@@ -92,6 +96,11 @@ impl Context {
     pub(crate) async fn locate_source(&self, path: &Path) -> Result<(PathBuf, String)> {
         match self.locate(path).await? {
             Located { path, language: Some(language), .. } => Ok((path, language)),
+            Located { is_dir: false, .. } => Err(Code::UnsupportedLanguage.because(format!(
+                "{} is in none of the known languages: {}. read_code and search_text work on any text file",
+                path.display(),
+                Vec::from_iter(self.layout.languages.iter().map(|known| known.name.as_str())).join(", ")
+            ))),
             _ => Err(Code::InvalidArgument
                 .because(format!("{} is a directory. Give a source file", path.display()))),
         }
@@ -111,8 +120,13 @@ impl Context {
         })
     }
 
-    /// The languages with a source file under a root.
+    /// The languages with a usable server and a source file under a root.
     pub(crate) fn languages(&self) -> impl Iterator<Item = &str> {
+        self.all_languages().filter(|language| self.no_server(language).is_none())
+    }
+
+    /// The languages with a source file under a root.
+    pub(crate) fn all_languages(&self) -> impl Iterator<Item = &str> {
         self.layout
             .languages
             .iter()

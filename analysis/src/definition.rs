@@ -6,7 +6,7 @@ use protocol::Result;
 use protocol::inspect::{IsImported, Scope};
 
 use crate::server::Server;
-use crate::{Context, Spot, Target, audit};
+use crate::{Context, Spot, Target, audit, syntactic};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -16,6 +16,9 @@ pub enum Relation {
 }
 
 pub async fn definitions(cx: &Context, target: &Target, relation: Relation) -> Result<Vec<Spot>> {
+    if relation == Relation::Definition && cx.falls_back(&target.language) {
+        return syntactic::definitions(cx, target).await;
+    }
     let server = cx.server(&target.language, &target.spot.file);
     let spans = match relation {
         Relation::Definition => server.definition(&target.spot).await?,

@@ -43,6 +43,9 @@ pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagn
         work.entry((language.into(), cx.server(language, &file).project)).or_default().insert(file);
     };
     let is_one_file = located.as_ref().is_some_and(|located| !located.is_dir);
+    if let Some(file) = path.filter(|_| is_one_file) {
+        cx.locate_source(file).await?;
+    }
     match located {
         Some(protocol::ipc::Located { path, language: Some(language), .. }) => {
             if !cx.is_own(&language, &path) {

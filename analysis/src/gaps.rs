@@ -31,6 +31,7 @@ pub(crate) struct Gaps {
     dropped: usize,
     /// An option that the server ignores matters to diagnostics, and to an answer that has other gaps.
     pub(crate) every_notice_matters: bool,
+    pub(crate) is_syntactic: bool,
 }
 
 impl Gaps {

@@ -94,12 +94,21 @@ impl Context {
     where
         M: Method<Answer = Option<Found<T>>>,
     {
+        let found = self.with_tracked(&scope.projects, &request).await?;
+        self.note().skip(found.skipped);
+        Ok(found.items)
+    }
+
+    /// Makes a request, and supplies the tracked lists if the inspector lacks them.
+    pub(crate) async fn with_tracked<T, M>(&self, projects: &[Project], request: &M) -> Result<T>
+    where
+        M: Method<Answer = Option<T>>,
+    {
         for _ in 0..MAX_SEARCH_ATTEMPTS {
-            if let Some(found) = self.inspect(&request).await? {
-                self.note().skip(found.skipped);
-                return Ok(found.items);
+            if let Some(answer) = self.inspect(request).await? {
+                return Ok(answer);
             }
-            for project in scope.projects.iter().filter(|project| project.stamp.is_some()) {
+            for project in projects.iter().filter(|project| project.stamp.is_some()) {
                 let files = self.without_git(
                     &project.dir,
                     self.inspect(&TrackedFiles { project: project.dir.clone() }).await,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use lsp_types::{GotoDefinitionResponse, Range, Uri};
 use protocol::ipc::{Call, Relay};
-use protocol::{Position, Result, uri};
+use protocol::{Code, Position, Result, uri};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -40,6 +40,11 @@ impl Server<'_> {
         calls: Vec<(&Path, Value)>,
         open: Vec<PathBuf>,
     ) -> Result<Answers<T>> {
+        if let Some(reason) = self.cx.no_server(&self.language) {
+            return Err(Code::UnsupportedLanguage.because(format!(
+                "this needs a language server, and {reason}. Symbols, definitions and references still answer by syntax"
+            )));
+        }
         let mut involved: Vec<&Path> = calls.iter().map(|(file, _)| *file).collect();
         involved.dedup();
         let calls = calls.into_iter().map(|(_, params)| Call { method: method.into(), params }).collect();

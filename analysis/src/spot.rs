@@ -23,7 +23,7 @@ pub struct Spot {
 }
 
 impl Spot {
-    pub(crate) fn new(file: impl Into<Arc<Path>>, position: Position) -> Self {
+    pub fn new(file: impl Into<Arc<Path>>, position: Position) -> Self {
         Self { file: file.into(), position }
     }
 

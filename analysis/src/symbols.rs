@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use lsp_types::{DocumentSymbolResponse, SymbolKind};
-use protocol::inspect::{Declaration, FindDeclarations, Scope, Skipped};
+use protocol::inspect::{Declaration, FindDeclarations, ListDeclarations, Scope, Skipped};
 use protocol::{Code, Position, Result};
 
 use crate::server::{Server, document, position};
@@ -37,8 +37,17 @@ impl From<Symbol> for Declaration {
     }
 }
 
+impl From<Declaration> for Symbol {
+    fn from(Declaration { file, name, containers, kind, position, extent, .. }: Declaration) -> Self {
+        Self { name, kind, containers, spot: Spot::new(file, position), extent }
+    }
+}
+
 pub async fn document_symbols(cx: &Context, file: &Path) -> Result<Vec<Symbol>> {
     let (file, language) = cx.locate_source(file).await?;
+    if cx.falls_back(&language) {
+        return Ok(cx.inspect(&ListDeclarations { file }).await?.into_iter().map(Into::into).collect());
+    }
     cx.server(&language, &file).outline(&file).await
 }
 
@@ -54,7 +63,7 @@ pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>>
     let mut symbols = Vec::new();
     // As with a name alone, separate checkouts answer only where the roots' own files do not.
     for projects in [projects.clone(), cx.with_submodules(separate).await?] {
-        for language in cx.languages().filter(|_| !projects.is_empty()) {
+        for language in cx.all_languages().filter(|_| !projects.is_empty()) {
             let scope = Scope { language: language.into(), projects: projects.clone() };
             let mut declared = cx
                 .search(&scope, FindDeclarations { scope: scope.clone(), name: name.into(), substring: true })
@@ -80,6 +89,9 @@ pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>>
 /// kind where it has one.
 async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declaration>) -> Result<Vec<Symbol>> {
     let Some(first) = declared.first() else { return Ok(Vec::new()) };
+    if cx.falls_back(language) {
+        return Ok(declared.into_iter().map(Into::into).collect());
+    }
     let server = cx.server(language, &first.file);
     let files: Vec<_> =
         declared.iter().map(|found| found.file.as_path()).collect::<BTreeSet<_>>().into_iter().collect();
@@ -96,11 +108,8 @@ async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declarat
             }
         }
     }
-    let symbol = |Declaration { file, name, containers, kind, position, extent, .. }| {
-        let spot = Spot::new(file, position);
-        outlined.remove(&spot).unwrap_or(Symbol { name, kind, containers, spot, extent })
-    };
-    Ok(declared.into_iter().map(symbol).collect())
+    let symbol = |own: Symbol| outlined.remove(&own.spot).unwrap_or(own);
+    Ok(declared.into_iter().map(Symbol::from).map(symbol).collect())
 }
 
 impl Server<'_> {

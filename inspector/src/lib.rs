@@ -6,6 +6,7 @@ mod git;
 mod languages;
 mod outline;
 mod positions;
+mod repo;
 mod scan;
 mod search;
 mod server;

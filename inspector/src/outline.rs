@@ -37,6 +37,7 @@ pub struct DeclarationId(usize);
 pub struct Declared {
     pub name: Range<usize>,
     pub extent: Range<usize>,
+    /// Empty for what only qualifies other names, as a Go method's receiver does.
     pub kind: &'static str,
     pub member: bool,
     pub container: Option<DeclarationId>,
@@ -86,6 +87,17 @@ impl Outline {
         }
     }
 
+    /// The first name that overlaps a range, and where it starts.
+    pub fn name_in(&self, text: &str, range: Range<Position>) -> Option<(String, Position)> {
+        let from = self.checkpoints.offset(text, range.start)?;
+        let (found, role) =
+            self.roles.get(self.roles.partition_point(|(range, _)| range.end as usize <= from))?;
+        let name = text.get(found.start as usize..found.end as usize)?;
+        let start = self.checkpoints.position(text, found.start as usize);
+        (start < range.end && matches!(role, Role::Name | Role::Declaration))
+            .then(|| (name.to_owned(), start))
+    }
+
     pub fn is_imported(&self, text: &str, position: Position) -> bool {
         let is_destructured = |offset| self.destructured.contains(&offset);
         self.syntax(text, position).role == Role::Import
@@ -116,7 +128,12 @@ impl Outline {
                     ..self.checkpoints.position(text, declared.extent.end),
             }
         };
-        let mut found: Vec<_> = self.declarations.iter().filter(|d| wanted(name(d))).map(describe).collect();
+        let mut found: Vec<_> = self
+            .declarations
+            .iter()
+            .filter(|d| !d.kind.is_empty() && wanted(name(d)))
+            .map(describe)
+            .collect();
         found.sort_by_key(|declaration| declaration.position);
         found
     }

@@ -9,6 +9,7 @@ use protocol::inspect::{
     Classify, Declaration, DefaultImport, FileMatches, FindDeclarations, FindDefaultImports, FindWord,
     FindWordIn, Found, Import, IsImported, ListDeclarations, ListFiles, ListImports, Skipped, Syntax,
 };
+use protocol::search::NameAt;
 use rayon::prelude::*;
 
 use crate::languages::Language;
@@ -49,6 +50,12 @@ pub fn is_imported(workspace: &mut Workspace, request: &IsImported) -> bool {
     let test =
         |source: &Source| source.parsed().map(|(text, outline)| outline.is_imported(text, request.position));
     in_file(workspace, &request.file, test).unwrap_or(false)
+}
+
+pub fn name_at(workspace: &mut Workspace, request: &NameAt) -> Result<Option<(String, Position)>> {
+    in_file(workspace, &request.file, |source| {
+        source.parsed().map(|(text, outline)| outline.name_in(text, request.range.clone()))
+    })
 }
 
 fn in_file<T>(

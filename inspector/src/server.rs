@@ -7,6 +7,7 @@ use protocol::inspect::{
     ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
 };
 use protocol::scan::{ScanPath, ScanText};
+use protocol::search::{ListTree, NameAt, SearchSyntax, SearchText};
 use protocol::{frame, uri};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -15,8 +16,8 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::git::Indexes;
 use crate::scan::Scanner;
-use crate::search;
 use crate::workspace::{Change, Workspace};
+use crate::{repo, search};
 
 /// Room for the tracked list of the largest repositories.
 const MAX_FRAME_BYTES: u64 = 256 << 20;
@@ -169,6 +170,10 @@ impl Server {
             ListImports::NAME => answer(params, |r: ListImports| Ok(search::imports(workspace, &r))),
             ScanPath::NAME => answer(params, |r: ScanPath| Ok(scanner.path(&r))),
             ScanText::NAME => answer(params, |r: ScanText| Ok(scanner.text(&r))),
+            NameAt::NAME => answer(params, |r: NameAt| search::name_at(workspace, &r)),
+            SearchText::NAME => answer(params, |r: SearchText| Ok(repo::text::search(workspace, &r))),
+            SearchSyntax::NAME => answer(params, |r: SearchSyntax| Ok(repo::syntax::search(workspace, &r))),
+            ListTree::NAME => answer(params, |r: ListTree| Ok(repo::tree::list(workspace, &r))),
             _ => Err(Failure { code: METHOD_NOT_FOUND, message: format!("an unknown method, `{method}`") }),
         }
     }

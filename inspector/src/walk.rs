@@ -1,4 +1,4 @@
-//! Lists one language family's files in one project.
+//! Lists one project's files: those of one language family, or all.
 //!
 //! Tracked paths are never opened. They only keep the walk from leaving out what it finds, so one
 //! that is missing, absolute or behind a symlink has no effect.
@@ -19,8 +19,18 @@ const DEPENDENCY_DIRS: [&str; 3] = ["node_modules", "__pycache__", "site-package
 const FOREIGN_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", ".git"];
 const MAX_GITIGNORE_BYTES: u64 = 1 << 20;
 
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    Family(&'a Language),
+    AnyFile,
+    /// Whatever is not in another project.
+    EvenIgnored,
+}
+
 #[derive(Default)]
 pub struct Entries {
+    /// The directories that no rule leaves out.
+    pub dirs: Vec<PathBuf>,
     pub sources: Vec<PathBuf>,
     /// Files of the family that no language server reads.
     pub unserved: Vec<PathBuf>,
@@ -30,15 +40,14 @@ pub struct Entries {
 
 pub struct Link {
     pub path: PathBuf,
-    /// `None` unless it can be read.
+    /// `None` unless it can be read. It is looked up only for a language family.
     pub target: Option<PathBuf>,
 }
 
 /// `tracked` is sorted.
-pub fn walk(project: &Path, language: &Language, tracked: &[String]) -> Entries {
+pub fn walk(project: &Path, wanted: Wanted, tracked: &[String]) -> Entries {
     let top = Directory { path: project.to_owned(), prefix: String::new(), rules: None, only_tracked: false };
-    let mut walk =
-        Walk { language, tracked, rules: Vec::new(), pending: vec![top], found: Entries::default() };
+    let mut walk = Walk { wanted, tracked, rules: Vec::new(), pending: vec![top], found: Entries::default() };
     while let Some(mut dir) = walk.pending.pop() {
         if let Err(error) = walk.directory(&mut dir) {
             walk.skip(&dir.path, &disk::reason(&error));
@@ -50,7 +59,7 @@ pub fn walk(project: &Path, language: &Language, tracked: &[String]) -> Entries 
 }
 
 struct Walk<'a> {
-    language: &'a Language,
+    wanted: Wanted<'a>,
     tracked: &'a [String],
     rules: Vec<Rules>,
     pending: Vec<Directory>,
@@ -77,7 +86,12 @@ impl Walk<'_> {
         let entry = |entry: io::Result<DirEntry>| entry.and_then(|e| Ok((e.file_name(), e.file_type()?)));
         let entries = dir.path.read_dir()?.map(entry).collect::<io::Result<Vec<_>>>()?;
         let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
-        dir.only_tracked |= !dir.prefix.is_empty() && FOREIGN_MARKERS.into_iter().any(holds);
+        let is_foreign = match self.wanted {
+            Wanted::EvenIgnored => holds(".git"),
+            _ => FOREIGN_MARKERS.into_iter().any(holds),
+        };
+        dir.only_tracked |= !dir.prefix.is_empty() && is_foreign;
+        self.found.dirs.extend((!dir.only_tracked).then(|| dir.path.clone()));
         if !dir.only_tracked
             && holds(".gitignore")
             && let Some(matcher) = read_rules(&dir.path.join(".gitignore"))
@@ -85,24 +99,28 @@ impl Walk<'_> {
             self.rules.push(Rules { matcher, prefix_len: dir.prefix.len(), outer: dir.rules });
             dir.rules = Some(self.rules.len() - 1);
         }
-        for (name, kind) in entries.iter().filter(|(name, _)| name != ".git") {
+        for (name, kind) in entries.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(".git")) {
             self.entry(dir, Path::new(name), *kind);
         }
         Ok(())
     }
 
     fn entry(&mut self, dir: &Directory, name: &Path, kind: FileType) {
-        let is_source = self.language.serves(name);
-        let in_family = is_source || self.language.leaves_unserved(name);
+        let (is_source, is_unserved) = match self.wanted {
+            Wanted::Family(language) => (language.serves(name), language.leaves_unserved(name)),
+            _ => (true, false),
+        };
+        let in_family = is_source || is_unserved;
         if !in_family && !kind.is_dir() && !kind.is_symlink() {
             return;
         }
         let (path, name) = (dir.path.join(name), name.to_string_lossy());
         let relative = format!("{}{name}", dir.prefix);
         let may_be_dir = kind.is_dir() || !in_family;
-        let left_out = dir.only_tracked
-            || (may_be_dir && DEPENDENCY_DIRS.contains(&&*name))
-            || self.is_ignored(dir, &relative, may_be_dir);
+        let is_unwanted = || {
+            (may_be_dir && DEPENDENCY_DIRS.contains(&&*name)) || self.is_ignored(dir, &relative, may_be_dir)
+        };
+        let left_out = dir.only_tracked || (!matches!(self.wanted, Wanted::EvenIgnored) && is_unwanted());
         if left_out && !self.is_tracked(&relative, kind) {
             return;
         }
@@ -128,6 +146,9 @@ impl Walk<'_> {
 
     /// Only what the jail lets us read counts as a target, so no answer tells what exists outside.
     fn link(&mut self, path: PathBuf, in_family: bool) {
+        if !matches!(self.wanted, Wanted::Family(_)) {
+            return self.found.links.push(Link { path, target: None });
+        }
         let target = path.canonicalize().ok();
         let target =
             target.filter(|target| target.read_dir().is_ok() || (in_family && disk::open(target).is_ok()));

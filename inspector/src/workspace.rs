@@ -9,7 +9,7 @@ use protocol::inspect::{Options, Project, Scope, Skipped};
 
 use crate::languages::{self, Language};
 use crate::source::Source;
-use crate::walk::{self, Link};
+use crate::walk::{self, Entries, Link, Wanted};
 
 #[derive(Default)]
 pub struct Workspace {
@@ -18,6 +18,8 @@ pub struct Workspace {
     sources: HashMap<PathBuf, Arc<Source>>,
     /// By project directory and language.
     listings: HashMap<(PathBuf, &'static str), Listing>,
+    /// Files of any kind, by project directory.
+    trees: HashMap<PathBuf, Arc<Entries>>,
 }
 
 #[derive(Default)]
@@ -58,6 +60,7 @@ impl Workspace {
         let tracked = self.tracked.entry(project.dir.clone()).or_default();
         if tracked.files != files {
             self.listings.retain(|(dir, _), _| *dir != project.dir);
+            self.trees.remove(&project.dir);
         }
         *tracked = Tracked { stamp: project.stamp, files };
     }
@@ -66,13 +69,8 @@ impl Workspace {
     pub fn files(&mut self, scope: &Scope) -> Result<Option<Files<'_>>> {
         let language = languages::named(&scope.language)
             .with_context(|| format!("an unknown language, `{}`", scope.language))?;
-        for project in &scope.projects {
-            if self.tracked.get(&project.dir).is_none_or(|tracked| tracked.stamp != project.stamp) {
-                if project.stamp.is_some() {
-                    return Ok(None);
-                }
-                self.set_tracked(project.clone(), Vec::new());
-            }
+        if !self.knows_tracked(&scope.projects) {
+            return Ok(None);
         }
         for project in &scope.projects {
             self.list(&project.dir, language);
@@ -98,6 +96,33 @@ impl Workspace {
         Ok(Some(files))
     }
 
+    /// Each project's files of any kind. `None` if a tracked list is missing.
+    pub fn every_file(&mut self, projects: &[Project]) -> Option<Vec<Arc<Entries>>> {
+        let is_known = self.knows_tracked(projects);
+        let list = |project: &Project| {
+            let walk = |dir: &PathBuf| Arc::new(walk::walk(dir, Wanted::AnyFile, &self.tracked[dir].files));
+            self.trees.entry(project.dir.clone()).or_insert_with_key(walk).clone()
+        };
+        is_known.then(|| projects.iter().map(list).collect())
+    }
+
+    /// Offsets into a file are kept in 32 bits, and decoding can triple its size.
+    pub fn max_file_bytes(&self) -> u64 {
+        self.options.max_file_bytes.min(1 << 30)
+    }
+
+    fn knows_tracked(&mut self, projects: &[Project]) -> bool {
+        for project in projects {
+            if self.tracked.get(&project.dir).is_none_or(|tracked| tracked.stamp != project.stamp) {
+                if project.stamp.is_some() {
+                    return false;
+                }
+                self.set_tracked(project.clone(), Vec::new());
+            }
+        }
+        true
+    }
+
     /// A file that a request names. It may lie where no change is reported, so the disk is asked.
     pub fn source(&mut self, path: &Path) -> Option<Arc<Source>> {
         let language = languages::serving(path)?;
@@ -121,14 +146,16 @@ impl Workspace {
             return;
         }
         self.sources.retain(|path, _| !path.ancestors().any(|ancestor| reshaped.contains(ancestor)));
-        self.listings.retain(|(dir, _), _| {
-            !reshaped.iter().any(|path| path.starts_with(dir) || dir.starts_with(path))
-        });
+        let is_intact =
+            |dir: &Path| !reshaped.iter().any(|path| path.starts_with(dir) || dir.starts_with(path));
+        self.listings.retain(|(dir, _), _| is_intact(dir));
+        self.trees.retain(|dir, _| is_intact(dir));
     }
 
     pub fn forget_files(&mut self) {
         self.sources.clear();
         self.listings.clear();
+        self.trees.clear();
     }
 
     fn list(&mut self, dir: &Path, language: &'static Language) {
@@ -136,7 +163,7 @@ impl Workspace {
         if self.listings.contains_key(&key) {
             return;
         }
-        let entries = walk::walk(dir, language, &self.tracked[dir].files);
+        let entries = walk::walk(dir, Wanted::Family(language), &self.tracked[dir].files);
         let [sources, unserved] = [entries.sources, entries.unserved]
             .map(|paths| paths.into_iter().map(|path| self.remember(path, language)).collect());
         self.listings
@@ -165,7 +192,11 @@ impl Workspace {
     }
 
     fn shapes_a_listing(&self, file: &Path) -> bool {
+        let was_no_file = |tree: &Arc<Entries>| {
+            tree.links.iter().any(|link| link.path == file) || tree.skipped.iter().any(|gap| gap.file == file)
+        };
         file.ends_with(".gitignore")
+            || self.trees.values().any(was_no_file)
             || self.listings.values().any(|listing| {
                 listing.links.iter().any(|link| link.path == file)
                     || listing.skipped.iter().any(|skipped| skipped.file == file)

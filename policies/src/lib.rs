@@ -4,6 +4,7 @@ mod names;
 mod policy;
 mod secrets;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -39,6 +40,26 @@ pub fn languages() -> impl Iterator<Item = (&'static Policy, &'static Language)>
 /// The policy whose language server takes this file as source.
 pub fn for_source(file: &Path) -> Option<&'static Policy> {
     languages().find(|(_, language)| language.id_of(file).is_some()).map(|(policy, _)| policy)
+}
+
+/// The extensions of each language that the inspector can parse without a server.
+static GRAMMARS: LazyLock<BTreeMap<String, Vec<String>>> =
+    LazyLock::new(|| toml::from_str(include_str!("../grammars.toml")).expect("the shipped list parses"));
+
+/// A file's language, whether or not it has a server.
+pub fn language_of(file: &Path) -> Option<&'static str> {
+    let extension = file.extension()?;
+    let by_grammar = || {
+        let mut known = GRAMMARS.iter();
+        known.find(|(_, extensions)| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+    };
+    for_source(file).map(|policy| &policy.name).or_else(|| Some(by_grammar()?.0)).map(String::as_str)
+}
+
+/// Every language, those with a server first.
+pub fn language_names() -> Vec<&'static str> {
+    let served = languages().map(|(policy, _)| &policy.name);
+    served.chain(GRAMMARS.keys().filter(|name| named(name).is_none())).map(String::as_str).collect()
 }
 
 #[cfg(test)]

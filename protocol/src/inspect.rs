@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{Report, ScanPath, ScanText};
-use crate::{Position, config};
+use crate::{Position, config, search};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -49,6 +49,10 @@ methods! {
     ListImports => Vec<Import>, "inspect/imports", "inspect";
     ScanPath => crate::Result<Report>, "scan/path", "scan";
     ScanText => Report, "scan/text", "scan";
+    search::SearchText => Option<crate::Result<search::Hits>>, "inspect/searchText", "inspect";
+    search::SearchSyntax => Option<crate::Result<search::Hits>>, "inspect/searchSyntax", "inspect";
+    search::ListTree => Option<crate::Result<search::Tree>>, "inspect/tree", "inspect";
+    search::NameAt => Option<(String, Position)>, "inspect/nameAt", "inspect";
 }
 
 /// The `initializationOptions` of the inspector's `initialize` request.

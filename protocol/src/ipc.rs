@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::config::Config;
+use crate::search::{Slice, Sliced};
 use crate::{Position, Result};
 
 /// Both ends are this program, run by one user, so this only bounds a fault.
@@ -65,6 +66,8 @@ requests! {
     Survey => Layout,
     Locate => Located,
     Excerpts => Vec<Result<Vec<Option<Excerpt>>>>,
+    Lines => Passage,
+    ListSecrets => BTreeSet<PathBuf>,
     Relay => Relayed,
     Inspect => Box<RawValue>,
     Status => DaemonStatus,
@@ -110,6 +113,9 @@ pub struct Language {
     pub name: String,
     /// How many source files lie under the roots.
     pub files: usize,
+    /// Why no language server can be used for it, with the remedy if there is one. Navigation then
+    /// goes by syntax alone.
+    pub no_server: Option<String>,
     pub traits: Traits,
 }
 
@@ -143,6 +149,7 @@ pub struct Locate {
 pub struct Located {
     pub path: PathBuf,
     pub is_dir: bool,
+    /// `None` for a directory, and for a file in no known language.
     pub language: Option<String>,
 }
 
@@ -161,6 +168,36 @@ pub struct Excerpt {
     /// The whole line's length in columns.
     pub line_length: u32,
 }
+
+/// Lines of a text file of any size.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Lines {
+    pub file: PathBuf,
+    /// Line numbers from 0. The slice is of the lines that lie in any of these.
+    pub ranges: Vec<std::ops::Range<u32>>,
+    pub slice: Slice,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Passage {
+    pub lines: Sliced<Line>,
+    /// How many lines the file has, if it was read to its end.
+    pub file_lines: Option<u32>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Line {
+    pub number: u32,
+    pub text: String,
+    /// It is too long, and this is its start.
+    pub is_cut: bool,
+    /// Bytes that are not UTF-8 were replaced.
+    pub is_lossy: bool,
+}
+
+/// The paths of the files that are withheld as secrets.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ListSecrets;
 
 /// LSP requests for one project's language server. The files that they name are opened first.
 #[derive(Debug, Clone, Serialize, Deserialize)]

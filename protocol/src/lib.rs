@@ -7,6 +7,7 @@ pub mod inspect;
 pub mod ipc;
 pub mod position;
 pub mod scan;
+pub mod search;
 mod shown;
 pub mod uri;
 

@@ -122,7 +122,7 @@ impl Checked {
     }
 
     /// Opens a regular file. A FIFO cannot block this.
-    fn open_regular(&self) -> Result<(File, u64)> {
+    pub fn open_regular(&self) -> Result<(File, u64)> {
         let file = self
             .open(OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOCTTY)
             .map_err(|error| self.failure(error))?;
@@ -158,7 +158,7 @@ impl Checked {
         Ok(text)
     }
 
-    fn failure(&self, error: io::Error) -> Error {
+    pub fn failure(&self, error: io::Error) -> Error {
         let path = self.path.display();
         match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Code::FileNotFound.because(format!(

@@ -13,7 +13,7 @@ use tokio::task::{AbortHandle, JoinSet};
 
 use crate::pool::Lease;
 use crate::relay::{self, Progress};
-use crate::{Snapshot, Supervisor, excerpt};
+use crate::{Snapshot, Supervisor, excerpt, passage};
 
 struct Connection {
     supervisor: Arc<Supervisor>,
@@ -102,6 +102,8 @@ async fn reply(snapshot: &Arc<Snapshot>, request: Request, progress: Progress<'_
         Request::Survey(_) => snapshot.layout().await.and_then(raw),
         Request::Locate(request) => locate(snapshot, &request).and_then(raw),
         Request::Excerpts(request) => excerpts(snapshot, &request).await,
+        Request::Lines(request) => passage::read(&snapshot.boundary, &request).await.and_then(raw),
+        Request::ListSecrets(_) => snapshot.secrets().await.and_then(raw),
         Request::Relay(request) => relay::relay(snapshot, &request, progress).await.and_then(raw),
         Request::Inspect(request) => relay::inspect(snapshot, &request).await,
         _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),
@@ -119,11 +121,7 @@ fn locate(snapshot: &Snapshot, request: &Locate) -> Result<Located> {
     }
     let (checked, is_dir) = snapshot.boundary.locate(&request.path)?;
     let path = checked.path().to_path_buf();
-    let language = match policies::for_source(&path) {
-        _ if is_dir => None,
-        Some(policy) => Some(policy.name.clone()),
-        None => return Err(relay::unsupported(&path)),
-    };
+    let language = policies::language_of(&path).filter(|_| !is_dir).map(str::to_owned);
     Ok(Located { path, is_dir, language })
 }
 

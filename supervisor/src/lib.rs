@@ -10,6 +10,7 @@ pub mod daemon;
 mod excerpt;
 mod folders;
 mod grants;
+mod passage;
 mod pool;
 mod provider;
 mod relay;

@@ -76,13 +76,24 @@ impl Snapshot {
 
     pub(crate) async fn layout(&self) -> Result<Layout> {
         let index = self.tree.current().await?;
-        let describe = |(policy, language): (&Policy, &policies::Language)| Language {
-            name: policy.name.clone(),
-            files: index.sources.get(policy.name.as_str()).copied().unwrap_or(0),
-            traits: language.traits.clone(),
+        let describe = |name: &str| {
+            let served = policies::named(name).and_then(|policy| policy.language.as_ref());
+            Language {
+                name: name.into(),
+                files: index.sources.get(name).copied().unwrap_or(0),
+                no_server: served.is_none().then(|| format!("glovebox has no language server for {name}")),
+                traits: served.map(|language| language.traits.clone()).unwrap_or_default(),
+            }
         };
-        let languages = policies::languages().map(describe).collect();
+        let languages = policies::language_names().into_iter().map(describe).collect();
         Ok(Layout { roots: self.session.roots.clone(), projects: index.projects(), languages })
+    }
+
+    /// A name that is not UTF-8 cannot travel, and the inspector opens no such file.
+    pub(crate) async fn secrets(&self) -> Result<BTreeSet<PathBuf>> {
+        let index = self.tree.current().await?;
+        let is_secret = |path: &&PathBuf| path.to_str().is_some() && self.boundary.secrets.matches(path);
+        Ok(index.hidden.keys().filter(is_secret).cloned().collect())
     }
 
     pub(crate) fn slot(&self, policy: &'static Policy, project: Option<PathBuf>) -> Arc<Slot> {

@@ -18,7 +18,7 @@ fn each_bad_request_gets_its_error_and_the_server_goes_on() {
         (json!({"symbol": "pay", "root": ".."}), outside, "--root"),
         (at(".env"), "PATH_IS_SECRET", "exempt"),
         (at("gone.ts"), "FILE_NOT_FOUND", "relative to a root"),
-        (at("a.cobol"), "UNSUPPORTED_LANGUAGE", ".ts"),
+        (at("a.cobol"), "UNSUPPORTED_LANGUAGE", "typescript"),
         (at("dir"), "INVALID_ARGUMENT", "directory"),
         (at("a\0.ts"), "INVALID_ARGUMENT", "NUL"),
         (json!({"file": "a.ts", "line": 9, "column": 1}), "INVALID_ARGUMENT", "past the end"),

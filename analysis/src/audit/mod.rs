@@ -64,6 +64,9 @@ enum Search {
 }
 
 pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
+    if cx.falls_back(&target.language) {
+        return crate::syntactic::audit(cx, target).await;
+    }
     let name = target.name.as_ref().ok_or_else(|| {
         Code::SymbolNotFound.because(format!(
             "there is no name at {}. Check the column, or give `symbol`",

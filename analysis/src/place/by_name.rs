@@ -45,18 +45,26 @@ impl<'a> Name<'a> {
         })
     }
 
-    /// Overloads, and other declarations of one name in one scope, are one symbol.
-    fn among(&self, language: &str, declarations: Vec<Declaration>) -> Vec<Candidate> {
+    /// Overloads, and other declarations of one name in one scope, are one symbol. Without a server
+    /// so are those in different files, as in a header and its source.
+    fn among(&self, cx: &Context, language: &str, declarations: Vec<Declaration>) -> Vec<Candidate> {
         let mut symbols = BTreeMap::new();
-        for Declaration { file, name, containers, position, .. } in declarations {
-            if name == self.last && self.is_in(&file, &containers) {
+        for Declaration { file, name, containers, position, kind, .. } in declarations {
+            // A class's name alone does not mean its constructor.
+            let bears_class_name = kind == "constructor" && containers.last() == Some(&name);
+            if name == self.last
+                && self.is_in(&file, &containers)
+                && (!bears_class_name || self.qualifiers.last() == Some(&self.last))
+            {
                 let qualified = [containers, vec![name.clone()]].concat().join(".");
                 let target = Target {
                     language: language.into(),
                     spot: Spot::new(file.clone(), position),
                     name: Some(name),
                 };
-                symbols.entry((file, qualified)).or_insert(target);
+                symbols
+                    .entry((cx.no_server(language).is_none().then_some(file), qualified))
+                    .or_insert(target);
             }
         }
         symbols.into_iter().map(|((_, qualified), target)| (qualified, target)).collect()
@@ -77,7 +85,11 @@ impl Context {
                 candidates = self.declared_in(&self.with_submodules(separate).await?, &name).await?;
             }
             if candidates.is_empty() {
-                for language in self.languages() {
+                for language in self.all_languages() {
+                    // Any word of a script would otherwise rival a symbol that a server has resolved.
+                    if !candidates.is_empty() && self.no_server(language).is_some() {
+                        break;
+                    }
                     let scope = Scope { language: language.into(), projects: projects.clone() };
                     let uses: Vec<_> =
                         self.find_word(&scope, name.last).await?.iter().flat_map(spots_of).collect();
@@ -103,10 +115,10 @@ impl Context {
 
     async fn declared_in(&self, projects: &[Project], name: &Name<'_>) -> Result<Vec<Candidate>> {
         let mut candidates = Vec::new();
-        for language in self.languages().filter(|_| !projects.is_empty()) {
+        for language in self.all_languages().filter(|_| !projects.is_empty()) {
             let scope = Scope { language: language.into(), projects: projects.to_vec() };
             let request = FindDeclarations { scope: scope.clone(), name: name.last.into(), substring: false };
-            candidates.extend(name.among(language, self.search(&scope, request).await?));
+            candidates.extend(name.among(self, language, self.search(&scope, request).await?));
         }
         candidates.retain(|(_, target)| {
             self.focus.as_ref().is_none_or(|focus| target.spot.file.starts_with(focus))
@@ -129,7 +141,7 @@ impl Context {
         let (declared, _) = tokio::join!(self.declarations_of(&server, &file), server.warm_up());
         let mut declared = declared?;
         declared.retain(|declaration| in_range(declaration.position));
-        let mut candidates = name.among(&language, declared);
+        let mut candidates = name.among(self, &language, declared);
         if candidates.is_empty() && self.root_of(&file).is_some() {
             let request = FindWordIn { file: file.clone(), word: name.last.into() };
             let uses = self.inspect(&request).await?.into_iter().filter(|position| in_range(*position));
@@ -142,8 +154,8 @@ impl Context {
     }
 
     /// The inspector cannot read a provider's library, so there the server is asked.
-    async fn declarations_of(&self, server: &Server<'_>, file: &Path) -> Result<Vec<Declaration>> {
-        if self.root_of(file).is_some() {
+    pub(crate) async fn declarations_of(&self, server: &Server<'_>, file: &Path) -> Result<Vec<Declaration>> {
+        if self.root_of(file).is_some() || self.no_server(&server.language).is_some() {
             return self.inspect(&ListDeclarations { file: file.to_path_buf() }).await;
         }
         Ok(server.outline(file).await?.into_iter().map(Into::into).collect())
@@ -160,6 +172,9 @@ impl Context {
         let mut syntax = self.classify(&uses).await?.into_iter();
         uses.retain(|_| syntax.next().is_some_and(|syntax| names_something(syntax.role)));
         let Some(first) = uses.first() else { return Ok(Vec::new()) };
+        if self.no_server(language).is_some() {
+            return self.used_without_server(language, first, name).await;
+        }
         let server = self.server(language, &first.file);
         let prefix = &name.whole[..name.whole.len() - name.last.len()];
         let (definitions, excerpts) = tokio::try_join!(server.definitions(&uses), self.excerpts(&uses))?;
@@ -201,6 +216,23 @@ impl Context {
             }
         }
         Ok(candidates.into_values().map(|target| (name.whole.to_owned(), target)).collect())
+    }
+
+    /// All uses of a name are alike here, and only a declaration can bear out a qualifier.
+    async fn used_without_server(
+        &self,
+        language: &str,
+        spot: &Spot,
+        name: &Name<'_>,
+    ) -> Result<Vec<Candidate>> {
+        if name.qualifiers.is_empty() {
+            let target =
+                Target { language: language.into(), spot: spot.clone(), name: Some(name.last.into()) };
+            return Ok(vec![(name.whole.into(), target)]);
+        }
+        let mut candidates = self.declared_in(&self.projects_around(&spot.file).await?, name).await?;
+        candidates.retain(|(_, target)| target.language == language);
+        Ok(candidates)
     }
 
     fn only(&self, mut candidates: Vec<Candidate>, name: &Name<'_>, searched: &str) -> Result<Target> {

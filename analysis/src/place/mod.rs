@@ -52,13 +52,14 @@ impl Context {
             Position { line: place.line.unwrap_or(1) - 1, character: place.column.unwrap_or(1) - 1 };
         let spot = Spot::new(file, position);
         let excerpt = self.line_at(&spot).await?;
-        match (place.line, place.column, symbol) {
+        let target = match (place.line, place.column, symbol) {
             (None, Some(_), _) => invalid("`column` needs a `line`"),
             (None, None, None) => invalid("give `line` and `column`, or `symbol`, with `file`"),
             (Some(_), Some(_), _) => self.by_position(language, spot, &excerpt, symbol),
             (Some(_), None, None) => self.by_line(language, spot, &excerpt).await,
             (line, None, Some(symbol)) => self.by_name_in(language, spot, line.is_some(), symbol).await,
-        }
+        };
+        self.respelled(target?).await
     }
 
     async fn line_at(&self, spot: &Spot) -> Result<Excerpt> {
@@ -131,7 +132,7 @@ impl Context {
         }
     }
 
-    fn ambiguous(&self, what: &str, candidates: &[(String, Spot)]) -> Error {
+    pub(crate) fn ambiguous(&self, what: &str, candidates: &[(String, Spot)]) -> Error {
         let listed =
             some_of(candidates.iter().map(|(name, spot)| format!("{name} at {}", self.describe(spot))));
         Code::AmbiguousSymbol

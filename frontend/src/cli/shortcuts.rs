@@ -33,6 +33,40 @@ pub enum Shortcut {
         #[command(flatten)]
         listing: Listing,
     },
+    /// Find lines by text or by regular expression
+    Search(Search),
+}
+
+#[derive(clap::Args)]
+pub struct Search {
+    /// Literal text, unless --regex. One that spells an option goes after `--`
+    #[arg(allow_hyphen_values = true)]
+    pattern: String,
+    /// A file or directory [default: every root]
+    path: Option<String>,
+    /// Read the pattern as a regular expression
+    #[arg(long)]
+    regex: bool,
+    /// Match in any letter case
+    #[arg(long)]
+    ignore_case: bool,
+    /// Match only whole words
+    #[arg(long)]
+    word: bool,
+    /// Search only these files, or with a leading ! all but these (repeatable)
+    #[arg(long)]
+    glob: Vec<String>,
+    /// Print this many lines around each match
+    #[arg(long, value_name = "N")]
+    context: Option<u32>,
+    /// Search ignored files too
+    #[arg(long)]
+    include_ignored: bool,
+    /// Print only the counts
+    #[arg(long)]
+    count: bool,
+    #[command(flatten)]
+    listing: Listing,
 }
 
 #[derive(clap::Args)]
@@ -64,6 +98,20 @@ impl Shortcut {
             Self::Outline { file, listing } => {
                 listing.call("lsp_document_symbols", &[json!({"file": file})]).await
             }
+            Self::Search(search) => {
+                let arguments = json!({
+                    "pattern": search.pattern,
+                    "path": search.path,
+                    "regex": search.regex,
+                    "ignoreCase": search.ignore_case,
+                    "wholeWord": search.word,
+                    "glob": search.glob,
+                    "context": search.context,
+                    "includeIgnored": search.include_ignored,
+                    "countOnly": search.count,
+                });
+                search.listing.call("search_text", &[arguments]).await
+            }
         }
     }
 }
@@ -94,6 +142,9 @@ fn place(target: &str) -> Value {
             Some((file, line)) => json!({"file": file, "line": line, "column": last}),
             None => json!({"file": rest, "line": last}),
         },
+        (None, _) if target.contains("::") && !target.contains(['.', '/']) => {
+            json!({"symbol": target.replace("::", ".")})
+        }
         (None, Some((file, symbol))) => json!({"file": file, "symbol": symbol}),
         (None, None) if target.contains('/') => json!({"file": target}),
         (None, None) => json!({"symbol": target}),

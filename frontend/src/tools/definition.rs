@@ -55,7 +55,7 @@ impl Tool for Definition {
             row.text.extend(lines.iter().map(|line| format!("\n    | {line}")));
         }
         let page = window.fill(cx, rows);
-        let fields = json!({"locations": page.values, "total": spots.len(), "cursor": page.cursor});
+        let fields = json!({"locations": page.values, "total": spots.len(), "precision": cx.precision(), "cursor": page.cursor});
         Ok(Answer::new(
             format!("{} of {}", count(spots.len(), noun), subject(cx, &target)),
             page.text,

@@ -56,6 +56,6 @@ pub fn list(
     let window = paging.window(cx, symbols)?;
     let rows = window.items.iter().map(row);
     let page = window.fill(cx, rows);
-    let fields = json!({"symbols": page.values, "total": symbols.len(), "cursor": page.cursor});
+    let fields = json!({"symbols": page.values, "total": symbols.len(), "precision": cx.precision(), "cursor": page.cursor});
     Ok(Answer::new(count(symbols.len(), "symbol"), page.text, fields))
 }

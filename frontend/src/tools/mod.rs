@@ -6,12 +6,17 @@ mod call_hierarchy;
 mod definition;
 mod diagnostics;
 mod document_symbols;
+mod hits;
 mod hover;
 mod page;
 mod place;
+mod read_code;
 mod references;
+mod repo_structure;
 pub mod roots;
 mod run;
+mod search_syntax;
+mod search_text;
 mod workspace_symbols;
 
 use std::sync::LazyLock;
@@ -72,7 +77,10 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<call_hierarchy::CallHierarchy>(),
         entry::<diagnostics::Diagnostics>(),
         // The repo toolset.
-
+        entry::<repo_structure::RepoStructure>(),
+        entry::<read_code::ReadCode>(),
+        entry::<search_text::SearchText>(),
+        entry::<search_syntax::SearchSyntax>(),
         // The scan toolset.
 
         // The git toolset.

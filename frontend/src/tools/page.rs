@@ -4,6 +4,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use analysis::{Context, Spot};
+use protocol::search::{Slice, Sliced};
 use protocol::{Code, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -16,6 +17,8 @@ const MAX_LINES: usize = 250;
 /// For the summary, a warning and the cursor.
 const RESERVED_BYTES: usize = 800;
 const RESERVED_LINES: usize = 6;
+/// What rows may take of a page that has no gaps.
+pub const ROOM_BYTES: usize = MAX_BYTES - RESERVED_BYTES;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Paging {
@@ -47,27 +50,52 @@ pub struct Page {
 }
 
 impl Paging {
+    pub fn limit(&self) -> Option<usize> {
+        self.limit.map(|limit| limit as usize)
+    }
+
     pub fn window<'a, T: Hash>(&self, cx: &Context, items: &'a [T]) -> Result<Window<'a, T>> {
-        let mut hasher = DefaultHasher::new();
-        (cx.roots(), items).hash(&mut hasher);
-        let digest = hasher.finish() as u32;
+        let Slice { skip, take } = self.slice()?;
+        let rest = items.get(skip..).unwrap_or_default();
+        self.checked(cx, &rest[..take.min(rest.len())], items.len(), items)
+    }
+
+    /// The part to ask for, of a list that is too long to hold.
+    pub fn slice(&self) -> Result<Slice> {
+        let skip = self.parts().0.parse().map_err(|_| invalid("`cursor` is not one that glovebox gave"))?;
+        Ok(Slice { skip, take: self.limit().unwrap_or(MAX_LINES) })
+    }
+
+    /// Takes the answer to [`Self::slice`].
+    pub fn window_of<'a, T>(&self, cx: &Context, sliced: &'a Sliced<T>) -> Result<Window<'a, T>> {
+        self.checked(cx, &sliced.items, sliced.total, sliced.digest)
+    }
+
+    /// The cursor's offset and digest.
+    fn parts(&self) -> (&str, Option<&str>) {
         let cursor = self.cursor.as_deref().filter(|cursor| !cursor.is_empty()).unwrap_or("0");
-        let (offset, check) =
-            cursor.split_once('-').map_or((cursor, None), |(offset, check)| (offset, Some(check)));
-        let invalid = |cause| Code::InvalidArgument.because(format!("{cause}. Call again without `cursor`"));
-        let start: usize = offset.parse().map_err(|_| invalid("`cursor` is not one that glovebox gave"))?;
-        if check.is_some_and(|check| check != format!("{digest:08x}")) || start > items.len() {
+        cursor.split_once('-').map_or((cursor, None), |(offset, check)| (offset, Some(check)))
+    }
+
+    fn checked<'a, T>(
+        &self,
+        cx: &Context,
+        items: &'a [T],
+        total: usize,
+        whole: impl Hash,
+    ) -> Result<Window<'a, T>> {
+        let mut hasher = DefaultHasher::new();
+        (cx.roots(), whole).hash(&mut hasher);
+        let (start, digest) = (self.slice()?.skip, hasher.finish() as u32);
+        if self.parts().1.is_some_and(|check| check != format!("{digest:08x}")) || start > total {
             return Err(invalid("the results have changed since this cursor was given"));
         }
-        let length = self.limit.map_or(MAX_LINES, |limit| limit as usize).min(items.len() - start);
-        Ok(Window {
-            items: &items[start..start + length],
-            start,
-            total: items.len(),
-            digest,
-            is_capped: self.limit.is_none(),
-        })
+        Ok(Window { items, start, total, digest, is_capped: self.limit.is_none() })
     }
+}
+
+fn invalid(cause: &str) -> protocol::Error {
+    Code::InvalidArgument.because(format!("{cause}. Call again without `cursor`"))
 }
 
 impl<T> Window<'_, T> {

@@ -59,7 +59,7 @@ impl Tool for References {
             "files": files,
             "otherSymbols": audit.tally.other_symbols,
             "commentsAndStrings": audit.tally.comments_and_strings,
-            "precision": "semantic",
+            "precision": cx.precision(),
             "cursor": page.cursor,
         });
         Ok(Answer::new(summary, page.text, fields))

@@ -1,18 +1,40 @@
 //! All that differs between language families. Each is one module and one entry in `ALL`.
 
+mod bash;
+mod cpp;
+mod csharp;
+mod go;
+mod grammar;
+mod java;
+mod php;
 mod python;
+mod ruby;
+mod rust;
+mod syntactic;
 mod typescript;
 
 use std::ops::Range;
 use std::path::Path;
 
+pub use grammar::{GRAMMARS, Grammar, READY_MADE, grammar_for};
 use protocol::inspect::{DefaultImport, Skipped};
 
 use crate::outline::Outline;
 use crate::source::Source;
 use crate::words::Spelling;
 
-static ALL: [&Language; 2] = [&typescript::LANGUAGE, &python::LANGUAGE];
+static ALL: [&Language; 10] = [
+    &typescript::LANGUAGE,
+    &python::LANGUAGE,
+    &go::LANGUAGE,
+    &rust::LANGUAGE,
+    &cpp::LANGUAGE,
+    &java::LANGUAGE,
+    &csharp::LANGUAGE,
+    &ruby::LANGUAGE,
+    &php::LANGUAGE,
+    &bash::LANGUAGE,
+];
 
 /// How far a text test looks from a match. It says yes where it cannot decide within this many
 /// bytes, which keeps a search linear.

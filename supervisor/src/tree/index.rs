@@ -28,7 +28,7 @@ pub struct Index {
     pub hidden: BTreeMap<PathBuf, Kind>,
     /// Files that mark a directory of installed dependencies.
     pub markers: BTreeSet<PathBuf>,
-    /// Source files under the roots, by policy.
+    /// Source files under the roots, by language.
     pub sources: HashMap<&'static str, usize>,
     /// Changes whenever an answer could.
     pub revision: u64,
@@ -249,8 +249,8 @@ impl Index {
             self.links.set(path, after == Some(Kind::Link));
         }
         let is_source = |kind| isize::from(matches!(kind, Some(Kind::File | Kind::Link | Kind::Withheld)));
-        if let Some(policy) = policies::for_source(path).filter(|_| self.is_under_root(path)) {
-            let count = self.sources.entry(&policy.name).or_default();
+        if let Some(language) = policies::language_of(path).filter(|_| self.is_under_root(path)) {
+            let count = self.sources.entry(language).or_default();
             *count = count.saturating_add_signed(is_source(after) - is_source(before));
         }
         let mut environments =

@@ -1,5 +1,6 @@
 //! Python.
 
+pub mod grammar;
 mod outline;
 #[cfg(test)]
 mod tests;

@@ -2,6 +2,7 @@
 
 mod declarations;
 mod default_imports;
+pub mod grammar;
 mod outline;
 mod repair;
 mod resolve;

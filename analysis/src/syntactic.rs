@@ -1,0 +1,137 @@
+//! Navigation by spelling and syntax alone, for a language with no usable server.
+
+use std::collections::BTreeSet;
+
+use protocol::inspect::{Declaration, FindDeclarations, FindWordIn, ListDeclarations, Role, Scope};
+use protocol::position::utf16_len;
+use protocol::search::NameAt;
+use protocol::{Code, Position, Result};
+
+use crate::place::names_something;
+use crate::scope::spots_of;
+use crate::{Audit, Context, Spot, Tally, Target};
+
+impl Context {
+    /// Why a language has no usable server, if it has none.
+    pub(crate) fn no_server(&self, language: &str) -> Option<&str> {
+        self.layout.languages.iter().find(|known| known.name == language)?.no_server.as_deref()
+    }
+
+    /// Whether an answer in this language must go by syntax. If so, the answer now says it.
+    pub(crate) fn falls_back(&self, language: &str) -> bool {
+        let Some(reason) = self.no_server(language) else { return false };
+        let mut gaps = self.note();
+        gaps.is_syntactic = true;
+        gaps.add(format!("This goes by syntax alone, so it may hold namesakes and miss aliases or generated code: {reason}."));
+        true
+    }
+
+    /// `syntactic` if any part of the answer went by syntax alone, else `semantic`.
+    pub fn precision(&self) -> &'static str {
+        if self.note().is_syntactic { "syntactic" } else { "semantic" }
+    }
+
+    /// Takes the name as its grammar spells it, which may be with Ruby's `?` or without PHP's `$`.
+    pub(crate) async fn respelled(&self, target: Target) -> Result<Target> {
+        let Some(name) = target.name.as_ref().filter(|_| self.no_server(&target.language).is_some()) else {
+            return Ok(target);
+        };
+        let start = target.spot.position;
+        let end = Position { character: start.character.saturating_add(utf16_len(name)), ..start };
+        Ok(match self.inspect(&NameAt { file: target.spot.file.to_path_buf(), range: start..end }).await? {
+            Some((name, position)) => {
+                Target { spot: target.spot.moved_to(position), name: Some(name), ..target }
+            }
+            None => target,
+        })
+    }
+}
+
+/// Every match of the name that is not in a comment or a string.
+pub(crate) async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
+    let (name, scope) = name_and_scope(cx, target).await?;
+    let matches = cx.find_word(&scope, name).await?;
+    let spots: Vec<_> = matches.iter().flat_map(spots_of).collect();
+    let syntax = cx.classify(&spots).await?;
+    let comments_and_strings = syntax.iter().filter(|syntax| syntax.role == Role::Text).count();
+    let uses = spots.iter().zip(&syntax).filter(|(_, syntax)| names_something(syntax.role));
+    let verified: BTreeSet<_> = uses.map(|(spot, _)| spot.clone()).collect();
+    let other_symbols = spots.len() - verified.len() - comments_and_strings;
+    let project = cx.project_of(&target.spot.file).unwrap_or(&target.spot.file);
+    Ok(Audit {
+        name: name.into(),
+        declarations: declared(cx, &scope, name).await?.iter().map(spot_of).collect(),
+        verified,
+        unresolved: BTreeSet::new(),
+        tally: Tally { other_symbols, comments_and_strings },
+        separate_projects: cx.separate_projects(&scope.projects, project).count(),
+        files: matches.into_iter().map(|matches| matches.file).collect(),
+    })
+}
+
+/// The declarations of the name, the nearest first.
+pub(crate) async fn definitions(cx: &Context, target: &Target) -> Result<Vec<Spot>> {
+    let (name, scope) = name_and_scope(cx, target).await?;
+    let Spot { file, position } = &target.spot;
+    let here = cx.inspect(&ListDeclarations { file: file.to_path_buf() }).await?;
+    let mut found = declared(cx, &scope, name).await?;
+    // The search leaves out a file that is ignored or external.
+    found.retain(|declaration| declaration.file != **file);
+    found.extend(here.iter().filter(|declaration| declaration.name == name).cloned());
+    found.sort_by_key(|declaration| (declaration.file != **file, declaration.file.parent() != file.parent()));
+    let local = match here.iter().find(|declaration| declaration.position == *position) {
+        Some(own) => {
+            found.retain(|declaration| declaration.containers == own.containers);
+            None
+        }
+        None => local_binding(cx, target, name, &here).await?,
+    };
+    let mut seen = BTreeSet::new();
+    Ok(local.into_iter().chain(found.iter().map(spot_of)).filter(|spot| seen.insert(spot.clone())).collect())
+}
+
+/// Where the enclosing function first binds the name.
+async fn local_binding(
+    cx: &Context,
+    target: &Target,
+    name: &str,
+    here: &[Declaration],
+) -> Result<Option<Spot>> {
+    let at = target.spot.position;
+    let is_function =
+        |found: &Declaration| ["function", "method", "constructor"].contains(&found.kind.as_str());
+    let Some(function) = here.iter().find(|found| is_function(found) && found.extent.contains(&at)) else {
+        return Ok(None);
+    };
+    let request = FindWordIn { file: target.spot.file.to_path_buf(), word: name.into() };
+    let earlier =
+        cx.inspect(&request).await?.into_iter().filter(|found| (function.extent.start..=at).contains(found));
+    let spots: Vec<_> = earlier.map(|position| target.spot.moved_to(position)).collect();
+    let syntax = cx.classify(&spots).await?;
+    Ok(spots
+        .into_iter()
+        .zip(syntax)
+        .find(|(_, syntax)| syntax.role == Role::Declaration)
+        .map(|(spot, _)| spot))
+}
+
+async fn name_and_scope<'a>(cx: &Context, target: &'a Target) -> Result<(&'a str, Scope)> {
+    let syntax = cx.classify(std::slice::from_ref(&target.spot)).await?;
+    let is_code = syntax.iter().all(|syntax| names_something(syntax.role));
+    let name = target.name.as_deref().filter(|_| is_code).ok_or_else(|| {
+        Code::SymbolNotFound.because(format!(
+            "there is no symbol at {}. It may be a keyword, or in a comment or string",
+            cx.describe(&target.spot)
+        ))
+    })?;
+    let projects = cx.projects_around(&target.spot.file).await?;
+    Ok((name, Scope { language: target.language.clone(), projects }))
+}
+
+async fn declared(cx: &Context, scope: &Scope, name: &str) -> Result<Vec<Declaration>> {
+    cx.search(scope, FindDeclarations { scope: scope.clone(), name: name.into(), substring: false }).await
+}
+
+fn spot_of(declaration: &Declaration) -> Spot {
+    Spot::new(declaration.file.as_path(), declaration.position)
+}

@@ -1,0 +1,78 @@
+use std::path::PathBuf;
+
+use analysis::{Context, Place};
+use protocol::ipc::Line;
+use protocol::{Code, Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::page::{Paging, Row};
+use super::{Answer, Tool, Toolset};
+
+/// Escapes can make a line six times as long, and it must still fit a page.
+const MAX_LINE_BYTES: usize = 4000;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ReadCode {
+    file: Option<PathBuf>,
+    #[schemars(range(min = 1))]
+    start_line: Option<u32>,
+    #[schemars(range(min = 1))]
+    end_line: Option<u32>,
+    symbol: Option<String>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for ReadCode {
+    const NAME: &'static str = "read_code";
+    const TOOLSET: Toolset = Toolset::Repo;
+    const DESCRIPTION: &'static str =
+        "Numbered lines of any text file, or the body of a symbol (name or Class.name).";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let slice = self.paging.slice()?;
+        let reading = match (self.file, self.symbol, self.start_line, self.end_line) {
+            (Some(file), None, first, last) => {
+                analysis::read_lines(cx, &file, first.unwrap_or(1), last.unwrap_or(u32::MAX), slice).await?
+            }
+            (file, symbol @ Some(_), line, None) => {
+                analysis::read_symbol(cx, &Place { file, line, column: None, symbol }, slice).await?
+            }
+            (_, Some(_), ..) => {
+                return Err(Code::InvalidArgument.because("give `symbol` or `endLine`, not both"));
+            }
+            (None, None, ..) => return Err(Code::InvalidArgument.because("give `file`, `symbol`, or both")),
+        };
+        let row = |line: &Line| {
+            let number = u64::from(line.number) + 1;
+            let text = Shown::line(format!("{}{}", line.text, if line.is_cut { "…" } else { "" }));
+            Row {
+                heading: String::new(),
+                text: format!("{number}|{}", text.clone().clipped(MAX_LINE_BYTES)),
+                value: json!({"line": number, "text": text}),
+            }
+        };
+        let page = self.paging.window_of(cx, &reading.lines)?.fill(cx, reading.lines.items.iter().map(row));
+        let location = cx.location(&reading.spot);
+        let summary = format!(
+            "{} of {}{}{}",
+            count(reading.lines.total, "line"),
+            reading.file_lines.map(|lines| format!("{lines} in ")).unwrap_or_default(),
+            cx.label(&reading.spot.file),
+            if location.external { " (external)" } else { "" }
+        );
+        let fields = json!({
+            "file": location.file,
+            "external": location.external,
+            "lines": page.values,
+            "total": reading.lines.total,
+            "fileLines": reading.file_lines,
+            "cursor": page.cursor,
+        });
+        Ok(Answer::new(summary, page.text, fields))
+    }
+}

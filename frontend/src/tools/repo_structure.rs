@@ -1,0 +1,145 @@
+use std::cmp::Reverse;
+use std::path::PathBuf;
+
+use analysis::{Context, Files, Surveyed};
+use protocol::search::{EntryKind, Fold, Size, TreeEntry};
+use protocol::{Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::hits::leaving_out;
+use super::page::{Paging, ROOM_BYTES, Row};
+use super::{Answer, Tool, Toolset};
+
+const MAX_PATH_BYTES: usize = 1000;
+const MAX_INDENT: usize = 40;
+/// Leaves a page's other lines to the summary and the gaps.
+const ROOM_ENTRIES: usize = 230;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct RepoStructure {
+    path: Option<PathBuf>,
+    format: Option<Format>,
+    /// Default: what fits.
+    #[schemars(range(min = 1))]
+    depth: Option<u32>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    Json,
+    Tree,
+    Simple,
+}
+
+impl Format {
+    /// The most that a line usually adds to its path.
+    fn overhead(self) -> usize {
+        match self {
+            Self::Json => 66,
+            Self::Tree => 24,
+            Self::Simple => 12,
+        }
+    }
+}
+
+impl Tool for RepoStructure {
+    const NAME: &'static str = "get_repo_structure";
+    const TOOLSET: Toolset = Toolset::Repo;
+    const DESCRIPTION: &'static str =
+        "Files that are not ignored, with languages and sizes. Pass a folded directory as path to open it.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let format = self.format.unwrap_or(Format::Json);
+        let overhead = format.overhead();
+        let fold = match (self.depth, self.paging.limit()) {
+            (Some(depth), _) => Fold::AtDepth(depth as usize),
+            (None, Some(entries)) => Fold::ToFit { entries, bytes: usize::MAX, overhead },
+            (None, None) => Fold::ToFit { entries: ROOM_ENTRIES, bytes: ROOM_BYTES, overhead },
+        };
+        let files = Files { path: self.path, ..Files::default() };
+        let Surveyed { found: tree, separate_projects } =
+            analysis::structure(cx, &files, fold, self.paging.slice()?).await?;
+        let rows = tree.entries.items.iter().map(|entry| row(cx, entry, format));
+        let page = self.paging.window_of(cx, &tree.entries)?.fill(cx, rows);
+
+        let mut summary = measure(tree.size);
+        let mut languages: Vec<_> = tree.languages.iter().collect();
+        languages.sort_by_key(|(_, size)| Reverse(size.files));
+        if !languages.is_empty() {
+            let shares: Vec<_> =
+                languages.iter().map(|(name, size)| format!("{} {name}", size.files)).collect();
+            summary += &format!(" ({})", shares.join(", "));
+        }
+        if tree.folded > 0 {
+            summary += &format!(", with {} folded", count(tree.folded, "folder"));
+        }
+        let fields = json!({
+            "entries": page.values,
+            "total": tree.entries.total,
+            "files": tree.size.files,
+            "bytes": tree.size.bytes,
+            "languages": tree.languages,
+            "cursor": page.cursor,
+        });
+        Ok(Answer::new(summary + &leaving_out(separate_projects), page.text, fields))
+    }
+}
+
+fn row(cx: &Context, entry: &TreeEntry, format: Format) -> Row {
+    let path = cx.label(&entry.path);
+    let mut value = json!({"path": path, "type": entry.kind});
+    let is_dir = matches!(entry.kind, EntryKind::Directory | EntryKind::Folded);
+    if is_dir {
+        (value["type"], value["files"]) = ("directory".into(), entry.size.files.into());
+    }
+    if is_dir || entry.kind == EntryKind::File {
+        value["bytes"] = entry.size.bytes.into();
+    }
+    if entry.kind == EntryKind::Folded {
+        value["folded"] = true.into();
+    }
+    if let Some(language) = &entry.language {
+        value["language"] = json!(Shown::line(language));
+    }
+    let detail = match (entry.kind, format, &entry.language) {
+        (EntryKind::Directory, ..) => "/".into(),
+        (EntryKind::Folded, Format::Simple, _) => format!("/ ({})", count(entry.size.files, "file")),
+        (EntryKind::Folded, ..) => format!("/ ({})", measure(entry.size)),
+        (EntryKind::Symlink, ..) => " (symlink)".into(),
+        (EntryKind::Secret, ..) => " (secret)".into(),
+        (EntryKind::File, Format::Simple, _) => String::new(),
+        (EntryKind::File, _, Some(language)) => format!(" ({language}, {})", bytes(entry.size.bytes)),
+        (EntryKind::File, _, None) => format!(" ({})", bytes(entry.size.bytes)),
+    };
+    let path = path.clipped(MAX_PATH_BYTES);
+    let text = match (format, entry.path.file_name()) {
+        (Format::Json, _) => {
+            let mut value = value.clone();
+            value["path"] = json!(path);
+            value.to_string()
+        }
+        (Format::Tree, Some(name)) if entry.depth > 0 => {
+            format!("{}{}{detail}", "  ".repeat(entry.depth.min(MAX_INDENT)), Shown::line(name.display()))
+        }
+        _ => format!("{path}{detail}"),
+    };
+    Row { heading: String::new(), text, value }
+}
+
+fn measure(size: Size) -> String {
+    format!("{}, {}", count(size.files, "file"), bytes(size.bytes))
+}
+
+fn bytes(number: u64) -> String {
+    match number {
+        0..1024 => format!("{number} B"),
+        1024..0x10_0000 => format!("{} KB", number >> 10),
+        _ => format!("{:.1} MB", number as f64 / f64::from(1 << 20)),
+    }
+}

@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use analysis::{Context, Files, Wanted};
+use protocol::Result;
+use protocol::search::Pattern;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::hits::{self, MAX_CONTEXT};
+use super::page::Paging;
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SearchText {
+    pattern: String,
+    regex: Option<bool>,
+    ignore_case: Option<bool>,
+    whole_word: Option<bool>,
+    /// Such as *.py or !tests/
+    glob: Option<Vec<String>>,
+    path: Option<PathBuf>,
+    #[schemars(range(max = MAX_CONTEXT))]
+    context: Option<u32>,
+    include_ignored: Option<bool>,
+    count_only: Option<bool>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for SearchText {
+    const NAME: &'static str = "search_text";
+    const TOOLSET: Toolset = Toolset::Repo;
+    const DESCRIPTION: &'static str =
+        "Finds lines by literal text or regex, like ripgrep. Skips secrets and ignored files.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let pattern = Pattern {
+            text: self.pattern,
+            is_regex: self.regex == Some(true),
+            ignore_case: self.ignore_case == Some(true),
+            whole_word: self.whole_word == Some(true),
+        };
+        let include_ignored = self.include_ignored == Some(true);
+        let files = Files { path: self.path, globs: self.glob.unwrap_or_default(), include_ignored };
+        let paging = Some(&self.paging).filter(|_| self.count_only != Some(true));
+        let wanted = match paging {
+            Some(paging) => Wanted { slice: paging.slice()?, context: self.context.unwrap_or(0) as usize },
+            None => Wanted::default(),
+        };
+        let found = analysis::search_text(cx, &files, pattern, false, wanted).await?;
+        hits::answer(cx, paging, found, "matching line")
+    }
+}

@@ -1,0 +1,219 @@
+//! Runs a search over many files. A first pass only counts, and a second describes the hits that were
+//! asked for, so memory does not grow with their number.
+
+use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::time::Instant;
+
+use encoding_rs::{Encoding, UTF_8};
+use memchr::memchr;
+use protocol::inspect::Skipped;
+use protocol::search::{Hit, Hits, Sliced, Sweep};
+use rayon::prelude::*;
+
+use crate::positions::Cursor;
+use crate::{disk, languages};
+
+/// Enough of a file to tell that it is binary.
+const HEAD_BYTES: u64 = 32 << 10;
+const BYTES_BEFORE_HIT: usize = 80;
+const LINE_BYTES: usize = 200;
+/// With JSON's escapes, this much text still fits a frame.
+const MAX_ANSWER_BYTES: usize = 4 << 20;
+const BYTES_PER_HIT: usize = 40;
+
+pub const OUT_OF_TIME: &str = "the search ran out of time; narrow it with `path` or `glob`";
+
+pub struct File<'a> {
+    pub path: &'a Path,
+    /// Without a BOM, and with LF for every line break.
+    pub text: &'a str,
+    /// Some bytes could not be decoded, and were replaced.
+    pub is_lossy: bool,
+    pub deadline: Instant,
+}
+
+/// Takes a hit and its capture's name. Hits come in the order of their starts.
+pub type Report<'a> = &'a mut dyn FnMut(Range<usize>, Option<&str>);
+
+pub trait Finder: Sync {
+    /// An error completes "FILE was not searched: …". Hits that were reported before it stand.
+    fn find(&self, file: &File, report: Report) -> Result<(), String>;
+}
+
+#[derive(Default)]
+struct Count {
+    hits: usize,
+    digest: u64,
+    is_binary: bool,
+    failure: Option<String>,
+}
+
+struct Reader<'a> {
+    sweep: &'a Sweep,
+    max_bytes: u64,
+    buffer: Vec<u8>,
+}
+
+pub fn run(
+    sweep: &Sweep,
+    mut files: Vec<&Path>,
+    mut skipped: Vec<Skipped>,
+    max_bytes: u64,
+    finder: &impl Finder,
+) -> Hits {
+    files.retain(|file| !sweep.selection.secrets.contains(*file));
+    let reader = || Reader { sweep, max_bytes, buffer: Vec::new() };
+    let deadline = Instant::now() + sweep.time_limit;
+    let count = |reader: &mut Reader, path: &&Path| {
+        let mut count = Count::default();
+        let mut report = |range: Range<usize>, _: Option<&str>| {
+            count.hits += 1;
+            count.digest = count.digest.wrapping_mul(31).wrapping_add(range.start as u64);
+        };
+        match reader.with(path, deadline, |file| finder.find(file, &mut report)) {
+            Ok(is_text) => count.is_binary = !is_text,
+            Err(reason) => count.failure = Some(reason),
+        }
+        count
+    };
+    let counts: Vec<_> = files.par_iter().map_init(reader, count).collect();
+
+    let mut page = Page { sweep, hits: Vec::new(), bytes: 0 };
+    let (mut reader, mut hasher, mut total) = (reader(), DefaultHasher::new(), 0);
+    let deadline = Instant::now() + sweep.time_limit;
+    for (path, count) in files.iter().zip(&counts).filter(|(_, count)| count.hits > 0) {
+        (path, count.hits, count.digest).hash(&mut hasher);
+        let wanted = sweep.slice.skip.saturating_sub(total)..count.hits;
+        // A page never leaps over a hit that the second pass failed to find again.
+        let is_next = total + wanted.start == sweep.slice.skip + page.hits.len();
+        total += count.hits;
+        if !wanted.is_empty() && is_next && !page.is_full() {
+            let outcome = reader.with(path, deadline, |file| page.add(file, wanted, finder));
+            skipped.extend(outcome.err().map(|reason| Skipped { file: path.into(), reason }));
+        }
+    }
+    let gap =
+        |(file, count): (&&Path, &Count)| Some(Skipped { file: file.into(), reason: count.failure.clone()? });
+    skipped.extend(files.iter().zip(&counts).filter_map(gap));
+    let how_many = |test: fn(&Count) -> bool| counts.iter().filter(|count| test(count)).count();
+    Hits {
+        hits: Sliced { items: page.hits, total, digest: hasher.finish() },
+        files_with_hits: how_many(|count| count.hits > 0),
+        files_searched: how_many(|count| !count.is_binary && count.failure.is_none()),
+        binary_files: how_many(|count| count.is_binary),
+        skipped,
+    }
+}
+
+impl Reader<'_> {
+    /// Works on a file's text. It gives `false` for a binary file.
+    fn with(
+        &mut self,
+        path: &Path,
+        deadline: Instant,
+        work: impl FnOnce(&File) -> Result<(), String>,
+    ) -> Result<bool, String> {
+        if Instant::now() >= deadline {
+            return Err(OUT_OF_TIME.into());
+        }
+        let max_bytes = self.max_bytes;
+        let reason = |error| match path.symlink_metadata() {
+            // The jail withholds an oversized source file, which shows as a denial.
+            Ok(metadata) if metadata.len() > max_bytes => "it is larger than limits.file_mb".to_owned(),
+            _ => disk::reason(&error),
+        };
+        if !self.read(path).map_err(reason)? {
+            return Ok(false);
+        }
+        let (mut text, _, is_lossy) = UTF_8.decode(&self.buffer);
+        if memchr(b'\r', text.as_bytes()).is_some() {
+            text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
+        }
+        work(&File { path, text: &text, is_lossy, deadline }).map(|()| true)
+    }
+
+    /// A NUL makes a file binary, but cannot hide source code or a file that was asked for by name.
+    fn read(&mut self, path: &Path) -> io::Result<bool> {
+        let (file, metadata) = disk::open(path)?;
+        self.buffer.clear();
+        self.buffer.reserve(HEAD_BYTES as usize);
+        let head = (&file).take(HEAD_BYTES).read_to_end(&mut self.buffer)? as u64;
+        if memchr(0, &self.buffer).is_some()
+            && Encoding::for_bom(&self.buffer).is_none()
+            && languages::grammar_for(path).is_none()
+            && !self.sweep.selection.under.iter().any(|asked| asked == path)
+        {
+            return Ok(false);
+        }
+        if head == HEAD_BYTES && metadata.len() <= self.max_bytes {
+            self.buffer.reserve(metadata.len() as usize);
+            file.take(self.max_bytes).read_to_end(&mut self.buffer)?;
+        }
+        if metadata.len().max(self.buffer.len() as u64) > self.max_bytes {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        Ok(true)
+    }
+}
+
+struct Page<'a> {
+    sweep: &'a Sweep,
+    hits: Vec<Hit>,
+    bytes: usize,
+}
+
+impl Page<'_> {
+    fn is_full(&self) -> bool {
+        self.hits.len() >= self.sweep.slice.take || self.bytes > MAX_ANSWER_BYTES
+    }
+
+    /// Adds the file's hits whose numbers are wanted.
+    fn add(&mut self, file: &File, wanted: Range<usize>, finder: &impl Finder) -> Result<(), String> {
+        let (text, context) = (file.text, self.sweep.context);
+        let breaks: Vec<u32> = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32).collect();
+        let line_count = breaks.len() + usize::from(!text.ends_with('\n'));
+        let line = |number: usize| {
+            let start = number.checked_sub(1).map_or(0, |above| breaks[above] as usize + 1);
+            start..breaks.get(number).map_or(text.len(), |&end| end as usize)
+        };
+        let lines = |numbers: Range<usize>| numbers.map(|number| clipped(&text[line(number)])).collect();
+        let (mut cursor, mut number) = (Cursor::default(), 0);
+        finder.find(file, &mut |range, capture| {
+            number += 1;
+            if !wanted.contains(&(number - 1)) || self.is_full() {
+                return;
+            }
+            let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
+            let start = cursor.advance(text, range.start);
+            let at = start.line as usize;
+            let hit = Hit {
+                file: file.path.to_owned(),
+                range: start..{ cursor }.advance(text, range.end),
+                text: around(&text[line(at)], range.start - line(at).start),
+                capture: capture.map(str::to_owned),
+                before: lines(at.saturating_sub(context)..at),
+                after: lines(at + 1..line_count.min(at + 1 + context)),
+            };
+            let texts = hit.before.iter().chain(&hit.after).chain([&hit.text]).chain(&hit.capture);
+            self.bytes += BYTES_PER_HIT + file.path.as_os_str().len();
+            self.bytes += texts.map(|text| text.len() + 1).sum::<usize>();
+            self.hits.push(hit);
+        })
+    }
+}
+
+fn clipped(line: &str) -> String {
+    let kept = &line[..line.floor_char_boundary(LINE_BYTES)];
+    format!("{kept}{}", if kept.len() < line.len() { "…" } else { "" })
+}
+
+fn around(line: &str, offset: usize) -> String {
+    if line.len() <= LINE_BYTES || offset <= BYTES_BEFORE_HIT {
+        return clipped(line);
+    }
+    format!("…{}", clipped(&line[line.ceil_char_boundary(offset - BYTES_BEFORE_HIT)..]))
+}

@@ -1,0 +1,44 @@
+use testkit::{json, sandbox};
+
+use crate::{all_pages, each};
+
+#[test]
+fn each_format_lists_what_is_not_ignored() {
+    let sandbox =
+        sandbox!("--- .gitignore\nout\n--- .env\nA=1\n--- out/a.js\n--- src/lib/a.go\nabc\n--- src/b.py");
+    sandbox.root.commit("Start");
+    sandbox.root.link("up\x1b", "..");
+    let mut host = sandbox.serve(&[]);
+    let tree = "\
+5 files, 9 B (1 go, 1 python). Complete.
+.env (secret)
+.gitignore (4 B)
+src/
+  b.py (python, 1 B)
+  lib/
+    a.go (go, 4 B)
+up\\u{1b} (symlink)";
+    assert_eq!(host.text("get_repo_structure", json!({"format": "tree"})), tree);
+    let simple = host.text("get_repo_structure", json!({"path": "src", "format": "simple", "depth": 1}));
+    assert!(simple.ends_with("with 1 folder folded. Complete.\nsrc/b.py\nsrc/lib/ (1 file)"), "{simple}");
+
+    let arguments = json!({"path": sandbox.root.path("src/lib")});
+    let entry = json!({"path": "src/lib/a.go", "type": "file", "bytes": 4, "language": "go"});
+    assert!(host.text("get_repo_structure", arguments.clone()).ends_with(&entry.to_string()));
+    assert_eq!(host.call("get_repo_structure", arguments)["entries"], json!([entry]));
+}
+
+#[test]
+fn a_large_directory_is_folded_and_can_be_paged() {
+    let sandbox = sandbox!("--- src/deep/a.rs");
+    (0..600).for_each(|number| sandbox.root.write(&format!("data/{number:03}.txt"), ""));
+    let mut host = sandbox.serve(&[]);
+    let top = host.call("get_repo_structure", json!({}));
+    assert_eq!(each(&top["entries"], "path"), ["data", "src", "src/deep", "src/deep/a.rs"]);
+    assert_eq!((&top["entries"][0]["folded"], &top["entries"][0]["files"]), (&json!(true), &json!(600)));
+    for format in ["json", "tree", "simple"] {
+        let all =
+            all_pages(&mut host, "get_repo_structure", json!({"path": "data", "format": format}), "entries");
+        assert_eq!(each(&all.into(), "path"), Vec::from_iter((0..600).map(|n| format!("data/{n:03}.txt"))));
+    }
+}
