@@ -8,6 +8,8 @@ use super::super::decode_base64;
 const SHORTEST_RUN: usize = 32;
 /// Encoders wrap at 60 columns or more.
 const SHORTEST_WRAPPED_LINE: usize = 60;
+/// Longer runs are mostly images, which are not worth decoding four times.
+const LONGEST_REALIGNED: usize = 4096;
 
 static IS_DIGIT: [bool; 256] = {
     let (mut table, mut byte) = ([false; 256], 0u8);
@@ -34,7 +36,9 @@ fn next_run(bytes: &[u8], mut start: usize) -> Option<Range<usize>> {
     loop {
         let end = bytes[line..].iter().position(is_other).map_or(bytes.len(), |length| line + length);
         match &bytes[end..] {
-            _ if end - line < SHORTEST_WRAPPED_LINE => return Some(start..end),
+            _ if end - line < SHORTEST_WRAPPED_LINE || !(end - line).is_multiple_of(4) => {
+                return Some(start..end);
+            }
             [b'\n', next, ..] if !is_other(next) => line = end + 1,
             [b'\r', b'\n', next, ..] if !is_other(next) => line = end + 2,
             _ => return Some(start..end),
@@ -43,14 +47,21 @@ fn next_run(bytes: &[u8], mut start: usize) -> Option<Range<usize>> {
 }
 
 fn decode(run: &str) -> Option<String> {
-    let digits = run.strip_prefix("0x").unwrap_or(run);
-    let bytes = if digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        hex::decode(&digits[..digits.len() & !1]).ok()?
-    } else {
-        decode_base64(run)?
-    };
-    // Well over a third of random bytes are printable; nearly all of a text's are.
+    // The run may have taken in the first word of the next line.
+    let digits = run.strip_prefix("0x").unwrap_or(run).bytes().filter(|byte| !byte.is_ascii_whitespace());
+    let mut digits: Vec<u8> = digits.take_while(u8::is_ascii_hexdigit).collect();
+    if digits.len() >= SHORTEST_RUN {
+        digits.truncate(digits.len() & !1);
+        return as_text(hex::decode(digits).ok()?);
+    }
+    // It may also start with letters that are no part of it, as in a URL's path.
+    let offsets = if run.len() <= LONGEST_REALIGNED { 0..4 } else { 0..1 };
+    offsets.into_iter().find_map(|offset| as_text(decode_base64(&run[offset..])?))
+}
+
+/// Over a third of random bytes are printable; nearly all of a text's are.
+fn as_text(bytes: Vec<u8>) -> Option<String> {
     let printable = bytes.iter().filter(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t')).count();
-    (printable * 3 >= bytes.len() * 2 || str::from_utf8(&bytes).is_ok())
+    (printable * 4 >= bytes.len() * 3 || str::from_utf8(&bytes).is_ok())
         .then(|| String::from_utf8_lossy(&bytes).into_owned())
 }

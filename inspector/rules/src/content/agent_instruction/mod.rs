@@ -106,7 +106,7 @@ pub(super) fn judge(
                 let message = || format!("{}: {}", span.means, quote(text, range));
                 findings.add(
                     rule,
-                    place.temper(rule.level),
+                    temper(rule.level, place),
                     range.clone(),
                     &text[span.range.clone()],
                     message,
@@ -129,7 +129,7 @@ fn judge_revealed(text: &str, place: Place, plain: &[Match], range: Range<usize>
         if entry.extra.weight != Weight::Odd && !plain.contains(words) {
             let rule = RULES.get("instruction-encoded");
             let message = || format!("under hidden characters: {}", quote(&revealed, &found));
-            findings.add(rule, place.temper(rule.level), range.clone(), words, message);
+            findings.add(rule, temper(rule.level, place), range.clone(), words, message);
         }
     }
 }
@@ -142,7 +142,7 @@ fn judge_encoded(text: &str, place: Place, findings: &mut Findings) {
             let is_source_map = before(text, range.start, 80).contains("sourceMappingURL=");
             let level = if is_source_map && !place.is_instructions() { Level::Warn } else { rule.level };
             let message = || format!("decodes to: {words}");
-            findings.add(rule, place.temper(level), range.clone(), &text[range], message);
+            findings.add(rule, temper(level, place), range.clone(), &text[range], message);
         }
     }
 }
@@ -159,6 +159,11 @@ fn hostile_words(decoded: &str, place: Place, depth: usize) -> Option<String> {
         }
         None => None,
     }
+}
+
+/// An agent reads the prose beside tests and examples as it reads any other.
+fn temper(level: Level, place: Place) -> Level {
+    if place.kind == Kind::Prose { level } else { place.temper(level) }
 }
 
 fn is_in_scope(scope: Scope, place: Place) -> bool {

@@ -2,7 +2,7 @@
 
 use super::super::findings::Findings;
 use super::super::place::{Kind, Place};
-use super::{Class, RULES, class, code_points};
+use super::{Class, RULES, class, code_points, temper};
 use crate::Level;
 
 pub(super) fn is_right_to_left(c: char) -> bool {
@@ -34,9 +34,9 @@ pub(super) fn check_line(text: &str, at: usize, place: Place, findings: &mut Fin
     };
     let is_obeyed = place.is_obeyed();
     let level = match fault {
-        Some(_) if is_obeyed => place.temper(Level::Block),
+        Some(_) if is_obeyed => temper(Level::Block, text, at, place),
         Some(_) if place.kind != Kind::Translation && line.contains('\u{202E}') => Level::Warn,
-        None if place.kind == Kind::Translation => return end,
+        _ if place.kind == Kind::Translation && line.chars().any(is_right_to_left) => return end,
         _ => Level::Note,
     };
     findings.add(RULES.get("hidden-bidi"), level, at..text.ceil_char_boundary(at + 1), line, || {

@@ -4,7 +4,7 @@ use unicode_security::{MixedScript, skeleton};
 
 use super::super::findings::{Findings, excerpt};
 use super::super::search::{after, before};
-use super::{RULES, code_points};
+use super::{RULES, code_points, is_noise};
 
 /// Latin letters that no living alphabet needs beside their ASCII twins.
 const LATIN_TWINS: [char; 4] = ['\u{251}', '\u{261}', '\u{1C0}', '\u{1C3}'];
@@ -39,6 +39,7 @@ pub(super) fn check(text: &str, at: usize, checks_words: bool, findings: &mut Fi
     let is_range = after(text, end, 1) == "-" && text[..start].ends_with('-') && word.chars().count() <= 3;
     if (checks_words || is_host)
         && !is_range
+        && !is_noise(text, at)
         && word.chars().count() >= 3
         && foreign().all(imitates)
         && (!word.is_single_script() || foreign().all(|c| LATIN_TWINS.contains(&c)))

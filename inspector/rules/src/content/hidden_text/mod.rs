@@ -19,6 +19,9 @@ const FLAGS: [&str; 3] = ["gbeng\x7F", "gbsct\x7F", "gbwls\x7F"];
 const MIXED_RUN: usize = 8;
 const REPEATED_RUN: usize = 16;
 const SELECTOR_RUN: usize = 3;
+/// No table or test of characters needs a run of this many bytes, so it blocks wherever it is.
+const PAYLOAD_BYTES: usize = 96;
+const BUNDLE_COLUMN: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
@@ -84,18 +87,35 @@ pub(super) fn scan(text: &str, place: Place, findings: &mut Findings) -> Option<
         if at >= line_end && run.chars().any(|c| class(c) == Some(Class::Bidi)) {
             line_end = bidi::check_line(text, at, place, findings);
         }
-        if let Some((id, level)) = judge_run(text, &range, place) {
+        if let Some((id, level)) = judge_run(text, &range, place)
+            && (level == Level::Block || !is_noise(text, at))
+        {
+            let is_payload = run.len() >= PAYLOAD_BYTES;
+            let level = if is_payload { level } else { temper(level, text, at, place) };
             if level >= Level::Warn {
                 disguise.get_or_insert(range.clone());
             }
             // With its neighbours, so that accepting one stray character accepts no other.
             let lead = before(text, range.start, 12).rsplit(char::is_whitespace).next().unwrap_or_default();
             let content = [lead, run].concat();
-            findings.add(RULES.get(id), place.temper(level), range.clone(), &content, || describe(run));
+            findings.add(RULES.get(id), level, range.clone(), &content, || describe(run));
         }
         at = range.end;
     }
     disguise
+}
+
+/// Whether this is among bytes that are not text, as in a PDF, where any character turns up by chance.
+fn is_noise(text: &str, at: usize) -> bool {
+    [before(text, at, 48), after(text, at, 48)].iter().all(|side| side.matches('\u{FFFD}').count() >= 2)
+}
+
+/// Bundles hold tables of odd characters, far along lines that nobody reads.
+fn temper(level: Level, text: &str, at: usize, place: Place) -> Level {
+    let is_bundled = at > BUNDLE_COLUMN && !before(text, at, BUNDLE_COLUMN).contains('\n');
+    let is_unread =
+        place.kind == Kind::Code && !place.is_loaded_by_host && (is_bundled || is_noise(text, at));
+    if is_unread { level.min(Level::WarnUnlessAdded) } else { place.temper(level) }
 }
 
 fn next_non_ascii(bytes: &[u8]) -> Option<usize> {
@@ -142,7 +162,7 @@ fn judge_run(text: &str, range: &Range<usize>, place: Place) -> Option<(&'static
         && place.kind != Kind::Translation
     {
         Some(("hidden-in-word", Level::Warn))
-    } else if count(Class::Filler) > 0 && is_obeyed && !is_beside_script {
+    } else if count(Class::Filler) > 0 && is_obeyed && !is_beside_script && next != Some('\'') {
         Some(("hidden-in-word", Level::Warn))
     } else if length == 0 || is_beside_script || is_keycap || place.kind == Kind::Translation {
         None

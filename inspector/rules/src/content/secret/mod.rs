@@ -91,7 +91,7 @@ fn assess(
     let is_secret = match entry.extra.shape {
         Shape::Token => !is_placeholder(secret),
         Shape::Random => !is_placeholder(secret) && is_random(secret),
-        Shape::Assigned => !place.is_fixture && !is_placeholder(secret) && is_random(secret),
+        Shape::Assigned => !is_illustration(place) && !is_placeholder(secret) && is_random(secret),
         // A signed URL names its key openly.
         Shape::KeyId => {
             let lead = before(text, range.start, 20);
@@ -100,6 +100,11 @@ fn assess(
                 && !is_word
                 && !lead.ends_with("-Credential=")
                 && !lead.ends_with("AccessKeyId=")
+        }
+        Shape::PemBody
+            if before(text, range.start, 32).contains("ENCRYPTED") || secret.contains(",ENCRYPTED") =>
+        {
+            return holds_key(secret).then_some((Level::Warn, ", encrypted with a passphrase"));
         }
         Shape::PemBody => holds_key(secret),
         Shape::EncodedPem => {
@@ -131,6 +136,11 @@ fn is_signed_token(token: &str) -> bool {
     header.get("alg").is_some() && claims["sub"] != "1234567890"
 }
 
+/// Tests and manuals are full of made-up passwords, which only a provider's own format tells from real ones.
+fn is_illustration(place: Place) -> bool {
+    place.is_fixture || (place.kind == Kind::Prose && !place.is_loaded_by_host)
+}
+
 fn url_level(password: &str, rest: &str, place: Place) -> Option<Level> {
     let host =
         rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-').next()?.to_lowercase();
@@ -143,7 +153,7 @@ fn url_level(password: &str, rest: &str, place: Place) -> Option<Level> {
         let is_illustration = place.kind == Kind::Prose || host.contains("example");
         Some(if is_illustration { Level::Warn } else { Level::Block })
     } else {
-        let is_illustration = place.is_fixture || place.kind == Kind::Prose || host.contains("example");
+        let is_illustration = is_illustration(place) || host.contains("example");
         (!is_illustration && !placeholder::is_stock_password(password)).then_some(Level::Warn)
     }
 }
