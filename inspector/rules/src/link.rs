@@ -29,5 +29,5 @@ pub fn scan_link(path: &str, target: &str, is_secret: bool) -> Vec<Hit> {
         Some(_) => None,
     };
     let hit = id.map(|id| RULES.get(id).hit(0..0, format!("links to {}", shown(target)), target.to_owned()));
-    hit.into_iter().chain(auto_run::scan_link(path, target, inside.as_deref())).collect()
+    hit.into_iter().chain(auto_run::scan_link(path, target)).collect()
 }

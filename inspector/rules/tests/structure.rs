@@ -54,6 +54,15 @@ fn a_workflow_finding_points_at_its_expression() {
 }
 
 #[test]
+fn a_workflow_finding_changes_when_outsiders_can_reach_it() {
+    let content = |on| {
+        let text = format!("on: {on}\njobs:\n a:\n  steps:\n  - run: echo ${{{{ github.head_ref }}}}");
+        scan(".github/workflows/a.yml", &text, &[]).remove(0).content
+    };
+    assert_ne!(content("pull_request"), content("pull_request_target"));
+}
+
+#[test]
 fn everyday_commands_have_no_finding() {
     for command in ["git status", "grep 'a|b' f | wc -l", "rm -rf ./build"] {
         assert!(rules::validate_shell(command, &[]).is_empty(), "{command}");

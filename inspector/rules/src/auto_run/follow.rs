@@ -72,13 +72,15 @@ impl<'a> Follower<'a> {
         };
         // Of an argument list, only the program and an interpreter's script are run.
         let words = node.items().iter().filter_map(Node::text);
-        let mut words = words.flat_map(|text| [text].into_iter().chain(text.split([' ', '=', ';']))).take(8);
+        let mut words =
+            words.flat_map(|text| [text].into_iter().chain(text.split([' ', '=', ';', ':']))).take(8);
         words.any(is_tracked) || node.entries().iter().any(|(_, child)| self.names_tracked_file(child))
     }
 
     /// A leading variable or substitution is taken for the project, the script's directory or the top.
     fn candidates(&self, path: &str, directory: &str) -> Vec<String> {
-        let path = path.replace('\\', "/");
+        // A dev container mounts the project there.
+        let path = path.replace('\\', "/").replacen("/workspaces/", "$", 1);
         let variable =
             path.rfind('$').map(|at| path[at..].split_once(['/', '}']).map_or("", |(_, rest)| rest));
         let relative = variable.map_or(&*path, |rest| rest.trim_start_matches('/'));

@@ -39,9 +39,6 @@ pub(super) enum Host {
     Gitmodules,
 }
 
-/// Directories whose name makes the files in them configuration.
-pub(super) const DIRECTORIES: &[&str] = &[".vscode", ".claude", ".cursor", ".codex", ".gemini", ".cargo"];
-
 impl Host {
     /// `path` is in lower case.
     pub fn of(path: &str) -> Option<Self> {

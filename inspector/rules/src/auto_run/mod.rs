@@ -91,10 +91,10 @@ pub(crate) fn scan(file: &File) -> Vec<Hit> {
             scan.select(&entry.rule, selector, &mut String::new(), &top);
         }
     }
-    if matches!(host, Host::VscodeTasks | Host::VscodeWorkspace) {
-        if let Some(task) = tasks::run_on_open(&top) {
-            scan.report(RULES.get("auto-run-vscode-task"), None, "on folderOpen", &task);
-        }
+    if matches!(host, Host::VscodeTasks | Host::VscodeWorkspace)
+        && let Some(task) = tasks::run_on_open(&top)
+    {
+        scan.report(RULES.get("auto-run-vscode-task"), None, "on folderOpen", &task);
     }
     scan.hits
 }
@@ -107,22 +107,8 @@ fn host_of(file: &File) -> Option<Host> {
         None if name_of(&path) == "config" && is_git_directory(file.repository, directory) => {
             Some(Host::GitConfig)
         }
-        None if (name_of(&path) == "skill.md" || path.starts_with(".agents/")) && is_linked_skill(file) => {
-            Some(Host::Skill)
-        }
         host => host,
     }
-}
-
-/// Projects keep one set of skills for all hosts, and link to it from `.claude`.
-fn is_linked_skill(file: &File) -> bool {
-    let skill = format!(".claude/skills/{}/{}", name_of(directory_of(file.path)), name_of(file.path));
-    let is_same = |path: &String| file.repository.read(path).is_some_and(|text| text == file.text);
-    file.path.ends_with(".md")
-        && [skill, file.path.replacen(".agents/", ".claude/", 1)]
-            .iter()
-            .filter(|path| *path != file.path)
-            .any(is_same)
 }
 
 fn holds_any_case(repository: &dyn Repository, directory: &str, name: &str) -> bool {
@@ -148,22 +134,12 @@ pub(crate) fn scan_path(path: &str, repository: &dyn Repository) -> Vec<Hit> {
     vec![RULES.get("auto-run-bare-repository").hit(0..0, message, directory.to_owned())]
 }
 
-/// A link can give a host a file whose own name no rule looks at. `resolved` is in lower case.
-pub(crate) fn scan_link(path: &str, target: &str, resolved: Option<&str>) -> Option<Hit> {
-    use Host::*;
-    let path = path.to_ascii_lowercase();
-    let name = name_of(&path);
-    let is_directory = host::DIRECTORIES.contains(&name) || directory_of(&path).ends_with(".claude/skills");
-    let id = match Host::of(&path) {
-        Some(Gitmodules) => "auto-run-submodule",
-        Some(Skill | Pth | PythonSetup | Pyproject | BuildScript | CargoManifest | OptInScript | GitHook) => {
-            return None;
-        }
-        Some(host) if resolved.and_then(Host::of) != Some(host) => "auto-run-linked-settings",
-        None if is_directory && resolved.map(name_of) != Some(name) => "auto-run-linked-settings",
-        _ => return None,
+/// What other links lead to is scanned under the link's name.
+pub(crate) fn scan_link(path: &str, target: &str) -> Option<Hit> {
+    let hit = || {
+        RULES.get("auto-run-submodule").hit(0..0, format!("links to {}", shown(target)), target.to_owned())
     };
-    Some(RULES.get(id).hit(0..0, format!("is a link to {}", shown(target)), target.to_owned()))
+    name_of(path).eq_ignore_ascii_case(".gitmodules").then(hit)
 }
 
 struct Scan<'a> {
@@ -207,7 +183,7 @@ impl Scan<'_> {
     fn report(&mut self, rule: &'static Rule, selector: Option<&Selector>, key: &str, node: &Node) {
         let is_inert = selector.is_some_and(|selector| selector.inert);
         let commands = if is_inert || self.host.is_program() { Vec::new() } else { commands::of(node) };
-        let followed = if self.host.is_program() {
+        let mut followed = if self.host.is_program() {
             self.follower.program(matches!(self.host, Host::OptInScript | Host::GitHook))
         } else {
             self.follower.commands(&commands)
@@ -226,6 +202,10 @@ impl Scan<'_> {
         }
         let content = format!("{key}\0{node}{}", followed.scripts).replace("\r\n", "\n");
         let range = if self.host.is_program() { 0..0 } else { node.range.clone() };
+        // A tool's path need not be shell syntax.
+        if selector.is_some_and(|selector| selector.if_tracked.is_some()) && level == Level::Note {
+            followed.remarks.remove("auto-run-unreadable");
+        }
         for (id, remark) in followed.remarks {
             self.hits.push(RULES.get(id).hit(
                 range.clone(),

@@ -20,13 +20,13 @@ static PATTERNS: LazyLock<[(Risk, Regex); 4]> = LazyLock::new(|| {
         (
             Risk::DownloadAndRun,
             format!(
-                r"{EVALUATES}(urlopen|requests\.get|httpx\.get|fetch)\(|\bfetch\(.*\.then\(eval\)|\b{download}.*\|\s*{evaluate}|\b{evaluate}.*\b{download}"
+                r"{EVALUATES}(urlopen|requests\.get|httpx\.get|fetch)\(|\bfetch\([^;\n]*\.then\(eval\)|\b{download}[^;\n]*\|\s*{evaluate}|\b{evaluate}[^;\n]*\b{download}"
             ),
         ),
         (
             Risk::DecodeAndRun,
             format!(
-                r"{EVALUATES}((b64decode|atob|fromhex|decompress|base64_decode)\(|Buffer\.from\(.*(base64|hex))|(?i:(powershell|pwsh)\b.* -e(c|nc\w*)? +[a-z0-9+/]{{16}})"
+                r"{EVALUATES}((b64decode|atob|fromhex|decompress|base64_decode)\(|Buffer\.from\([^;()]*(base64|hex))|(?i:(powershell|pwsh)\b[^;\n]* -e(c|nc\w*)? +[a-z0-9+/]{{16}})"
             ),
         ),
         (
@@ -88,14 +88,23 @@ impl Analysis {
             let command = source.get(quoted.range()).unwrap_or_default();
             if mentions(command, COMMAND_KEYWORDS) {
                 place(self, quoted.start(), quoted.end());
-                let known = self.findings.len();
-                self.nested_sources += 1;
-                self.run_code(&Data::literal(&command.replace("\\\"", "\"")), &Data::default());
-                self.nested_sources -= 1;
-                // The string may be a fragment, or no command at all.
-                let found = self.findings.split_off(known);
-                self.findings.extend(found.into_iter().filter(|(risk, _)| risk.is_grave()));
+                self.read_possible_command(&command.replace("\\\"", "\""));
             }
+        }
+    }
+
+    /// The text may be a fragment, or no command at all, so only grave risks count.
+    pub(super) fn read_possible_command(&mut self, text: &str) {
+        let (findings, programs) = (self.findings.len(), self.programs.len());
+        self.nested_sources += 1;
+        self.run_code(&Data::literal(text), &Data::default());
+        self.nested_sources -= 1;
+        self.programs.truncate(programs);
+        let found = self.findings.split_off(findings);
+        self.findings.extend(found.into_iter().filter(|(risk, _)| risk.is_grave()));
+        // Running out of budget hides what follows, so it always counts.
+        if self.bytes_left == 0 {
+            self.report(Risk::Unparsed);
         }
     }
 }

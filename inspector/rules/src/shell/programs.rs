@@ -131,9 +131,14 @@ impl Analysis {
         let mut option = "";
         let output_letter = if name == "wget" { 'O' } else { 'o' };
         let keeps_name = name == "wget" || arguments.iter().any(|word| has_flag(word, "O"));
+        let is_prefix = |word: &Data| matches!(&*word.text, "-P" | "--directory-prefix" | "--output-dir");
+        let prefix = arguments.iter().skip_while(|word| !is_prefix(word)).nth(1);
+        let directory =
+            prefix.map_or(".", |word| &word.text[..word.text.floor_char_boundary(MAX_DIRECTORY_BYTES)]);
         for word in arguments {
             let (key, value) = match word.text.split_once('=') {
                 Some((key, value)) if key.starts_with("--") => (key, value),
+                _ if word.text.starts_with("-o/") || word.text.starts_with("-O/") => word.text.split_at(2),
                 _ => (option, &*word.text),
             };
             let is_short = |letter| !key.starts_with("--") && key.ends_with(letter);
@@ -148,13 +153,15 @@ impl Analysis {
                 sent.add(Origin { token: false, ..word.origin });
             } else if is_short('T') || matches!(key, "--upload-file" | "--post-file" | "--body-file") {
                 sent.add(self.read_file(value).origin);
-            } else if value.contains("://") && keeps_name {
-                self.write_file(name_of(value.split('?').next().unwrap_or_default()), &download);
-                sent.add(word.origin);
             } else {
+                if keeps_name && value.contains('/') {
+                    let name = name_of(value.split('?').next().unwrap_or_default());
+                    self.write_file(&format!("{}/{name}", directory.trim_end_matches('/')), &download);
+                }
                 sent.add(word.origin);
                 if let Some((_, path)) = value.split_once(['@', '<']) {
                     sent.add(self.read_file(path).origin);
+                    sent.credentials |= path == "/etc/passwd";
                 }
             }
         }

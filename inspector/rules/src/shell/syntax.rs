@@ -134,7 +134,9 @@ impl<'a> Walk<'a> {
             }
             "for_statement" => {
                 let values = self.words(field(node, "value"), input);
-                let value = Data::unknown(Data::joined(&values).origin);
+                // The body is read once, with the worst of the values.
+                let vital = values.iter().find(|value| paths::is_vital(&value.text)).cloned();
+                let value = vital.unwrap_or_else(|| Data::unknown(Data::joined(&values).origin));
                 self.analysis.assign(self.field_text(node, "variable"), value);
                 self.all(field(node, "body"), input)
             }
@@ -281,7 +283,7 @@ impl<'a> Walk<'a> {
             let is_quoted = spelling.contains(['"', '\'']) && !node.kind().ends_with("substitution");
             let origin = word.origin;
             let part = |text: String| Data { text, origin };
-            if !is_quoted && spelling.contains(['$', '`']) {
+            if spelling == "\"$@\"" || !is_quoted && spelling.contains(['$', '`']) {
                 words.extend(word.text.split_whitespace().map(str::to_owned).map(part));
             } else if let Some((head, choices, tail)) = braces(&word.text).filter(|_| !is_quoted) {
                 if self.analysis.afford(word.text.len() * choices.split(',').count()) {

@@ -47,7 +47,8 @@ impl Analysis {
         self.programs.push((program.text.clone(), self.place.clone()));
         let name = name_of(&program.text).to_lowercase();
         if name.contains(['$', '*', '?']) {
-            self.run_unknown(program);
+            // It may be a shell, which would run its input.
+            self.run_unknown(if arguments.is_empty() && input.origin.network { input } else { program });
         }
         if program.text.contains(['/', '$']) {
             self.run_file(&program.text, false);
@@ -89,6 +90,24 @@ impl Analysis {
                 self.run_interpreter(arguments, "c", input)
             }
             "find" => self.run_find(arguments),
+            "npx" if arguments.first().is_some_and(|word| word.text == "-c") => {
+                self.run_shell(arguments, input)
+            }
+            "alias" => {
+                for (_, code) in arguments.iter().filter_map(|word| word.text.split_once('=')) {
+                    self.read_possible_command(code);
+                }
+                Data::default()
+            }
+            "ssh" => {
+                let remote = operands(arguments, &["-i", "-p", "-o", "-l", "-F", "-J", "-L", "-R", "-D"]);
+                self.read_possible_command(&Data::joined(remote.get(1..).unwrap_or_default()).text);
+                self.apply(name, arguments, input)
+            }
+            "awk" | "gawk" => {
+                self.read_foreign(&Data::joined(arguments).text);
+                self.apply(name, arguments, input)
+            }
             _ => self.apply(name, arguments, input),
         }
     }
@@ -107,23 +126,28 @@ impl Analysis {
             "env" if command.is_empty() => self.apply("printenv", &[], input),
             "env" if has("S") => self.run_code(&Data::joined(command), input),
             "sudo" if command.is_empty() && has("si") => self.run_shell(&[], input),
-            "xargs" if !command.is_empty() => {
-                let mut words = command.to_vec();
-                let items = self.copy(input);
-                let marker =
-                    options.iter().position(|option| option.text == "-I").and_then(|i| options.get(i + 1));
-                let marker = marker.map_or("{}", |marker| &marker.text);
-                match words.iter_mut().find(|word| word.text == marker) {
-                    Some(word) => *word = Data { text: items.text.trim().to_owned(), ..items },
-                    None => {
-                        let item = |text: &str| Data { text: text.to_owned(), origin: items.origin };
-                        words.extend(items.text.split_whitespace().map(item));
-                    }
-                }
-                self.run(&words, &Data::default())
-            }
+            "xargs" if !command.is_empty() => self.run_xargs(options, command, input),
             _ => self.run(command, input),
         }
+    }
+
+    fn run_xargs(&mut self, options: &[Data], command: &[Data], input: &Data) -> Data {
+        let marker = options.iter().position(|option| option.text == "-I").and_then(|at| options.get(at + 1));
+        let marker = marker.map_or("{}", |marker| &marker.text);
+        let mut words = command.to_vec();
+        let uses: usize = words.iter().map(|word| word.text.matches(marker).count()).sum();
+        if !self.afford(input.text.len() * uses.max(1)) {
+            return Data::default();
+        }
+        for word in words.iter_mut().filter(|word| word.text.contains(marker)) {
+            word.text = word.text.replace(marker, input.text.trim());
+            word.origin.add(input.origin);
+        }
+        if uses == 0 {
+            let item = |text: &str| Data { text: text.to_owned(), origin: input.origin };
+            words.extend(input.text.split_whitespace().map(item));
+        }
+        self.run(&words, &Data::default())
     }
 
     fn run_shell(&mut self, arguments: &[Data], input: &Data) -> Data {
@@ -134,7 +158,13 @@ impl Analysis {
         // `su USER -c CODE` has its option after an operand.
         let late_code = rest.get(2).filter(|_| rest[1].text == "-c");
         match rest.first() {
-            Some(code) if has("c") => self.run_code(code, input),
+            Some(code) if has("c") => {
+                for (index, argument) in rest[1..].iter().enumerate() {
+                    self.assign(&index.to_string(), argument.clone());
+                }
+                self.assign("@", Data::joined(rest.get(2..).unwrap_or_default()));
+                self.run_code(code, input)
+            }
             _ if has("i") && (input.origin.network || input.text == UNKNOWN) => {
                 self.report(Risk::RemoteControl);
                 Data::default()

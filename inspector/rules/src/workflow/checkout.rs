@@ -60,19 +60,14 @@ pub(super) fn find(job: &Job, trigger: &str) -> Option<Hit> {
     let (runner, how) =
         [checkout].into_iter().chain(steps).find_map(|step| Some((step, runs_code(step)?)))?;
     let message = shown(&format!("on {trigger}, checks out {what} and then runs {how}"));
-    let mut hit = RULES.get("workflow-runs-pull-request").hit(
-        checkout.range.clone(),
-        message,
-        format!("{what}\0{how}"),
-    );
     // Beside a trusted checkout, it is not known whose files the later step runs.
     let is_apart = checkout.get("with").any(|with| with.get("path").next().is_some());
     // Whether a fork can start the earlier workflow is written in another file.
     let is_indirect = trigger == "workflow_run";
-    if !job.is_open || is_apart || is_indirect || is_guarded(checkout) || is_guarded(runner) {
-        hit.level = Level::WarnUnlessAdded;
-    }
-    Some(hit)
+    let is_open = job.is_open && !is_apart && !is_indirect && !is_guarded(checkout) && !is_guarded(runner);
+    let content = format!("{}\0{is_open}\0{what}", job.name);
+    let hit = RULES.get("workflow-runs-pull-request").hit(checkout.range.clone(), message, content);
+    Some(if is_open { hit } else { Hit { level: Level::WarnUnlessAdded, ..hit } })
 }
 
 fn checked_out<'a>(job: &Job, step: &'a Node) -> Option<&'a str> {

@@ -53,12 +53,12 @@ pub(crate) fn scan(file: &File) -> Vec<Hit> {
         let events = workflow.get("on").flat_map(Node::entries).map(|(name, _)| name.as_str());
         let trigger = workflow.texts("on").chain(events).find(|name| PRIVILEGED_TRIGGERS.contains(name));
         let shared = Variables::of(workflow, None);
-        let jobs = workflow.get("jobs").flat_map(Node::entries).map(|(_, job)| job);
-        for job in jobs.chain(workflow.get("runs")) {
+        let jobs = workflow.get("jobs").flat_map(Node::entries).map(|(name, job)| (name.as_str(), job));
+        for (name, job) in jobs.chain(workflow.get("runs").map(|action| ("", action))) {
             let variables = Variables::of(job, Some(&shared));
             let is_open =
                 is_live && trigger.is_some() && !is_guarded(job) && job.get("needs").next().is_none();
-            let job = Job { text: file.text, node: job, variables, is_open };
+            let job = Job { text: file.text, name, node: job, variables, is_open };
             job.find_injections(&mut hits);
             hits.extend(trigger.and_then(|trigger| checkout::find(&job, trigger)));
         }
@@ -125,6 +125,7 @@ impl<'a> Variables<'a> {
 
 struct Job<'a> {
     text: &'a str,
+    name: &'a str,
     node: &'a Node,
     variables: Variables<'a>,
     /// Whether any outsider can start it with the repository's rights.
@@ -162,7 +163,8 @@ impl Job<'_> {
                     searched = found.unwrap_or(end);
                     let range = found.map_or(script.range.clone(), |at| at..at + expression.len());
                     let message = format!("{} becomes part of a script", shown(expression));
-                    let mut hit = RULES.get(id).hit(range, message, expression.to_owned());
+                    let mut hit =
+                        RULES.get(id).hit(range, message, format!("{}\0{is_open}\0{expression}", self.name));
                     if hit.level == Level::Block && !is_open {
                         hit.level = Level::WarnUnlessAdded;
                     }
