@@ -6,6 +6,7 @@ mod context;
 mod definition;
 mod diagnostics;
 mod gaps;
+pub mod git;
 mod hover;
 mod imports;
 mod memo;

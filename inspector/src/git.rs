@@ -1,7 +1,18 @@
-//! What a project's git index lists.
+//! Git's data. This file reads a project's index.
 
+pub mod baseline;
+pub mod branches;
+pub mod diff;
+mod endings;
+pub mod history;
+mod listing;
 pub mod objects;
+mod patch;
+mod renames;
 pub mod repository;
+mod secrets;
+pub mod store;
+pub mod worktree;
 
 use std::collections::HashMap;
 use std::io::ErrorKind;

@@ -2,6 +2,10 @@
 
 use std::io::{self, BufRead, Write};
 
+use protocol::git::{
+    CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
+    ReadHead,
+};
 use protocol::inspect::{
     Classify, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp, IsImported,
     ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
@@ -14,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::git::Indexes;
+use crate::git::{Indexes, baseline, branches, diff, history, store, worktree};
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
 use crate::{repo, search};
@@ -149,6 +153,17 @@ impl Server {
             }
             IndexStamp::NAME => answer(params, |r: IndexStamp| indexes.state(&r.project)),
             TrackedFiles::NAME => answer(params, |r: TrackedFiles| indexes.tracked(&r.project)),
+            ReadHead::NAME => answer(params, |r: ReadHead| Ok(branches::head(&r))),
+            ListBranches::NAME => answer(params, |r: ListBranches| Ok(branches::list(&r))),
+            FindCommit::NAME => answer(params, |r: FindCommit| Ok(store::find_commit(&r))),
+            ListCommits::NAME => answer(params, |r: ListCommits| Ok(history::list(&r, &workspace.options))),
+            FindMergeBase::NAME => answer(params, |r: FindMergeBase| Ok(branches::merge_base(&r))),
+            Diverge::NAME => answer(params, |r: Diverge| Ok(branches::diverge(&r))),
+            ReadBaseline::NAME => answer(params, |r: ReadBaseline| Ok(baseline::read(&r))),
+            Diff::NAME => answer(params, |r: Diff| Ok(diff::changes(r, &workspace.options))),
+            CompareWorktree::NAME => {
+                answer(params, |r: CompareWorktree| Ok(worktree::compare(&r, &workspace.options)))
+            }
             SetTracked::NAME => answer(params, |r: SetTracked| {
                 workspace.set_tracked(r.project, r.files);
                 Ok(())

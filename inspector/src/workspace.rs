@@ -13,7 +13,7 @@ use crate::walk::{self, Entries, Link, Wanted};
 
 #[derive(Default)]
 pub struct Workspace {
-    options: Options,
+    pub options: Options,
     tracked: HashMap<PathBuf, Tracked>,
     sources: HashMap<PathBuf, Arc<Source>>,
     /// By project directory and language.

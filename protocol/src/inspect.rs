@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{Report, ScanPath, ScanText};
-use crate::{Position, config, search};
+use crate::{Position, config, git, search};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -37,6 +37,15 @@ macro_rules! methods {
 methods! {
     IndexStamp => IndexState, "git/stamp", "git";
     TrackedFiles => Vec<String>, "git/tracked", "git";
+    git::ReadHead => crate::Result<git::Head>, "git/head", "git";
+    git::ListBranches => crate::Result<Vec<git::Branch>>, "git/branches", "git";
+    git::FindCommit => crate::Result<git::Commit>, "git/commit", "git";
+    git::ListCommits => crate::Result<git::History>, "git/history", "git";
+    git::FindMergeBase => crate::Result<Option<String>>, "git/mergeBase", "git";
+    git::Diverge => crate::Result<[git::OwnCommits; 2]>, "git/diverge", "git";
+    git::ReadBaseline => crate::Result<git::Baseline>, "git/baseline", "git";
+    git::Diff => crate::Result<Vec<git::Change>>, "git/diff", "git";
+    git::CompareWorktree => crate::Result<git::Worktree>, "inspect/worktree", "inspect";
     SetTracked => (), "inspect/setTracked", "inspect";
     ListFiles => Option<Found<PathBuf>>, "inspect/files", "inspect";
     FindWord => Option<Found<FileMatches>>, "inspect/word", "inspect";

@@ -3,6 +3,7 @@
 pub mod config;
 mod error;
 pub mod frame;
+pub mod git;
 pub mod inspect;
 pub mod ipc;
 pub mod position;

@@ -6,6 +6,13 @@ mod call_hierarchy;
 mod definition;
 mod diagnostics;
 mod document_symbols;
+mod git_branch_status;
+mod git_commit_history;
+mod git_compare_branches;
+mod git_diff;
+mod git_rows;
+mod git_show_changes;
+mod git_status;
 mod hits;
 mod hover;
 mod page;
@@ -84,6 +91,12 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         // The scan toolset.
 
         // The git toolset.
+        entry::<git_status::GitStatus>(),
+        entry::<git_commit_history::GitCommitHistory>(),
+        entry::<git_compare_branches::GitCompareBranches>(),
+        entry::<git_diff::GitDiff>(),
+        entry::<git_branch_status::GitBranchStatus>(),
+        entry::<git_show_changes::GitShowChanges>(),
     ]
 });
 

@@ -1,0 +1,156 @@
+//! The changes between two states of a repository.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::PathBuf;
+
+use protocol::git::{Change, Detail, Diff, Omission, Side, Status};
+use protocol::inspect::Skipped;
+use protocol::{Code, Result, Shown};
+
+use super::Repository;
+use crate::Context;
+
+/// Which two states to compare, as the arguments of `git diff` choose them.
+#[derive(Default)]
+pub struct Span<'a> {
+    /// A revision, or a range with two or three dots.
+    pub base: Option<&'a str>,
+    /// Without a base, this commit is compared with its first parent.
+    pub head: Option<&'a str>,
+    pub staged: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct ChangedLines {
+    pub file: PathBuf,
+    pub deleted: bool,
+    /// In the new text, from 1. A range is empty where lines were only removed, just before its start.
+    /// There are none for a secret, a binary file or a pure rename.
+    pub lines: Vec<Range<u32>>,
+    /// The new text is what the working tree holds now.
+    pub is_current: bool,
+}
+
+/// What changed between the merge base of `base` and `head`, and `head`. Without one, that is the
+/// working tree with its untracked files. A rename is a deleted file and a changed one.
+pub async fn changed_lines(cx: &Context, base: &str, head: Option<&str>) -> Result<Vec<ChangedLines>> {
+    let repository = Repository::find(cx, None, None).await?;
+    let (old, tip) = repository.since_fork(base, head.unwrap_or("HEAD")).await?;
+    let worktree = Side::Worktree(repository.local(head.is_none(), true).await?.files);
+    let (new, since) = match head {
+        None => (worktree, Vec::new()),
+        Some(_) => (tip.clone(), repository.changes(tip, worktree, Detail::Names).await?),
+    };
+    let stale: HashSet<_> =
+        since.iter().flat_map(|change| change.from.iter().chain([&change.file])).collect();
+    let mut changed = Vec::new();
+    for Change { file, from, status, edit, omitted } in repository.changes(old, new, Detail::Lines).await? {
+        if let Some(Omission::Other(reason)) = omitted {
+            cx.note().skip([Skipped { file: repository.dir.join(&file), reason }]);
+        }
+        let deleted = status == Status::Deleted;
+        let lines = edit.filter(|_| !deleted).unwrap_or_default().lines;
+        for (file, deleted, lines) in
+            from.map(|from| (from, true, Vec::new())).into_iter().chain([(file, deleted, lines)])
+        {
+            changed.push(ChangedLines {
+                is_current: !stale.contains(&file),
+                file: repository.dir.join(file),
+                deleted,
+                lines,
+            });
+        }
+    }
+    Ok(changed)
+}
+
+impl Repository<'_> {
+    pub async fn sides(&self, span: Span<'_>) -> Result<(Side, Side)> {
+        let commit = async |revision: &str| Result::Ok(Side::Commit(self.commit(revision).await?.id));
+        let range = span.base.and_then(|base| base.split_once(".."));
+        if [span.staged, span.head.is_some(), range.is_some()].iter().filter(|given| **given).count() > 1 {
+            return Err(Code::InvalidArgument.because(
+                "`staged`, `head` and a range in `base` each choose the new side. Give one of them",
+            ));
+        }
+        if let Some((old, new)) = range {
+            let forked = new.strip_prefix('.');
+            let [old, new] =
+                [old, forked.unwrap_or(new)].map(|end| if end.is_empty() { "HEAD" } else { end });
+            return match forked {
+                Some(_) => self.since_fork(old, new).await,
+                None => Ok((commit(old).await?, commit(new).await?)),
+            };
+        }
+        let old = match (span.base, span.head) {
+            (Some(base), _) => commit(base).await?,
+            (None, Some(head)) => self.parent_of(head).await?,
+            (None, None) if span.staged => self.head().await?.commit.map_or(Side::Empty, Side::Commit),
+            (None, None) => Side::Index,
+        };
+        let new = match span.head {
+            Some(head) => commit(head).await?,
+            None if span.staged => Side::Index,
+            None => Side::Worktree(self.local(false, true).await?.files),
+        };
+        Ok((old, new))
+    }
+
+    async fn parent_of(&self, revision: &str) -> Result<Side> {
+        let commit = self.commit(revision).await?;
+        if commit.cut_off {
+            self.cx
+                .note()
+                .add("This shallow clone lacks the commit's parent, so every file shows as added.".into());
+        }
+        Ok(commit.parents.into_iter().next().map_or(Side::Empty, Side::Commit))
+    }
+
+    async fn since_fork(&self, base: &str, head: &str) -> Result<(Side, Side)> {
+        let tips = [self.commit(base).await?.id, self.commit(head).await?.id];
+        let fork = self.merge_base(tips.clone()).await?.ok_or_else(|| {
+            Code::InvalidArgument.because(format!(
+                "`{}` and `{}` have no commit in common. If this is a shallow clone, deepen it",
+                Shown::line(base),
+                Shown::line(head)
+            ))
+        })?;
+        let [_, tip] = tips;
+        Ok((Side::Commit(fork), Side::Commit(tip)))
+    }
+
+    pub async fn changes(&self, old: Side, new: Side, detail: Detail) -> Result<Vec<Change>> {
+        let request = Diff { repository: self.dir.clone(), old, new, under: self.under.clone(), detail };
+        let mut changes = self.ask(request).await?;
+        if detail == Detail::Patch {
+            changes.iter_mut().for_each(|change| self.make_showable(change));
+        }
+        Ok(changes)
+    }
+
+    /// Escapes a patch, and notes each way in which it then falls short of the change.
+    fn make_showable(&self, change: &mut Change) {
+        let mut reason = change.omitted.as_ref().map(|omitted| match omitted {
+            Omission::Secret => "a secret's content is withheld",
+            Omission::Binary => "binary content is left out",
+            Omission::Other(reason) => reason,
+        });
+        if let Some(edit) = &mut change.edit {
+            let escape = |line: &str| {
+                let text = line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line);
+                format!("{}{}", Shown::line(text), &line[text.len()..])
+            };
+            let escaped: String = edit.patch.split_inclusive('\n').map(escape).collect();
+            if edit.is_lossy {
+                reason = Some("it is not UTF-8, so its patch will not apply as shown");
+            } else if escaped != edit.patch {
+                reason = Some("control characters are escaped, so its patch will not apply as shown");
+            }
+            edit.patch = escaped;
+        }
+        self.cx
+            .note()
+            .skip(reason.map(|reason| Skipped { file: self.dir.join(&change.file), reason: reason.into() }));
+    }
+}

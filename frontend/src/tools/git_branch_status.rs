@@ -1,0 +1,54 @@
+use std::path::PathBuf;
+
+use analysis::Context;
+use analysis::git::Repository;
+use protocol::git::Branch;
+use protocol::{Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::git_rows;
+use super::page::{Paging, Row};
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GitBranchStatus {
+    /// The repository. Default: the root.
+    path: Option<PathBuf>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for GitBranchStatus {
+    const NAME: &'static str = "git_branch_status";
+    const TOOLSET: Toolset = Toolset::Git;
+    const DESCRIPTION: &'static str = "Local and remote branches, and how far each is from its upstream.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let repository = Repository::find(cx, self.path.as_deref(), None).await?;
+        let (head, branches) = (repository.head().await?, repository.branches(false).await?);
+        let window = self.paging.window(cx, &branches)?;
+        let rows = window.items.iter().map(row);
+        let page = window.fill(cx, rows);
+        let summary = format!("{}: {}", git_rows::place(&head), count(branches.len(), "branch"));
+        let fields = json!({
+            "branch": head.branch.map(Shown::line),
+            "branches": page.values,
+            "total": branches.len(),
+            "cursor": page.cursor,
+        });
+        Ok(Answer::new(summary, page.text, fields))
+    }
+}
+
+fn row(branch: &Branch) -> Row {
+    let (name, tip) = (Shown::line(&branch.name), git_rows::commit(&branch.tip));
+    let mut value =
+        json!({"name": name, "current": branch.current, "remote": branch.remote, "commit": tip.value});
+    let tracking = git_rows::tracking(branch.upstream.as_ref(), &mut value);
+    let text =
+        format!("{} {}{tracking}{}", if branch.current { '*' } else { ' ' }, name.clipped(300), tip.text);
+    Row { heading: if branch.remote { "Remote" } else { "Local" }.into(), text, value }
+}

@@ -1,0 +1,74 @@
+use std::path::PathBuf;
+
+use analysis::Context;
+use analysis::git::Repository;
+use protocol::git::{Filter, History, MAX_COMMITS};
+use protocol::{Code, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::{Answer, Tool, Toolset, git_rows};
+
+/// This many of the longest rows still fit an answer.
+const DEFAULT_COMMITS: usize = 10;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GitCommitHistory {
+    path: Option<PathBuf>,
+    file: Option<PathBuf>,
+    head: Option<String>,
+    follow: Option<bool>,
+    author: Option<String>,
+    since: Option<String>,
+    until: Option<String>,
+    #[schemars(range(min = 1))]
+    limit: Option<u32>,
+    cursor: Option<String>,
+}
+
+impl Tool for GitCommitHistory {
+    const NAME: &'static str = "git_commit_history";
+    const TOOLSET: Toolset = Toolset::Git;
+    const DESCRIPTION: &'static str = "As `git log [--follow] [head] -- file`, 10 commits at a time.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let repository = Repository::find(cx, self.path.as_deref(), self.file.as_deref()).await?;
+        let [head, author, since, until, cursor] =
+            [self.head, self.author, self.since, self.until, self.cursor]
+                .map(|given| given.filter(|text| !text.is_empty()));
+        // A cursor holds the commit that the first page started from, so that a new one shifts nothing.
+        let (start, tip) = match (cursor.filter(|cursor| cursor != "0"), head) {
+            (Some(cursor), _) => {
+                let (start, tip) = parse(&cursor).ok_or_else(|| {
+                    Code::InvalidArgument
+                        .because("`cursor` is not one that glovebox gave. Call again without `cursor`")
+                })?;
+                (start, Some(repository.commit(tip).await?.id))
+            }
+            (None, Some(head)) if head != "HEAD" => (0, Some(repository.commit(&head).await?.id)),
+            (None, _) => (0, repository.head().await?.commit),
+        };
+        let end = start + self.limit.map_or(DEFAULT_COMMITS, |limit| MAX_COMMITS.min(limit as usize));
+        let filter = Filter { follow: self.follow == Some(true), author, since, until };
+        let history = match &tip {
+            Some(tip) => repository.history(tip.clone(), filter, start..end).await?,
+            None => History::default(),
+        };
+        let rows: Vec<_> = history.commits.iter().map(git_rows::commit).collect();
+        let mut text: String = rows.iter().map(|row| format!("{}\n", row.text)).collect();
+        let cursor = tip.filter(|_| history.goes_on).map(|tip| format!("{end}-{}", git_rows::name(&tip)));
+        if let Some(cursor) = &cursor {
+            text += &format!("For older commits, pass cursor \"{cursor}\".\n");
+        }
+        let summary = count(rows.len(), "commit");
+        let commits: Vec<_> = rows.into_iter().map(|row| row.value).collect();
+        Ok(Answer::new(summary, text, json!({"commits": commits, "cursor": cursor})))
+    }
+}
+
+fn parse(cursor: &str) -> Option<(usize, &str)> {
+    let (start, tip) = cursor.split_once('-')?;
+    Some((start.parse::<u32>().ok()? as usize, tip))
+}

@@ -1,0 +1,66 @@
+use std::path::PathBuf;
+
+use analysis::Context;
+use analysis::git::{Repository, Span};
+use protocol::Result;
+use protocol::git::{Detail, Side};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::git_rows::{self, Item};
+use super::page::Paging;
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct GitDiff {
+    path: Option<PathBuf>,
+    file: Option<PathBuf>,
+    base: Option<String>,
+    head: Option<String>,
+    staged: Option<bool>,
+    stat: Option<bool>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for GitDiff {
+    const NAME: &'static str = "git_diff";
+    const TOOLSET: Toolset = Toolset::Git;
+    const DESCRIPTION: &'static str = "As `git diff [--staged] [--stat] [base [head]] -- file`; base may be a...b. \
+        head alone shows that commit.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let repository = Repository::find(cx, self.path.as_deref(), self.file.as_deref()).await?;
+        let [base, head] =
+            [&self.base, &self.head].map(|given| given.as_deref().filter(|text| !text.is_empty()));
+        let (old, new) = repository.sides(Span { base, head, staged: self.staged == Some(true) }).await?;
+        let between = format!("from {} to {}", label(&old), label(&new));
+        let is_stat = self.stat == Some(true);
+        let changes =
+            repository.changes(old, new, if is_stat { Detail::Lines } else { Detail::Patch }).await?;
+        let items =
+            if is_stat { changes.iter().map(Item::File).collect() } else { git_rows::lines(&changes) };
+        let (text, mut fields) =
+            git_rows::page(cx, &self.paging, &items, &[if is_stat { "files" } else { "diff" }])?;
+        if !is_stat {
+            fields["files"] = changes.iter().map(git_rows::file).collect();
+        }
+        let edits = changes.iter().filter_map(|change| change.edit.as_ref());
+        let (added, removed) = edits.fold((0, 0), |sum, edit| (sum.0 + edit.added, sum.1 + edit.removed));
+        (fields["total"], fields["added"], fields["removed"]) =
+            (json!(changes.len()), json!(added), json!(removed));
+        let summary = format!("{} changed {between}, +{added} -{removed}", count(changes.len(), "file"));
+        Ok(Answer::new(summary, text, fields))
+    }
+}
+
+fn label(side: &Side) -> String {
+    match side {
+        Side::Empty => "nothing".into(),
+        Side::Commit(id) => git_rows::short(id).to_string(),
+        Side::Index => "the index".into(),
+        Side::Worktree(_) => "the working tree".into(),
+    }
+}

@@ -1,0 +1,212 @@
+//! How the git tools show commits, changed files and patches.
+
+use analysis::Context;
+use analysis::git::Entry;
+use protocol::git::{Change, Commit, Head, Omission, Status, Upstream};
+use protocol::{Result, Shown};
+use serde_json::{Value, json};
+
+use super::page::{Page, Paging, Row};
+
+const MAX_NAME_BYTES: usize = 80;
+const MAX_SUBJECT_BYTES: usize = 300;
+const MAX_PATH_BYTES: usize = 1000;
+const MAX_LINE_BYTES: usize = 1000;
+
+/// One thing on a page, with the field of the result that lists it.
+#[derive(Hash)]
+pub enum Item<'a> {
+    Commit {
+        field: &'static str,
+        heading: &'a str,
+        commit: &'a Commit,
+    },
+    Entry(&'a Entry),
+    File(&'a Change),
+    /// A file's first line carries the patch's headers. `marks_cr` is set where line endings are mixed.
+    Line {
+        heading: String,
+        patch: &'a str,
+        text: &'a str,
+        marks_cr: bool,
+    },
+}
+
+/// Cuts a page, and returns its text and the result's fields. The lines of `diff` are joined.
+pub fn page(cx: &Context, paging: &Paging, items: &[Item], lists: &[&str]) -> Result<(String, Value)> {
+    let window = paging.window(cx, items)?;
+    let shown = window.items;
+    let Page { text, values, cursor } = window.fill(cx, shown.iter().map(Item::row));
+    let mut fields = json!({"cursor": cursor});
+    for &list in lists {
+        let own = shown.iter().zip(&values).filter(|(item, _)| item.field() == list).map(|(_, value)| value);
+        fields[list] = match list {
+            "diff" => own.filter_map(Value::as_str).collect::<String>().into(),
+            _ => own.cloned().collect(),
+        };
+    }
+    Ok((text, fields))
+}
+
+impl Item<'_> {
+    fn field(&self) -> &'static str {
+        match self {
+            Self::Commit { field, .. } => field,
+            Self::Entry(_) => "entries",
+            Self::File(_) => "files",
+            Self::Line { .. } => "diff",
+        }
+    }
+
+    fn row(&self) -> Row {
+        match self {
+            Self::Commit { heading, commit: own, .. } => Row { heading: (*heading).into(), ..commit(own) },
+            Self::Entry(own) => entry(own),
+            Self::File(change) => {
+                Row { heading: "Files".into(), text: format!("  {}", describe(change)), value: file(change) }
+            }
+            Self::Line { heading, patch, text, marks_cr } => {
+                let text =
+                    if *marks_cr { text.trim_end_matches('\n') } else { text.trim_end_matches(['\r', '\n']) };
+                Row {
+                    heading: heading.clone(),
+                    text: Shown::line(text).clipped(MAX_LINE_BYTES).to_string(),
+                    value: json!(patch),
+                }
+            }
+        }
+    }
+}
+
+/// The lines of the changes' patches. Those of all pages, joined, are the whole patch.
+pub fn lines(changes: &[Change]) -> Vec<Item<'_>> {
+    let mut items = Vec::new();
+    for change in changes {
+        let (heading, patch) = (describe(change), change.edit.as_ref().map_or("", |edit| &edit.patch));
+        let body = patch.find("\n@@ ").map_or(patch.len(), |end| end + 1);
+        let line = |patch, text, marks_cr| Item::Line { heading: heading.clone(), patch, text, marks_cr };
+        let mut hunks = patch[body..].split_inclusive('\n');
+        let Some(first) = hunks.next() else {
+            items.push(line(
+                patch,
+                if change.omitted.is_some() { "(not shown)" } else { "(no lines differ)" },
+                false,
+            ));
+            continue;
+        };
+        let marks_cr = hunks.clone().any(|line| line.starts_with([' ', '+', '-']) && !line.ends_with("\r\n"));
+        items.push(line(&patch[..body + first.len()], first, false));
+        items.extend(hunks.map(|text| line(text, text, marks_cr)));
+    }
+    items
+}
+
+pub fn name(text: &str) -> Shown {
+    Shown::line(text).clipped(MAX_NAME_BYTES)
+}
+
+pub fn short(id: &str) -> Shown {
+    Shown::line(id.get(..10).unwrap_or(id))
+}
+
+fn moved(from: Option<&str>, file: &str) -> String {
+    let path = |text| Shown::line(text).clipped(MAX_PATH_BYTES);
+    from.map_or(path(file).to_string(), |from| format!("{} -> {}", path(from), path(file)))
+}
+
+fn word(status: Status) -> String {
+    json!(status).as_str().unwrap_or_default().into()
+}
+
+fn describe(change: &Change) -> String {
+    let mut notes = Vec::new();
+    if let Some(edit) = &change.edit {
+        notes.push(format!("+{} -{}", edit.added, edit.removed));
+        let mode = edit.patch.lines().take(3).find_map(|line| line.strip_prefix("new mode "));
+        notes.extend(mode.map(|mode| format!("now mode {}", name(mode))));
+    }
+    notes.extend(omission(change).map(|reason| reason.to_string()));
+    let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
+    format!("{} {}{notes}", word(change.status), moved(change.from.as_deref(), &change.file))
+}
+
+fn omission(change: &Change) -> Option<Shown> {
+    change.omitted.as_ref().map(|omitted| match omitted {
+        Omission::Secret => Shown::line("secret, withheld"),
+        Omission::Binary => Shown::line("binary"),
+        Omission::Other(reason) => Shown::line(reason).clipped(MAX_SUBJECT_BYTES),
+    })
+}
+
+pub fn file(change: &Change) -> Value {
+    let mut value = json!({"file": Shown::line(&change.file), "status": change.status});
+    let more = [
+        ("from", change.from.as_ref().map(|from| json!(Shown::line(from)))),
+        ("added", change.edit.as_ref().map(|edit| edit.added.into())),
+        ("removed", change.edit.as_ref().map(|edit| edit.removed.into())),
+        ("omitted", omission(change).map(|reason| json!(reason))),
+    ];
+    for (key, field) in more.into_iter().filter_map(|(key, field)| Some((key, field?))) {
+        value[key] = field;
+    }
+    value
+}
+
+pub fn commit(commit: &Commit) -> Row {
+    let (author, subject) = (name(&commit.author), Shown::line(&commit.subject).clipped(MAX_SUBJECT_BYTES));
+    let day = name(commit.date.split('T').next().unwrap_or_default());
+    let mut value = json!({
+        "id": name(&commit.id),
+        "author": author,
+        "email": name(&commit.email),
+        "date": name(&commit.date),
+        "subject": subject,
+        "parents": commit.parents.iter().map(|id| name(id)).collect::<Vec<_>>(),
+    });
+    if !commit.body.is_empty() {
+        value["body"] = json!(Shown::block(&commit.body));
+    }
+    Row { heading: String::new(), text: format!("  {} {day} {author}: {subject}", short(&commit.id)), value }
+}
+
+fn entry(entry: &Entry) -> Row {
+    let letter = |status: Option<Status>| status.map_or(' ', |status| word(status).to_uppercase().remove(0));
+    let (status, code) = match (&entry.conflict, entry.staged, entry.unstaged) {
+        (Some(code), ..) => (Status::Conflicted, name(code).to_string()),
+        (_, _, Some(Status::Untracked)) => (Status::Untracked, "??".into()),
+        (_, staged, unstaged) => {
+            let status = unstaged.filter(|status| *status == Status::Deleted).or(staged).or(unstaged);
+            (status.unwrap_or(Status::Modified), format!("{}{}", letter(staged), letter(unstaged)))
+        }
+    };
+    let value = json!({
+        "file": Shown::line(&entry.file),
+        "status": status,
+        "code": code,
+        "staged": entry.staged,
+        "unstaged": entry.unstaged,
+        "from": entry.from.as_ref().map(Shown::line),
+    });
+    Row {
+        heading: String::new(),
+        text: format!("{code} {}", moved(entry.from.as_deref(), &entry.file)),
+        value,
+    }
+}
+
+/// "On main", "Detached at 1a2b".
+pub fn place(head: &Head) -> String {
+    match (&head.branch, &head.commit) {
+        (Some(branch), Some(_)) => format!("On {}", name(branch)),
+        (Some(branch), None) => format!("On {}, with no commit yet", name(branch)),
+        (None, commit) => format!("Detached at {}", short(commit.as_deref().unwrap_or_default())),
+    }
+}
+
+/// Adds `upstream`, `ahead` and `behind` to an object, and returns them as text.
+pub fn tracking(upstream: Option<&Upstream>, fields: &mut Value) -> String {
+    fields["upstream"] = json!(upstream.map(|upstream| Shown::line(&upstream.name)));
+    let Some(Upstream { name: theirs, ahead, behind }) = upstream else { return String::new() };
+    (fields["ahead"], fields["behind"]) = (json!(ahead), json!(behind));
+    format!(" ({ahead} ahead of {}, {behind} behind)", name(theirs))
+}

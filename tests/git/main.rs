@@ -1,0 +1,14 @@
+//! The `git` toolset, against git itself.
+
+mod diffs;
+mod history;
+mod layouts;
+mod oracle;
+mod safety;
+mod seeded;
+mod status;
+
+/// Lines that no other seed shares.
+fn prose(seed: &str, lines: usize) -> String {
+    (0..lines).map(|line| format!("{seed} has something to say on line {line}\n")).collect()
+}
