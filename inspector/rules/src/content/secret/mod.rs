@@ -131,9 +131,10 @@ fn is_signed_token(token: &str) -> bool {
         let json = decode_base64(part)?;
         serde_json::from_slice::<serde_json::Value>(&json).ok()
     });
-    let (Some(Some(header)), Some(Some(claims))) = (parts.next(), parts.next()) else { return false };
-    // The token that nearly every tutorial copies.
-    header.get("alg").is_some() && claims["sub"] != "1234567890"
+    let (header, claims) = (parts.next().flatten(), parts.next().flatten());
+    // The subject of the token that nearly every tutorial copies.
+    header.is_some_and(|header| header.get("alg").is_some())
+        && claims.is_none_or(|claims| claims["sub"] != "1234567890")
 }
 
 /// Tests and manuals are full of made-up passwords, which only a provider's own format tells from real ones.
