@@ -140,7 +140,7 @@ fn judge_run(text: &str, range: &Range<usize>, place: Place) -> Option<(&'static
     }
     // Only the text and emoji selectors get doubled by copying.
     let is_doubled =
-        run.chars().all(|c| class(c) != Some(Class::Selector) || c >= '\u{FE0E}' && c <= '\u{FE0F}');
+        run.chars().all(|c| class(c) != Some(Class::Selector) || matches!(c, '\u{FE0E}' | '\u{FE0F}'));
     if count(Class::Selector) >= if is_doubled { MIXED_RUN } else { SELECTOR_RUN } {
         return Some(("hidden-selectors", Level::Block));
     }
@@ -154,15 +154,14 @@ fn judge_run(text: &str, range: &Range<usize>, place: Place) -> Option<(&'static
     let is_obeyed = place.is_obeyed();
     let is_beside_script = is_foreign(previous) || is_foreign(next);
     let is_in_word = is_letter(previous) && is_letter(next) && length > 0;
+    let splits_word = is_in_word
+        && place.kind != Kind::Translation
+        && (count(Class::Joiner) > 0 || is_obeyed && first != '\u{AD}');
+    let is_blank_name = count(Class::Filler) > 0 && is_obeyed && !is_beside_script && next != Some('\'');
     let is_keycap = next == Some('\u{20E3}');
     if count(Class::Selector) > 0 && !is_doubled && (count(Class::Selector) > 1 || !is_foreign(previous)) {
         Some(("hidden-selectors", Level::Warn))
-    } else if is_in_word
-        && (count(Class::Joiner) > 0 || is_obeyed && first != '\u{AD}')
-        && place.kind != Kind::Translation
-    {
-        Some(("hidden-in-word", Level::Warn))
-    } else if count(Class::Filler) > 0 && is_obeyed && !is_beside_script && next != Some('\'') {
+    } else if splits_word || is_blank_name {
         Some(("hidden-in-word", Level::Warn))
     } else if length == 0 || is_beside_script || is_keycap || place.kind == Kind::Translation {
         None
