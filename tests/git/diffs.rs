@@ -62,6 +62,7 @@ fn pages_fit_and_join_into_a_patch_that_applies() {
         let shown = sandbox.command(&["call", "git_diff", &arguments.to_string()]).output().unwrap().stdout;
         assert!(shown.len() <= 8000 && shown.split(|&byte| byte == b'\n').count() <= 250, "{}", shown.len());
         let page = sandbox.call("git_diff", arguments);
+        assert_eq!(column(&page, "files", "file").contains(&"dos".into()), pages == 0);
         patch += text(&page["diff"]);
         (cursor, pages) = (page["cursor"].clone(), pages + 1);
     }
@@ -84,6 +85,11 @@ fn what_a_patch_cannot_carry_is_named() {
     assert_eq!(column(&result, "files", "file"), ["hidden", "image", "renamed"]);
     root.git(&["add", "hidden"]);
     assert_eq!(applied(&sandbox, "HEAD", text(&result["diff"])), root.git(&["write-tree"]));
+
+    sandbox.configure("[limits]\nfile_mb = 1");
+    root.write("hidden", "long\n".repeat(300_000));
+    let stat = sandbox.call("git_diff", json!({"stat": true}));
+    assert_eq!(gaps(&stat), "Not examined (it is larger than 1048576 bytes): hidden.");
 
     root.write("hidden", b"caf\xe9\n");
     assert!(gaps(&sandbox.call("git_diff", json!({"file": "hidden"}))).contains("not UTF-8"));

@@ -55,6 +55,10 @@ fn history_is_that_of_git_log() {
         let subjects = same_log(&sandbox, &sandbox.root, arguments, &git.split(' ').collect::<Vec<_>>());
         assert_eq!(subjects.len(), commits, "{git}");
     }
+    let first = sandbox.command(&["call", "git_commit_history", r#"{"head": "open^"}"#]).output().unwrap();
+    assert!(
+        String::from_utf8(first.stdout).unwrap().ends_with(" 2024-01-01 Bo: first\n    | With a body.\n")
+    );
     let result = sandbox.call("git_commit_history", json!({"since": "whenever"}));
     assert!(failure(&result, "INVALID_ARGUMENT").contains("no date"));
 }

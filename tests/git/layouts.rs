@@ -47,6 +47,15 @@ fn a_head_may_be_unborn_or_detached() {
 }
 
 #[test]
+fn a_reftable_is_refused_by_name() {
+    let sandbox = sandbox!("--- a\na");
+    sandbox.root.commit("first");
+    // Older versions of git cannot make one.
+    sandbox.root.add("--- .git/reftable/tables.list\n--- .git/HEAD\nref: refs/heads/.invalid");
+    assert!(failure(&sandbox.call("git_status", json!({})), "FILE_UNREADABLE").contains("reftable"));
+}
+
+#[test]
 fn a_linked_worktree_answers_for_itself() {
     let (sandbox, origin) = beside_origin();
     origin.git(&["worktree", "add", "-qb", "outer", "../root", "HEAD^"]);

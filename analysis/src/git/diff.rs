@@ -45,10 +45,7 @@ pub async fn changed_lines(cx: &Context, base: &str, head: Option<&str>) -> Resu
     let stale: HashSet<_> =
         since.iter().flat_map(|change| change.from.iter().chain([&change.file])).collect();
     let mut changed = Vec::new();
-    for Change { file, from, status, edit, omitted } in repository.changes(old, new, Detail::Lines).await? {
-        if let Some(Omission::Other(reason)) = omitted {
-            cx.note().skip([Skipped { file: repository.dir.join(&file), reason }]);
-        }
+    for Change { file, from, status, edit, .. } in repository.changes(old, new, Detail::Lines).await? {
         let deleted = status == Status::Deleted;
         let lines = edit.filter(|_| !deleted).unwrap_or_default().lines;
         for (file, deleted, lines) in
@@ -123,8 +120,13 @@ impl Repository<'_> {
     pub async fn changes(&self, old: Side, new: Side, detail: Detail) -> Result<Vec<Change>> {
         let request = Diff { repository: self.dir.clone(), old, new, under: self.under.clone(), detail };
         let mut changes = self.ask(request).await?;
-        if detail == Detail::Patch {
-            changes.iter_mut().for_each(|change| self.make_showable(change));
+        for change in &mut changes {
+            // Without a patch, nobody expects the lines of a secret or a binary file.
+            if detail == Detail::Patch
+                || (detail == Detail::Lines && matches!(change.omitted, Some(Omission::Other(_))))
+            {
+                self.make_showable(change);
+            }
         }
         Ok(changes)
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use analysis::Context;
 use analysis::git::Repository;
 use protocol::git::{Filter, History, MAX_COMMITS};
-use protocol::{Code, Result};
+use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -13,9 +13,12 @@ use super::{Answer, Tool, Toolset, git_rows};
 
 /// This many of the longest rows still fit an answer.
 const DEFAULT_COMMITS: usize = 10;
+const MAX_BODY_BYTES: usize = 3000;
+const MAX_BODY_LINES: usize = 200;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GitCommitHistory {
+    /// The repository.
     path: Option<PathBuf>,
     file: Option<PathBuf>,
     head: Option<String>,
@@ -31,7 +34,8 @@ pub struct GitCommitHistory {
 impl Tool for GitCommitHistory {
     const NAME: &'static str = "git_commit_history";
     const TOOLSET: Toolset = Toolset::Git;
-    const DESCRIPTION: &'static str = "As `git log [--follow] [head] -- file`, 10 commits at a time.";
+    const DESCRIPTION: &'static str =
+        "As `git log [--follow] [head] -- file`, 10 commits at a time. limit 1 shows the message.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let repository = Repository::find(cx, self.path.as_deref(), self.file.as_deref()).await?;
@@ -58,6 +62,10 @@ impl Tool for GitCommitHistory {
         };
         let rows: Vec<_> = history.commits.iter().map(git_rows::commit).collect();
         let mut text: String = rows.iter().map(|row| format!("{}\n", row.text)).collect();
+        if let [commit] = &history.commits[..] {
+            let body = Shown::block(&commit.body).clipped(MAX_BODY_BYTES);
+            text.extend(body.as_str().lines().take(MAX_BODY_LINES).map(|line| format!("    | {line}\n")));
+        }
         let cursor = tip.filter(|_| history.goes_on).map(|tip| format!("{end}-{}", git_rows::name(&tip)));
         if let Some(cursor) = &cursor {
             text += &format!("For older commits, pass cursor \"{cursor}\".\n");

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::answer::count;
-use super::git_rows::{self, Item, name};
+use super::git_rows::{self, Cut, Item, name};
 use super::page::Paging;
 use super::{Answer, Tool, Toolset};
 
@@ -18,6 +18,7 @@ const OWN: [&str; 2] = ["onlyInBranch1", "onlyInBranch2"];
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GitCompareBranches {
+    /// The repository.
     path: Option<PathBuf>,
     branch1: String,
     branch2: String,
@@ -51,7 +52,7 @@ impl Tool for GitCompareBranches {
             items.extend(git_rows::lines(&changes));
             lists.push("diff");
         }
-        let (text, mut fields) = git_rows::page(cx, &self.paging, &items, &lists)?;
+        let Cut { text, mut fields, .. } = git_rows::page(cx, &self.paging, &items, &lists)?;
         let summary = format!(
             "{} only in {}, {} only in {}, {} changed; {}",
             count(own[0].total, "commit"),

@@ -9,12 +9,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::answer::count;
-use super::git_rows::{self, Item};
+use super::git_rows::{self, Cut, Item};
 use super::page::Paging;
 use super::{Answer, Tool, Toolset};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct GitDiff {
+    /// The repository.
     path: Option<PathBuf>,
     file: Option<PathBuf>,
     base: Option<String>,
@@ -42,10 +43,16 @@ impl Tool for GitDiff {
             repository.changes(old, new, if is_stat { Detail::Lines } else { Detail::Patch }).await?;
         let items =
             if is_stat { changes.iter().map(Item::File).collect() } else { git_rows::lines(&changes) };
-        let (text, mut fields) =
+        let Cut { items: shown, text, mut fields } =
             git_rows::page(cx, &self.paging, &items, &[if is_stat { "files" } else { "diff" }])?;
         if !is_stat {
-            fields["files"] = changes.iter().map(git_rows::file).collect();
+            let on_page = match (shown.first(), shown.last()) {
+                (Some(Item::Line { change: first, .. }), Some(Item::Line { change: last, .. })) => {
+                    &changes[*first..=*last]
+                }
+                _ => &[],
+            };
+            fields["files"] = on_page.iter().map(git_rows::file).collect();
         }
         let edits = changes.iter().filter_map(|change| change.edit.as_ref());
         let (added, removed) = edits.fold((0, 0), |sum, edit| (sum.0 + edit.added, sum.1 + edit.removed));

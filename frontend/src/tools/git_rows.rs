@@ -25,6 +25,8 @@ pub enum Item<'a> {
     File(&'a Change),
     /// A file's first line carries the patch's headers. `marks_cr` is set where line endings are mixed.
     Line {
+        /// Which of the changes it belongs to.
+        change: usize,
         heading: String,
         patch: &'a str,
         text: &'a str,
@@ -32,8 +34,14 @@ pub enum Item<'a> {
     },
 }
 
-/// Cuts a page, and returns its text and the result's fields. The lines of `diff` are joined.
-pub fn page(cx: &Context, paging: &Paging, items: &[Item], lists: &[&str]) -> Result<(String, Value)> {
+pub struct Cut<'a> {
+    pub items: &'a [Item<'a>],
+    pub text: String,
+    /// The cursor, and each list that was asked for. The lines of `diff` are joined.
+    pub fields: Value,
+}
+
+pub fn page<'a>(cx: &Context, paging: &Paging, items: &'a [Item<'a>], lists: &[&str]) -> Result<Cut<'a>> {
     let window = paging.window(cx, items)?;
     let shown = window.items;
     let Page { text, values, cursor } = window.fill(cx, shown.iter().map(Item::row));
@@ -45,7 +53,7 @@ pub fn page(cx: &Context, paging: &Paging, items: &[Item], lists: &[&str]) -> Re
             _ => own.cloned().collect(),
         };
     }
-    Ok((text, fields))
+    Ok(Cut { items: &shown[..values.len()], text, fields })
 }
 
 impl Item<'_> {
@@ -65,7 +73,7 @@ impl Item<'_> {
             Self::File(change) => {
                 Row { heading: "Files".into(), text: format!("  {}", describe(change)), value: file(change) }
             }
-            Self::Line { heading, patch, text, marks_cr } => {
+            Self::Line { heading, patch, text, marks_cr, .. } => {
                 let text =
                     if *marks_cr { text.trim_end_matches('\n') } else { text.trim_end_matches(['\r', '\n']) };
                 Row {
@@ -81,10 +89,16 @@ impl Item<'_> {
 /// The lines of the changes' patches. Those of all pages, joined, are the whole patch.
 pub fn lines(changes: &[Change]) -> Vec<Item<'_>> {
     let mut items = Vec::new();
-    for change in changes {
+    for (index, change) in changes.iter().enumerate() {
         let (heading, patch) = (describe(change), change.edit.as_ref().map_or("", |edit| &edit.patch));
         let body = patch.find("\n@@ ").map_or(patch.len(), |end| end + 1);
-        let line = |patch, text, marks_cr| Item::Line { heading: heading.clone(), patch, text, marks_cr };
+        let line = |patch, text, marks_cr| Item::Line {
+            change: index,
+            heading: heading.clone(),
+            patch,
+            text,
+            marks_cr,
+        };
         let mut hunks = patch[body..].split_inclusive('\n');
         let Some(first) = hunks.next() else {
             items.push(line(

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::git_rows::{self, Item};
+use super::git_rows::{self, Cut, Item};
 use super::page::Paging;
 use super::{Answer, Tool, Toolset};
 
@@ -46,7 +46,7 @@ pub async fn answer(
     let items: Vec<_> =
         entries.iter().map(Item::Entry).chain(git_rows::lines(changes.unwrap_or_default())).collect();
     let lists: &[_] = if changes.is_some() { &["entries", "diff"] } else { &["entries"] };
-    let (text, mut fields) = git_rows::page(cx, paging, &items, lists)?;
+    let Cut { text, mut fields, .. } = git_rows::page(cx, paging, &items, lists)?;
 
     let of = |is: fn(&Entry) -> bool| entries.iter().filter(|entry| is(entry)).count();
     let counts = [

@@ -162,3 +162,40 @@ fn quoted(prefix: &str, name: &[u8]) -> String {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::testing::Fixture;
+
+    fn edit(old: &str, new: &str) -> Edit {
+        let mut edit = Edit::default();
+        hunks(&mut edit, old.as_bytes(), new.as_bytes());
+        edit
+    }
+
+    #[test]
+    fn ranges_are_of_the_new_text() {
+        let old = "a\nb\nc\nd\ne\nf\ng\nh\ni\nj\nk\nl\nm\n";
+        let new = "new\nnew\na\nc\nd\ne\nf\ng\nh\ni\nj\nk\nL\nm\n";
+        assert_eq!(edit(old, new).lines, [1..3, 4..4, 13..14]);
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+
+        /// Few kinds of line make many ways to align two texts.
+        #[test]
+        fn git_applies_every_patch(parts in prop::collection::vec(["(a\n|b\r\n|\n){0,12}", "[ab\n]{0,5}", "[ab\n]{0,5}"], 1..5)) {
+            let [old, new] = [1, 2].map(|side| parts.iter().map(|part| format!("{}{}", part[0], part[side])).collect::<String>());
+            prop_assume!(old != new);
+            let patch = format!("--- a/f\n+++ b/f\n{}", edit(&old, &new).patch);
+            let fixture = Fixture::new(&[("f", &old), ("patch", &patch)]);
+            fixture.git("apply --whitespace=nowarn patch");
+            prop_assert_eq!(std::fs::read_to_string(fixture.dir.join("f")).unwrap(), new);
+        }
+    }
+}

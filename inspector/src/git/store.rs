@@ -48,6 +48,12 @@ impl Store {
                 dir.display()
             ))
         })?;
+        if crate::disk::exists(&repo.common_dir().join("reftable")) {
+            return Err(Code::FileUnreadable.because(
+                "this repository keeps its branches in a reftable, which glovebox cannot read. \
+                 `git refs migrate --ref-format=files` converts it",
+            ));
+        }
         repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
         let shallow = repo.shallow_commits().map_err(|_| unreadable("the list of shallow commits"))?;
         let shallow = shallow.iter().flat_map(|commits| commits.iter().copied()).collect();
