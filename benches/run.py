@@ -5,13 +5,14 @@ import argparse
 import sys
 from pathlib import Path
 
-from harness import accuracy, faults, freshness, load, scale, second_host, speed
+from harness import accuracy, faults, freshness, load, scale, search, second_host, speed
 from harness.shell import BenchError
 
 # A subcommand is a module with PROJECTS, add_arguments(parser) and run(args) -> targets met.
 COMMANDS = {
     "speed": speed,
     "accuracy": accuracy,
+    "search": search,
     "second-host": second_host,
     "load": load,
     "freshness": freshness,
