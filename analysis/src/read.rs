@@ -8,6 +8,7 @@ use protocol::search::{Slice, Sliced};
 use protocol::{Code, Result};
 
 use crate::gaps::some_of;
+use crate::place::HOW_TO_CHOOSE;
 use crate::{Context, Place, Relation, Spot, definitions};
 
 pub struct Reading {
@@ -40,6 +41,13 @@ pub async fn read_lines(cx: &Context, file: &Path, first: u32, last: u32, slice:
 
 /// A symbol's whole declaration, with its overloads. A name that a file only uses is followed.
 pub async fn read_symbol(cx: &Context, place: &Place, slice: Slice) -> Result<Reading> {
+    let (file, ranges) = lines_of(cx, place).await.map_err(|error| {
+        error.code.because(error.message.replace(HOW_TO_CHOOSE, "Give the `file` and `startLine` of one"))
+    })?;
+    read(cx, file, ranges, slice).await
+}
+
+async fn lines_of(cx: &Context, place: &Place) -> Result<(PathBuf, Vec<Range<u32>>)> {
     let target = cx.target(place).await?;
     let declared_at = async |spot: &Spot| {
         let declared = cx.declarations_of(&cx.server(&target.language, &spot.file), &spot.file).await?;
@@ -74,7 +82,7 @@ pub async fn read_symbol(cx: &Context, place: &Place, slice: Slice) -> Result<Re
         cx.note().add("The symbol is local, and only the line that names it is shown.".into());
         ranges.push(spot.position.line..spot.position.line.saturating_add(1));
     }
-    read(cx, spot.file.to_path_buf(), ranges, slice).await
+    Ok((spot.file.to_path_buf(), ranges))
 }
 
 async fn read(cx: &Context, file: PathBuf, ranges: Vec<Range<u32>>, slice: Slice) -> Result<Reading> {

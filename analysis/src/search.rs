@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use protocol::Result;
 use protocol::inspect::{Method, Project};
-use protocol::ipc::ListSecrets;
 use protocol::search::{
     Fold, Hits, ListTree, Pattern, SearchSyntax, SearchText, Selection, Slice, Sweep, Tree,
 };
@@ -97,11 +96,11 @@ where
             (vec![dir], projects)
         }
     };
-    let (projects, secrets) = tokio::try_join!(with_gathered(cx, projects, &under), cx.ask(ListSecrets))?;
+    let projects = with_gathered(cx, projects, &under).await?;
     let is_under = |dir: &&Path| under.iter().any(|top| dir.starts_with(top));
     let separate_projects = cx.separate_projects(&projects, "/".as_ref()).filter(is_under).count();
     let Files { globs, include_ignored, .. } = files.clone();
-    let selection = Selection { projects: projects.clone(), under, globs, bases, include_ignored, secrets };
+    let selection = Selection { projects: projects.clone(), under, globs, bases, include_ignored };
     Ok(Surveyed { found: cx.with_tracked(&projects, &request(selection)).await??, separate_projects })
 }
 

@@ -9,6 +9,7 @@ mod positions;
 mod repo;
 mod scan;
 mod search;
+mod secrets;
 mod server;
 mod source;
 mod syntax;

@@ -8,12 +8,14 @@ use anyhow::{Context, Result};
 use protocol::inspect::{Options, Project, Scope, Skipped};
 
 use crate::languages::{self, Language};
+use crate::secrets::Secrets;
 use crate::source::Source;
 use crate::walk::{self, Entries, Link, Wanted};
 
 #[derive(Default)]
 pub struct Workspace {
     pub options: Options,
+    pub secrets: Secrets,
     tracked: HashMap<PathBuf, Tracked>,
     sources: HashMap<PathBuf, Arc<Source>>,
     /// By project directory and language.
@@ -52,7 +54,7 @@ pub struct Change {
 
 impl Workspace {
     pub fn new(options: Options) -> Self {
-        Self { options, ..Self::default() }
+        Self { secrets: Secrets::new(options.secrets.clone()), options, ..Self::default() }
     }
 
     pub fn set_tracked(&mut self, project: Project, mut files: Vec<String>) {

@@ -67,7 +67,6 @@ requests! {
     Locate => Located,
     Excerpts => Vec<Result<Vec<Option<Excerpt>>>>,
     Lines => Passage,
-    ListSecrets => BTreeSet<PathBuf>,
     Relay => Relayed,
     Inspect => Box<RawValue>,
     Status => DaemonStatus,
@@ -194,10 +193,6 @@ pub struct Line {
     /// Bytes that are not UTF-8 were replaced.
     pub is_lossy: bool,
 }
-
-/// The paths of the files that are withheld as secrets.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct ListSecrets;
 
 /// LSP requests for one project's language server. The files that they name are opened first.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Inspector requests over files of any kind. Each answers with one slice of a list that it never
 //! holds whole.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -20,8 +20,6 @@ pub struct Selection {
     /// The directories that globs are relative to.
     pub bases: Vec<PathBuf>,
     pub include_ignored: bool,
-    /// Never opened.
-    pub secrets: BTreeSet<PathBuf>,
 }
 
 /// The part of a list that is wanted. An answer may hold less, to fit its frame.

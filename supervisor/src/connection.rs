@@ -103,7 +103,6 @@ async fn reply(snapshot: &Arc<Snapshot>, request: Request, progress: Progress<'_
         Request::Locate(request) => locate(snapshot, &request).and_then(raw),
         Request::Excerpts(request) => excerpts(snapshot, &request).await,
         Request::Lines(request) => passage::read(&snapshot.boundary, &request).await.and_then(raw),
-        Request::ListSecrets(_) => snapshot.secrets().await.and_then(raw),
         Request::Relay(request) => relay::relay(snapshot, &request, progress).await.and_then(raw),
         Request::Inspect(request) => relay::inspect(snapshot, &request).await,
         _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),

@@ -89,13 +89,6 @@ impl Snapshot {
         Ok(Layout { roots: self.session.roots.clone(), projects: index.projects(), languages })
     }
 
-    /// A name that is not UTF-8 cannot travel, and the inspector opens no such file.
-    pub(crate) async fn secrets(&self) -> Result<BTreeSet<PathBuf>> {
-        let index = self.tree.current().await?;
-        let is_secret = |path: &&PathBuf| path.to_str().is_some() && self.boundary.secrets.matches(path);
-        Ok(index.hidden.keys().filter(is_secret).cloned().collect())
-    }
-
     pub(crate) fn slot(&self, policy: &'static Policy, project: Option<PathBuf>) -> Arc<Slot> {
         let mut slots = lock(&self.slots);
         slots

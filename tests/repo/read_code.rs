@@ -81,6 +81,9 @@ fn a_symbol_is_read_whole_from_wherever_it_is_named() {
     let range = json!({"file": library["file"], "startLine": library["line"], "endLine": library["line"]});
     let read = host.call("read_code", range);
     assert!(read["external"] == true && each(&read["lines"], "text")[0].contains("Map"), "{read}");
+    let read = host
+        .call("read_code", json!({"file": library["file"], "symbol": "Map", "startLine": library["line"]}));
+    assert!(read["external"] == true && each(&read["lines"], "text")[0].contains("Map"), "{read}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use testkit::{json, sandbox};
+use testkit::{Value, json, sandbox};
 
 use crate::{all_pages, each};
 
@@ -23,9 +23,12 @@ up\\u{1b} (symlink)";
     assert!(simple.ends_with("with 1 folder folded. Complete.\nsrc/b.py\nsrc/lib/ (1 file)"), "{simple}");
 
     let arguments = json!({"path": sandbox.root.path("src/lib")});
-    let entry = json!({"path": "src/lib/a.go", "type": "file", "bytes": 4, "language": "go"});
-    assert!(host.text("get_repo_structure", arguments.clone()).ends_with(&entry.to_string()));
-    assert_eq!(host.call("get_repo_structure", arguments)["entries"], json!([entry]));
+    let entry = r#"{"path":"src/lib/a.go","type":"file","language":"go","bytes":4}"#;
+    assert!(host.text("get_repo_structure", arguments.clone()).ends_with(entry));
+    assert_eq!(
+        host.call("get_repo_structure", arguments)["entries"],
+        json!([entry.parse::<Value>().unwrap()])
+    );
 }
 
 #[test]

@@ -13,6 +13,8 @@ use crate::gaps::some_of;
 use crate::spot::words;
 use crate::{Context, Spot};
 
+pub(crate) const HOW_TO_CHOOSE: &str = "Give the file, line and column of one";
+
 /// Lines and columns start at 1.
 #[derive(Debug, Clone, Default)]
 pub struct Place {
@@ -135,8 +137,7 @@ impl Context {
     pub(crate) fn ambiguous(&self, what: &str, candidates: &[(String, Spot)]) -> Error {
         let listed =
             some_of(candidates.iter().map(|(name, spot)| format!("{name} at {}", self.describe(spot))));
-        Code::AmbiguousSymbol
-            .because(format!("{what} could mean {listed}. Give the file, line and column of one"))
+        Code::AmbiguousSymbol.because(format!("{what} could mean {listed}. {HOW_TO_CHOOSE}"))
     }
 }
 

@@ -5,7 +5,7 @@ use analysis::{Context, Files, Surveyed};
 use protocol::search::{EntryKind, Fold, Size, TreeEntry};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::answer::count;
@@ -91,23 +91,34 @@ impl Tool for RepoStructure {
     }
 }
 
+/// An entry as JSON, with its path first.
+#[derive(Serialize)]
+struct Described<'a> {
+    path: &'a Shown,
+    r#type: EntryKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    language: Option<Shown>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    files: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bytes: Option<u64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    folded: bool,
+}
+
 fn row(cx: &Context, entry: &TreeEntry, format: Format) -> Row {
-    let path = cx.label(&entry.path);
-    let mut value = json!({"path": path, "type": entry.kind});
+    let full_path = cx.label(&entry.path);
     let is_dir = matches!(entry.kind, EntryKind::Directory | EntryKind::Folded);
-    if is_dir {
-        (value["type"], value["files"]) = ("directory".into(), entry.size.files.into());
-    }
-    if is_dir || entry.kind == EntryKind::File {
-        value["bytes"] = entry.size.bytes.into();
-    }
-    if entry.kind == EntryKind::Folded {
-        value["folded"] = true.into();
-    }
-    if let Some(language) = &entry.language {
-        value["language"] = json!(Shown::line(language));
-    }
-    let detail = match (entry.kind, format, &entry.language) {
+    let described = Described {
+        path: &full_path,
+        r#type: if is_dir { EntryKind::Directory } else { entry.kind },
+        language: entry.language.as_ref().map(Shown::line),
+        files: is_dir.then_some(entry.size.files),
+        bytes: (is_dir || entry.kind == EntryKind::File).then_some(entry.size.bytes),
+        folded: entry.kind == EntryKind::Folded,
+    };
+    let value = json!(described);
+    let detail = match (entry.kind, format, &described.language) {
         (EntryKind::Directory, ..) => "/".into(),
         (EntryKind::Folded, Format::Simple, _) => format!("/ ({})", count(entry.size.files, "file")),
         (EntryKind::Folded, ..) => format!("/ ({})", measure(entry.size)),
@@ -117,12 +128,10 @@ fn row(cx: &Context, entry: &TreeEntry, format: Format) -> Row {
         (EntryKind::File, _, Some(language)) => format!(" ({language}, {})", bytes(entry.size.bytes)),
         (EntryKind::File, _, None) => format!(" ({})", bytes(entry.size.bytes)),
     };
-    let path = path.clipped(MAX_PATH_BYTES);
+    let path = full_path.clone().clipped(MAX_PATH_BYTES);
     let text = match (format, entry.path.file_name()) {
         (Format::Json, _) => {
-            let mut value = value.clone();
-            value["path"] = json!(path);
-            value.to_string()
+            serde_json::to_string(&Described { path: &path, ..described }).unwrap_or_default()
         }
         (Format::Tree, Some(name)) if entry.depth > 0 => {
             format!("{}{}{detail}", "  ".repeat(entry.depth.min(MAX_INDENT)), Shown::line(name.display()))

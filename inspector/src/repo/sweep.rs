@@ -15,6 +15,7 @@ use protocol::search::{Hit, Hits, Sliced, Sweep};
 use rayon::prelude::*;
 
 use crate::positions::Cursor;
+use crate::workspace::Workspace;
 use crate::{disk, languages};
 
 /// Enough of a file to tell that it is binary.
@@ -23,6 +24,7 @@ const BYTES_BEFORE_HIT: usize = 80;
 const LINE_BYTES: usize = 200;
 /// With JSON's escapes, this much text still fits a frame.
 const MAX_ANSWER_BYTES: usize = 4 << 20;
+const MAX_SKIPPED: usize = 10_000;
 const BYTES_PER_HIT: usize = 40;
 
 pub const OUT_OF_TIME: &str = "the search ran out of time; narrow it with `path` or `glob`";
@@ -36,8 +38,9 @@ pub struct File<'a> {
     pub deadline: Instant,
 }
 
-/// Takes a hit and its capture's name. Hits come in the order of their starts.
-pub type Report<'a> = &'a mut dyn FnMut(Range<usize>, Option<&str>);
+/// Takes a hit and its capture's name, and says whether more are wanted. Hits come in the order of
+/// their starts.
+pub type Report<'a> = &'a mut dyn FnMut(Range<usize>, Option<&str>) -> bool;
 
 pub trait Finder: Sync {
     /// An error completes "FILE was not searched: …". Hits that were reported before it stand.
@@ -60,12 +63,13 @@ struct Reader<'a> {
 
 pub fn run(
     sweep: &Sweep,
-    mut files: Vec<&Path>,
+    files: Vec<&Path>,
     mut skipped: Vec<Skipped>,
-    max_bytes: u64,
+    workspace: &Workspace,
     finder: &impl Finder,
 ) -> Hits {
-    files.retain(|file| !sweep.selection.secrets.contains(*file));
+    let (secrets, max_bytes) = (&workspace.secrets, workspace.max_file_bytes());
+    let files: Vec<_> = files.into_par_iter().filter(|file| !secrets.matches_file(file)).collect();
     let reader = || Reader { sweep, max_bytes, buffer: Vec::new() };
     let deadline = Instant::now() + sweep.time_limit;
     let count = |reader: &mut Reader, path: &&Path| {
@@ -73,6 +77,7 @@ pub fn run(
         let mut report = |range: Range<usize>, _: Option<&str>| {
             count.hits += 1;
             count.digest = count.digest.wrapping_mul(31).wrapping_add(range.start as u64);
+            true
         };
         match reader.with(path, deadline, |file| finder.find(file, &mut report)) {
             Ok(is_text) => count.is_binary = !is_text,
@@ -99,6 +104,10 @@ pub fn run(
     let gap =
         |(file, count): (&&Path, &Count)| Some(Skipped { file: file.into(), reason: count.failure.clone()? });
     skipped.extend(files.iter().zip(&counts).filter_map(gap));
+    if let Some(top) = sweep.selection.under.first().filter(|_| skipped.len() > MAX_SKIPPED) {
+        let reason = format!("{} more files, too many to name", skipped.drain(MAX_SKIPPED..).count());
+        skipped.push(Skipped { file: top.clone(), reason });
+    }
     let how_many = |test: fn(&Count) -> bool| counts.iter().filter(|count| test(count)).count();
     Hits {
         hits: Sliced { items: page.hits, total, digest: hasher.finish() },
@@ -184,8 +193,8 @@ impl Page<'_> {
         let (mut cursor, mut number) = (Cursor::default(), 0);
         finder.find(file, &mut |range, capture| {
             number += 1;
-            if !wanted.contains(&(number - 1)) || self.is_full() {
-                return;
+            if !wanted.contains(&(number - 1)) {
+                return number <= wanted.start;
             }
             let range = text.floor_char_boundary(range.start)..text.ceil_char_boundary(range.end);
             let start = cursor.advance(text, range.start);
@@ -202,6 +211,7 @@ impl Page<'_> {
             self.bytes += BYTES_PER_HIT + file.path.as_os_str().len();
             self.bytes += texts.map(|text| text.len() + 1).sum::<usize>();
             self.hits.push(hit);
+            !self.is_full()
         })
     }
 }

@@ -27,10 +27,10 @@ const MAX_CAPTURES_PER_FILE: usize = 1 << 20;
 
 pub fn search(workspace: &mut Workspace, request: &SearchSyntax) -> Answer<Hits> {
     let listings = Listings::new(workspace, &request.sweep.selection)?;
-    Some(listings.select().and_then(|selected| run(request, selected, workspace.max_file_bytes())))
+    Some(listings.select().and_then(|selected| run(request, selected, workspace)))
 }
 
-fn run(request: &SearchSyntax, selected: Selected, max_bytes: u64) -> Result<Hits> {
+fn run(request: &SearchSyntax, selected: Selected, workspace: &Workspace) -> Result<Hits> {
     let Selected { mut files, mut skipped, .. } = selected;
     let grammars = grammars_named(request.language.as_deref())?;
     let present: BTreeSet<_> = files.iter().filter_map(|file| Some(grammar_for(file)?.names)).collect();
@@ -60,7 +60,7 @@ fn run(request: &SearchSyntax, selected: Selected, max_bytes: u64) -> Result<Hit
     }
     let finder = Queries(queries);
     files.retain(|file| finder.for_file(file).is_some());
-    Ok(sweep::run(&request.sweep, files, skipped, max_bytes, &finder))
+    Ok(sweep::run(&request.sweep, files, skipped, workspace, &finder))
 }
 
 fn grammars_named(name: Option<&str>) -> Result<Vec<&'static Grammar>> {
@@ -154,7 +154,7 @@ impl Finder for Queries {
             return Err(OUT_OF_TIME.into());
         }
         let is_cut = cursor.did_exceed_match_limit() || captured.len() >= MAX_CAPTURES_PER_FILE;
-        captured.into_iter().for_each(|(start, Reverse(end), name)| report(start..end, Some(name)));
+        captured.into_iter().all(|(start, Reverse(end), name)| report(start..end, Some(name)));
         match (is_cut, tree.root_node().has_error()) {
             (true, _) => Err("the query matches it in too many ways, so some were dropped".into()),
             (_, true) => Err("parts of it do not parse, and only the rest was searched".into()),

@@ -31,11 +31,10 @@ pub fn search(workspace: &mut Workspace, request: &SearchText) -> Answer<Hits> {
         Err(error) => return Some(Err(error)),
     };
     let listings = Listings::new(workspace, &request.sweep.selection)?;
-    let max_bytes = workspace.max_file_bytes();
     Some(
         listings
             .select()
-            .map(|found| sweep::run(&request.sweep, found.files, found.skipped, max_bytes, &finder)),
+            .map(|found| sweep::run(&request.sweep, found.files, found.skipped, workspace, &finder)),
     )
 }
 
@@ -114,8 +113,8 @@ fn width_of(pattern: &Hir) -> usize {
 impl Finder for TextFinder {
     fn find(&self, file: &File, report: Report) -> Result<(), String> {
         let bytes = file.text.as_bytes();
-        let mut lines = Lines { finder: self, file, report, offset: 0 };
-        while lines.offset < bytes.len() {
+        let mut lines = Lines { finder: self, file, report, offset: 0, wants_more: true };
+        while lines.wants_more && lines.offset < bytes.len() {
             let rest = &bytes[lines.offset..];
             let piece = &rest[..piece_length(rest, STEPS_PER_PIECE / self.width)];
             if piece.len() > MAX_STEPS_PER_LINE / self.width {
@@ -145,6 +144,7 @@ struct Lines<'a, 'r> {
     report: Report<'r>,
     /// Where the piece starts in the file.
     offset: usize,
+    wants_more: bool,
 }
 
 impl Sink for Lines<'_, '_> {
@@ -155,11 +155,11 @@ impl Sink for Lines<'_, '_> {
         let line = found.bytes().strip_suffix(b"\n").unwrap_or(found.bytes());
         let mut is_late = false;
         self.finder.matcher.find_iter(line, |found| {
-            (self.report)(start + found.start()..start + found.end(), None);
+            self.wants_more = (self.report)(start + found.start()..start + found.end(), None);
             // Each search is linear, but a line's searches together need not be.
             is_late = self.finder.every_match && Instant::now() >= self.file.deadline;
-            self.finder.every_match && !is_late
+            self.finder.every_match && self.wants_more && !is_late
         })?;
-        if is_late { Err(io::Error::other(OUT_OF_TIME)) } else { Ok(true) }
+        if is_late { Err(io::Error::other(OUT_OF_TIME)) } else { Ok(self.wants_more) }
     }
 }

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::Answer;
 use super::select::{Listings, Selected};
 use crate::languages;
+use crate::secrets::Secrets;
 use crate::workspace::Workspace;
 
 /// Entries past this wait for the next slice, so that an answer fits a frame.
@@ -32,11 +33,11 @@ type Nodes<'a> = BTreeMap<&'a Path, Node>;
 
 pub fn list(workspace: &mut Workspace, request: &ListTree) -> Answer<Tree> {
     let listings = Listings::new(workspace, &request.selection)?;
-    Some(listings.select().map(|selected| describe(request, selected)))
+    Some(listings.select().map(|selected| describe(request, selected, &workspace.secrets)))
 }
 
-fn describe(request: &ListTree, selected: Selected) -> Tree {
-    let file = |path: &&Path| match request.selection.secrets.contains(*path) {
+fn describe(request: &ListTree, selected: Selected, secrets: &Secrets) -> Tree {
+    let file = |path: &&Path| match secrets.matches_file(path) {
         true => (EntryKind::Secret, 0),
         false => (EntryKind::File, path.symlink_metadata().map_or(0, |metadata| metadata.len())),
     };

@@ -6,11 +6,12 @@ use protocol::scan::Category;
 use rayon::prelude::*;
 use rules::Level;
 
-use super::examine::{self, Secrets};
+use super::examine;
 use super::files::{Content, Entry, Files};
 use super::found::{Found, Outcome};
 use super::policy::Policy;
 use super::scope::Scope;
+use crate::secrets::Secrets;
 
 pub struct Change<'a> {
     pub head: &'a Files<'a>,

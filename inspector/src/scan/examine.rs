@@ -1,41 +1,14 @@
 //! Applies the rules to one entry.
 
-use std::sync::OnceLock;
-
-use globset::{Glob, GlobSet};
-use protocol::inspect::SecretNames;
 use protocol::scan::Category;
 use rules::Level;
 
 use super::content::{self, Unread};
 use super::files::{Content, Entry, Files, Resolved};
 use super::found::{Found, Outcome};
+use crate::secrets::Secrets;
 
 pub const BINARY: &str = "it is a binary";
-
-/// The secret list, compiled at the first symlink.
-#[derive(Default)]
-pub struct Secrets {
-    names: SecretNames,
-    compiled: OnceLock<[GlobSet; 2]>,
-}
-
-impl Secrets {
-    pub fn new(names: SecretNames) -> Self {
-        Self { names, compiled: OnceLock::new() }
-    }
-
-    fn matches(&self, path: &[u8]) -> bool {
-        let compile = |patterns: &Vec<String>| {
-            let globs = patterns.iter().filter_map(|pattern| Glob::new(&pattern.to_lowercase()).ok());
-            GlobSet::new(globs).unwrap_or_default()
-        };
-        let [secret, exempt] =
-            self.compiled.get_or_init(|| [&self.names.secret, &self.names.exempt].map(compile));
-        let path = String::from_utf8_lossy(path).to_lowercase();
-        path.rsplit(['/', '\\']).next().is_some_and(|name| secret.is_match(name) && !exempt.is_match(name))
-    }
-}
 
 pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Outcome {
     let name = &*String::from_utf8_lossy(path);

@@ -24,7 +24,6 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rules::{Level, Repository};
 
 use self::change::Change;
-use self::examine::Secrets;
 use self::files::{Entries, Files};
 use self::found::{Found, Outcome, Rule};
 use self::judge::Judge;
@@ -33,6 +32,7 @@ use self::range::Range;
 use self::scope::Scope;
 use self::working_tree::Walk;
 use crate::disk;
+use crate::secrets::Secrets;
 
 /// Well within the jail's limit.
 const MAX_THREADS: usize = 64;
