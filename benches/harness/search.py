@@ -109,4 +109,5 @@ def run(args: argparse.Namespace) -> bool:
         f"Medians of {args.repeats} runs, beside {version}. Targets: no line differs, a ratio of "
         f"at most {MAX_RATIO}, and a catastrophic pattern within {MAX_CATASTROPHIC_MS} ms."
     )
-    return verdicts.show(("Search", "Lines", "Differ", "ripgrep", "glovebox", "Ratio"), rows, method)
+    header = ("Search", "Lines", "Differ", "ripgrep", "glovebox", "Ratio")
+    return verdicts.show(header, rows, method)
