@@ -5,7 +5,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from harness import accuracy, faults, freshness, load, scale, search, second_host, speed
+from harness import accuracy, faults, freshness, gate, load, scale, search, second_host, speed
 from harness.shell import BenchError
 
 # A subcommand is a module with PROJECTS, add_arguments(parser) and run(args) -> targets met.
@@ -18,6 +18,7 @@ COMMANDS = {
     "freshness": freshness,
     "faults": faults,
     "scale": scale,
+    "gate": gate,
 }
 DEFAULT_COMMAND = "speed"
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "glovebox"

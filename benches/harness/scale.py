@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--repeats", type=int, default=3)
 
 
-def _copies(django: Project, count: int) -> Path:
+def copies(django: Project, count: int) -> Path:
     """Each copy imports its own package, so every name has `count` unrelated declarations."""
 
     def build(root: Path) -> None:
@@ -44,7 +44,7 @@ def _copies(django: Project, count: int) -> Path:
         git(root, "init", "--quiet")
         git(root, "add", "--all")
 
-    key = cache.digest(django.fingerprint, inspect.getsource(_copies))
+    key = cache.digest(django.fingerprint, inspect.getsource(copies))
     return cache.directory(f"corpora/django-x{count}", key, build)
 
 
@@ -72,7 +72,7 @@ def _sample(glovebox: product.Glovebox, root: Path) -> tuple[list[float], list[o
 
 def run(args: argparse.Namespace) -> bool:
     django = corpora.prepare("django")
-    roots = [_copies(django, count) for count in (1, args.copies)]
+    roots = [copies(django, count) for count in (1, args.copies)]
     with product.installed(args.binary) as glovebox:
         note("timing")
         pairs = [[_sample(glovebox, root) for root in roots] for _ in range(args.repeats)]

@@ -23,7 +23,7 @@ const TEXT_EXTENSIONS: &[&str] = &[
 #[rustfmt::skip]
 const BINARY_EXTENSIONS: &[&str] = &[
     "a", "bin", "bmp", "dat", "db", "dbf", "gif", "ico", "img", "iso", "jpeg", "jpg", "mov", "mp3", "mp4", "png",
-    "sqlite", "sqlite3", "tif", "tiff", "wasm", "wav", "zip",
+    "rlib", "sqlite", "sqlite3", "tif", "tiff", "wasm", "wav", "zip",
 ];
 
 pub enum Unread {

@@ -1,0 +1,171 @@
+//! `--base`, `--head` and `--staged`.
+
+use std::process::Command;
+
+use testkit::*;
+
+use crate::support::*;
+
+const BASE: [&str; 2] = ["--base", "main"];
+
+/// Commits what is there to `main` as well.
+fn merge(sandbox: &Sandbox) {
+    sandbox.root.commit("Old");
+    sandbox.root.git(&["branch", "-f", "main"]);
+}
+
+#[test]
+fn only_what_the_change_adds_is_judged() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    root.write("app.py", leak(1));
+    root.write("old.py", leak(2));
+    merge(&sandbox);
+    root.write("app.py", format!("import os\n{}", leak(1)).replace('\n', "\r\n"));
+    root.git(&["mv", "old.py", "new.py"]);
+    check(&sandbox, &BASE, "pass", &[]);
+    root.write("app.py", leak(1) + &leak(3));
+    root.write("untracked.py", leak(1));
+    let added = ["block secret app.py:2", "block secret untracked.py:1"];
+    check(&sandbox, &BASE, "fail", &added);
+    root.commit("Add");
+    check(&sandbox, &BASE, "fail", &added);
+    root.git(&["checkout", "-q", "main"]);
+    check(&sandbox, &["--base", "main", "--head", "change"], "fail", &added);
+}
+
+#[test]
+fn what_the_base_removed_since_is_not_the_changes_doing() {
+    let sandbox = repository();
+    sandbox.root.write("app.py", leak(1));
+    merge(&sandbox);
+    sandbox.root.git(&["checkout", "-q", "main"]);
+    sandbox.root.write("app.py", "");
+    sandbox.root.commit("Clean up");
+    check(&sandbox, &["--base", "main", "--head", "change"], "pass", &[]);
+    check(&sandbox, &["--head", "change"], "fail", &["block secret app.py:1"]);
+}
+
+#[test]
+fn a_fixtures_secret_warns_unless_it_is_added_or_moved_into_the_product() {
+    let sandbox = repository();
+    sandbox.root.write("tests/data.py", leak(1));
+    check(&sandbox, &[], "pass", &["warning secret tests/data.py:1"]);
+    check(&sandbox, &BASE, "fail", &["block secret tests/data.py:1"]);
+    merge(&sandbox);
+    sandbox.root.git(&["mv", "tests/data.py", "data.py"]);
+    check(&sandbox, &BASE, "fail", &["block secret data.py:1"]);
+}
+
+#[test]
+fn editing_the_script_of_an_old_hook_changes_the_hook() {
+    let sandbox = repository();
+    sandbox.root.write(".claude/settings.json", HOOK);
+    sandbox.root.write("tools/start.sh", "echo hello\n");
+    merge(&sandbox);
+    check(&sandbox, &BASE, "pass", &[]);
+    sandbox.root.write("tools/start.sh", "echo goodbye\n");
+    check(&sandbox, &BASE, "fail", &["block auto-run .claude/settings.json:1"]);
+}
+
+#[test]
+fn a_secret_that_was_added_and_removed_is_found_once() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    root.write("app.py", leak(1));
+    merge(&sandbox);
+    root.write("app.py", leak(1) + &leak(2));
+    root.write("kept.py", leak(3));
+    root.commit("Leak");
+    let commit = root.git(&["rev-parse", "--short=12", "HEAD"]);
+    root.write("app.py", leak(1) + &leak(2) + "more = 1\n");
+    root.commit("Go on");
+    root.write("app.py", "");
+    root.write("kept.py", format!("\n{}", leak(3)));
+    root.commit("Hide it");
+    let report = check(&sandbox, &BASE, "fail", &["block secret app.py:2", "block secret kept.py:2"]);
+    assert_eq!(report["findings"][0]["commit"], commit.trim());
+}
+
+#[test]
+fn staged_judges_the_index_against_head() {
+    for init in [&["init", "-q"][..], &["init", "-q", "--object-format=sha256"]] {
+        let sandbox = sandbox!(PROJECT);
+        let root = &sandbox.root;
+        root.git(init);
+        root.write("old.py", leak(1));
+        root.git(&["add", "."]);
+        check(&sandbox, &["--staged"], "fail", &["block secret old.py:1"]);
+        root.commit("Start");
+        root.git(&["update-index", "--split-index"]);
+        root.write("app.py", leak(2));
+        check(&sandbox, &["--staged"], "pass", &[]);
+        root.git(&["add", "."]);
+        root.write("app.py", "");
+        check(&sandbox, &["--staged"], "fail", &["block secret app.py:1"]);
+    }
+}
+
+#[test]
+fn a_sparse_checkout_and_a_submodule_hide_no_change() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    root.write("far/a.py", leak(1));
+    root.commit("Add");
+    root.git(&["sparse-checkout", "set", "--sparse-index", "near"]);
+    assert!(!root.path("far").exists());
+    check(&sandbox, &BASE, "fail", &["block secret far/a.py:1"]);
+    root.git(&["sparse-checkout", "disable"]);
+    merge(&sandbox);
+
+    root.write("sub/a.py", leak(2));
+    Tree(root.path("sub")).commit("Inner");
+    root.commit("Add a submodule");
+    assert_eq!(skipped(&check(&sandbox, &BASE, "untrusted", &[]), true), ["sub"]);
+    check(&sandbox, &[], "fail", &["block secret far/a.py:1", "block secret sub/a.py:1"]);
+    merge(&sandbox);
+    check(&sandbox, &BASE, "pass", &[]);
+}
+
+#[test]
+fn a_missing_base_is_blocked_with_a_command_that_fetches_it() {
+    let sandbox = repository();
+    sandbox.root.write("app.py", leak(1));
+    sandbox.root.commit("Leak");
+    let url = format!("file://{}", sandbox.root.0.display());
+    let start = sandbox.root.git(&["rev-parse", "main"]);
+    for (name, depth, base) in [
+        ("a", "--depth=1", "origin/main"),
+        ("b", "--depth=1", "HEAD^1"),
+        ("c", "--depth=1", start.trim()),
+        ("d", "--single-branch", "main"),
+    ] {
+        sandbox.base.git(&["clone", "-q", depth, &url, name]);
+        let (clone, args) = (sandbox.base.path(name), [&format!("../{name}"), "--base", base]);
+        let report = gate(&sandbox, &args);
+        let fetch = failure(&report, "INVALID_ARGUMENT").split('`').nth(3).unwrap();
+        assert!(fetch.starts_with("git fetch"), "{report:#}");
+        succeed(Command::new("sh").args(["-c", fetch]).current_dir(clone));
+        check(&sandbox, &args, "fail", &["block secret app.py:1"]);
+    }
+}
+
+#[test]
+fn a_shallow_history_is_never_taken_for_whole() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    for text in [&leak(1), "", "price = 2\n"] {
+        root.write("app.py", text);
+        root.commit("Edit");
+    }
+    root.git(&["checkout", "-qb", "merged", "main"]);
+    root.git(&["merge", "-q", "--no-ff", "change", "-m", "Merge"]);
+    check(&sandbox, &["--base", "HEAD^1"], "fail", &["block secret app.py:1"]);
+    let url = format!("file://{}", root.0.display());
+    sandbox.base.git(&["clone", "-q", "--depth=2", "--no-single-branch", &url, "shallow"]);
+    let report = check(&sandbox, &["../shallow", "--base", "HEAD^1"], "untrusted", &[]);
+    assert!(report["skipped"][0]["reason"].as_str().unwrap().contains("--unshallow"), "{report:#}");
+    sandbox.base.git(&["clone", "-q", "--depth=1", "--no-single-branch", &url, "tips"]);
+    let report = gate(&sandbox, &["../tips", "--base", "origin/main", "--head", "origin/change"]);
+    assert!(failure(&report, "INVALID_ARGUMENT").contains("git fetch --unshallow"));
+}
