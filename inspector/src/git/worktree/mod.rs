@@ -139,7 +139,8 @@ impl Comparison<'_> {
             return Ok(true);
         }
         let kind = if self.request.baseline.is_sha256 { Kind::Sha256 } else { Kind::Sha1 };
-        let is_staged = |bytes: &[u8]| blob_id(kind, bytes).to_string() == tracked.id;
+        let staged = gix::ObjectId::from_hex(tracked.id.as_bytes()).ok();
+        let is_staged = |bytes: &[u8]| Some(blob_id(kind, bytes)) == staged;
         let bytes = self.read(&tracked.file, metadata)?;
         let is_same = is_staged(&bytes);
         if is_same && !bytes.contains(&b'\r') {
