@@ -6,6 +6,7 @@ use protocol::Result;
 use protocol::inspect::{IsImported, Scope};
 
 use crate::server::Server;
+use crate::spot::split_at;
 use crate::{Context, Spot, Target, audit, syntactic};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +41,7 @@ pub async fn definitions(cx: &Context, target: &Target, relation: Relation) -> R
 async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Result<bool> {
     let [spot] = spots else { return Ok(false) };
     if spot.file != target.spot.file
+        || is_after_keyword(cx, spot).await?
         || !cx.inspect(&IsImported { file: spot.file.to_path_buf(), position: spot.position }).await?
     {
         return Ok(false);
@@ -51,13 +53,26 @@ async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Resul
     Ok(true)
 }
 
+/// Spares a parse where the line shows a declaration.
+async fn is_after_keyword(cx: &Context, spot: &Spot) -> Result<bool> {
+    let Some(Ok(Some(excerpt))) = cx.excerpts(std::slice::from_ref(spot)).await?.pop() else {
+        return Ok(false);
+    };
+    let previous = split_at(&excerpt, spot.position).0.split_whitespace().next_back();
+    Ok(previous.is_some_and(|word| {
+        ["function", "def", "class", "interface", "enum", "const", "let"].contains(&word)
+    }))
+}
+
 /// A server looks only in the projects of open files, so the files that name each subtype are opened in turn.
 async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spot>> {
     let cx = server.cx;
-    let audit = audit(cx, target).await?;
+    // Only its files matter here: a doubt about a use is none about an implementation.
+    let audit = cx.apart(audit(cx, target)).await.0?;
     let scope =
         Scope { language: target.language.clone(), projects: cx.projects_around(&target.spot.file).await? };
     let mut open: BTreeSet<_> = audit.files.into_iter().collect();
+    open.extend(cx.find_word(&scope, &audit.name).await?.into_iter().map(|matches| matches.file));
     let mut names = BTreeSet::from([audit.name]);
     loop {
         let spans =

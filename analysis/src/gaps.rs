@@ -66,6 +66,20 @@ impl Gaps {
 }
 
 impl Context {
+    pub fn add_gap(&self, reason: String) {
+        self.note().add(reason);
+    }
+
+    /// Does work whose gaps are not the answer's, and tells whether it had any. No other work may be
+    /// under way meanwhile.
+    pub(crate) async fn apart<T>(&self, work: impl Future<Output = T>) -> (T, bool) {
+        let own = std::mem::take(&mut *self.note());
+        let result = work.await;
+        let had_gaps = !self.gaps().is_empty();
+        *self.note() = own;
+        (result, had_gaps)
+    }
+
     pub fn gaps(&self) -> Vec<Gap> {
         let gaps = self.note();
         let mut reasons = gaps.reasons.clone();

@@ -130,7 +130,10 @@ impl Context {
         }
         let mut syntax: Vec<_> =
             self.inspect(&Classify { files: by_file(spots) }).await?.into_iter().flatten().collect();
-        syntax.resize(spots.len(), Syntax { role: Role::Unknown, alias: None, default_export: false });
+        syntax.resize(
+            spots.len(),
+            Syntax { role: Role::Unknown, alias: None, default_export: false, meaning: None },
+        );
         Ok(syntax)
     }
 }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use lsp_types::{GotoDefinitionResponse, Range, Uri};
 use protocol::ipc::{Call, Relay};
+use protocol::position::utf16_len;
 use protocol::{Code, Position, Result, uri};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::context::parse;
-use crate::spot::Span;
+use crate::spot::{Span, words};
 use crate::{Context, Spot};
 
 #[derive(Clone)]
@@ -85,7 +86,25 @@ impl Server<'_> {
     }
 
     pub async fn definition(&self, spot: &Spot) -> Result<Vec<Span>> {
-        self.spans("textDocument/definition", spot, Vec::new()).await
+        let mut spans = self.spans("textDocument/definition", spot, Vec::new()).await?;
+        self.trim_receivers(spans.iter_mut().collect()).await?;
+        Ok(spans)
+    }
+
+    async fn trim_receivers(&self, mut spans: Vec<&mut Span>) -> Result<()> {
+        spans.retain(|span| {
+            self.cx.traits(&self.language).definition_spans_receiver
+                && span.end.line == span.start.position.line
+        });
+        spans.sort();
+        let starts: Vec<_> = spans.iter().map(|span| span.start.clone()).collect();
+        for (span, excerpt) in spans.into_iter().zip(self.cx.excerpts(&starts).await?) {
+            let Ok(Some(excerpt)) = excerpt else { continue };
+            let last = words(&excerpt).find(|(column, word)| column + utf16_len(word) == span.end.character);
+            span.start.position.character =
+                last.map_or(0, |(column, _)| column).max(span.start.position.character);
+        }
+        Ok(())
     }
 
     pub async fn references(&self, spot: &Spot, open: Vec<PathBuf>) -> Result<Vec<Span>> {
@@ -96,10 +115,8 @@ impl Server<'_> {
 
     /// The definitions of many spots. One that the server fails on has none.
     pub async fn definitions(&self, spots: &[Spot]) -> Result<Vec<Vec<Span>>> {
-        let Context { memo, revision, .. } = self.cx;
-        let mut found: Vec<_> = memo.with(*revision, &self.project, |known| {
-            spots.iter().map(|spot| known.get(spot).cloned()).collect()
-        });
+        let mut found: Vec<_> =
+            self.with_memo("definition", |known| spots.iter().map(|spot| known.get(spot).cloned()).collect());
         let unknown: Vec<usize> = (0..spots.len()).filter(|&index| found[index].is_none()).collect();
         if !unknown.is_empty() {
             let calls = unknown.iter().map(|&index| at(&spots[index])).collect();
@@ -107,11 +124,13 @@ impl Server<'_> {
             for (&index, result) in unknown.iter().zip(answers.results) {
                 found[index] = result.ok().map(spans_of);
             }
-            if !self.cx.files_changed() {
-                let learned =
-                    unknown.iter().filter_map(|&index| Some((spots[index].clone(), found[index].clone()?)));
-                memo.with(*revision, &self.project, |known| known.extend(learned));
-            }
+            let fresh =
+                found.iter_mut().enumerate().filter(|(index, _)| unknown.binary_search(index).is_ok());
+            self.trim_receivers(fresh.filter_map(|(_, spans)| spans.as_mut()).flatten().collect()).await?;
+            self.remember(
+                "definition",
+                unknown.iter().filter_map(|&index| Some((spots[index].clone(), found[index].clone()?))),
+            );
         }
         Ok(found.into_iter().map(Option::unwrap_or_default).collect())
     }

@@ -31,6 +31,10 @@ impl Spot {
         Self { file: self.file.clone(), position }
     }
 
+    pub(crate) fn line_start(&self) -> Self {
+        self.moved_to(Position { character: 0, ..self.position })
+    }
+
     fn key(&self) -> (&[u8], Position) {
         (self.file.as_os_str().as_encoded_bytes(), self.position)
     }
@@ -115,22 +119,25 @@ impl Context {
         Ok(spots.iter().zip(self.excerpts(spots).await?).map(text).collect())
     }
 
-    /// The lines that follow each spot's own, up to the first blank one.
+    /// The lines that follow each spot's own, for as long as they are indented further.
     pub async fn following_lines(&self, spots: &[Spot], count: u32) -> Result<Vec<Vec<Shown>>> {
         let below = |spot: &Spot, step| {
             spot.moved_to(Position { line: spot.position.line.saturating_add(step), character: 0 })
         };
         let lines: Vec<_> =
-            spots.iter().flat_map(|spot| (1..=count).map(move |step| below(spot, step))).collect();
+            spots.iter().flat_map(|spot| (0..=count).map(move |step| below(spot, step))).collect();
         let excerpts = self.excerpts(&lines).await?;
+        let indent = |text: &str| text.len() - text.trim_start().len();
         let block = |lines: &[Result<Option<Excerpt>>]| {
-            let texts = lines.iter().map_while(|line| Some(line.as_ref().ok()?.as_ref()?.text.trim_end()));
+            let mut texts =
+                lines.iter().map_while(|line| Some(line.as_ref().ok()?.as_ref()?.text.trim_end()));
+            let own = texts.next().map_or(0, indent);
             texts
-                .take_while(|text| !text.is_empty())
+                .take_while(|text| indent(text) > own)
                 .map(|text| Shown::line(text).clipped(TEXT_BYTES))
                 .collect()
         };
-        Ok(excerpts.chunks(count as usize).map(block).collect())
+        Ok(excerpts.chunks(count as usize + 1).map(block).collect())
     }
 
     pub(crate) async fn excerpts(&self, spots: &[Spot]) -> Result<Vec<Result<Option<Excerpt>>>> {

@@ -23,23 +23,30 @@ pub struct Symbol {
     pub extent: std::ops::Range<Position>,
 }
 
-impl From<Symbol> for Declaration {
-    fn from(Symbol { name, kind, containers, spot, extent }: Symbol) -> Self {
-        Self {
-            file: spot.file.to_path_buf(),
-            name,
-            member: !containers.is_empty(),
-            containers,
-            kind,
-            position: spot.position,
-            extent,
-        }
+impl Symbol {
+    pub fn qualified_name(&self) -> String {
+        [&self.containers[..], std::slice::from_ref(&self.name)].concat().join(".")
     }
 }
 
 impl From<Declaration> for Symbol {
     fn from(Declaration { file, name, containers, kind, position, extent, .. }: Declaration) -> Self {
         Self { name, kind, containers, spot: Spot::new(file, position), extent }
+    }
+}
+
+impl From<Symbol> for Declaration {
+    fn from(Symbol { name, kind, containers, spot, extent }: Symbol) -> Self {
+        Self {
+            file: spot.file.to_path_buf(),
+            name,
+            owner: None,
+            member: !containers.is_empty(),
+            containers,
+            kind,
+            position: spot.position,
+            extent,
+        }
     }
 }
 

@@ -15,6 +15,7 @@ mod source;
 mod syntax;
 #[cfg(test)]
 mod testing;
+mod usage;
 mod walk;
 mod words;
 mod workspace;

@@ -1,15 +1,17 @@
 //! What a parse gave, in a form far smaller than the tree.
 
 use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use protocol::Position;
-use protocol::inspect::{Alias, Declaration, Role, Syntax};
+use protocol::inspect::{Alias, Declaration, Role, Syntax, Taken};
 
 use crate::positions::Checkpoints;
 
-pub const UNKNOWN: Syntax = Syntax { role: Role::Unknown, alias: None, default_export: false };
+pub const UNKNOWN: Syntax = Syntax { role: Role::Unknown, alias: None, default_export: false, meaning: None };
 /// With no bounds, deep nesting or one huge name would make an answer quadratic in size.
 const MAX_CONTAINERS: usize = 32;
 const MAX_CONTAINER_NAME_BYTES: usize = 256;
@@ -19,6 +21,10 @@ pub struct Outline {
     checkpoints: Checkpoints,
     /// Ordered by start.
     roles: Vec<(Range<u32>, Role)>,
+    /// Where the receiver of a member starts, by the start of the member's name.
+    pub receivers: HashMap<u32, u32>,
+    /// Hashes of the names that the file declares in any scope.
+    locals: OnceLock<HashSet<u64>>,
     declarations: Vec<Declared>,
     /// The path and where it starts, at its quote if it has one.
     imports: Vec<(Range<usize>, usize)>,
@@ -28,7 +34,7 @@ pub struct Outline {
     /// Names that are taken from a value, where the others of their role are taken from a module.
     pub destructured: HashSet<usize>,
     /// Each with its module's path, or `None` where it may come from any that the file imports.
-    pub default_imports: Vec<(Binding, Option<Range<usize>>)>,
+    pub default_imports: Vec<(Binding, Option<Range<usize>>, Taken)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -53,6 +59,8 @@ impl Outline {
         Self {
             checkpoints: Checkpoints::new(text),
             roles: Vec::new(),
+            receivers: HashMap::new(),
+            locals: OnceLock::new(),
             declarations: Vec::new(),
             imports: Vec::new(),
             aliases: HashMap::new(),
@@ -84,6 +92,7 @@ impl Outline {
             role: around.map_or(Role::Unknown, |(_, role)| *role),
             alias: self.aliases.get(&offset).map(|binding| self.alias(text, binding)),
             default_export: self.default_exports.contains(&offset),
+            meaning: around.and_then(|(range, _)| self.meaning(text, range)),
         }
     }
 
@@ -98,6 +107,41 @@ impl Outline {
             .then(|| (name.to_owned(), start))
     }
 
+    /// A hash of the expression that ends with a name, if each name in it is imported or global.
+    fn meaning(&self, text: &str, name: &Range<u32>) -> Option<u64> {
+        let start = *self.receivers.get(&name.start)?;
+        let spelled = |range: &Range<u32>| &text[range.start as usize..range.end as usize];
+        let locals = self.locals.get_or_init(|| {
+            let is_local = |(range, role): &&(Range<u32>, Role)| {
+                matches!(role, Role::Declaration | Role::Unknown)
+                    || self.destructured.contains(&(range.start as usize))
+            };
+            self.roles.iter().filter(is_local).map(|(range, _)| hash(spelled(range))).collect()
+        });
+        let inside = self.roles[self.roles.partition_point(|(range, _)| range.start < start)..].iter();
+        let is_fixed =
+            inside.take_while(|(range, _)| range.start < name.start).all(|(range, role)| match role {
+                Role::Name => !locals.contains(&hash(spelled(range))),
+                Role::NotASymbol => !matches!(spelled(range), "this" | "super"),
+                _ => matches!(role, Role::Member | Role::Key | Role::Text),
+            });
+        is_fixed.then(|| hash(spelled(&(start..name.end))))
+    }
+
+    pub fn offset(&self, text: &str, position: Position) -> Option<usize> {
+        self.checkpoints.offset(text, position)
+    }
+
+    pub fn position(&self, text: &str, offset: usize) -> Position {
+        self.checkpoints.position(text, offset)
+    }
+
+    /// The names that use a symbol, rather than declare or import it.
+    pub fn uses(&self) -> impl Iterator<Item = Range<usize>> {
+        let uses = self.roles.iter().filter(|(_, role)| matches!(role, Role::Name | Role::Member));
+        uses.map(|(range, _)| range.start as usize..range.end as usize)
+    }
+
     pub fn is_imported(&self, text: &str, position: Position) -> bool {
         let is_destructured = |offset| self.destructured.contains(&offset);
         self.syntax(text, position).role == Role::Import
@@ -110,6 +154,15 @@ impl Outline {
     }
 
     pub fn declarations(&self, file: &Path, text: &str, wanted: impl Fn(&str) -> bool) -> Vec<Declaration> {
+        self.described(file, text, |name| wanted(&text[name.clone()]))
+    }
+
+    pub fn declaration_at(&self, file: &Path, text: &str, position: Position) -> Option<Declaration> {
+        let offset = self.offset(text, position)?;
+        self.described(file, text, |name| name.start == offset).pop()
+    }
+
+    fn described(&self, file: &Path, text: &str, wanted: impl Fn(&Range<usize>) -> bool) -> Vec<Declaration> {
         let name = |declared: &Declared| &text[declared.name.clone()];
         let container = |declared: &Declared| declared.container.map(|id| &self.declarations[id.0]);
         let describe = |declared: &Declared| {
@@ -123,6 +176,7 @@ impl Outline {
                 containers,
                 kind: declared.kind.to_owned(),
                 member: declared.member,
+                owner: container(declared).map(|outer| self.checkpoints.position(text, outer.name.start)),
                 position: self.checkpoints.position(text, declared.name.start),
                 extent: self.checkpoints.position(text, declared.extent.start)
                     ..self.checkpoints.position(text, declared.extent.end),
@@ -131,7 +185,7 @@ impl Outline {
         let mut found: Vec<_> = self
             .declarations
             .iter()
-            .filter(|d| !d.kind.is_empty() && wanted(name(d)))
+            .filter(|d| !d.kind.is_empty() && wanted(&d.name))
             .map(describe)
             .collect();
         found.sort_by_key(|declaration| declaration.position);
@@ -143,4 +197,8 @@ impl Outline {
             .iter()
             .map(|(path, start)| (&text[path.clone()], self.checkpoints.position(text, *start)))
     }
+}
+
+fn hash(text: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(text)
 }

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, anyhow};
 use memchr::memmem;
 use protocol::Position;
 use protocol::inspect::{
-    Classify, Declaration, DefaultImport, FileMatches, FindDeclarations, FindDefaultImports, FindWord,
-    FindWordIn, Found, Import, IsImported, ListDeclarations, ListFiles, ListImports, Skipped, Syntax,
+    Classify, Declaration, DefaultImport, FileMatches, FindDeclarationAt, FindDeclarations,
+    FindDefaultImports, FindWord, FindWordIn, Found, Import, IsImported, ListDeclarations, ListFiles,
+    ListImports, Skipped, Syntax,
 };
 use protocol::search::NameAt;
 use rayon::prelude::*;
@@ -26,6 +27,7 @@ pub fn files(workspace: &mut Workspace, request: &ListFiles) -> Answer<std::path
     let Some(mut files) = workspace.files(&request.scope)? else { return Ok(None) };
     let under = &request.under;
     files.sources.retain(|source| source.path.starts_with(under));
+    files.skipped.extend(files.unserved.iter().map(|source| source.unserved()));
     files.skipped.retain(|skipped| skipped.file.starts_with(under) || under.starts_with(&skipped.file));
     Ok(Some(gather(&files.sources, files.skipped, |source| source.text().map(|_| vec![source.path.clone()]))))
 }
@@ -55,6 +57,13 @@ pub fn is_imported(workspace: &mut Workspace, request: &IsImported) -> bool {
 pub fn name_at(workspace: &mut Workspace, request: &NameAt) -> Result<Option<(String, Position)>> {
     in_file(workspace, &request.file, |source| {
         source.parsed().map(|(text, outline)| outline.name_in(text, request.range.clone()))
+    })
+}
+
+pub fn declaration_at(workspace: &mut Workspace, request: &FindDeclarationAt) -> Result<Option<Declaration>> {
+    in_file(workspace, &request.file, |source| {
+        let (text, outline) = source.parsed()?;
+        Ok(outline.declaration_at(&source.path, text, request.position))
     })
 }
 
@@ -99,8 +108,7 @@ fn check_unserved(source: &Source, word: &Word) -> Result<Vec<()>, Skipped> {
     if word.matches(&text).next().is_none() {
         return Ok(Vec::new());
     }
-    let extension = source.path.extension().unwrap_or_default().display();
-    Err(source.skipped(&format!("no language server reads .{extension} files")))
+    Err(source.unserved())
 }
 
 pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> Answer<Declaration> {
@@ -157,7 +165,11 @@ pub fn default_imports(workspace: &mut Workspace, request: &FindDefaultImports) 
     let Some(searcher) = files.language.default_imports else {
         return Ok(Some(Found { items: Vec::new(), skipped: Vec::new() }));
     };
-    Ok(Some(gather(&files.sources, files.skipped, searcher(&request.module, &files.sources))))
+    Ok(Some(gather(
+        &[&files.sources[..], &files.unserved].concat(),
+        files.skipped,
+        searcher(&request.module, &files.sources),
+    )))
 }
 
 pub fn classify(workspace: &mut Workspace, request: &Classify) -> Vec<Vec<Syntax>> {

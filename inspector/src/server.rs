@@ -7,12 +7,13 @@ use protocol::git::{
     ReadHead,
 };
 use protocol::inspect::{
-    Classify, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp, IsImported,
-    ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
+    Classify, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp,
+    IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
 };
-use protocol::scan::{ScanPath, ScanText};
+use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use protocol::search::{ListTree, NameAt, SearchSyntax, SearchText};
-use protocol::{frame, uri};
+use protocol::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects};
+use protocol::{Shown, frame, uri};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -21,7 +22,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::git::{Indexes, baseline, branches, diff, history, store, worktree};
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
-use crate::{repo, search};
+use crate::{repo, search, usage};
 
 /// Room for the tracked list of the largest repositories.
 const MAX_FRAME_BYTES: u64 = 256 << 20;
@@ -178,12 +179,23 @@ impl Server {
             }
             FindWordIn::NAME => answer(params, |r: FindWordIn| search::word_in(workspace, &r)),
             IsImported::NAME => answer(params, |r: IsImported| Ok(search::is_imported(workspace, &r))),
+            FindEnclosing::NAME => answer(params, |r: FindEnclosing| Ok(usage::enclosing(workspace, &r))),
+            DescribeFiles::NAME => answer(params, |r: DescribeFiles| Ok(usage::describe(workspace, &r))),
+            ListSuspects::NAME => answer(params, |r: ListSuspects| usage::suspects(workspace, &r)),
+            FindReach::NAME => answer(params, |r: FindReach| Ok(usage::reach(workspace, &r))),
+            FindDeclarationAt::NAME => {
+                answer(params, |r: FindDeclarationAt| search::declaration_at(workspace, &r))
+            }
             Classify::NAME => answer(params, |r: Classify| Ok(search::classify(workspace, &r))),
             ListDeclarations::NAME => {
                 answer(params, |r: ListDeclarations| search::file_declarations(workspace, &r))
             }
             ListImports::NAME => answer(params, |r: ListImports| Ok(search::imports(workspace, &r))),
             ScanPath::NAME => answer(params, |r: ScanPath| Ok(scanner.path(&r))),
+            ValidateInput::NAME => answer(params, |r: ValidateInput| Ok(scanner.input(&r))),
+            FlagQuoted::NAME => answer(params, |r: FlagQuoted| {
+                Ok(rules::flags_quoted_text(&Shown::revealed(&r.text)).map(|rule| rule.id.clone()))
+            }),
             ScanText::NAME => answer(params, |r: ScanText| Ok(scanner.text(&r))),
             NameAt::NAME => answer(params, |r: NameAt| search::name_at(workspace, &r)),
             SearchText::NAME => answer(params, |r: SearchText| Ok(repo::text::search(workspace, &r))),

@@ -92,6 +92,13 @@ impl Source {
         self.path.symlink_metadata().is_ok_and(|metadata| Some(Stamp::of(&metadata)) == *stamp)
     }
 
+    pub fn unserved(&self) -> Skipped {
+        self.skipped(&format!(
+            "no language server reads .{} files",
+            self.path.extension().unwrap_or_default().display()
+        ))
+    }
+
     pub fn skipped(&self, reason: &str) -> Skipped {
         Skipped { file: self.path.clone(), reason: reason.to_owned() }
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use memchr::memchr_iter;
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
+const MAX_ANCESTORS: usize = 64;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// `None` if it takes too long.
@@ -118,6 +119,28 @@ pub fn visit<C: Copy>(tree: &Tree, top: C, mut enter: impl FnMut(&Trail, C) -> O
             contexts.pop();
         }
     }
+}
+
+/// From a node's parent outwards, as far as any real code nests.
+pub fn ancestors(node: Node) -> impl Iterator<Item = Node> {
+    std::iter::successors(node.parent(), Node::parent).take(MAX_ANCESTORS)
+}
+
+pub fn has_child(node: Node, kind: &str) -> bool {
+    node.children(&mut node.walk()).any(|child| child.kind() == kind)
+}
+
+/// Whether a node of a wanted kind lies beneath this one, other than inside a barrier.
+pub fn holds_outside(node: Node, wanted: &[&str], barriers: &[&str]) -> bool {
+    let mut pending = Vec::from_iter((!barriers.contains(&node.kind())).then_some(node));
+    while let Some(node) = pending.pop() {
+        if wanted.contains(&node.kind()) {
+            return true;
+        }
+        pending
+            .extend(node.named_children(&mut node.walk()).filter(|child| !barriers.contains(&child.kind())));
+    }
+    false
 }
 
 /// The kind of every keyword in a [`Trail`].

@@ -148,6 +148,8 @@ pub struct Language {
     pub traits: Traits,
     #[serde(default)]
     pub minor_notice_codes: Vec<String>,
+    #[serde(default)]
+    pub ignored_notice_codes: Vec<String>,
     pub environments: Option<Environments>,
     pub configuration: Option<Configuration>,
     pub initialization: Option<Initialization>,
@@ -190,6 +192,9 @@ pub struct Environments {
     pub marker: String,
     /// Its usual names, best first.
     pub names: Vec<String>,
+    /// Where there is none, packages find each other in this directory beside each such file.
+    pub package_sources: String,
+    pub package_marker: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -209,20 +214,22 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The value with `"$environment"` filled in, or left out where there is none.
-    pub fn with_environment(&self, environment: Option<&Path>) -> Value {
-        fn fill(value: &Value, environment: Option<&str>) -> Option<Value> {
+    /// The value with each `"$name"` replaced by that variable, or left out where that is null.
+    pub fn filled(&self, variables: &Value) -> Value {
+        fn fill(value: &Value, variables: &Value) -> Option<Value> {
             match value {
-                Value::String(text) if text == "$environment" => environment.map(Value::from),
+                Value::String(text) if text.starts_with('$') => {
+                    Some(variables[&text[1..]].clone()).filter(|value| !value.is_null())
+                }
                 Value::Object(fields) => Some(
                     fields
                         .iter()
-                        .filter_map(|(key, value)| Some((key.clone(), fill(value, environment)?)))
+                        .filter_map(|(key, value)| Some((key.clone(), fill(value, variables)?)))
                         .collect(),
                 ),
                 other => Some(other.clone()),
             }
         }
-        fill(&self.value, environment.and_then(Path::to_str)).unwrap_or_default()
+        fill(&self.value, variables).unwrap_or_default()
     }
 }

@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::scan::{Report, ScanPath, ScanText};
-use crate::{Position, config, git, search};
+use crate::scan::{FlagQuoted, Report, ScanPath, ScanText, ValidateInput};
+use crate::{Position, config, git, search, usage};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -55,13 +55,20 @@ methods! {
     IsImported => bool, "inspect/isImported", "inspect";
     Classify => Vec<Vec<Syntax>>, "inspect/classify", "inspect";
     ListDeclarations => Vec<Declaration>, "inspect/fileDeclarations", "inspect";
+    FindDeclarationAt => Option<Declaration>, "inspect/declarationAt", "inspect";
     ListImports => Vec<Import>, "inspect/imports", "inspect";
     ScanPath => crate::Result<Report>, "scan/path", "scan";
-    ScanText => Report, "scan/text", "scan";
+    ScanText => Report, "scan/text", "inspect";
+    ValidateInput => crate::Result<Report>, "scan/input", "inspect";
+    FlagQuoted => Option<String>, "scan/quoted", "inspect";
     search::SearchText => Option<crate::Result<search::Hits>>, "inspect/searchText", "inspect";
     search::SearchSyntax => Option<crate::Result<search::Hits>>, "inspect/searchSyntax", "inspect";
     search::ListTree => Option<crate::Result<search::Tree>>, "inspect/tree", "inspect";
     search::NameAt => Option<(String, Position)>, "inspect/nameAt", "inspect";
+    usage::FindEnclosing => Vec<Declaration>, "inspect/enclosing", "inspect";
+    usage::DescribeFiles => Vec<usage::Purpose>, "inspect/purposes", "inspect";
+    usage::ListSuspects => Option<Found<usage::Suspect>>, "inspect/suspects", "inspect";
+    usage::FindReach => Vec<Vec<Option<usage::Reach>>>, "inspect/reach", "inspect";
 }
 
 /// The `initializationOptions` of the inspector's `initialize` request.
@@ -188,6 +195,8 @@ pub struct Syntax {
     pub alias: Option<Alias>,
     /// This match makes the symbol its module's default export, or all that the module exports.
     pub default_export: bool,
+    /// Matches in one file that share this are sure to mean the same symbol.
+    pub meaning: Option<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -204,6 +213,8 @@ pub enum Role {
     Member,
     /// The name of a keyword argument, an object literal's key or a JSX attribute.
     Key,
+    /// A string where a property's name can stand, as in `Pick<T, "a">`.
+    Quoted,
     /// A name looked up in scope.
     Name,
     /// The file did not parse here.
@@ -227,6 +238,13 @@ pub struct FindDeclarations {
     pub substring: bool,
 }
 
+/// The declaration whose name starts at a position.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindDeclarationAt {
+    pub file: PathBuf,
+    pub position: Position,
+}
+
 /// The declarations of one file, other than parameters and local variables.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ListDeclarations {
@@ -243,6 +261,8 @@ pub struct Declaration {
     pub kind: String,
     /// Reached through a receiver: a method, field, property or enum member.
     pub member: bool,
+    /// Where the name of the innermost container starts.
+    pub owner: Option<Position>,
     /// Where the name starts.
     pub position: Position,
     /// The whole declaration, with its decorators.
@@ -261,8 +281,19 @@ pub struct DefaultImport {
     pub file: PathBuf,
     /// The bound name. It is `default` in `export { default } from` and in `module.default`.
     pub binding: Alias,
+    pub taken: Taken,
     /// The module's path as written names this module, rather than merely not excluding it.
     pub likely: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Taken {
+    /// By the binding's name.
+    Named,
+    /// The module is loaded and exported again whole. The binding is its path.
+    Forwarded,
+    /// The module is loaded and called, or handed to other code. The binding is its path.
+    Escaped,
 }
 
 /// The modules that some files import.

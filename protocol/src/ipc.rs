@@ -134,8 +134,12 @@ pub struct Traits {
     pub implicit_names: Vec<String>,
     /// At a call, the server adds the called signature after the name's own declarations.
     pub definition_adds_signature: bool,
+    /// For `self.a = 1`, the server's definition spans `self.a`.
+    pub definition_spans_receiver: bool,
     /// In the file that declares a symbol, the server may return a namesake as a reference.
     pub references_need_recheck: bool,
+    /// The base of every class. It is given where the server takes an override for another symbol.
+    pub root_class: Option<String>,
 }
 
 /// Resolves a path as a user wrote it.

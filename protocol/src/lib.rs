@@ -11,6 +11,7 @@ pub mod scan;
 pub mod search;
 mod shown;
 pub mod uri;
+pub mod usage;
 
 pub use error::{Code, Error, Result};
 pub use position::Position;

@@ -111,6 +111,26 @@ pub struct ScanText {
     pub sensitivity: Option<Sensitivity>,
 }
 
+/// Judges a value given at run time.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct ValidateInput {
+    pub text: String,
+    /// Without one, it gets the rules of all.
+    pub kind: Option<InputKind>,
+    /// The only programs that a command may run, or the SQL keywords that are no threat.
+    pub allowed: Vec<String>,
+    /// The directory that a path must stay in.
+    pub project_root: Option<String>,
+    pub mode: Option<Mode>,
+    pub sensitivity: Option<Sensitivity>,
+}
+
+/// Asks which rule, if any, flags the repository's text in an answer, as `Shown` spells it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FlagQuoted {
+    pub text: String,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ScanOptions {
     /// Only what was added since the merge base with this revision is judged.

@@ -31,6 +31,22 @@ impl Shown {
         Self(shown)
     }
 
+    /// Undoes the spelling out.
+    pub fn revealed(shown: &str) -> String {
+        let mut parts = shown.split("\\u{");
+        let mut text = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let escape = part
+                .split_once('}')
+                .and_then(|(hex, rest)| Some((char::from_u32(u32::from_str_radix(hex, 16).ok()?)?, rest)));
+            match escape.filter(|(c, _)| deceives(*c)) {
+                Some((c, rest)) => text.extend([c].into_iter().chain(rest.chars())),
+                None => text.extend(["\\u{", part]),
+            }
+        }
+        text
+    }
+
     /// Cuts the text to about `bytes`, marking the cut.
     pub fn clipped(mut self, bytes: usize) -> Self {
         if self.0.len() > bytes {

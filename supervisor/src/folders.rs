@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 
 use policies::Environments;
 use protocol::ipc::Session;
+use serde_json::{Value, json};
 
-use crate::tree::Index;
+use crate::tree::{Index, Kind};
 
-pub type Folders = BTreeMap<PathBuf, Option<PathBuf>>;
+/// Each folder with the variables that a policy's settings can use.
+pub type Folders = BTreeMap<PathBuf, Value>;
 
 /// The project, and each directory in it that has an environment of its own.
 pub fn of(project: &Path, rules: Option<&Environments>, session: &Session, index: &Index) -> Folders {
-    let Some(rules) = rules else { return [(project.to_path_buf(), None)].into() };
+    let Some(rules) = rules else { return [(project.to_path_buf(), Value::Null)].into() };
     let markers = index.markers.iter().filter(|marker| marker.ends_with(&rules.marker));
     let mut found: Vec<&Path> =
         markers.filter_map(|marker| marker.parent()).filter(|dir| dir.to_str().is_some()).collect();
@@ -32,11 +34,28 @@ pub fn of(project: &Path, rules: Option<&Environments>, session: &Session, index
     let main = session.environment.clone().or(discovered).or(session.fallback_environment.clone());
 
     let projects = index.projects();
-    let mut folders: Folders = [(project.to_path_buf(), main)].into();
+    let in_project =
+        |dir: &Path| dir.ancestors().find(|ancestor| projects.contains(*ancestor)) == Some(project);
+    let packages =
+        index.markers.iter().filter(|marker| main.is_none() && marker.ends_with(&rules.package_marker));
+    let packages =
+        packages.filter_map(|marker| marker.parent()).filter(|dir| *dir != project && in_project(dir));
+    let has_own_environment = |dir: &Path| {
+        found.iter().filter_map(|environment| environment.parent()).any(|owner| dir.starts_with(owner))
+    };
+    let sources: Vec<_> = packages
+        .filter(|dir| !has_own_environment(dir))
+        .flat_map(|dir| index.children(dir))
+        .filter(|(child, kind)| *kind == Kind::Dir && child.ends_with(&rules.package_sources))
+        // The server expands variables in these paths.
+        .filter_map(|(child, _)| child.to_str().filter(|path| !path.contains('$')))
+        .collect();
+    let variables = json!({"environment": main, "package_sources": (!sources.is_empty()).then_some(sources)});
+    let mut folders: Folders = [(project.to_path_buf(), variables)].into();
     for environment in found.iter().filter(|environment| rank(environment).is_some()) {
         let Some(dir) = environment.parent() else { continue };
-        if dir.ancestors().find(|ancestor| projects.contains(*ancestor)) == Some(project) {
-            folders.entry(dir.to_path_buf()).or_insert_with(|| Some(environment.to_path_buf()));
+        if in_project(dir) {
+            folders.entry(dir.to_path_buf()).or_insert_with(|| json!({"environment": environment}));
         }
     }
     folders

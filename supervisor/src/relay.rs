@@ -14,7 +14,7 @@ use crate::boundary::{Boundary, Checked};
 use crate::provider::{Answer, End, Provider};
 
 /// Each method that a frontend may send, and where its parameters name the document.
-const METHODS: [(&str, &str); 10] = [
+const METHODS: [(&str, &str); 12] = [
     ("textDocument/definition", "textDocument"),
     ("textDocument/typeDefinition", "textDocument"),
     ("textDocument/implementation", "textDocument"),
@@ -23,6 +23,8 @@ const METHODS: [(&str, &str); 10] = [
     ("textDocument/documentSymbol", "textDocument"),
     ("textDocument/diagnostic", "textDocument"),
     ("textDocument/prepareCallHierarchy", "textDocument"),
+    ("textDocument/prepareTypeHierarchy", "textDocument"),
+    ("typeHierarchy/supertypes", "item"),
     ("callHierarchy/incomingCalls", "item"),
     ("callHierarchy/outgoingCalls", "item"),
 ];

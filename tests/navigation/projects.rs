@@ -94,6 +94,23 @@ fn a_src_layout() {
 }
 
 #[test]
+fn python_packages_find_each_other_with_no_environment() {
+    let sandbox = sandbox!(
+        "
+        --- packages/core/pyproject.toml
+        --- packages/core/src/core/__init__.py
+        def pay(): ...
+        --- packages/app/main.py
+        from core import pay
+        "
+    );
+    assert_eq!(
+        complete(&sandbox.json(&["refs", "pay"])),
+        ["packages/app/main.py:1:18", "packages/core/src/core/__init__.py:1:5"]
+    );
+}
+
+#[test]
 fn each_project_uses_the_environment_beside_it() {
     for namespaces in [true, false] {
         let sandbox = sandbox!(

@@ -77,6 +77,129 @@ fn a_variable_is_no_certain_use_before_an_import_rebinds_it() {
     assert_eq!(places(&result["unresolved"]), ["app.py:2:5", "app.py:3:8"]);
 }
 
+/// Asserts the verified and the unresolved places.
+#[track_caller]
+fn check(sandbox: &Sandbox, symbol: &str, verified: &[&str], unresolved: &[&str]) -> Value {
+    let result = references(sandbox, symbol);
+    assert_eq!(result["error"], Value::Null);
+    assert_eq!(places(&result["locations"]), verified, "{result:#}");
+    assert_eq!(places(&result["unresolved"]), unresolved, "{result:#}");
+    result
+}
+
+#[test]
+fn a_python_override_may_be_reached_through_its_base() {
+    let sandbox = sandbox!(
+        "
+        --- a.py
+        import threading
+        class Base:
+            def __init__(self): self.size = 0
+            def pay(self): ...
+            def go(self): self.pay()
+        class Card(Base):
+            def pay(self): self.size = 9
+        class Other:
+            def pay(self): ...
+        class Job(threading.Thread):
+            def run(self): ...
+        "
+    );
+    check(&sandbox, "Card.pay", &["a.py:7:9"], &["a.py:4:9", "a.py:5:24"]);
+    check(&sandbox, "Base.pay", &["a.py:4:9", "a.py:5:24"], &["a.py:7:9"]);
+    check(&sandbox, "Base.size", &["a.py:3:30"], &["a.py:7:25"]);
+    assert_eq!(complete(&references(&sandbox, "Other.pay")), ["a.py:9:9"]);
+    assert!(gaps(&references(&sandbox, "Job.run")).contains("threading.pyi"));
+}
+
+#[test]
+fn a_module_that_is_loaded_whole_is_followed_or_doubted() {
+    let sandbox = sandbox!(
+        "
+        --- page.ts
+        export default function Page() {}
+        export function load() {}
+        export const api = { load };
+        --- use.ts
+        export const later = () => import('./page');
+        const { load } = await import('./page');
+        load();
+        (await import('./page')).api.load();
+        --- Use.vue
+        <script>import P from './page'</script>
+        --- app.js
+        function create() {}
+        module.exports = create;
+        --- index.js
+        module.exports = require('./app');
+        --- main.js
+        const make = require('./index');
+        make();
+        const take = require('./lib').three;
+        take();
+        --- lib.js
+        exports.three = function () {};
+        "
+    );
+    assert!(gaps(&check(&sandbox, "Page", &["page.ts:1:25"], &["use.ts:1:36"])).contains("Use.vue"));
+    check(&sandbox, "load", &["page.ts:2:17", "page.ts:3:22", "use.ts:2:9", "use.ts:3:1"], &["use.ts:4:30"]);
+    check(&sandbox, "create", &["app.js:1:10", "app.js:2:18", "main.js:1:7", "main.js:2:1"], &[]);
+    check(&sandbox, "three", &["lib.js:1:9", "main.js:3:7", "main.js:3:31", "main.js:4:1"], &[]);
+}
+
+#[test]
+fn a_string_that_names_a_member_is_not_mere_text() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export interface User { mail: string }
+        export type Brief = Pick<User, 'mail'>;
+        export const label = 'mail';
+        --- a.py
+        from typing import TypedDict
+        class Row(TypedDict):
+            price: int
+        def ship(row: Row): return row['price'], getattr(row, 'ship'), {'ship': 'price'}
+        "
+    );
+    for (symbol, quoted) in [("mail", "a.ts:2:33"), ("price", "a.py:4:33"), ("ship", "a.py:4:56")] {
+        let result = references(&sandbox, symbol);
+        let listed = [places(&result["locations"]), places(&result["unresolved"])].concat();
+        assert_eq!(
+            (&listed[1..], &result["commentsAndStrings"]),
+            (&[quoted.to_owned()][..], &json!(1)),
+            "{result:#}"
+        );
+    }
+}
+
+#[test]
+fn a_python_module_is_used_by_every_form_of_import() {
+    let sandbox =
+        sandbox!("--- m.py\ndef f(): ...\n--- a.py\nfrom m import f\n--- b.py\nimport m as z\nz.f()");
+    assert_eq!(
+        complete(&sandbox.json(&["refs", "a.py:1:6"])),
+        ["a.py:1:6", "b.py:1:8", "b.py:1:13", "b.py:2:1"]
+    );
+}
+
+#[test]
+fn a_receiver_that_is_shadowed_is_judged_at_each_place() {
+    let sandbox = sandbox!(
+        "
+        --- lib.ts
+        export function pay() {}
+        --- other.ts
+        export const shop = { pay: 1 };
+        --- app.ts
+        import { shop } from './other';
+        shop.pay; shop.pay;
+        export const go = (shop: any) => shop.pay();
+        "
+    );
+    check(&sandbox, "lib.pay", &["lib.ts:1:17"], &["app.ts:3:39"]);
+}
+
 #[test]
 fn packages_that_import_each_other_need_no_project_references() {
     let sandbox = sandbox!(

@@ -1,18 +1,22 @@
 //! Complete references: every whole-word match of a symbol's names ends in one class.
 
+mod aliases;
+mod family;
 mod identity;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use aliases::Search;
 use identity::Identity;
-use protocol::inspect::{Alias, FileMatches, FindDefaultImports, FindWordIn, Role, Scope, Syntax};
+use protocol::inspect::{FileMatches, Scope};
 use protocol::ipc::Traits;
 use protocol::{Code, Result};
 use serde::Serialize;
-use verdict::Class;
+use verdict::{Class, Reach};
 
+use crate::gaps::some_of;
 use crate::scope::spots_of;
 use crate::server::Server;
 use crate::{Context, Spot, Target};
@@ -52,15 +56,13 @@ struct Auditor<'a> {
     bindings: BTreeSet<Spot>,
     /// Properties that export the symbol, as `b` in `exports.b = a`. A definition stops at them.
     exports: HashSet<Spot>,
+    /// Lines such as `module.exports = require(…)`, where a definition stops too.
+    forwarding_lines: HashSet<Spot>,
+    /// Members that override the symbol, or that it overrides.
+    family: BTreeSet<Spot>,
+    reach: Reach,
     searched: HashSet<Search>,
     files: BTreeSet<PathBuf>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Search {
-    Everywhere(String),
-    InFile(PathBuf, String),
-    DefaultImports(PathBuf),
 }
 
 pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
@@ -87,10 +89,24 @@ pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
     if searched.insert(Search::Everywhere(symbol.name.clone())) {
         matches.extend(cx.find_word(&scope, &symbol.name).await?);
     }
-    let (hits, classes, bindings, exports, files) = Default::default();
+    let (hits, classes, bindings, exports, family, files) = Default::default();
     let traits = cx.traits(&target.language);
-    let mut auditor =
-        Auditor { cx, server, scope, traits, symbol, hits, classes, bindings, exports, searched, files };
+    let mut auditor = Auditor {
+        cx,
+        server,
+        scope,
+        traits,
+        symbol,
+        hits,
+        classes,
+        bindings,
+        exports,
+        forwarding_lines: HashSet::new(),
+        family,
+        reach: Reach::Unknown,
+        searched,
+        files,
+    };
     auditor.run(target, matches).await?;
     auditor.finish(target).await
 }
@@ -100,8 +116,12 @@ impl Auditor<'_> {
         self.files.extend(matches.iter().map(|file| file.file.clone()));
         // The parse that finds aliases overlaps with the server's search.
         let candidates = alias_candidates(&matches);
-        (self.hits, _) = tokio::try_join!(self.ask_server(target), self.cx.classify(&candidates))?;
+        (self.hits, _, self.reach) =
+            tokio::try_join!(self.ask_server(target), self.cx.classify(&candidates), async {
+                Ok(self.find_reach().await)
+            })?;
         self.recheck_hits().await?;
+        self.family = self.find_family().await?;
 
         let mut pending: Vec<_> =
             self.symbol.nameless_module().map(Search::DefaultImports).into_iter().collect();
@@ -114,8 +134,10 @@ impl Auditor<'_> {
             }
             settled.append(&mut matches);
             if self.exports.len() > exports {
-                // What led to a new export passed for another symbol, so it is judged again.
-                self.classes.retain(|_, class| *class != Class::Other);
+                // What led to a new export did not pass for a use, so it is judged again.
+                for spot in settled.iter().flat_map(spots_of) {
+                    self.classes.remove(&spot);
+                }
                 matches = std::mem::take(&mut settled);
             }
             while let Some(search) = pending.pop() {
@@ -159,64 +181,6 @@ impl Auditor<'_> {
 
     fn is_own(&self, file: &Path) -> bool {
         self.cx.is_own(&self.scope.language, file)
-    }
-
-    /// The searches that a match calls for, if it gives the symbol another name.
-    fn follow(&mut self, spot: &Spot, syntax: Syntax) -> Vec<Search> {
-        let class = self.classes.get(spot).copied();
-        if !matches!(class, Some(Class::Use | Class::Unresolved)) {
-            return Vec::new();
-        }
-        let is_use = class == Some(Class::Use);
-        let mut searches = Vec::from_iter(
-            (is_use && syntax.default_export).then(|| Search::DefaultImports(spot.file.to_path_buf())),
-        );
-        if let Some(alias) = syntax.alias {
-            self.exports.extend((is_use && syntax.role == Role::Name).then(|| spot.moved_to(alias.position)));
-            self.bindings.extend(is_use.then(|| spot.moved_to(alias.position)));
-            searches.push(search_for(&spot.file, Alias { exported: alias.exported && is_use, ..alias }));
-        }
-        searches
-    }
-
-    async fn search(
-        &mut self,
-        search: Search,
-        matches: &mut Vec<FileMatches>,
-        pending: &mut Vec<Search>,
-    ) -> Result<()> {
-        match search {
-            Search::InFile(_, word) if self.searched.contains(&Search::Everywhere(word.clone())) => {}
-            Search::InFile(file, word) => {
-                let positions = self.cx.inspect(&FindWordIn { file: file.clone(), word }).await?;
-                let is_new = |position: &_| !self.classes.contains_key(&Spot::new(file.as_path(), *position));
-                let positions: Vec<_> = positions.into_iter().filter(is_new).collect();
-                if !positions.is_empty() {
-                    matches.push(FileMatches { file, may_alias: positions.clone(), positions });
-                }
-            }
-            _ if !self.searched.insert(search.clone()) => {}
-            Search::Everywhere(word) => matches.extend(self.cx.find_word(&self.scope, &word).await?),
-            Search::DefaultImports(module) => {
-                let imports = self
-                    .cx
-                    .search(&self.scope, FindDefaultImports { scope: self.scope.clone(), module })
-                    .await?;
-                let spots: Vec<_> = imports
-                    .iter()
-                    .map(|import| Spot::new(import.file.as_path(), import.binding.position))
-                    .collect();
-                for ((import, spot), class) in imports.into_iter().zip(&spots).zip(self.judge(&spots).await?)
-                {
-                    // An import that neither resolves nor names the module is no match at all.
-                    if class == Class::Use || (class == Class::Unresolved && import.likely) {
-                        self.classes.entry(spot.clone()).or_insert(class);
-                        pending.push(search_for(&import.file, import.binding));
-                    }
-                }
-            }
-        }
-        Ok(())
     }
 
     async fn settle(&mut self, mut spots: Vec<Spot>) -> Result<()> {
@@ -274,6 +238,12 @@ impl Auditor<'_> {
                 self.server.note_missing_imports(files.into_iter().collect()).await?;
             }
         }
+        if !self.family.is_empty() {
+            self.cx.note().add(format!(
+                "`{name}` overrides, or is overridden by, the members at {}. A use of one may reach another.",
+                some_of(self.family.iter().map(|member| self.cx.describe(member)))
+            ));
+        }
         if self.symbol.declarations.is_empty() {
             self.cx.note().add(format!(
                 "The server finds no declaration of `{name}`, so any symbol of that name may be the one."
@@ -283,8 +253,7 @@ impl Auditor<'_> {
             Some((start, end)) => name.starts_with(start) && name.ends_with(end),
             None => pattern == name,
         };
-        if self.traits.implicit_names.iter().any(is_implicit) && self.reach().await == verdict::Reach::Member
-        {
+        if self.traits.implicit_names.iter().any(is_implicit) && self.reach.is_member() {
             self.cx.note().add(format!(
                 "`{name}` also runs where it is not named. Look at the references of its class too."
             ));
@@ -307,14 +276,6 @@ impl Auditor<'_> {
     fn is_build_output(&self, file: &Path) -> bool {
         let is_searched = |dir: &Path| self.scope.projects.iter().any(|project| project.dir == dir);
         self.is_own(file) && !self.files.contains(file) && self.cx.project_of(file).is_some_and(is_searched)
-    }
-}
-
-fn search_for(file: &Path, alias: Alias) -> Search {
-    match alias {
-        Alias { exported: true, name, .. } if name == "default" => Search::DefaultImports(file.to_path_buf()),
-        Alias { exported: true, name, .. } => Search::Everywhere(name),
-        Alias { name, .. } => Search::InFile(file.to_path_buf(), name),
     }
 }
 

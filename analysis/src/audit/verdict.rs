@@ -3,11 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use protocol::Result;
-use protocol::inspect::{ListDeclarations, Role};
+use protocol::inspect::{FindDeclarationAt, Role};
 
 use super::Auditor;
 use crate::Spot;
-use crate::place::names_something;
 use crate::spot::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,23 +21,42 @@ pub enum Class {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Reach {
     Member,
+    /// A member that a string can name.
+    Key,
     TopLevel,
     Unknown,
 }
 
+impl Reach {
+    pub fn is_member(self) -> bool {
+        matches!(self, Self::Member | Self::Key)
+    }
+}
+
 impl Auditor<'_> {
     pub(super) async fn judge(&self, spots: &[Spot]) -> Result<Vec<Class>> {
-        let roles: Vec<_> = self.cx.classify(spots).await?.into_iter().map(|syntax| syntax.role).collect();
-        let code: Vec<_> = spots
+        let syntax = self.cx.classify(spots).await?;
+        let roles: Vec<_> = syntax.iter().map(|syntax| syntax.role).collect();
+        // One question answers for all the matches in a file that must mean the same.
+        let (mut questions, mut twins) = (Vec::new(), HashMap::new());
+        let mut ask = |spot: &Spot, meaning: Option<u64>| {
+            let index = meaning.map_or(questions.len(), |meaning| {
+                *twins.entry((spot.moved_to(Default::default()), meaning)).or_insert(questions.len())
+            });
+            questions.extend((index == questions.len()).then(|| spot.clone()));
+            index
+        };
+        let plans: Vec<_> = spots
             .iter()
-            .zip(&roles)
-            .filter(|(_, role)| names_something(**role))
-            .map(|(spot, _)| spot.clone())
+            .zip(&syntax)
+            .map(|(spot, syntax)| {
+                self.at_a_glance(spot, syntax.role).ok_or_else(|| ask(spot, syntax.meaning))
+            })
             .collect();
-        let definitions = match self.server.definitions(&code).await {
+        let definitions = match self.server.definitions(&questions).await {
             Err(error) if self.cx.is_late() => {
                 self.cx.note().add(format!("The audit was cut short: {}.", error.message));
-                vec![Vec::new(); code.len()]
+                vec![Vec::new(); questions.len()]
             }
             other => other?,
         };
@@ -53,18 +71,31 @@ impl Auditor<'_> {
         known.extend(
             unknown.iter().zip(self.cx.classify(&unknown).await?.into_iter().map(|syntax| syntax.role)),
         );
-        let reach = if definitions.iter().any(Vec::is_empty) { self.reach().await } else { Reach::Unknown };
-
-        let mut definitions = definitions.iter();
-        let class = |(spot, role): (&Spot, Role)| match role {
-            Role::Text => Class::Text,
-            Role::NotASymbol => Class::Other,
-            _ => match definitions.next().map(Vec::as_slice) {
-                Some(definition @ [_, ..]) => self.by_definition(spot, definition, &known),
-                _ => self.by_syntax(spot, role, reach),
-            },
+        let class = |((spot, role), plan): ((&Spot, Role), Result<Class, usize>)| {
+            plan.unwrap_or_else(|question| match definitions[question].as_slice() {
+                [] => self.by_syntax(spot, role),
+                definition => self.by_definition(spot, definition, &known),
+            })
         };
-        Ok(spots.iter().zip(roles).map(class).collect())
+        Ok(spots.iter().zip(roles).zip(plans).map(class).collect())
+    }
+
+    /// The class of a match that needs no question to the server.
+    fn at_a_glance(&self, spot: &Spot, role: Role) -> Option<Class> {
+        match role {
+            _ if self.exports.contains(spot) => Some(Class::Use),
+            _ if self.reach == Reach::TopLevel && self.bindings.contains(spot) => Some(Class::Use),
+            _ if self.family.contains(spot) => Some(Class::Unresolved),
+            Role::Text => Some(Class::Text),
+            Role::Quoted if self.reach != Reach::Key => Some(Class::Text),
+            // It may be part of a module's path.
+            Role::NotASymbol if self.symbol.is_named => Some(Class::Other),
+            Role::Key if self.reach == Reach::TopLevel => Some(Class::Other),
+            Role::Name if self.reach.is_member() && !self.symbol.is_declared_in(&spot.file) => {
+                Some(Class::Other)
+            }
+            _ => None,
+        }
     }
 
     fn by_definition(&self, spot: &Spot, definition: &[Span], roles: &HashMap<&Spot, Role>) -> Class {
@@ -73,6 +104,9 @@ impl Auditor<'_> {
             // The server joins merged and inherited declarations into one symbol.
             self.symbol.declarations.contains(spot)
                 || self.exports.contains(spot)
+                || self.forwarding_lines.contains(&spot.line_start())
+                // A variable that takes the symbol from its module, as in `const { a } = await import(…)`.
+                || (self.reach == Reach::TopLevel && roles.get(spot) == Some(&Role::Import) && (self.hits.contains(spot) || self.bindings.contains(spot)))
                 || (self.hits.contains(spot) && roles.get(spot) == Some(&Role::Declaration))
         };
         // Where an import cannot be followed, a definition stops at it.
@@ -80,6 +114,8 @@ impl Auditor<'_> {
             let is_settled = self.hits.contains(spot) || self.bindings.contains(spot);
             matches!(roles.get(spot), Some(Role::Import | Role::Unknown)) && !is_settled
         };
+        // In `{ a }`, one name is both a use and a property that holds the symbol.
+        let holds_ours = |spot: &Spot| self.hits.contains(spot) && roles.get(spot) == Some(&Role::Name);
         // A variable that an import rebinds further down may not hold the symbol yet.
         let is_bound_later = self
             .bindings
@@ -90,7 +126,11 @@ impl Auditor<'_> {
         if own.iter().any(|span| is_ours(&span.start)) {
             if has_rival && is_bound_later { Class::Unresolved } else { Class::Use }
         } else if definition.iter().all(|span| is_dead_end(&span.start))
-            || own.iter().any(|span| self.may_be_a_build_of_ours(span))
+            || own.iter().any(|span| {
+                holds_ours(&span.start)
+                    || self.family.contains(&span.start)
+                    || self.may_be_a_build_of_ours(span)
+            })
         {
             Class::Unresolved
         } else {
@@ -111,25 +151,24 @@ impl Auditor<'_> {
             && (is_stub || self.is_build_output(file))
     }
 
-    fn by_syntax(&self, spot: &Spot, role: Role, reach: Reach) -> Class {
-        // In the declaring file, code that the server deems unreachable may declare or use it again.
-        let elsewhere = !self.symbol.is_declared_in(&spot.file) && !self.symbol.declarations.is_empty();
-        match (role, reach) {
-            (Role::Key, Reach::TopLevel) => Class::Other,
-            (Role::Declaration, Reach::TopLevel) | (Role::Name, Reach::Member) if elsewhere => Class::Other,
+    /// The class of a match that the server does not resolve.
+    fn by_syntax(&self, spot: &Spot, role: Role) -> Class {
+        match role {
+            Role::NotASymbol => Class::Other,
+            // In the declaring file, code that the server deems unreachable may declare it again.
+            Role::Declaration if self.reach == Reach::TopLevel && !self.symbol.is_declared_in(&spot.file) => {
+                Class::Other
+            }
             _ => Class::Unresolved,
         }
     }
 
-    pub(super) async fn reach(&self) -> Reach {
+    pub(super) async fn find_reach(&self) -> Reach {
         let mut reaches = Vec::new();
         for spot in &self.symbol.declarations {
-            let declared = self
-                .cx
-                .inspect(&ListDeclarations { file: spot.file.to_path_buf() })
-                .await
-                .unwrap_or_default();
-            reaches.push(match declared.iter().find(|declaration| declaration.position == spot.position) {
+            let request = FindDeclarationAt { file: spot.file.to_path_buf(), position: spot.position };
+            reaches.push(match self.cx.inspect(&request).await.unwrap_or_default() {
+                Some(declaration) if ["key", "property"].contains(&declaration.kind.as_str()) => Reach::Key,
                 Some(declaration) if declaration.member => Reach::Member,
                 Some(_) => Reach::TopLevel,
                 None => Reach::Unknown,

@@ -113,6 +113,13 @@ impl Context {
         self.only(candidates?, &name, "the workspace")
     }
 
+    /// Every symbol of a name that the workspace declares.
+    pub async fn declarations_named(&self, symbol: &str) -> Result<Vec<Target>> {
+        let candidates =
+            self.declared_in(&self.workspace_projects().await?, &Name::new(symbol.trim())).await?;
+        Ok(candidates.into_iter().map(|(_, target)| target).collect())
+    }
+
     async fn declared_in(&self, projects: &[Project], name: &Name<'_>) -> Result<Vec<Candidate>> {
         let mut candidates = Vec::new();
         for language in self.all_languages().filter(|_| !projects.is_empty()) {
@@ -243,7 +250,8 @@ impl Context {
         candidates.pop().map(|(_, target)| target).ok_or_else(|| {
             let gaps: String = self.gaps().iter().map(|gap| format!(" {}", gap.reason)).collect();
             Code::SymbolNotFound.because(format!(
-                "`{}` is not in {searched}. Check its spelling, or look for it with lsp_workspace_symbols.{gaps}",
+                "`{}` is neither declared nor used in {searched}. Check its spelling, name the class that declares it, \
+                 or look for it with lsp_workspace_symbols.{gaps}",
                 name.whole
             ))
         })

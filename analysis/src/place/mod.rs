@@ -24,7 +24,7 @@ pub struct Place {
     pub symbol: Option<String>,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Hash)]
 pub struct Target {
     pub language: String,
     /// The start of the name, if there is one.
@@ -44,7 +44,8 @@ impl Context {
         }
         let Some(file) = &place.file else {
             return match (symbol, place.line.or(place.column)) {
-                (Some(symbol), None) => self.by_name_anywhere(symbol).await,
+                // Files that the search passed over say nothing about the symbol that it found.
+                (Some(symbol), None) => self.apart(self.by_name_anywhere(symbol)).await.0,
                 (_, Some(_)) => invalid("`line` and `column` need a `file`"),
                 (None, None) => invalid("give `symbol`, or `file` with `line` and `column`"),
             };
@@ -69,7 +70,7 @@ impl Context {
         excerpt.ok_or_else(|| {
             let line = spot.position.line + 1;
             Code::InvalidArgument.because(format!(
-                "line {line} is past the end of {}. Lines start at 1",
+                "line {line} is past the end of {}. Check the line, or give `symbol`",
                 self.label(&spot.file)
             ))
         })
@@ -142,5 +143,5 @@ impl Context {
 }
 
 pub(crate) fn names_something(role: Role) -> bool {
-    !matches!(role, Role::Text | Role::NotASymbol)
+    !matches!(role, Role::Text | Role::Quoted | Role::NotASymbol)
 }

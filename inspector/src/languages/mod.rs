@@ -59,7 +59,11 @@ pub struct Language {
     pub package: for<'a> fn(&Path, &'a str) -> Option<&'a str>,
     /// Prepares a search for a module's default imports among some files.
     pub default_imports: Option<for<'a> fn(&'a Path, &[&'a Source]) -> DefaultImportSearch<'a>>,
+    pub reach: Option<FindReach>,
 }
+
+/// What can reach the declarations whose names start at some offsets.
+type FindReach = fn(&Path, &str, &[usize]) -> Option<Vec<Option<protocol::usage::Reach>>>;
 
 /// Judges a name by the text around it, to spare a parse. It may err only by saying yes.
 type TextTest = fn(&str, Range<usize>) -> bool;

@@ -18,10 +18,12 @@ use std::sync::OnceLock;
 
 use protocol::inspect::Options;
 use protocol::position::without_bom;
-use protocol::scan::{Category, Compiled, Head, Report, ScanOptions, ScanPath, ScanText};
+use protocol::scan::{
+    Category, Compiled, Head, InputKind, Report, ScanOptions, ScanPath, ScanText, ValidateInput,
+};
 use protocol::{Code, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
-use rules::{Level, Repository};
+use rules::{InputOptions, Level, Repository};
 
 use self::change::Change;
 use self::files::{Entries, Files};
@@ -36,6 +38,7 @@ use crate::secrets::Secrets;
 
 /// Well within the jail's limit.
 const MAX_THREADS: usize = 64;
+const MAX_INPUT_BYTES: usize = 1 << 20;
 const STACK_BYTES: usize = 8 << 20;
 
 const COMPILER_ERROR: Rule = Rule::new(
@@ -68,6 +71,23 @@ impl Scanner {
         }
         let options = ScanOptions { mode: *mode, sensitivity: *sensitivity, ..ScanOptions::default() };
         self.judge(&options, &Policy::default()).report(outcome)
+    }
+
+    pub fn input(&self, request: &ValidateInput) -> Result<Report> {
+        let ValidateInput { text, kind, allowed, project_root, mode, sensitivity } = request;
+        if text.len() > MAX_INPUT_BYTES {
+            return Err(Code::LimitExceeded
+                .because(format!("the input is over {MAX_INPUT_BYTES} bytes. Check it in parts")));
+        }
+        let text = without_bom(text);
+        let options = InputOptions { allowed_keywords: allowed, project_root: project_root.as_deref() };
+        let hits = match kind {
+            Some(InputKind::Shell) => rules::validate_shell(text, allowed),
+            kind => rules::validate_input_with(text, kind.as_slice(), &options),
+        };
+        let outcome = Outcome { found: Found::of_hits("input", text, hits), ..Outcome::default() };
+        let options = ScanOptions { mode: *mode, sensitivity: *sensitivity, ..ScanOptions::default() };
+        Ok(self.judge(&options, &Policy::default()).report(outcome))
     }
 
     pub fn path(&self, request: &ScanPath) -> Result<Report> {

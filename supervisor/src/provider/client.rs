@@ -82,6 +82,7 @@ impl Client {
                     "hover": {"contentFormat": ["markdown", "plaintext"]},
                     "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
                     "callHierarchy": {},
+                    "typeHierarchy": {},
                     "diagnostic": {},
                     "publishDiagnostics": {},
                 },
@@ -128,12 +129,10 @@ impl Client {
 
     fn settings(&self, item: &Value) -> Value {
         let scope = item["scopeUri"].as_str().and_then(uri::to_path);
-        let environment = scope.and_then(|scope| self.folders.get(&scope)).or(self.folders.values().next());
+        let variables = scope.and_then(|scope| self.folders.get(&scope)).or(self.folders.values().next());
         let mut sections = self.policy.language.iter().flat_map(|language| &language.settings);
         let section = sections.find(|settings| item["section"] == settings.section);
-        section
-            .map(|settings| settings.with_environment(environment.and_then(Option::as_deref)))
-            .unwrap_or_default()
+        section.map(|settings| settings.filled(variables.unwrap_or(&Value::Null))).unwrap_or_default()
     }
 
     pub fn hear(&self, method: &str, params: &Value) {
@@ -171,11 +170,9 @@ impl Client {
         let notice = |item: &Value| Notice {
             file: Some(file.clone()),
             message: brief(&item["message"]),
-            minor: language
-                .minor_notice_codes
-                .iter()
-                .any(|code| item["code"].to_string().trim_matches('"') == code),
+            minor: has_code(item, &language.minor_notice_codes),
         };
+        let errors = errors.filter(|item| !has_code(item, &language.ignored_notice_codes));
         let notices: Vec<_> = errors.take(MAX_NOTICES).map(notice).collect();
         self.reports.arrived(&file);
         let by_file = &mut lock(&self.heard).by_file;
@@ -202,6 +199,10 @@ impl Client {
         });
         general.chain(heard.by_file.values().flatten().cloned()).collect()
     }
+}
+
+fn has_code(diagnostic: &Value, codes: &[String]) -> bool {
+    codes.iter().any(|code| diagnostic["code"].to_string().trim_matches('"') == code)
 }
 
 fn brief(text: &Value) -> String {

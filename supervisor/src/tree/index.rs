@@ -26,7 +26,7 @@ pub struct Index {
     entries: BTreeMap<OsString, Entry>,
     /// The entries that no language server may open.
     pub hidden: BTreeMap<PathBuf, Kind>,
-    /// Files that mark a directory of installed dependencies.
+    /// Files that mark a package, or a directory of installed dependencies.
     pub markers: BTreeSet<PathBuf>,
     /// Source files under the roots, by language.
     pub sources: HashMap<&'static str, usize>,
@@ -255,7 +255,7 @@ impl Index {
         }
         let mut environments =
             policies::languages().filter_map(|(_, language)| language.environments.as_ref());
-        if environments.any(|environments| path.file_name() == Some(environments.marker.as_ref())) {
+        if environments.any(|rules| path.ends_with(&rules.marker) || path.ends_with(&rules.package_marker)) {
             match after {
                 Some(Kind::File) => self.markers.insert(path.to_path_buf()),
                 _ => self.markers.remove(path),

@@ -2,6 +2,7 @@
 
 pub mod grammar;
 mod outline;
+mod reach;
 #[cfg(test)]
 mod tests;
 mod text_tests;
@@ -25,6 +26,7 @@ pub static LANGUAGE: Language = Language {
     may_declare: text_tests::may_declare,
     package,
     default_imports: None,
+    reach: Some(reach::of),
 };
 
 fn package<'a>(importer_dir: &Path, module: &'a str) -> Option<&'a str> {

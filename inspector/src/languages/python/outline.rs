@@ -12,6 +12,9 @@ use super::text_tests::last_word;
 use crate::outline::{Binding, DeclarationId, Declared, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
 
+/// Functions whose second argument names a member of their first. `object` is `patch.object`.
+const MEMBER_NAMERS: [&str; 5] = ["getattr", "setattr", "hasattr", "delattr", "object"];
+
 pub fn build(_: &Path, text: &str) -> Option<Outline> {
     let tree = syntax::parse(&tree_sitter_python::LANGUAGE.into(), text.into())?;
     let mut builder =
@@ -30,6 +33,8 @@ struct Context {
     quoted_names: bool,
     /// In the arguments of `Annotated`, where only the first is a type.
     annotated: bool,
+    /// In a class whose fields are reached as string keys.
+    typed_dict: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -70,12 +75,19 @@ impl<'a> Builder<'a> {
                 self.outline.mark(range, if sure || !trail.in_error() { Role::Text } else { Role::Unknown });
             }
             "string_content" if context.quoted_names => self.quoted_names(trail),
-            "string_content" => self.mark(trail, range, Role::Text),
+            "string_content" => self.string(trail),
             KEYWORD | "string_start" | "type_conversion" | "true" | "false" | "none" => {
                 self.mark(trail, range, Role::NotASymbol);
             }
             "dotted_name" | "relative_import" if is_module_path(trail) => {
                 self.outline.import(range.clone(), range.start);
+                if let Some(alias) = trail.child(1, "alias") {
+                    let last = range.end - last_word(&self.text[range.clone()]).len();
+                    self.outline.aliases.insert(
+                        last,
+                        Binding { name: alias.byte_range(), exported: context.level == Level::Module },
+                    );
+                }
                 self.mark(trail, range, Role::NotASymbol);
             }
             kind => {
@@ -90,6 +102,27 @@ impl<'a> Builder<'a> {
             }
         }
         None
+    }
+
+    /// A string is text, unless its place makes it a member's name.
+    fn string(&mut self, trail: &Trail) {
+        let range = trail.range();
+        let callee =
+            last_word(self.text_of(trail.child(3, "function").filter(|_| trail.kind(2) == "argument_list")));
+        let is_key = matches!((trail.kind(2), trail.field(1)), ("subscript", "subscript") | ("pair", "key"));
+        if trail.index(1) == 1 && MEMBER_NAMERS.contains(&callee) {
+            self.mark(trail, range, Role::Member);
+        } else if trail.index(1) == 0 && ["patch", "setattr"].contains(&callee) {
+            let last = range.end - last_word(&self.text[range.clone()]).len();
+            self.mark(trail, range.start..last, Role::Text);
+            self.mark(trail, last..range.end, Role::Member);
+        } else {
+            self.mark(
+                trail,
+                range,
+                if is_key || (trail.index(1) == 0 && callee == "get") { Role::Quoted } else { Role::Text },
+            );
+        }
     }
 
     fn mark(&mut self, trail: &Trail, range: Range<usize>, role: Role) {
@@ -115,6 +148,7 @@ impl<'a> Builder<'a> {
         context.container = Some(self.outline.declare(declared));
         if is_class {
             (context.level, context.class) = (Level::Class, context.container);
+            context.typed_dict = self.text_of(trail.child(0, "superclasses")).contains("TypedDict");
         } else {
             context.level = Level::Function;
         }
@@ -159,7 +193,11 @@ impl<'a> Builder<'a> {
                 (Some(Target::Assigned), level) => {
                     self.assign(
                         trail,
-                        if level == Level::Class { "field" } else { "variable" },
+                        match level {
+                            Level::Class if context.typed_dict => "key",
+                            Level::Class => "field",
+                            _ => "variable",
+                        },
                         context.container,
                     );
                     Role::Declaration
@@ -178,7 +216,7 @@ impl<'a> Builder<'a> {
                 name: trail.range(),
                 extent,
                 kind,
-                member: kind == "field",
+                member: kind != "variable",
                 container,
             });
         }

@@ -63,6 +63,7 @@ impl Language {
             may_declare: |_, _| true,
             package: |_, _| None,
             default_imports: None,
+            reach: None,
         }
     }
 }

@@ -15,6 +15,12 @@ pub fn enter(outline: &mut Outline, text: &str, trail: &Trail, context: &mut Con
         "function_declaration" | "generator_function_declaration" | "function_signature" => {
             ("function", false)
         }
+        // The assignment has declared it.
+        "function_expression"
+            if trail.child(1, "left").is_some_and(|left| repeats_name(text, left, trail.node(0))) =>
+        {
+            return;
+        }
         "function_expression" | "generator_function" => ("function", false),
         "class_declaration" | "abstract_class_declaration" | "class" => ("class", false),
         "interface_declaration" => ("interface", false),
@@ -31,9 +37,24 @@ pub fn enter(outline: &mut Outline, text: &str, trail: &Trail, context: &mut Con
         "variable_declarator" if !context.local && !is_required(text, trail.node(0)) => {
             (variable_kind(trail), false)
         }
+        "assignment_expression" if !context.local && trail.child(0, "right").is_some_and(is_function) => {
+            let target = trail.child(0, "left").map_or("", |left| &text[left.byte_range()]);
+            match target.rsplit_once('.') {
+                Some(("exports" | "module.exports", _)) => ("function", false),
+                Some(("module", _)) | None => return,
+                Some(_) => ("method", true),
+            }
+        }
         _ => return,
     };
-    let Some(name) = trail.child(0, if trail.kind(0) == "pair" { "key" } else { "name" }) else { return };
+    let name = match trail.kind(0) {
+        "pair" => trail.child(0, "key"),
+        "assignment_expression" => {
+            trail.child(0, "left").and_then(|left| left.child_by_field_name("property"))
+        }
+        _ => trail.child(0, "name"),
+    };
+    let Some(name) = name else { return };
     let mut declare = |name| {
         context.container = Some(outline.declare(Declared {
             name,
@@ -100,12 +121,14 @@ pub fn name(outline: &mut Outline, text: &str, trail: &Trail, context: Context) 
     }
 }
 
-/// Whether a variable's value is `require(…)` or a member of it, which makes it an import.
+/// Whether a variable's value is `require(…)`, a member of it or `await import(…)`, which makes it an import.
 pub fn is_required(text: &str, declarator: Node) -> bool {
     let value = declarator.child_by_field_name("value");
-    let call = value.and_then(|value| value.child_by_field_name("object")).or(value);
+    let awaited =
+        value.filter(|value| value.kind() == "await_expression").and_then(|value| value.named_child(0));
+    let call = value.and_then(|value| value.child_by_field_name("object")).or(awaited).or(value);
     call.and_then(|call| call.child_by_field_name("function"))
-        .is_some_and(|f| &text[f.byte_range()] == "require")
+        .is_some_and(|f| matches!(&text[f.byte_range()], "require" | "import"))
 }
 
 fn method_kind(text: &str, trail: &Trail) -> &'static str {
@@ -121,6 +144,12 @@ fn method_kind(text: &str, trail: &Trail) -> &'static str {
 
 fn variable_kind(trail: &Trail) -> &'static str {
     if trail.child(0, "value").is_some_and(is_function) { "function" } else { "variable" }
+}
+
+/// As in `app.use = function use() {}`.
+fn repeats_name(text: &str, target: Node, function: Node) -> bool {
+    let spelled = |name: Option<Node>| name.map(|name| &text[name.byte_range()]);
+    spelled(target.child_by_field_name("property")) == spelled(function.child_by_field_name("name"))
 }
 
 fn is_function(node: Node) -> bool {

@@ -38,14 +38,18 @@ impl Search<'_> {
         if !may_match {
             return Ok(Vec::new());
         }
+        if source.language.leaves_unserved(&source.path) {
+            return Err(source.unserved());
+        }
         let (text, outline) = source.parsed()?;
         let best = outline.imports(text).map(|(path, _)| self.target.fit(dir, path)).max().unwrap_or(Fit::No);
-        let found = outline.default_imports.iter().filter_map(|(binding, module)| {
+        let found = outline.default_imports.iter().filter_map(|(binding, module, taken)| {
             let fit = module.clone().map_or(best, |path| self.target.fit(dir, &text[path]));
             let likely = fit == Fit::Likely;
             (fit != Fit::No).then(|| DefaultImport {
                 file: source.path.clone(),
                 binding: outline.alias(text, binding),
+                taken: *taken,
                 likely,
             })
         });
@@ -55,11 +59,10 @@ impl Search<'_> {
     /// Whether the text could both take a default export and name the module.
     fn may_match(&self, dir: &Path, text: &str) -> bool {
         let [import, _, require] = &self.loaders;
-        let takes_default = self.default.matches(text).chain(require.matches(text)).next().is_some()
-            || import.matches(text).any(|found| binds_name(Forward::new(text, found.end)).unwrap_or(true));
+        let may_take = self.default.matches(text).chain(require.matches(text)).next().is_some()
+            || import.matches(text).any(|found| takes_default(Forward::new(text, found.end)).unwrap_or(true));
         let mut loads = self.loaders.iter().flat_map(|loader| loader.matches(text));
-        takes_default
-            && loads.any(|found| self.names_module(dir, Forward::new(text, found.end)).unwrap_or(true))
+        may_take && loads.any(|found| self.names_module(dir, Forward::new(text, found.end)).unwrap_or(true))
     }
 
     fn names_module(&self, dir: &Path, mut after: Forward) -> Option<bool> {
@@ -71,10 +74,10 @@ impl Search<'_> {
     }
 }
 
-/// Whether a name follows `import`, rather than a list or a star.
-fn binds_name(mut after: Forward) -> Option<bool> {
+/// Whether a name or a call follows `import`, rather than a list or a star.
+fn takes_default(mut after: Forward) -> Option<bool> {
     Some(match after.token()? {
         "type" => !matches!(after.token()?, "{" | "*"),
-        token => is_word(token),
+        token => token == "(" || is_word(token),
     })
 }

@@ -4,6 +4,7 @@ mod declarations;
 mod default_imports;
 pub mod grammar;
 mod outline;
+mod reach;
 mod repair;
 mod resolve;
 #[cfg(test)]
@@ -23,8 +24,9 @@ pub static LANGUAGE: Language = Language {
     spelling: SPELLING,
     outline: outline::build,
     may_alias: text_tests::may_alias,
-    aliases_anywhere: &["module.exports", "exports.", "exports =", "exports="],
+    aliases_anywhere: &["module.exports", "exports.", "exports =", "exports=", "exports[", "require("],
     may_declare: text_tests::may_declare,
-    package: |_, specifier| resolve::package(specifier),
+    package: |_, specifier| resolve::required_package(specifier),
     default_imports: Some(default_imports::search),
+    reach: Some(reach::of),
 };

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::path::Path;
 
-use protocol::inspect::Role;
-use tree_sitter::Node;
+use protocol::inspect::{Role, Taken};
+use tree_sitter::{Node, Tree};
 use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
 use super::{SPELLING, declarations, repair};
@@ -12,11 +12,20 @@ use crate::languages::has_extension;
 use crate::outline::{Binding, DeclarationId, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
 
-pub fn build(path: &Path, text: &str) -> Option<Outline> {
+/// A longer receiver is seldom written twice.
+const MAX_RECEIVER_BYTES: usize = 80;
+/// Functions whose second argument names a member of their first.
+const MEMBER_NAMERS: [&str; 4] = ["spyOn", "stub", "spy", "defineProperty"];
+
+pub fn parse(path: &Path, text: &str) -> Option<Tree> {
     // JSX and `<T>value` casts exclude each other.
     let has_jsx = !has_extension(path, &["ts", "mts", "cts"]);
     let grammar = if has_jsx { LANGUAGE_TSX } else { LANGUAGE_TYPESCRIPT };
-    let tree = syntax::parse(&grammar.into(), repair::repaired(text, has_jsx))?;
+    syntax::parse(&grammar.into(), repair::repaired(text, has_jsx))
+}
+
+pub fn build(path: &Path, text: &str) -> Option<Outline> {
+    let tree = parse(path, text)?;
     let mut builder = Builder { text, outline: Outline::new(text), source: None };
     syntax::visit(&tree, Context::default(), |trail, outer| builder.enter(trail, outer));
     Some(builder.outline)
@@ -179,15 +188,51 @@ impl<'a> Builder<'a> {
             && matches!(self.text_of(trail.child(2, "function")), "require" | "import");
         if trail.field(0) == "source" || is_loaded {
             self.outline.import(name_range(trail.node(0)), trail.range().start);
+            if let Some(taken) = is_loaded.then(|| self.loaded_whole(trail)).flatten() {
+                let path = name_range(trail.node(0));
+                self.outline.default_imports.push((
+                    Binding { name: path.clone(), exported: false },
+                    Some(path),
+                    taken,
+                ));
+            }
             return Role::NotASymbol;
         }
-        if trail.field(0) == "index" || is_type_index(trail) {
+        let is_spied_on = trail.kind(1) == "arguments"
+            && trail.index(0) == 1
+            && MEMBER_NAMERS
+                .contains(&self.text_of(trail.child(2, "function")).rsplit('.').next().unwrap_or_default());
+        if trail.field(0) == "index" || is_type_index(trail) || is_spied_on {
             self.member(trail);
             return Role::Member;
         }
         match trail.field(0) {
             "name" | "key" | "alias" => self.name(trail, context).unwrap_or(Role::Text),
+            _ if trail.kind(1) == "literal_type"
+                && (2..16)
+                    .find(|&up| trail.kind(up) != "union_type")
+                    .is_some_and(|up| trail.kind(up) == "type_arguments") =>
+            {
+                Role::Quoted
+            }
             _ => Role::Text,
+        }
+    }
+
+    /// What becomes of `require(path)` or `import(path)`, at the path, unless a name takes it.
+    fn loaded_whole(&self, trail: &Trail) -> Option<Taken> {
+        let up =
+            (3..8).find(|&up| !matches!(trail.kind(up), "await_expression" | "parenthesized_expression"))?;
+        match trail.kind(up) {
+            "assignment_expression" if self.text_of(trail.child(up, "left")) == "module.exports" => {
+                Some(Taken::Forwarded)
+            }
+            "variable_declarator"
+            | "member_expression"
+            | "subscript_expression"
+            | "expression_statement"
+            | "type_query" => None,
+            _ => Some(Taken::Escaped),
         }
     }
 
@@ -221,6 +266,19 @@ impl<'a> Builder<'a> {
             ("nested_identifier", _) if trail.field(1) == "name" => Role::Declaration,
             ("member_expression" | "nested_identifier", "property") | ("nested_type_identifier", "name") => {
                 self.member(trail);
+                let receiver = trail.node(1).start_byte();
+                if trail.kind(1) == "member_expression"
+                    && trail.range().start - receiver <= MAX_RECEIVER_BYTES
+                {
+                    self.outline.receivers.insert(trail.range().start as u32, receiver as u32);
+                }
+                let is_required = trail.kind(2) == "variable_declarator"
+                    && declarations::is_required(self.text, trail.node(2));
+                if let Some(variable) =
+                    trail.child(2, "name").filter(|name| is_required && name.kind() == "identifier")
+                {
+                    self.alias(trail.node(0), variable, false);
+                }
                 Role::Member
             }
             ("pair_pattern", "key") => self.destructured(trail, context.pattern),
@@ -254,7 +312,8 @@ impl<'a> Builder<'a> {
             ("assignment_expression", "right") => {
                 let target =
                     trail.child(1, "left").filter(|left| is_exports(left.child_by_field_name("object")))?;
-                target.child_by_field_name("property").filter(|name| self.text_of(Some(*name)) != "default")
+                let name = target.child_by_field_name("property").or(target.child_by_field_name("index"));
+                name.filter(|name| self.text_of(Some(*name)) != "default")
             }
             _ => None,
         }
@@ -322,7 +381,11 @@ impl<'a> Builder<'a> {
     }
 
     fn default_import(&mut self, name: Node, exported: bool, module: Option<Range<usize>>) {
-        self.outline.default_imports.push((Binding { name: name_range(name), exported }, module));
+        self.outline.default_imports.push((
+            Binding { name: name_range(name), exported },
+            module,
+            Taken::Named,
+        ));
     }
 }
 

@@ -124,14 +124,31 @@ impl<'a> Target<'a> {
         project_dirs(importer_dir).find_map(verdict).unwrap_or(false)
     }
 
-    /// Null where a directory has no readable `package.json`.
     fn manifest(&self, dir: &Path) -> Arc<Value> {
-        cached(&self.manifests, dir.to_owned(), || {
-            let bytes = disk::read(&dir.join("package.json"), MAX_MANIFEST_BYTES).map(|(bytes, _)| bytes);
-            let text = String::from_utf8(bytes.unwrap_or_default()).unwrap_or_default();
-            Arc::new(serde_json::from_str(without_bom(&text)).unwrap_or_default())
-        })
+        cached(&self.manifests, dir.to_owned(), || Arc::new(manifest(dir)))
     }
+}
+
+/// Null where a directory has no readable `package.json`.
+fn manifest(dir: &Path) -> Value {
+    let bytes = disk::read(&dir.join("package.json"), MAX_MANIFEST_BYTES).map(|(bytes, _)| bytes);
+    let text = String::from_utf8(bytes.unwrap_or_default()).unwrap_or_default();
+    serde_json::from_str(without_bom(&text)).unwrap_or_default()
+}
+
+/// Whether a file belongs to a package that others can install and import.
+pub fn is_published(file: &Path) -> bool {
+    let nearest = project_dirs(file).skip(1).map(manifest).find(|manifest| manifest["name"].is_string());
+    let is_importable =
+        |manifest: &Value| ["main", "module", "exports", "types"].iter().any(|key| !manifest[key].is_null());
+    nearest.is_some_and(|manifest| manifest["private"] != true && is_importable(&manifest))
+}
+
+/// The package that must be installed for the compiler to know a module.
+pub fn required_package(specifier: &str) -> Option<&str> {
+    let is_built_in =
+        |name: &str| name.starts_with("node:") || NODE_BUILT_INS.split(' ').any(|built_in| built_in == name);
+    package(specifier).map(|name| if is_built_in(name) { "@types/node" } else { name })
 }
 
 /// `None` for a relative path, and for an alias that cannot be a package's name.

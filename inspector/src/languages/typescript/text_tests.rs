@@ -69,7 +69,7 @@ fn is_declared(mut before: Backward, mut after: Forward) -> Option<bool> {
         "function" | "class" | "interface" | "enum" | "namespace" | "module" | "const" | "let" | "var"
         | "using" | "get" | "set" | "async" | "*" | "static" | "readonly" | "public" | "private"
         | "protected" | "abstract" | "declare" | "override" | "accessor" => return Some(true),
-        "." if !starts_line => return in_namespace_name(before),
+        "." if !starts_line => return Some(after.token()? == "=" || in_namespace_name(before)?),
         ":" | "[" | "..." => {
             return Some(matches!(after.clone().token()?, "," | "}" | "]" | "=") && in_pattern(after)?);
         }

@@ -1,0 +1,132 @@
+//! What can reach a Python declaration without naming it.
+
+use std::path::Path;
+
+use protocol::usage::Reach;
+use tree_sitter::Node;
+
+use crate::disk;
+use crate::syntax::{self, ancestors, holds_outside};
+
+const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+/// Decorators that register nothing.
+const PLAIN_DECORATORS: [&str; 7] =
+    ["staticmethod", "classmethod", "property", "cached_property", "overload", "dataclass", "final"];
+/// Names that runners and frameworks look for.
+const ENTRY_NAMES: [&str; 8] =
+    ["main", "setup", "handler", "lambda_handler", "app", "application", "create_app", "load_tests"];
+/// Files whose every name a tool may read.
+const ENTRY_FILES: [&str; 7] = ["conf", "config", "settings", "conftest", "noxfile", "fabfile", "tasks"];
+const TEST_PREFIXES: [&str; 7] = ["test", "Test", "setUp", "tearDown", "setup_", "teardown_", "pytest"];
+
+pub fn of(path: &Path, text: &str, names: &[usize]) -> Option<Vec<Option<Reach>>> {
+    let tree = syntax::parse(&tree_sitter_python::LANGUAGE.into(), text.into())?;
+    let stem = path.file_stem()?.to_str()?;
+    let file = File {
+        text,
+        is_published: is_published(path),
+        is_entry: ENTRY_FILES.contains(&stem.rsplit('.').next()?),
+        is_index: stem == "__init__",
+        looks_up_globals: ["globals()", "locals()", "eval(", "exec(", "sys.modules["]
+            .iter()
+            .any(|call| text.contains(call)),
+        looks_up_members: text.contains("getattr("),
+    };
+    let is_stub = path.extension()?.eq_ignore_ascii_case("pyi");
+    let name_at = |offset: usize| {
+        tree.root_node().named_descendant_for_byte_range(offset, offset + 1).filter(|_| !is_stub)
+    };
+    Some(names.iter().map(|&offset| file.reach(name_at(offset)?)).collect())
+}
+
+fn is_published(file: &Path) -> bool {
+    let holds = |dir: &Path, name: &str| disk::exists(&dir.join(name));
+    let mut dirs = file.ancestors().skip(1).take_while(|dir| dir.read_dir().is_ok());
+    file.parent().is_some_and(|dir| holds(dir, "__init__.py") || dir.ends_with("src"))
+        && dirs.any(|dir| MANIFESTS.iter().any(|manifest| holds(dir, manifest)))
+}
+
+struct File<'a> {
+    text: &'a str,
+    is_published: bool,
+    is_entry: bool,
+    is_index: bool,
+    looks_up_globals: bool,
+    looks_up_members: bool,
+}
+
+impl File<'_> {
+    fn reach(&self, name: Node) -> Option<Reach> {
+        let (spelled, declaration) = (&self.text[name.byte_range()], name.parent()?);
+        let scope = ancestors(declaration)
+            .find(|outer| matches!(outer.kind(), "function_definition" | "class_definition"));
+        let class = scope.filter(|scope| scope.kind() == "class_definition");
+        let is_variable = match declaration.kind() {
+            "function_definition" | "class_definition" => false,
+            "assignment" if scope.is_none() => true,
+            _ => return None,
+        };
+        if spelled.starts_with("__") && spelled.ends_with("__")
+            || TEST_PREFIXES.iter().any(|prefix| spelled.starts_with(prefix))
+        {
+            return None;
+        }
+        let is_public = !spelled.starts_with('_') && (scope.is_none() || class.is_some());
+        let exported = if self.is_published { Reach::Published } else { Reach::Exported };
+        Some(match () {
+            () if self.is_registered(declaration) => Reach::EntryPoint,
+            () if is_public && scope.is_none() && (self.is_entry || ENTRY_NAMES.contains(&spelled)) => {
+                Reach::EntryPoint
+            }
+            () if class.is_some_and(|class| self.has_bases(class)) && !spelled.starts_with("__") => {
+                Reach::Override
+            }
+            () if is_public && (self.is_published || self.is_index || is_variable || class.is_some()) => {
+                exported
+            }
+            // A base class may keep a list of its subclasses.
+            () if self.has_bases(declaration) => Reach::EntryPoint,
+            () if declaration.kind() != "function_definition" && has_effects(declaration) => Reach::Effects,
+            () if self.looks_up_globals
+                || (class.is_some() && self.looks_up_members)
+                || declaration.has_error() =>
+            {
+                Reach::Dynamic
+            }
+            () => Reach::Private,
+        })
+    }
+
+    fn is_registered(&self, definition: Node) -> bool {
+        let Some(wrapper) = definition.parent().filter(|parent| parent.kind() == "decorated_definition")
+        else {
+            return false;
+        };
+        let is_plain = |decorator: Node| {
+            let called = self.text[decorator.byte_range()].split('(').next().unwrap_or_default();
+            called.trim().rsplit(['@', '.']).next().is_some_and(|name| PLAIN_DECORATORS.contains(&name))
+        };
+        wrapper
+            .named_children(&mut wrapper.walk())
+            .any(|child| child.kind() == "decorator" && !is_plain(child))
+    }
+
+    fn has_bases(&self, class: Node) -> bool {
+        let bases = class.child_by_field_name("superclasses").map(|bases| &self.text[bases.byte_range()]);
+        bases.is_some_and(|bases| !["()", "(object)"].contains(&bases))
+    }
+}
+
+fn has_effects(declaration: Node) -> bool {
+    let is_chained = declaration.kind() == "assignment"
+        && [declaration.parent(), declaration.child_by_field_name("right")]
+            .into_iter()
+            .flatten()
+            .any(|other| other.kind() == "assignment");
+    is_chained
+        || holds_outside(
+            declaration,
+            &["call", "await", "named_expression"],
+            &["lambda", "function_definition"],
+        )
+}

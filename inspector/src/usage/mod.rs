@@ -1,0 +1,114 @@
+//! The answers that impact and dead code need.
+
+mod purpose;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::Result;
+use protocol::Position;
+use protocol::inspect::{Declaration, Found};
+use protocol::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects, Purpose, Reach, Suspect};
+use rayon::prelude::*;
+
+use crate::outline::Outline;
+use crate::source::Source;
+use crate::workspace::Workspace;
+
+/// Matches to try before a declaration gets a whole audit.
+const MAX_WITNESSES: usize = 3;
+
+pub fn enclosing(workspace: &mut Workspace, request: &FindEnclosing) -> Vec<Declaration> {
+    let files: Vec<_> =
+        request.files.iter().filter_map(|(path, places)| Some((workspace.source(path)?, places))).collect();
+    let in_file = |source: &Source, places: &[Position]| {
+        let Ok((text, outline)) = source.parsed() else { return Vec::new() };
+        let mut declared = outline.declarations(&source.path, text, |_| true);
+        declared.sort_by_key(|declaration| declaration.extent.start);
+        let mut places = places.to_vec();
+        places.sort_unstable();
+        // Extents nest, so one sweep keeps those that are open at each place.
+        let (mut open, mut next, mut chosen) = (Vec::<usize>::new(), 0, Vec::new());
+        for place in places {
+            while declared.get(next).is_some_and(|declaration| declaration.extent.start <= place) {
+                open.push(next);
+                next += 1;
+            }
+            while open.pop_if(|last| declared[*last].extent.end <= place).is_some() {}
+            chosen.extend(open.last());
+        }
+        chosen.sort_unstable();
+        chosen.dedup();
+        chosen.into_iter().map(|index: usize| declared[index].clone()).collect()
+    };
+    files.par_iter().flat_map_iter(|(source, places)| in_file(source, places)).collect()
+}
+
+pub fn describe(workspace: &mut Workspace, request: &DescribeFiles) -> Vec<Purpose> {
+    let describe = |path: &Path| {
+        let relative = request.roots.iter().find_map(|root| path.strip_prefix(root).ok()).unwrap_or(path);
+        let source = workspace.source(path);
+        purpose::of(relative, source.as_ref().and_then(|source| source.text().ok()).unwrap_or_default())
+    };
+    request.files.iter().map(AsRef::as_ref).map(describe).collect()
+}
+
+pub fn reach(workspace: &mut Workspace, request: &FindReach) -> Vec<Vec<Option<Reach>>> {
+    let files: Vec<_> = request.files.iter().map(|(path, places)| (workspace.source(path), places)).collect();
+    let in_file = |source: &Source, places: &[Position]| {
+        let (text, outline) = source.parsed().ok()?;
+        let offsets = places.iter().map(|&place| outline.offset(text, place)).collect::<Option<Vec<_>>>()?;
+        source.language.reach?(&source.path, text, &offsets)
+    };
+    let or_unknown = |(source, places): &(Option<std::sync::Arc<Source>>, &Vec<Position>)| {
+        source.as_ref().and_then(|source| in_file(source, places)).unwrap_or_else(|| vec![None; places.len()])
+    };
+    files.par_iter().map(or_unknown).collect()
+}
+
+pub fn suspects(workspace: &mut Workspace, request: &ListSuspects) -> Result<Option<Found<Suspect>>> {
+    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let mut skipped = files.skipped;
+    let mut parsed: Vec<(&Source, &str, &Outline)> = Vec::new();
+    for (source, result) in
+        files.sources.iter().zip(files.sources.par_iter().map(|source| source.parsed()).collect::<Vec<_>>())
+    {
+        match result {
+            Ok((text, outline)) => parsed.push((source, text, outline)),
+            Err(gap) => skipped.push(gap),
+        }
+    }
+    // Each name's uses, ordered by file and offset.
+    let mut uses: HashMap<&str, Vec<(u32, u32)>> = HashMap::new();
+    for (file, (_, text, outline)) in (0..).zip(&parsed) {
+        outline
+            .uses()
+            .for_each(|range| uses.entry(&text[range.clone()]).or_default().push((file, range.start as u32)));
+    }
+    let witnesses = |own: u32, declaration: &Declaration| {
+        let all = uses.get(declaration.name.as_str()).map_or(&[][..], Vec::as_slice);
+        let (_, text, outline) = parsed[own as usize];
+        let index_of = |place| {
+            all.partition_point(|&at| at < (own, outline.offset(text, place).unwrap_or(text.len()) as u32))
+        };
+        // The nearest are the likeliest: those after the declaration, then those before it.
+        let (before, after) =
+            (&all[..index_of(declaration.extent.start)], &all[index_of(declaration.extent.end)..]);
+        let nearest = after.iter().take(MAX_WITNESSES - 1).chain(before.last());
+        let place = |&(file, offset): &(u32, u32)| {
+            let (source, text, outline) = parsed[file as usize];
+            (source.path.clone(), outline.position(text, offset as usize))
+        };
+        nearest.map(place).collect()
+    };
+    let mut items = Vec::new();
+    for (file, (source, text, outline)) in
+        (0..).zip(&parsed).filter(|(_, (source, ..))| source.path.starts_with(&request.under))
+    {
+        let declared = outline.declarations(&source.path, text, |_| true).into_iter();
+        items.extend(
+            declared.map(|declaration| Suspect { witnesses: witnesses(file, &declaration), declaration }),
+        );
+    }
+    Ok(Some(Found { items, skipped }))
+}

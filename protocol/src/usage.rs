@@ -1,0 +1,68 @@
+//! Requests about how code is used: for impact and for dead code.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Position;
+use crate::inspect::{Declaration, Scope};
+
+/// The innermost declarations around some positions, each once.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindEnclosing {
+    pub files: Vec<(PathBuf, Vec<Position>)>,
+}
+
+/// What each file is for.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DescribeFiles {
+    /// Directories above these say nothing about a file.
+    pub roots: Vec<PathBuf>,
+    pub files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Purpose {
+    pub test: bool,
+    pub fixture: bool,
+    pub generated: bool,
+    /// A package's index, or a file that its manifest names.
+    pub entry: bool,
+}
+
+/// The declarations at or beneath a path that could be dead, with a few matches that may use each.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ListSuspects {
+    pub scope: Scope,
+    pub under: PathBuf,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Suspect {
+    pub declaration: Declaration,
+    pub witnesses: Vec<(PathBuf, Position)>,
+}
+
+/// What could reach each declaration without naming it. `None` for one that is not code to judge alone.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindReach {
+    pub files: Vec<(PathBuf, Vec<Position>)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reach {
+    /// Only code that names it.
+    Private,
+    /// Other modules, here or elsewhere.
+    Exported,
+    /// Exported from a package that others can install.
+    Published,
+    /// A framework or a runner.
+    EntryPoint,
+    /// Callers of a base class.
+    Override,
+    /// Its declaration runs code.
+    Effects,
+    /// Its file looks names up at run time.
+    Dynamic,
+}
