@@ -65,6 +65,10 @@ impl Daemon {
                         link.closed().await;
                     };
                     tokio::time::timeout(STOP_WAIT, stopped).await.context("the daemon did not stop")?;
+                    if !format.json {
+                        print("The daemon has stopped.")?;
+                        return Ok(ExitCode::SUCCESS);
+                    }
                 }
                 format.show(&DaemonStatus::default())?;
             }

@@ -136,7 +136,7 @@ fn place(target: &str) -> Value {
     fn split_number(text: &str) -> Option<(&str, u64)> {
         text.rsplit_once(':').and_then(|(rest, number)| Some((rest, number.parse().ok()?)))
     }
-    let target = target.trim().trim_end_matches(':');
+    let target = &target.trim().trim_end_matches(':').replace("::", ".")[..];
     match (split_number(target), target.rsplit_once(':')) {
         (Some((rest, last)), _) => match split_number(rest) {
             Some((file, line)) => json!({"file": file, "line": line, "column": last}),

@@ -30,9 +30,12 @@ impl Answer {
         Self { summary: Shown::line(summary).clipped(MAX_SUMMARY_BYTES), body, fields }
     }
 
-    pub fn finish(mut self, gaps: Vec<Gap>) -> Outcome {
+    pub fn finish(mut self, gaps: Vec<Gap>, warning: Option<Shown>) -> Outcome {
         let status = if gaps.is_empty() { "Complete." } else { "Incomplete:" };
-        let text = format!("{}. {status}\n{}{}", self.summary, gap_lines(&gaps), self.body);
+        let warning_line =
+            warning.as_ref().map(|warning| format!("Warning: {warning}\n")).unwrap_or_default();
+        let text = format!("{}. {status}\n{}{warning_line}{}", self.summary, gap_lines(&gaps), self.body);
+        self.fields.extend(warning.map(|warning| ("warning".into(), json!(warning))));
         self.fields.insert("complete".into(), gaps.is_empty().into());
         self.fields.insert("gaps".into(), json!(gaps));
         Outcome { text: text.trim_end().into(), object: self.fields.into(), error: None }

@@ -9,7 +9,11 @@ use serde_json::{Map, Value};
 pub type Arguments = Map<String, Value>;
 
 /// Other servers' spellings of an argument. The first that a tool has applies.
-const SPELLINGS: [(&str, &str); 7] = [
+const SPELLINGS: [(&str, &str); 11] = [
+    ("command", "input"),
+    ("text", "input"),
+    ("content", "input"),
+    ("maxDefinitions", "limit"),
     ("maxResults", "limit"),
     ("pageSize", "limit"),
     ("maxCount", "limit"),
@@ -18,8 +22,8 @@ const SPELLINGS: [(&str, &str); 7] = [
     ("path", "file"),
     ("path", FOCUS),
 ];
-/// Other servers' bounds on their search. Ours always covers the workspace.
-const IGNORED: [&str; 2] = ["crossWorkspace", "maxCandidates"];
+/// Other servers' bounds on their search, where ours covers the workspace, and a token for a remote model.
+const IGNORED: [&str; 3] = ["crossWorkspace", "maxCandidates", "huggingfaceToken"];
 /// Every tool takes this without listing it: a directory that narrows relative paths and searches.
 pub const FOCUS: &str = "root";
 
@@ -149,14 +153,14 @@ mod tests {
     use crate::tools::{ALL, find};
 
     fn check(tool: &str, arguments: Value) -> Result<Value, String> {
-        let checked = find(tool, &[]).unwrap().schema.check(arguments.as_object().unwrap().clone());
+        let checked = (find(tool, &[]).unwrap().schema)().check(arguments.as_object().unwrap().clone());
         checked.map(Value::from).map_err(|error| error.message)
     }
 
     #[test]
     fn every_schema_is_flat() {
         for tool in ALL.iter() {
-            for (name, property) in &tool.schema.properties {
+            for (name, property) in &(tool.schema)().properties {
                 let known = ["type", "description", "enum", "minimum", "maximum", "default", "items"];
                 assert!(
                     property.as_object().unwrap().keys().all(|key| known.contains(&key.as_str())),

@@ -1,10 +1,11 @@
 use analysis::{Context, Direction, Edge, Node};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::answer::count;
+use super::compat::sets;
 use super::page::{Paging, Row};
 use super::place::Place;
 use super::{Answer, Tool, Toolset};
@@ -26,7 +27,7 @@ pub struct CallHierarchy {
     paging: Paging,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 enum Directions {
     Both,
@@ -50,6 +51,12 @@ impl Tool for CallHierarchy {
         let (root, edges) =
             analysis::call_hierarchy(cx, &target, directions, self.max_depth.unwrap_or(1)).await?;
         let window = self.paging.window(cx, &edges)?;
+        let set_id = sets::id(
+            cx,
+            &target.spot,
+            json!({"direction": self.direction, "maxDepth": self.max_depth}),
+            window.digest,
+        );
         let rows = window.items.iter().map(|edge| row(cx, edge));
         let page = window.fill(cx, rows);
         let tally = |&direction: &Direction| {
@@ -61,7 +68,7 @@ impl Tool for CallHierarchy {
             directions.iter().map(tally).collect::<Vec<_>>().join(" and "),
             name(&root)
         );
-        let fields = json!({"symbol": node(cx, &root), "calls": page.values, "total": edges.len(), "cursor": page.cursor});
+        let fields = json!({"symbol": node(cx, &root), "calls": page.values, "total": edges.len(), "cursor": page.cursor, "callHierarchySetId": set_id});
         Ok(Answer::new(summary, page.text, fields))
     }
 }

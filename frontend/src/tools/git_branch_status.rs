@@ -24,6 +24,7 @@ pub struct GitBranchStatus {
 impl Tool for GitBranchStatus {
     const NAME: &'static str = "git_branch_status";
     const TOOLSET: Toolset = Toolset::Git;
+    const IS_COMPAT: bool = true;
     const DESCRIPTION: &'static str = "Local and remote branches, and how far each is from its upstream.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {

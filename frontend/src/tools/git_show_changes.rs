@@ -28,6 +28,7 @@ pub struct GitShowChanges {
 impl Tool for GitShowChanges {
     const NAME: &'static str = "git_show_changes";
     const TOOLSET: Toolset = Toolset::Git;
+    const IS_COMPAT: bool = true;
     const DESCRIPTION: &'static str = "Uncommitted changes, staged or not.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {

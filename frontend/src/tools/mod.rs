@@ -1,11 +1,15 @@
 //! The tools. Each is one file, and MCP and the command line run them alike.
 
+mod analyze_impact;
 mod answer;
 mod arguments;
 mod call_hierarchy;
+mod compat;
 mod definition;
 mod diagnostics;
 mod document_symbols;
+mod find_dead_code;
+mod findings;
 mod git_branch_status;
 mod git_commit_history;
 mod git_compare_branches;
@@ -22,8 +26,12 @@ mod references;
 mod repo_structure;
 pub mod roots;
 mod run;
+mod scan_file;
+mod scan_repo;
 mod search_syntax;
 mod search_text;
+mod validate_input;
+mod validate_shell;
 mod workspace_symbols;
 
 use std::sync::LazyLock;
@@ -44,6 +52,7 @@ pub enum Toolset {
     Repo,
     Scan,
     Git,
+    Compat,
     Roots,
 }
 
@@ -51,31 +60,46 @@ pub enum Toolset {
 trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &'static str;
     const TOOLSET: Toolset;
+    /// It has another server's name, so only the `compat` toolset lists it.
+    const IS_COMPAT: bool = false;
     const DESCRIPTION: &'static str;
+
+    fn needs_root(_: &Arguments) -> bool {
+        true
+    }
 
     fn run(self, cx: &Context) -> impl Future<Output = Result<Answer>> + Send;
 }
 
 pub struct Entry {
     pub name: &'static str,
+    /// The toolset that lists it.
     pub toolset: Toolset,
+    /// The toolset that must be on for it to run.
+    belongs_to: Toolset,
     pub description: &'static str,
-    pub schema: Schema,
+    pub schema: fn() -> Schema,
+    /// Turns an alias's arguments into those of its tool.
+    adapt: fn(Arguments) -> Result<Arguments>,
+    needs_root: fn(&Arguments) -> bool,
     run: for<'a> fn(&'a Context, Arguments) -> BoxFuture<'a, Result<Answer>>,
 }
 
 fn entry<T: Tool>() -> Entry {
     Entry {
         name: T::NAME,
-        toolset: T::TOOLSET,
+        toolset: if T::IS_COMPAT { Toolset::Compat } else { T::TOOLSET },
+        belongs_to: T::TOOLSET,
         description: T::DESCRIPTION,
-        schema: Schema::of::<T>(),
+        schema: Schema::of::<T>,
+        adapt: Ok,
+        needs_root: T::needs_root,
         run: |cx, arguments| Box::pin(async move { arguments::parse::<T>(arguments)?.run(cx).await }),
     }
 }
 
 pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
-    vec![
+    let own = [
         entry::<definition::Definition>(),
         entry::<references::References>(),
         entry::<hover::Hover>(),
@@ -88,8 +112,13 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<read_code::ReadCode>(),
         entry::<search_text::SearchText>(),
         entry::<search_syntax::SearchSyntax>(),
+        entry::<analyze_impact::AnalyzeImpact>(),
+        entry::<find_dead_code::FindDeadCode>(),
         // The scan toolset.
-
+        entry::<scan_repo::ScanRepo>(),
+        entry::<scan_file::ScanFile>(),
+        entry::<validate_shell::ValidateShell>(),
+        entry::<validate_input::ValidateInput>(),
         // The git toolset.
         entry::<git_status::GitStatus>(),
         entry::<git_commit_history::GitCommitHistory>(),
@@ -97,19 +126,30 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<git_diff::GitDiff>(),
         entry::<git_branch_status::GitBranchStatus>(),
         entry::<git_show_changes::GitShowChanges>(),
-    ]
+    ];
+    own.into_iter().chain(compat::aliases()).collect()
 });
 
-/// An empty list of toolsets means the default ones.
+impl Toolset {
+    fn is_extra(&self) -> bool {
+        matches!(self, Self::Compat | Self::Roots)
+    }
+}
+
+/// The default toolsets apply unless one of them is named.
 pub fn enabled(toolsets: &[Toolset]) -> impl Iterator<Item = &'static Entry> {
-    ALL.iter().filter(|entry| toolsets.is_empty() || toolsets.contains(&entry.toolset))
+    ALL.iter().filter(|entry| {
+        toolsets.contains(&entry.toolset)
+            || (entry.toolset != Toolset::Compat && toolsets.iter().all(Toolset::is_extra))
+    })
 }
 
 pub fn find(name: &str, toolsets: &[Toolset]) -> Result<&'static Entry> {
     if [roots::PREPARE, roots::AUTHORIZE].contains(&name) {
         return Err(roots::unavailable());
     }
-    enabled(toolsets).find(|entry| entry.name == name).ok_or_else(|| {
+    let is_enabled = |toolset| enabled(toolsets).any(|entry| entry.toolset == toolset);
+    ALL.iter().find(|entry| entry.name == name && is_enabled(entry.belongs_to)).ok_or_else(|| {
         let names: Vec<_> = enabled(toolsets).map(|entry| entry.name).collect();
         let cause = match ALL.iter().any(|entry| entry.name == name) {
             true => format!("--toolsets leaves out `{name}`"),

@@ -15,7 +15,7 @@ use super::answer::gap_lines;
 const MAX_BYTES: usize = 8000;
 const MAX_LINES: usize = 250;
 /// For the summary, a warning and the cursor.
-const RESERVED_BYTES: usize = 800;
+const RESERVED_BYTES: usize = 850;
 const RESERVED_LINES: usize = 6;
 /// What rows may take of a page that has no gaps.
 pub const ROOM_BYTES: usize = MAX_BYTES - RESERVED_BYTES;
@@ -32,8 +32,9 @@ pub struct Window<'a, T> {
     pub items: &'a [T],
     pub start: usize,
     total: usize,
-    digest: u32,
+    pub digest: u32,
     is_capped: bool,
+    preface: String,
 }
 
 pub struct Row {
@@ -49,15 +50,25 @@ pub struct Page {
     pub cursor: Option<String>,
 }
 
+pub fn digest(items: impl Hash) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    items.hash(&mut hasher);
+    hasher.finish() as u32
+}
+
 impl Paging {
     pub fn limit(&self) -> Option<usize> {
         self.limit.map(|limit| limit as usize)
     }
 
     pub fn window<'a, T: Hash>(&self, cx: &Context, items: &'a [T]) -> Result<Window<'a, T>> {
+        self.window_in(items, digest((cx.roots(), items)))
+    }
+
+    pub fn window_in<'a, T>(&self, items: &'a [T], digest: u32) -> Result<Window<'a, T>> {
         let Slice { skip, take } = self.slice()?;
         let rest = items.get(skip..).unwrap_or_default();
-        self.checked(cx, &rest[..take.min(rest.len())], items.len(), items)
+        self.checked(&rest[..take.min(rest.len())], items.len(), digest)
     }
 
     /// The part to ask for, of a list that is too long to hold.
@@ -68,7 +79,7 @@ impl Paging {
 
     /// Takes the answer to [`Self::slice`].
     pub fn window_of<'a, T>(&self, cx: &Context, sliced: &'a Sliced<T>) -> Result<Window<'a, T>> {
-        self.checked(cx, &sliced.items, sliced.total, sliced.digest)
+        self.checked(&sliced.items, sliced.total, digest((cx.roots(), sliced.digest)))
     }
 
     /// The cursor's offset and digest.
@@ -77,20 +88,12 @@ impl Paging {
         cursor.split_once('-').map_or((cursor, None), |(offset, check)| (offset, Some(check)))
     }
 
-    fn checked<'a, T>(
-        &self,
-        cx: &Context,
-        items: &'a [T],
-        total: usize,
-        whole: impl Hash,
-    ) -> Result<Window<'a, T>> {
-        let mut hasher = DefaultHasher::new();
-        (cx.roots(), whole).hash(&mut hasher);
-        let (start, digest) = (self.slice()?.skip, hasher.finish() as u32);
+    fn checked<'a, T>(&self, items: &'a [T], total: usize, digest: u32) -> Result<Window<'a, T>> {
+        let start = self.slice()?.skip;
         if self.parts().1.is_some_and(|check| check != format!("{digest:08x}")) || start > total {
             return Err(invalid("the results have changed since this cursor was given"));
         }
-        Ok(Window { items, start, total, digest, is_capped: self.limit.is_none() })
+        Ok(Window { items, start, total, digest, is_capped: self.limit.is_none(), preface: String::new() })
     }
 }
 
@@ -99,10 +102,15 @@ fn invalid(cause: &str) -> protocol::Error {
 }
 
 impl<T> Window<'_, T> {
+    /// Leaves room for text that comes before the rows.
+    pub fn after(self, preface: &str) -> Self {
+        Self { preface: preface.into(), ..self }
+    }
+
     /// Takes a row for each item, and keeps as many as fit.
     pub fn fill(self, cx: &Context, rows: impl IntoIterator<Item = Row>) -> Page {
-        let gaps = gap_lines(&cx.gaps());
-        let (mut bytes, mut lines) = (RESERVED_BYTES + gaps.len(), RESERVED_LINES + gaps.lines().count());
+        let above = gap_lines(&cx.gaps()) + &self.preface;
+        let (mut bytes, mut lines) = (RESERVED_BYTES + above.len(), RESERVED_LINES + above.lines().count());
         let mut page = Page { text: String::new(), values: Vec::new(), cursor: None };
         let mut heading = String::new();
         for row in rows {

@@ -19,6 +19,19 @@ pub struct Place {
 }
 
 impl Place {
+    pub fn is_empty(&self) -> bool {
+        self.file.is_none() && !self.names_a_part()
+    }
+
+    /// The file, if nothing narrows it.
+    pub fn whole_file(&self) -> Option<PathBuf> {
+        self.file.clone().filter(|_| !self.names_a_part())
+    }
+
+    fn names_a_part(&self) -> bool {
+        self.line.or(self.column).is_some() || self.symbol.is_some()
+    }
+
     pub async fn target(self, cx: &Context) -> Result<Target> {
         let Self { file, line, column, symbol } = self;
         cx.target(&analysis::Place { file, line, column, symbol }).await

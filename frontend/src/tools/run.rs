@@ -10,7 +10,7 @@ use protocol::{Code, Result};
 use tokio::time::Instant;
 
 use super::arguments::FOCUS;
-use super::{Arguments, Entry, Outcome};
+use super::{Arguments, Entry, Outcome, Toolset};
 use crate::lock;
 use crate::workspace::{Attached, Progress, Workspace};
 
@@ -43,16 +43,22 @@ pub async fn run(workspace: &Workspace, tool: &Entry, arguments: Arguments, prog
 }
 
 async fn until_settled(
-    workspace: &Workspace,
+    mut workspace: &Workspace,
     tool: &Entry,
     arguments: Arguments,
     progress: Progress,
 ) -> Result<Outcome> {
-    let arguments = tool.schema.check(arguments)?;
+    let arguments = (tool.adapt)((tool.schema)().check(arguments)?)?;
     let deadline = Instant::now() + workspace.launch()?.config.limits.answer_seconds.duration();
     let mut failure = Code::NoWorkspaceRoot.because("the roots kept changing. Call again");
     for run in 1..=MAX_RUNS {
         let attached = match workspace.attach().await {
+            Err(error)
+                if error.code == Code::NoWorkspaceRoot && !(tool.needs_root)(&arguments) && run == 1 =>
+            {
+                workspace = workspace.rootless()?;
+                continue;
+            }
             Err(error) if error.code == Code::DaemonUnavailable => {
                 failure = error;
                 continue;
@@ -83,5 +89,9 @@ async fn once(cx: &mut Context, tool: &Entry, mut arguments: Arguments) -> Resul
     if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str()) {
         cx.focus_on(dir.as_ref()).await?;
     }
-    Ok((tool.run)(cx, arguments).await?.finish(cx.gaps()))
+    let answer = (tool.run)(cx, arguments).await?;
+    // A scan's findings are the warning.
+    let warning =
+        if tool.belongs_to == Toolset::Scan { None } else { analysis::warning_for(cx, &answer.body).await? };
+    Ok(answer.finish(cx.gaps(), warning))
 }

@@ -1,4 +1,4 @@
-use analysis::{Context, Symbol};
+use analysis::Context;
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,8 +23,6 @@ impl Tool for WorkspaceSymbols {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let symbols = analysis::workspace_symbols(cx, &self.query).await?;
-        let qualified =
-            |symbol: &Symbol| [&symbol.containers[..], std::slice::from_ref(&symbol.name)].concat().join(".");
-        list(cx, &self.paging, &symbols, |symbol| symbol_row(cx, symbol, &qualified(symbol)))
+        list(cx, &self.paging, &symbols, |symbol| symbol_row(cx, symbol, &symbol.qualified_name()))
     }
 }

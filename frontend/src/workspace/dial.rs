@@ -14,7 +14,7 @@ const PIPE_BYTES: usize = 1 << 18;
 const START_ATTEMPTS: usize = 3;
 
 pub struct Dialer {
-    use_daemon: bool,
+    pub use_daemon: bool,
     own: Mutex<Option<Arc<Supervisor>>>,
 }
 

@@ -7,16 +7,16 @@ mod roots;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use analysis::Memo;
 pub use dial::{Dialer, running_daemon, start_daemon};
 pub use link::{Link, Progress};
-use protocol::Result;
 use protocol::ipc::{Release, Session};
+use protocol::{Code, Result};
 pub use roots::{JailFlags, Launch, Offered, directory};
 
-use crate::lock;
+use crate::{lock, settings};
 
 pub struct Workspace {
     /// A bad flag or configuration file is reported by every call, so that a host can show it.
@@ -24,6 +24,7 @@ pub struct Workspace {
     dialer: Dialer,
     added: Mutex<Added>,
     attached: tokio::sync::Mutex<Option<Arc<Attached>>>,
+    rootless: OnceLock<Box<Workspace>>,
 }
 
 /// The roots that came after the launch.
@@ -46,11 +47,27 @@ pub struct Attached {
 impl Workspace {
     pub fn new(flags: JailFlags, use_daemon: bool) -> Self {
         let (added, attached) = Default::default();
-        Self { launch: Launch::new(flags), dialer: Dialer::new(use_daemon), added, attached }
+        Self {
+            launch: Launch::new(flags),
+            dialer: Dialer::new(use_daemon),
+            added,
+            attached,
+            rootless: OnceLock::new(),
+        }
     }
 
     pub fn launch(&self) -> Result<&Launch> {
         self.launch.as_ref().map_err(Clone::clone)
+    }
+
+    /// A workspace over an empty directory, for a tool that reads no file but still needs a jail.
+    pub fn rootless(&self) -> Result<&Self> {
+        let empty = settings::runtime_dir()?.subdir("empty").map_err(|error| {
+            Code::NoWorkspaceRoot
+                .because(format!("cannot write in the runtime directory: {error}. Pass --root DIR"))
+        })?;
+        let flags = JailFlags { roots: vec![empty], reads: Vec::new(), ..self.launch()?.flags.clone() };
+        Ok(self.rootless.get_or_init(|| Box::new(Self::new(flags, self.dialer.use_daemon))))
     }
 
     pub fn set_host_roots(&self, dirs: Vec<PathBuf>) {
@@ -99,5 +116,8 @@ impl Workspace {
     pub async fn shut_down(&self) {
         self.attached.lock().await.take();
         self.dialer.shut_down().await;
+        if let Some(rootless) = self.rootless.get() {
+            Box::pin(rootless.shut_down()).await;
+        }
     }
 }

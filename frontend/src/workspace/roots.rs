@@ -66,7 +66,7 @@ impl Offered {
 
 /// What a process was started with.
 pub struct Launch {
-    flags: JailFlags,
+    pub flags: JailFlags,
     pub config: Config,
     named: Offered,
     working_dir: Option<PathBuf>,

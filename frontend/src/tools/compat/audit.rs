@@ -1,0 +1,85 @@
+//! Semantic JS MCP's audits: a symbol's definition, signature and counts, without the list of uses.
+
+use analysis::{Context, Target};
+use protocol::{Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::tools::answer::count;
+use crate::tools::page::{Paging, Row};
+use crate::tools::place::Place;
+use crate::tools::references::Uses;
+use crate::tools::{Answer, Tool, Toolset};
+
+const MAX_SIGNATURE_BYTES: usize = 600;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AuditSymbol {
+    #[serde(flatten)]
+    place: Place,
+    include_declaration: Option<bool>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AuditNamed {
+    symbol: String,
+    /// Part of the defining file's path.
+    file_hint: Option<String>,
+    include_declaration: Option<bool>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for AuditSymbol {
+    const NAME: &'static str = "lsp_audit_symbol";
+    const TOOLSET: Toolset = Toolset::Lsp;
+    const IS_COMPAT: bool = true;
+    const DESCRIPTION: &'static str = "A symbol's definition, signature and counts of uses.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let row = audit(cx, &self.place.target(cx).await?, self.include_declaration).await?;
+        Ok(Answer::new("1 definition", format!("{}\n{}", row.heading, row.text), row.value))
+    }
+}
+
+impl Tool for AuditNamed {
+    const NAME: &'static str = "lsp_audit_named_symbol";
+    const TOOLSET: Toolset = Toolset::Lsp;
+    const IS_COMPAT: bool = true;
+    const DESCRIPTION: &'static str =
+        "The definition, signature and counts of uses of each symbol of a name.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let mut targets = cx.declarations_named(&self.symbol).await?;
+        let hint = self.file_hint.unwrap_or_default().to_lowercase();
+        targets.retain(|target| target.spot.file.to_string_lossy().to_lowercase().contains(&hint));
+        let window = self.paging.window(cx, &targets)?;
+        let mut rows = Vec::new();
+        for target in window.items {
+            rows.push(audit(cx, target, self.include_declaration).await?);
+        }
+        let page = window.fill(cx, rows);
+        let fields = json!({"definitions": page.values, "total": targets.len(), "cursor": page.cursor});
+        Ok(Answer::new(count(targets.len(), "definition"), page.text, fields))
+    }
+}
+
+async fn audit(cx: &Context, target: &Target, include_declaration: Option<bool>) -> Result<Row> {
+    let uses = Uses::of(cx, target, include_declaration).await?;
+    let hover = analysis::hover(cx, target).await?;
+    let code = hover
+        .as_str()
+        .lines()
+        .skip_while(|line| line.starts_with("```"))
+        .take_while(|line| !line.starts_with("```"));
+    let signature =
+        Shown::line(code.map(str::trim).collect::<Vec<_>>().join(" ")).clipped(MAX_SIGNATURE_BYTES);
+    let mut fields: Value = uses.counts(cx);
+    fields["signature"] = json!(signature);
+    let text =
+        format!("{signature}\n    {}\n    referenceSetId: {}", Shown::line(uses.summary()), uses.set_id);
+    Ok(Row::at(cx, uses.audit.declarations.first().unwrap_or(&target.spot), text, fields))
+}

@@ -1,0 +1,29 @@
+use analysis::{Context, Files, Wanted};
+use protocol::Result;
+use protocol::search::Pattern;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::tools::{Answer, Tool, Toolset, hits};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct CountTextMatches {
+    symbol: String,
+}
+
+impl Tool for CountTextMatches {
+    const NAME: &'static str = "lsp_count_text_matches";
+    const TOOLSET: Toolset = Toolset::Lsp;
+    const IS_COMPAT: bool = true;
+    const DESCRIPTION: &'static str = "Counts a name's whole-word matches, unverified.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let pattern = Pattern { text: self.symbol, whole_word: true, ..Pattern::default() };
+        hits::answer(
+            cx,
+            None,
+            analysis::search_text(cx, &Files::default(), pattern, true, Wanted::default()).await?,
+            "match",
+        )
+    }
+}

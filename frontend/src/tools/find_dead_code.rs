@@ -1,0 +1,72 @@
+use std::path::PathBuf;
+
+use analysis::{Context, Doubt, Unused};
+use protocol::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::document_symbols::symbol_row;
+use super::page::{Paging, Row};
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct FindDeadCode {
+    /// A file or directory. Default: all.
+    path: Option<PathBuf>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for FindDeadCode {
+    const NAME: &'static str = "find_dead_code";
+    const TOOLSET: Toolset = Toolset::Repo;
+    const DESCRIPTION: &'static str = "Symbols that nothing uses. Those certain to be dead come first, apart from \
+        exports, entry points, overrides and others that may still be needed.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let (unused, examined) = analysis::dead_code(cx, self.path.as_deref()).await?;
+        let certain = unused.iter().filter(|unused| unused.doubt.is_none()).count();
+        let window = self.paging.window(cx, &unused)?;
+        let (certain_here, rows) =
+            (certain.saturating_sub(window.start), window.items.iter().map(|unused| row(cx, unused)));
+        let mut page = window.fill(cx, rows);
+        let uncertain = page.values.split_off(certain_here.min(page.values.len()));
+        let fields = json!({
+            "certain": page.values,
+            "uncertain": uncertain,
+            "total": unused.len(),
+            "certainTotal": certain,
+            "examined": examined,
+            "cursor": page.cursor,
+        });
+        let summary = format!(
+            "Of {}, {certain} certainly dead and {} unused but in doubt",
+            count(examined, "symbol"),
+            unused.len() - certain
+        );
+        Ok(Answer::new(summary, page.text, fields))
+    }
+}
+
+fn row(cx: &Context, Unused { symbol, doubt }: &Unused) -> Row {
+    let mut row = symbol_row(cx, symbol, &symbol.qualified_name());
+    let title = match doubt {
+        None => "Certainly dead",
+        Some(Doubt::Export) => "Exported or public",
+        Some(Doubt::EntryPoint) => "Possible entry points",
+        Some(Doubt::Override) => "Possible overrides",
+        Some(Doubt::SideEffect) => "With side effects",
+        Some(Doubt::Generated) => "Generated",
+        Some(Doubt::Dynamic) => "Possibly looked up by name",
+        Some(Doubt::Unresolved) => "With unresolved matches",
+    };
+    row.heading = format!("{title}, in {}", row.heading);
+    row.value["startLine"] = symbol.extent.start.line.saturating_add(1).into();
+    row.value["endLine"] = symbol.extent.end.line.saturating_add(1).into();
+    if doubt.is_some() {
+        row.value["reason"] = json!(doubt);
+    }
+    row
+}

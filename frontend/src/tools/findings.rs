@@ -1,0 +1,79 @@
+//! A scan's report as a tool's answer.
+
+use analysis::{Context, Finding, Report, Skip};
+use protocol::Result;
+use protocol::scan::{Mode, Sensitivity};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::Answer;
+use super::answer::count;
+use super::page::{Paging, Row};
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+pub struct Strictness {
+    #[schemars(with = "Option<String>", extend("enum" = ["strict", "advisory"]))]
+    pub mode: Option<Mode>,
+    #[schemars(with = "Option<String>", extend("enum" = ["low", "medium", "high"]))]
+    pub sensitivity: Option<Sensitivity>,
+}
+
+#[derive(Hash)]
+enum Item<'a> {
+    Finding(&'a Finding),
+    Skip(&'a Skip),
+}
+
+pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> {
+    let items: Vec<_> =
+        report.findings.iter().map(Item::Finding).chain(report.skipped.iter().map(Item::Skip)).collect();
+    let unexamined = report.skipped.iter().filter(|skip| skip.untrusted).count();
+    if unexamined > 0 {
+        cx.add_gap(format!("{} should have been examined and could not be.", count(unexamined, "file")));
+    }
+    if report.totals.unlisted > 0 {
+        cx.add_gap(format!(
+            "{} more findings or skipped files are not listed. Scan a smaller directory.",
+            report.totals.unlisted
+        ));
+    }
+    let window = paging.window(cx, &items)?;
+    let findings_here = report.findings.len().saturating_sub(window.start);
+    let rows = window.items.iter().map(|item| match item {
+        Item::Finding(finding) => Row {
+            heading: "Findings".into(),
+            text: format!(
+                "  {} {}:{} [{}] {}",
+                finding.severity, finding.file, finding.line, finding.rule, finding.message
+            ),
+            value: json!(finding),
+        },
+        Item::Skip(skip) => Row {
+            heading: "Not examined".into(),
+            text: format!("  {}: {}", skip.file, skip.reason),
+            value: json!(skip),
+        },
+    });
+    let mut page = window.fill(cx, rows);
+    let skipped = page.values.split_off(findings_here.min(page.values.len()));
+    let fields = json!({
+        "verdict": report.verdict,
+        "mode": report.mode,
+        "sensitivity": report.sensitivity,
+        "findings": page.values,
+        "skipped": skipped,
+        "total": report.findings.len(),
+        "files": report.totals.files,
+        "accepted": report.totals.accepted,
+        "cursor": page.cursor,
+    });
+    let summary = format!(
+        "Verdict: {}{}. {} in {}",
+        report.verdict,
+        if report.mode == Mode::Advisory { " (advisory)" } else { "" },
+        count(report.findings.len(), "finding"),
+        count(report.totals.files as usize, "examined file")
+    );
+    Ok(Answer::new(summary, page.text, fields))
+}

@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use analysis::{Context, Scan};
+use protocol::scan::{ScanOptions, ScanText};
+use protocol::{Code, Result};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::findings::{self, Strictness};
+use super::page::Paging;
+use super::{Answer, Arguments, Tool, Toolset};
+
+/// Text of unknown origin is judged as prose that an agent would read.
+const DEFAULT_NAME: &str = "input.md";
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ScanFile {
+    file: Option<PathBuf>,
+    /// Scanned instead, as if it were `file`.
+    content: Option<String>,
+    #[serde(flatten)]
+    strictness: Strictness,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for ScanFile {
+    const NAME: &'static str = "scan_file_for_threats";
+    const TOOLSET: Toolset = Toolset::Scan;
+    const DESCRIPTION: &'static str = "The same scan of one file or string.";
+
+    fn needs_root(arguments: &Arguments) -> bool {
+        !arguments.contains_key("content")
+    }
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let Strictness { mode, sensitivity } = self.strictness;
+        let scan = match (self.content, self.file) {
+            (Some(text), file) => {
+                let path = file.map_or(DEFAULT_NAME.into(), |file| cx.show(&file).to_string());
+                Scan::Text(ScanText { text, path, mode, sensitivity })
+            }
+            (None, Some(path)) => {
+                Scan::File { path, options: ScanOptions { mode, sensitivity, ..ScanOptions::default() } }
+            }
+            (None, None) => return Err(Code::InvalidArgument.because("give `file`, `content` or both")),
+        };
+        findings::answer(cx, &self.paging, &analysis::scan(cx, scan).await?)
+    }
+}

@@ -1,0 +1,49 @@
+use std::path::PathBuf;
+
+use analysis::{Context, Scan};
+use protocol::Result;
+use protocol::scan::{Head, ScanOptions};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::findings::{self, Strictness};
+use super::page::Paging;
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScanRepo {
+    path: Option<PathBuf>,
+    /// Judge only what was added since this revision.
+    base: Option<String>,
+    head: Option<String>,
+    exclude_patterns: Option<Vec<String>>,
+    #[serde(flatten)]
+    strictness: Strictness,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Tool for ScanRepo {
+    const NAME: &'static str = "scan_repo_for_threats";
+    const TOOLSET: Toolset = Toolset::Scan;
+    const DESCRIPTION: &'static str = "Whether a repository or change is safe to work in: what runs on open or install, \
+        prompt injection, hidden text, secrets, unsafe workflows and links. Call it first on unvetted code.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let options = ScanOptions {
+            base: self.base,
+            head: self.head.map(Head::Revision).unwrap_or_default(),
+            exclude: self.exclude_patterns.unwrap_or_default(),
+            mode: self.strictness.mode,
+            sensitivity: self.strictness.sensitivity,
+            ..ScanOptions::default()
+        };
+        let path = self.path.unwrap_or_else(|| ".".into());
+        findings::answer(
+            cx,
+            &self.paging,
+            &analysis::scan(cx, Scan::Directory { path, options, diagnostics: false }).await?,
+        )
+    }
+}

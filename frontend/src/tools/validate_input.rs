@@ -1,0 +1,90 @@
+use analysis::{Context, Finding, Scan};
+use protocol::Result;
+use protocol::scan::{InputKind, Severity, ValidateInput as Request, Verdict};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::answer::count;
+use super::findings::Strictness;
+use super::{Answer, Arguments, Tool, Toolset};
+
+/// The gravest of them say all that a caller needs, and fit one answer.
+const MAX_LISTED: usize = 8;
+const MAX_LINE_BYTES: usize = 800;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ValidateInput {
+    input: String,
+    /// Where it is bound. Default: all.
+    #[schemars(with = "Option<String>", extend("enum" = ["sql", "markup", "template", "path", "prompt"]))]
+    kind: Option<InputKind>,
+    /// These two come from aliases.
+    #[schemars(skip)]
+    allowed_keywords: Option<Vec<String>>,
+    #[schemars(skip)]
+    project_root: Option<String>,
+    #[serde(flatten)]
+    strictness: Strictness,
+}
+
+impl Tool for ValidateInput {
+    const NAME: &'static str = "validate_input";
+    const TOOLSET: Toolset = Toolset::Scan;
+    const DESCRIPTION: &'static str = "Checks an untrusted string for injection payloads.";
+
+    fn needs_root(_: &Arguments) -> bool {
+        false
+    }
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let request = Request {
+            text: self.input,
+            kind: self.kind,
+            allowed: self.allowed_keywords.unwrap_or_default(),
+            project_root: self.project_root,
+            ..Request::default()
+        };
+        validate(cx, request, self.strictness).await
+    }
+}
+
+pub async fn validate(
+    cx: &Context,
+    request: Request,
+    Strictness { mode, sensitivity }: Strictness,
+) -> Result<Answer> {
+    let report = analysis::scan(cx, Scan::Input(Request { mode, sensitivity, ..request })).await?;
+    let gravest = report.findings.first().map(|finding| finding.severity);
+    let (safe, blocked) =
+        (gravest.is_none_or(|severity| severity == Severity::Note), report.verdict != Verdict::Pass);
+    let listed = &report.findings[..report.findings.len().min(MAX_LISTED)];
+    let line = |Finding { severity, rule, message, remedy, .. }: &Finding| {
+        format!(
+            "{}\n",
+            protocol::Shown::line(format!("{severity} [{rule}] {message} {remedy}")).clipped(MAX_LINE_BYTES)
+        )
+    };
+    let fields = json!({
+        "safe": safe,
+        "blocked": blocked,
+        "findings": listed,
+        "total": report.findings.len(),
+        "risk_level": match gravest {
+            None | Some(Severity::Note) => "low",
+            Some(Severity::Warning) => "medium",
+            Some(Severity::Review | Severity::Block) => "high",
+        },
+    });
+    let verdict = match (safe, blocked) {
+        (_, true) => "Blocked",
+        (true, _) => "Safe",
+        _ => "Not blocked, but risky",
+    };
+    let mut summary = format!("{verdict}: {}", count(report.findings.len(), "finding"));
+    if listed.len() < report.findings.len() {
+        summary += &format!(", of which the gravest {} follow", listed.len());
+    }
+    Ok(Answer::new(summary, listed.iter().map(line).collect(), fields))
+}

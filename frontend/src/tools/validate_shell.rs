@@ -1,0 +1,39 @@
+use analysis::Context;
+use protocol::Result;
+use protocol::scan::{InputKind, ValidateInput};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::findings::Strictness;
+use super::validate_input::validate;
+use super::{Answer, Arguments, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ValidateShell {
+    input: String,
+    allowed_commands: Option<Vec<String>>,
+    #[serde(flatten)]
+    strictness: Strictness,
+}
+
+impl Tool for ValidateShell {
+    const NAME: &'static str = "validate_shell_input";
+    const TOOLSET: Toolset = Toolset::Scan;
+    const DESCRIPTION: &'static str = "Parses a shell command and explains the risk of running it.";
+
+    fn needs_root(_: &Arguments) -> bool {
+        false
+    }
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let allowed = self.allowed_commands.unwrap_or_default();
+        let request = ValidateInput {
+            text: self.input,
+            kind: Some(InputKind::Shell),
+            allowed,
+            ..ValidateInput::default()
+        };
+        validate(cx, request, self.strictness).await
+    }
+}

@@ -1,0 +1,74 @@
+use testkit::*;
+
+use crate::each;
+
+fn sorted(fixture: &str) -> (Vec<String>, Vec<String>) {
+    let result = sandbox!(fixture).call("find_dead_code", json!({}));
+    assert_eq!(result["complete"], true, "{result:#}");
+    let doubts = each(&result["uncertain"], "name").into_iter().zip(each(&result["uncertain"], "reason"));
+    (each(&result["certain"], "name"), doubts.map(|(name, reason)| format!("{name}: {reason}")).collect())
+}
+
+#[test]
+fn typescript() {
+    let (certain, doubted) = sorted(
+        "
+        --- a.ts
+        function dead() {} // dead is named in a comment
+        function loops(): void { loops(); }
+        function twin() {}
+        const started = setTimeout(function tick() {});
+        function onClick() {}
+        export function offered() {}
+        export class Box extends Object {
+          private spare() {}
+          private guess() {}
+          valueOf2() {}
+        }
+        --- b.ts
+        import { Box } from './a';
+        function twin() {}
+        twin(); (new Box() as any).guess();
+        --- index.html
+        <button onclick='onClick()'>
+        ",
+    );
+    assert_eq!(certain, ["dead", "loops", "twin", "spare"]);
+    assert_eq!(
+        doubted,
+        [
+            "offered: export",
+            "valueOf2: override",
+            "started: side-effect",
+            "onClick: dynamic",
+            "guess: unresolved"
+        ]
+    );
+}
+
+#[test]
+fn python() {
+    let (certain, doubted) = sorted(
+        "
+        --- pyproject.toml
+        --- pk/__init__.py
+        --- pk/a.py
+        import atexit, threading
+        def _dead(): ...
+        def _used(): ...
+        def _named(): ...
+        def offered(): return _used(), 'pk.a:_named'
+        @atexit.register
+        def _bye(): ...
+        class _Job(threading.Thread):
+            def _extra(self): ...
+            def __len__(self): return 0
+        _Job()
+        --- tests/test_a.py
+        def helper(): ...
+        def test_a(): ...
+        ",
+    );
+    assert_eq!(certain, ["_dead", "helper"]);
+    assert_eq!(doubted, ["offered: export", "_bye: entry-point", "_extra: override", "_named: dynamic"]);
+}
