@@ -5,7 +5,19 @@ import argparse
 import sys
 from pathlib import Path
 
-from harness import accuracy, faults, freshness, gate, load, scale, search, second_host, speed
+from harness import (
+    accuracy,
+    dead_code,
+    faults,
+    freshness,
+    gate,
+    impact,
+    load,
+    scale,
+    search,
+    second_host,
+    speed,
+)
 from harness.shell import BenchError
 
 # A subcommand is a module with PROJECTS, add_arguments(parser) and run(args) -> targets met.
@@ -13,6 +25,8 @@ COMMANDS = {
     "speed": speed,
     "accuracy": accuracy,
     "search": search,
+    "impact": impact,
+    "dead-code": dead_code,
     "second-host": second_host,
     "load": load,
     "freshness": freshness,

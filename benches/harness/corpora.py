@@ -27,7 +27,7 @@ FLASK_ENVIRONMENT = (
     "packaging==26.4",
     "pluggy==1.7.0",
     "pygments==2.21.1",
-    "pytest==9.2.0",
+    "pytest==8.4.2",
     "python-dotenv==1.2.4",
     "werkzeug==3.1.9",
 )
