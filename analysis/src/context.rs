@@ -89,7 +89,13 @@ impl Context {
 
     pub(crate) async fn locate(&self, path: &Path) -> Result<Located> {
         let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));
-        self.ask(Locate { path }).await
+        self.ask(Locate { path, may_be_new: false }).await
+    }
+
+    /// A path that need not exist yet.
+    pub(crate) async fn locate_planned(&self, path: &Path) -> Result<Located> {
+        let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));
+        self.ask(Locate { path, may_be_new: true }).await
     }
 
     /// A source file, with its language.

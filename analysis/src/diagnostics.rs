@@ -73,7 +73,7 @@ pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagn
     }
     let (mut found, mut checked, mut seen) = (Vec::new(), 0, 0);
     for ((language, project), files) in work {
-        let server = Server { cx, language, project };
+        let server = Server { cx, language, project, overlay: Default::default() };
         for batch in files.into_iter().collect::<Vec<_>>().chunks(FILES_PER_BATCH) {
             let calls = batch.iter().map(|file| document(file)).collect();
             let answers = match server
@@ -129,7 +129,7 @@ async fn sources_under<'a>(cx: &'a Context, dir: &Path) -> Result<Vec<(&'a str, 
 }
 
 /// Hints are an editor's suggestions, not faults.
-fn convert(file: &Path, item: lsp_types::Diagnostic) -> Option<Diagnostic> {
+pub(crate) fn convert(file: &Path, item: lsp_types::Diagnostic) -> Option<Diagnostic> {
     let severity = match item.severity {
         Some(DiagnosticSeverity::HINT) => return None,
         Some(DiagnosticSeverity::INFORMATION) => Severity::Information,

@@ -1,6 +1,7 @@
 //! Typed requests to one project's language server.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use lsp_types::{GotoDefinitionResponse, Range, Uri};
 use protocol::ipc::{Call, Relay};
@@ -18,6 +19,8 @@ pub(crate) struct Server<'a> {
     pub cx: &'a Context,
     pub language: String,
     pub project: PathBuf,
+    /// Texts that the server is to take for these files.
+    pub overlay: Arc<Vec<(PathBuf, String)>>,
 }
 
 /// A result for each call, and how many locations the boundary took out of them.
@@ -30,7 +33,12 @@ impl Context {
     /// The server for a file. One outside the roots is served with the first root.
     pub(crate) fn server(&self, language: &str, file: &Path) -> Server<'_> {
         let project = self.project_of(file).or(self.roots().first().map(PathBuf::as_path)).unwrap_or(file);
-        Server { cx: self, language: language.into(), project: project.to_path_buf() }
+        Server {
+            cx: self,
+            language: language.into(),
+            project: project.to_path_buf(),
+            overlay: Arc::default(),
+        }
     }
 }
 
@@ -53,6 +61,7 @@ impl Server<'_> {
             language: self.language.clone(),
             project: self.project.clone(),
             open: open.clone(),
+            overlay: self.overlay.to_vec(),
             calls,
         };
         let relayed = self.cx.ask(request).await?;

@@ -7,7 +7,7 @@ mod endings;
 pub mod history;
 mod listing;
 pub mod objects;
-mod patch;
+pub mod patch;
 mod renames;
 pub mod repository;
 mod secrets;

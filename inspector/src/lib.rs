@@ -2,6 +2,7 @@
 //! that it reads is hostile.
 
 mod disk;
+mod edit;
 mod git;
 mod languages;
 mod outline;

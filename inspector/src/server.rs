@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Write};
 
+use protocol::edit::Render;
 use protocol::git::{
     CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
     ReadHead,
@@ -22,7 +23,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::git::{Indexes, baseline, branches, diff, history, store, worktree};
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
-use crate::{repo, search, usage};
+use crate::{edit, repo, search, usage};
 
 /// Room for the tracked list of the largest repositories.
 const MAX_FRAME_BYTES: u64 = 256 << 20;
@@ -191,6 +192,9 @@ impl Server {
                 answer(params, |r: ListDeclarations| search::file_declarations(workspace, &r))
             }
             ListImports::NAME => answer(params, |r: ListImports| Ok(search::imports(workspace, &r))),
+            Render::NAME => {
+                answer(params, |r: Render| Ok(edit::render::render(r, workspace.max_file_bytes())))
+            }
             ScanPath::NAME => answer(params, |r: ScanPath| Ok(scanner.path(&r))),
             ValidateInput::NAME => answer(params, |r: ValidateInput| Ok(scanner.input(&r))),
             FlagQuoted::NAME => answer(params, |r: FlagQuoted| {

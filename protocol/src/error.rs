@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Code {
     AmbiguousSymbol,
     DaemonUnavailable,
+    FileChanged,
     FileNotFound,
     FileUnreadable,
     InvalidArgument,
@@ -22,12 +23,15 @@ pub enum Code {
     PathOutsideWorkspaceBoundary,
     ProviderFailed,
     ProviderNotInstalled,
+    RefactoringRefused,
     SymbolNotFound,
     UnsupportedLanguage,
     WorkspaceRootAuthorizationExpired,
     WorkspaceRootAuthorizationInvalid,
     WorkspaceRootAuthorizationUnavailable,
     WorkspaceRootTooBroad,
+    WriteFailed,
+    WritesDisabled,
 }
 
 impl Code {

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{FlagQuoted, Report, ScanPath, ScanText, ValidateInput};
-use crate::{Position, config, git, search, usage};
+use crate::{Position, config, edit, git, search, usage};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -69,6 +69,7 @@ methods! {
     usage::DescribeFiles => Vec<usage::Purpose>, "inspect/purposes", "inspect";
     usage::ListSuspects => Option<Found<usage::Suspect>>, "inspect/suspects", "inspect";
     usage::FindReach => Vec<Vec<Option<usage::Reach>>>, "inspect/reach", "inspect";
+    edit::Render => crate::Result<edit::Rendered>, "inspect/render", "inspect";
 }
 
 /// The `initializationOptions` of the inspector's `initialize` request.

@@ -146,6 +146,8 @@ pub struct Traits {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Locate {
     pub path: PathBuf,
+    /// A path that does not exist is taken for a file that is yet to be made.
+    pub may_be_new: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -205,6 +207,8 @@ pub struct Relay {
     pub project: PathBuf,
     /// More files to open. Those that cannot be read are passed over.
     pub open: Vec<PathBuf>,
+    /// Texts that stand in for files, new ones too, during these calls and for no other request.
+    pub overlay: Vec<(PathBuf, String)>,
     pub calls: Vec<Call>,
 }
 

@@ -1,6 +1,7 @@
 //! What glovebox's processes say to each other. This crate decides nothing.
 
 pub mod config;
+pub mod edit;
 mod error;
 pub mod frame;
 pub mod git;

@@ -95,6 +95,17 @@ impl Boundary {
         found.pop().ok_or_else(|| most_telling().unwrap_or(Code::NoWorkspaceRoot.because("there is no root")))
     }
 
+    /// Where a file that does not exist would be.
+    pub fn locate_new(&self, spelled: &Path) -> Result<Checked> {
+        match self.roots.first().filter(|_| self.roots.len() == 1 || spelled.is_absolute()) {
+            Some(root) => self.check(&root.join(spelled)),
+            None => Err(Code::InvalidArgument.because(format!(
+                "{} does not exist, and there are several roots. Give the absolute path",
+                spelled.display()
+            ))),
+        }
+    }
+
     pub fn read(&self, path: &Path) -> Result<String> {
         self.check(path)?.text()
     }

@@ -118,7 +118,12 @@ fn locate(snapshot: &Snapshot, request: &Locate) -> Result<Located> {
     if request.path.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(Code::InvalidArgument.because("a path cannot hold a NUL character"));
     }
-    let (checked, is_dir) = snapshot.boundary.locate(&request.path)?;
+    let (checked, is_dir) = match snapshot.boundary.locate(&request.path) {
+        Err(error) if error.code == Code::FileNotFound && request.may_be_new => {
+            (snapshot.boundary.locate_new(&request.path)?, false)
+        }
+        other => other?,
+    };
     let path = checked.path().to_path_buf();
     let language = policies::language_of(&path).filter(|_| !is_dir).map(str::to_owned);
     Ok(Located { path, is_dir, language })

@@ -71,6 +71,9 @@ pub async fn relay(snapshot: &Arc<Snapshot>, request: &Relay, progress: Progress
     }
     let mut filter = Filter::new(&snapshot.boundary);
     let documents = request.calls.iter().map(|call| filter.document_of(call)).collect::<Result<Vec<_>>>()?;
+    for (file, _) in &request.overlay {
+        snapshot.boundary.check(file)?;
+    }
     let documents = &documents;
     let ask = |provider: Arc<Provider>| async move {
         let mut reports = provider.client.progress.subscribe();
@@ -100,6 +103,10 @@ async fn exchange(
         documents.iter().map(|_| Err(refused(name, "the request kept being interrupted"))).collect();
     let mut unanswered: Vec<usize> = (0..documents.len()).collect();
     let mut open = request.open.clone();
+    let _floor = match request.overlay.is_empty() {
+        true => (Some(provider.floor.read().await), None),
+        false => (None, Some(provider.floor.write().await)),
+    };
     for _ in 0..MAX_ROUNDS {
         let mut waiting = Vec::new();
         {
@@ -108,6 +115,7 @@ async fn exchange(
             if provider.inbox.is_stale() {
                 return Err(End::Retired);
             }
+            synced.overlay(&request.overlay, &provider.rpc);
             for file in &open {
                 let _ = synced.open(file, boundary, &provider.rpc);
             }

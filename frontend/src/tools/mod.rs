@@ -22,6 +22,8 @@ mod hover;
 mod page;
 mod place;
 mod read_code;
+#[allow(dead_code)]
+mod refactoring;
 mod references;
 mod repo_structure;
 pub mod roots;
@@ -51,6 +53,7 @@ pub enum Toolset {
     Lsp,
     Repo,
     Scan,
+    Refactor,
     Git,
     Compat,
     Roots,

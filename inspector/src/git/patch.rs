@@ -71,16 +71,27 @@ fn append(
         _ => format!("index {old_id}..{new_id}\n"),
     };
     if old != new {
-        // A tab marks the end of a name that holds a space.
-        let label = |side: Option<_>, name: String| match side {
-            None => "/dev/null".into(),
-            Some(_) if name.contains(' ') => name + "\t",
-            Some(_) => name,
-        };
-        edit.patch += &format!("--- {}\n+++ {}\n", label(sides[0], old_name), label(sides[1], new_name));
+        labels(edit, [sides[0].map(|_| old_name), sides[1].map(|_| new_name)]);
         hunks(edit, &old, &new);
     }
     Ok(())
+}
+
+/// Without git's own header, whose paths `git apply` would take from the top of the repository and not
+/// from the directory that it runs in.
+pub fn append_plain(edit: &mut Edit, name: &str, old: Option<&str>, new: &str) {
+    labels(edit, [old.map(|_| quoted("a/", name.as_bytes())), Some(quoted("b/", name.as_bytes()))]);
+    hunks(edit, old.unwrap_or_default().as_bytes(), new.as_bytes());
+}
+
+fn labels(edit: &mut Edit, names: [Option<String>; 2]) {
+    let [old, new] = names.map(|name| match name {
+        None => "/dev/null".into(),
+        // A tab marks the end of a name that holds a space.
+        Some(name) if name.contains(' ') => name + "\t",
+        Some(name) => name,
+    });
+    edit.patch += &format!("--- {old}\n+++ {new}\n");
 }
 
 fn hunks(edit: &mut Edit, old: &[u8], new: &[u8]) {

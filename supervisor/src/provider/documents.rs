@@ -14,6 +14,8 @@ use crate::boundary::Boundary;
 pub struct Documents {
     policy: &'static Policy,
     open: HashMap<PathBuf, Document>,
+    /// Open with an overlay's text. The next turn restores them, even if that request was cancelled.
+    overlaid: Vec<PathBuf>,
     max_open: usize,
     /// Counts requests. It serves as each document's version and as the time of its last use.
     turn: i32,
@@ -27,12 +29,19 @@ struct Document {
 
 impl Documents {
     pub fn new(policy: &'static Policy, limits: Limits) -> Self {
-        Self { policy, open: HashMap::new(), max_open: limits.open_files as usize, turn: 0 }
+        Self {
+            policy,
+            open: HashMap::new(),
+            overlaid: Vec::new(),
+            max_open: limits.open_files as usize,
+            turn: 0,
+        }
     }
 
     /// Begins a request's turn by passing on the changes since the last one, and returns their paths.
     pub fn sync(&mut self, inbox: &Inbox, boundary: &Boundary, rpc: &Rpc) -> Vec<PathBuf> {
         self.turn = self.turn.saturating_add(1);
+        self.lift_overlay(boundary, rpc);
         let pending = inbox.take();
         let mut events = Vec::new();
         for (path, change) in &pending {
@@ -60,6 +69,35 @@ impl Documents {
             rpc.notify("workspace/didChangeWatchedFiles", &json!({"changes": events}));
         }
         pending.into_keys().collect()
+    }
+
+    /// Shows the server other texts until the next turn. Files of other languages are passed over.
+    pub fn overlay(&mut self, texts: &[(PathBuf, String)], rpc: &Rpc) {
+        self.turn = self.turn.saturating_add(i32::from(!texts.is_empty()));
+        for (path, text) in texts {
+            if self.send_text(path, text, self.is_pinned(path), rpc).is_ok() {
+                self.overlaid.push(path.clone());
+            }
+        }
+    }
+
+    fn lift_overlay(&mut self, boundary: &Boundary, rpc: &Rpc) {
+        if self.overlaid.is_empty() {
+            return;
+        }
+        for path in std::mem::take(&mut self.overlaid) {
+            if self.send(&path, self.is_pinned(&path), boundary, rpc).is_err() {
+                self.close(&path, rpc);
+                let deleted = json!({"uri": uri::from_path(&path), "type": 3});
+                rpc.notify("workspace/didChangeWatchedFiles", &json!({"changes": [deleted]}));
+            }
+        }
+        // A document's version must rise with each text.
+        self.turn = self.turn.saturating_add(1);
+    }
+
+    fn is_pinned(&self, path: &Path) -> bool {
+        self.open.get(path).is_some_and(|document| document.pinned)
     }
 
     /// Closing a document makes a server read the file, whatever its modification time.
@@ -93,9 +131,17 @@ impl Documents {
     }
 
     fn send(&mut self, path: &Path, pinned: bool, boundary: &Boundary, rpc: &Rpc) -> Result<()> {
-        let language = self.policy.language.as_ref().and_then(|language| language.id_of(path));
-        let language = language.ok_or_else(|| crate::relay::unsupported(path))?;
-        let (uri, text, version) = (uri::from_path(path), boundary.read(path)?, self.turn);
+        self.language_id(path)?;
+        self.send_text(path, &boundary.read(path)?, pinned, rpc)
+    }
+
+    fn language_id(&self, path: &Path) -> Result<&'static str> {
+        let id = self.policy.language.as_ref().and_then(|language| language.id_of(path));
+        id.ok_or_else(|| crate::relay::unsupported(path))
+    }
+
+    fn send_text(&mut self, path: &Path, text: &str, pinned: bool, rpc: &Rpc) -> Result<()> {
+        let (uri, language, version) = (uri::from_path(path), self.language_id(path)?, self.turn);
         if self.open.insert(path.to_path_buf(), Document { used: self.turn, pinned }).is_some() {
             let params =
                 json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});

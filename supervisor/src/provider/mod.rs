@@ -20,7 +20,7 @@ use policies::Policy;
 use protocol::Shown;
 pub use rpc::{Answer, Rpc};
 use serde_json::json;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, RwLock};
 
 use crate::snapshot::{Launch, Snapshot};
 
@@ -32,6 +32,8 @@ pub struct Provider {
     pub inbox: Arc<Inbox>,
     /// Held while a request is being sent, so that it follows the changes that precede it.
     pub documents: Mutex<Documents>,
+    /// Requests share this. One with an overlay has it alone, so that no other is answered from its text.
+    pub floor: RwLock<()>,
 }
 
 impl Provider {
@@ -68,8 +70,15 @@ impl Provider {
         };
         tokio::spawn(watchdog.run(jailed.child, stderr, client.clone()));
 
-        let provider =
-            Self { pid, life, rpc, client, inbox, documents: Mutex::new(Documents::new(policy, limits)) };
+        let provider = Self {
+            pid,
+            life,
+            rpc,
+            client,
+            inbox,
+            documents: Mutex::new(Documents::new(policy, limits)),
+            floor: RwLock::new(()),
+        };
         let answer = provider
             .rpc
             .request(

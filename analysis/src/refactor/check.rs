@@ -1,0 +1,105 @@
+//! The diagnostics that a change would add.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lsp_types::FullDocumentDiagnosticReport;
+use protocol::Result;
+use protocol::edit::Rewrite;
+use protocol::inspect::Skipped;
+use protocol::ipc::Located;
+use protocol::position::without_bom;
+
+use crate::diagnostics::convert;
+use crate::server::{Server, document};
+use crate::{Context, Diagnostic};
+
+pub async fn added_diagnostics(
+    cx: &Context,
+    rewrites: &[Rewrite],
+    bystanders: &[PathBuf],
+) -> Result<Vec<Diagnostic>> {
+    let new: BTreeSet<_> =
+        rewrites.iter().filter(|rewrite| rewrite.before.is_none()).map(|rewrite| &rewrite.file).collect();
+    let mut work: BTreeMap<(String, PathBuf), BTreeSet<&PathBuf>> = BTreeMap::new();
+    for file in rewrites.iter().map(|rewrite| &rewrite.file).chain(bystanders) {
+        match cx.locate_planned(file).await? {
+            Located { language: Some(language), .. } if cx.no_server(&language).is_none() => {
+                let project = cx.server(&language, file).project;
+                work.entry((language, project)).or_default().insert(file);
+            }
+            _ => cx.note().skip([unchecked(file, "no language server reads it")]),
+        }
+    }
+    let mut added = Vec::new();
+    for ((language, project), files) in work {
+        let server = Server { cx, language, project, overlay: Arc::default() };
+        let before = pull(&server, files.iter().copied().filter(|file| !new.contains(file))).await?;
+        let mut after = pull(&server.imagining(rewrites), files.into_iter()).await?;
+        // An import of a package that is not installed may be copied to another file.
+        let missing = &cx.traits(&server.language).missing_import_codes;
+        after.retain(|item| {
+            !(item.code.as_ref().is_some_and(|code| missing.contains(code))
+                && before.iter().any(|old| old.message == item.message))
+        });
+        added.extend(without(before, after));
+    }
+    added.sort();
+    Ok(added)
+}
+
+impl Server<'_> {
+    /// The same server, answering as if the files had been rewritten.
+    pub(super) fn imagining(&self, rewrites: &[Rewrite]) -> Self {
+        let text = |rewrite: &Rewrite| (rewrite.file.clone(), without_bom(&rewrite.after).to_owned());
+        Self { overlay: Arc::new(rewrites.iter().map(text).collect()), ..self.clone() }
+    }
+}
+
+async fn pull(server: &Server<'_>, files: impl Iterator<Item = &PathBuf>) -> Result<Vec<Diagnostic>> {
+    let files: Vec<_> = files.collect();
+    let calls = files.iter().map(|file| document(file)).collect();
+    let answers =
+        server.batch::<FullDocumentDiagnosticReport>("textDocument/diagnostic", calls, Vec::new()).await?;
+    let mut found = Vec::new();
+    for (file, result) in files.into_iter().zip(answers.results) {
+        match result {
+            Ok(report) => found.extend(report.items.into_iter().filter_map(|item| convert(file, item))),
+            Err(error) => server.cx.note().skip([unchecked(file, &error.message)]),
+        }
+    }
+    Ok(found)
+}
+
+fn unchecked(file: &Path, cause: &str) -> Skipped {
+    Skipped { file: file.into(), reason: format!("for new diagnostics, since {cause}") }
+}
+
+/// Each old diagnostic accounts for one new one, the likeliest first.
+fn without(mut old: Vec<Diagnostic>, mut new: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let line = |item: &Diagnostic| item.spot.line_start();
+    cancel(&mut old, &mut new, |item| (line(item), item.message.clone()));
+    // Code that moved keeps its message, in its own file or another.
+    cancel(&mut old, &mut new, |item| (item.spot.file.clone(), item.message.clone()));
+    cancel(&mut old, &mut new, |item| item.message.clone());
+    // A message that quotes a renamed name keeps its line.
+    cancel(&mut old, &mut new, line);
+    new
+}
+
+fn cancel<K: Hash + Eq>(
+    old: &mut Vec<Diagnostic>,
+    new: &mut Vec<Diagnostic>,
+    key: impl Fn(&Diagnostic) -> K,
+) {
+    let key = |item: &Diagnostic| (item.severity, item.code.clone(), key(item));
+    let mut waiting: HashMap<_, Vec<_>> = HashMap::new();
+    for item in old.drain(..) {
+        waiting.entry(key(&item)).or_default().push(item);
+    }
+    new.retain(|item| waiting.get_mut(&key(item)).and_then(Vec::pop).is_none());
+    old.extend(waiting.into_values().flatten());
+    old.sort();
+}

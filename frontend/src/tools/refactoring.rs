@@ -1,0 +1,111 @@
+//! What all refactorings share: the preview of a plan, and the arguments that apply it.
+
+use std::path::PathBuf;
+
+use analysis::{Context, Preview, Severity};
+use protocol::edit::Plan;
+use protocol::{Code, Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::answer::count;
+use super::page::{Paging, Row};
+use super::{Answer, diagnostics};
+
+const MAX_LINE_BYTES: usize = 1000;
+
+/// Flattened into each refactoring's arguments.
+#[derive(Deserialize, JsonSchema)]
+pub struct Applying {
+    apply: Option<bool>,
+    digest: Option<String>,
+    force: Option<bool>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+impl Applying {
+    /// Previews a plan, and applies it if asked to. `what` starts the summary, as in "Inline `a`".
+    /// `bystanders` are files that the plan leaves alone but might break. Gaps are added to `cx` first.
+    pub async fn answer(
+        self,
+        cx: &Context,
+        what: &str,
+        plan: Plan,
+        bystanders: &[PathBuf],
+    ) -> Result<Answer> {
+        let preview = analysis::preview(cx, plan, bystanders).await?;
+        self.conclude(cx, what, preview, Vec::new()).await
+    }
+
+    /// [`Self::answer`] for a preview that is already made. `left` lists the matches that it leaves.
+    pub async fn conclude(
+        self,
+        cx: &Context,
+        what: &str,
+        preview: Preview,
+        left: Vec<Row>,
+    ) -> Result<Answer> {
+        let Preview { rendered, dir, diagnostics } = &preview;
+        if self.digest.as_ref().is_some_and(|given| !given.is_empty() && given.trim() != rendered.digest) {
+            return Err(Code::FileChanged.because(
+                "`digest` is not that of this change: a file has changed since the preview, or the arguments \
+                 differ. Nothing was written. Preview again",
+            ));
+        }
+        let added = diagnostics.iter().map(|diagnostic| diagnostics::row(cx, diagnostic));
+        let mut rows: Vec<_> =
+            added.map(|row| Row { heading: format!("New in {}", row.heading), ..row }).collect();
+        let values = |rows: &[Row]| rows.iter().map(|row| row.value.clone()).collect::<Value>();
+        // Half a diff would apply as well as a whole one, so only the text has pages.
+        let mut fields = json!({
+            "diff": rendered.diff,
+            "directory": Shown::line(dir.display()),
+            "digest": rendered.digest,
+            "applied": self.apply == Some(true),
+            "files": rendered.rewrites.iter().map(|rewrite| cx.label(&rewrite.file)).collect::<Vec<_>>(),
+            "diagnostics": values(&rows),
+            "left": values(&left),
+            "cursor": null,
+        });
+        let size = format!(
+            "{}, +{} -{}, {}",
+            count(rendered.rewrites.len(), "file"),
+            rendered.added,
+            rendered.removed,
+            count(diagnostics.len(), "new diagnostic")
+        );
+        if self.apply == Some(true) {
+            self.check(cx, &preview)?;
+            return Err(Code::WritesDisabled.because(format!("{what}: glovebox is read-only")));
+        }
+        rows.extend(rendered.diff.lines().map(|line| Row {
+            heading: "Diff".into(),
+            text: Shown::line(line).clipped(MAX_LINE_BYTES).to_string(),
+            value: Value::Null,
+        }));
+        rows.extend(left);
+        let texts: Vec<_> = rows.iter().map(|row| row.text.clone()).collect();
+        let window = self.paging.window(cx, &texts)?;
+        let shown = rows.into_iter().skip(window.start).take(window.items.len());
+        let page = window.fill(cx, shown);
+        fields["cursor"] = page.cursor.into();
+        Ok(Answer::new(format!("Preview, digest {}. {what}: {size}", rendered.digest), page.text, fields))
+    }
+
+    fn check(&self, cx: &Context, preview: &Preview) -> Result<()> {
+        let errors = preview.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        let errors =
+            errors.map(|error| format!("New error at {}: {}", cx.describe(&error.spot), error.message));
+        let doubts: Vec<_> = cx.gaps().iter().map(|gap| gap.reason.to_string()).chain(errors).collect();
+        if doubts.is_empty() || self.force == Some(true) {
+            return Ok(());
+        }
+        Err(Code::RefactoringRefused.because(format!(
+            "the change is incomplete or adds errors, so nothing was written. Read its preview, and pass `force` \
+             to apply it all the same.\n{}",
+            doubts.join("\n")
+        )))
+    }
+}

@@ -1,0 +1,3 @@
+//! Refactorings: their diffs, and the writer that applies them.
+
+pub mod render;

@@ -1,0 +1,145 @@
+//! Turns a plan into whole files and a diff.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use protocol::edit::{Edit, FileEdits, Render, Rendered, Rewrite};
+use protocol::position::without_bom;
+use protocol::{Code, Result, git};
+use sha2::{Digest, Sha256};
+
+use crate::disk;
+use crate::git::patch;
+
+const DIGEST_BYTES: usize = 12;
+
+pub fn render(Render { mut plan, dir }: Render, max_file_bytes: u64) -> Result<Rendered> {
+    plan.files.sort_by(|a, b| a.file.cmp(&b.file));
+    if let Some([twice, _]) = plan.files.array_windows().find(|[a, b]| a.file == b.file) {
+        return Err(faulty(&twice.file));
+    }
+    let (mut rewrites, mut auto_run) = (Vec::new(), Vec::new());
+    let (mut diff, mut hash) = (git::Edit::default(), Sha256::new());
+    for file in plan.files {
+        let rewrite = rewrite(file, max_file_bytes)?;
+        let Rewrite { file, before, after } = &rewrite;
+        if before.as_deref().unwrap_or_default() == after {
+            continue;
+        }
+        let name = file.strip_prefix(&dir).map_err(|_| faulty(file))?.to_string_lossy();
+        patch::append_plain(&mut diff, &name, before.as_deref(), after);
+        for part in [&*name, before.as_deref().unwrap_or_default(), after] {
+            hash.update((part.len() as u64).to_le_bytes());
+            hash.update(part);
+        }
+        auto_run.extend(rules::is_loaded_by_host(&file.to_string_lossy()).then(|| file.clone()));
+        rewrites.push(rewrite);
+    }
+    let digest = hex::encode(&hash.finalize()[..DIGEST_BYTES]);
+    Ok(Rendered { rewrites, diff: diff.patch, added: diff.added, removed: diff.removed, digest, auto_run })
+}
+
+fn rewrite(FileEdits { file, base, edits }: FileEdits, max_file_bytes: u64) -> Result<Rewrite> {
+    let unreadable =
+        |cause: &dyn std::fmt::Display| Code::FileUnreadable.because(format!("{}: {cause}", file.display()));
+    let before = match disk::read(&file, max_file_bytes) {
+        Ok((bytes, _)) => Some(String::from_utf8(bytes).map_err(|_| unreadable(&crate::source::NOT_UTF8))?),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(unreadable(&disk::reason(&error))),
+    };
+    if before.as_deref().map(without_bom) != base.as_deref() {
+        return Err(Code::FileChanged
+            .because(format!("{} changed while the edits were planned. Call again", file.display())));
+    }
+    let (whole, base) = (before.as_deref().unwrap_or_default(), base.unwrap_or_default());
+    let bom = &whole[..whole.len() - base.len()];
+    let after = format!("{bom}{}", apply(&base, edits).ok_or_else(|| faulty(&file))?);
+    Ok(Rewrite { file, before, after })
+}
+
+/// `None` if edits overlap, or lie outside the text.
+fn apply(base: &str, mut edits: Vec<Edit>) -> Option<String> {
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let ending = sole_ending(base);
+    let (mut text, mut done) = (String::with_capacity(base.len()), 0);
+    for edit in edits {
+        base.get(edit.range.clone())?;
+        text += base.get(done..edit.range.start)?;
+        match ending {
+            Some(ending) => text += &protocol::position::lines(&edit.text).collect::<Vec<_>>().join(ending),
+            None => text += &edit.text,
+        }
+        done = edit.range.end;
+    }
+    Some(text + &base[done..])
+}
+
+/// The line break of a text that has one kind.
+fn sole_ending(text: &str) -> Option<&'static str> {
+    let [pairs, returns, feeds] = ["\r\n", "\r", "\n"].map(|ending| text.matches(ending).count());
+    match (pairs, returns - pairs, feeds - pairs) {
+        (1.., 0, 0) => Some("\r\n"),
+        (0, 1.., 0) => Some("\r"),
+        (0, 0, 1..) => Some("\n"),
+        _ => None,
+    }
+}
+
+fn faulty(file: &Path) -> protocol::Error {
+    Code::ProviderFailed
+        .because(format!("the edits planned for {} contradict each other. Edit it by hand", file.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use protocol::edit::Plan;
+
+    use super::*;
+    use crate::testing::Fixture;
+
+    fn edit(range: std::ops::Range<usize>, text: &str) -> Edit {
+        Edit { range, text: text.into() }
+    }
+
+    #[test]
+    fn new_lines_end_as_the_file_s_do() {
+        let insert = |base| apply(base, vec![edit(0..0, "x\ny\r\n")]).unwrap();
+        assert_eq!(insert("a\r\n"), "x\r\ny\r\na\r\n");
+        assert_eq!(insert("a\n"), "x\ny\na\n");
+        assert_eq!(insert("a\r\nb\n"), "x\ny\r\na\r\nb\n");
+    }
+
+    #[test]
+    fn edits_that_overlap_or_split_a_character_are_refused() {
+        assert_eq!(apply("abc", vec![edit(1..3, "x"), edit(1..1, "y")]).as_deref(), Some("ayx"));
+        assert_eq!(apply("abc", vec![edit(0..2, ""), edit(1..3, "")]), None);
+        assert_eq!(apply("é", vec![edit(0..1, "")]), None);
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 60, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+
+        #[test]
+        fn git_applies_every_diff_from_a_subdirectory(
+            name in "[a é\"\\\\\t\n]{0,4}", bom in "\u{feff}?", base in "(a|\n|\r\n){0,20}", text in "b(b|\n){0,4}", at in 0..20usize
+        ) {
+            let (old, new) = (format!("sub/o{name}"), format!("sub/dir/n{name}"));
+            let fixture = Fixture::new(&[(&old, &format!("{bom}{base}"))]);
+            let at = at.min(base.len());
+            let changed = FileEdits { file: fixture.dir.join(old), base: Some(base), edits: vec![edit(at..at, &text)] };
+            let plan = Plan { files: vec![changed, FileEdits::new_file(fixture.dir.join(new), text)] };
+            let rendered = render(Render { plan, dir: fixture.dir.join("sub") }, 100).unwrap();
+            fs::write(fixture.dir.join("patch"), rendered.diff).unwrap();
+            fixture.git("init -q");
+            fixture.git("-C sub apply --whitespace=nowarn ../patch");
+            prop_assert!(rendered.rewrites[1].after.starts_with(&bom));
+            for rewrite in rendered.rewrites {
+                prop_assert_eq!(fs::read_to_string(rewrite.file).unwrap(), rewrite.after);
+            }
+        }
+    }
+}
