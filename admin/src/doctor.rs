@@ -8,11 +8,12 @@ use anyhow::Context;
 use jail_helper::{LANDLOCK_REMEDY, Layers, Run, SECCOMP_REMEDY, Streams};
 use policies::Policy;
 use protocol::Code;
-use protocol::ipc::Session;
+use protocol::ipc::{Session, Toolchain};
 use serde::Serialize;
 use supervisor::{Snapshot, Supervisor};
 use tokio::io::AsyncWriteExt;
 
+use crate::Finder;
 use crate::probe::{self, DENIED, GRANTED, Range};
 
 const NAMESPACE_REMEDY: &str =
@@ -61,6 +62,10 @@ pub struct Provider {
     pub version: Option<&'static str>,
     pub state: State,
     pub detail: Option<String>,
+    /// What was found of the user's own installation.
+    pub toolchain: Toolchain,
+    /// The optional parts that were not, each with how to install it.
+    pub lacks: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -72,7 +77,7 @@ pub enum State {
 }
 
 /// The user's roots are only listed: probes and providers run on a made-up one.
-pub async fn examine(session: Session, supervisor: &Supervisor) -> anyhow::Result<Report> {
+pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder) -> anyhow::Result<Report> {
     let range = Range::new().context("cannot make the probes' files. Set TMPDIR to a writable directory")?;
     let roots = session.roots.clone();
     let session = Session {
@@ -101,14 +106,14 @@ pub async fn examine(session: Session, supervisor: &Supervisor) -> anyhow::Resul
 
     let snapshot = Arc::new(Snapshot::new(session, supervisor)?);
     for policy in policies::all() {
-        report.providers.push(try_provider(&snapshot, policy).await);
+        report.providers.push(try_provider(&snapshot, policy, finder).await);
     }
     Ok(report)
 }
 
 async fn run_probes(snapshot: &Snapshot, range: &Range, report: &mut Report) -> anyhow::Result<()> {
     let policy = policies::named("inspect").context("the inspector has a policy")?;
-    let (plan, _scratch) = snapshot.plan(policy, Run::Builtin(probe::ROLE.into())).await?;
+    let (plan, _scratch) = snapshot.plan(policy, &Toolchain::new(), Run::Builtin(probe::ROLE.into())).await?;
     let mut jailed = jail_helper::launch(plan, Streams::Piped).await?;
     report.layers = describe(&jailed.layers, jailed.no_namespaces);
     let mut input = jailed.child.stdin.take().context("the probes have no input")?;
@@ -146,13 +151,28 @@ fn describe(layers: &Layers, no_namespaces: Option<&str>) -> Vec<Layer> {
     ]
 }
 
-async fn try_provider(snapshot: &Arc<Snapshot>, policy: &'static Policy) -> Provider {
-    let failure = snapshot.try_out(policy).await.err();
+async fn try_provider(snapshot: &Arc<Snapshot>, policy: &'static Policy, finder: &Finder) -> Provider {
+    let found = finder.find(policy).await;
+    let failure = match &found {
+        Ok(toolchain) => snapshot.try_out(policy, toolchain.clone()).await.err(),
+        Err(remedy) => Some(Code::ProviderNotInstalled.because(remedy)),
+    };
+    let lacked = policy.toolchain.iter().filter(|need| {
+        !need.install.is_empty() && found.as_ref().is_ok_and(|found| !found.contains_key(&need.name))
+    });
+    let lacks = lacked.map(|need| format!("{} was not found. {}", need.name, need.install)).collect();
     let state = match &failure {
         None => State::Ready,
         Some(error) if error.code == Code::ProviderNotInstalled => State::NotInstalled,
         Some(_) => State::Failed,
     };
     let version = policy.package.as_ref().map(|package| package.version.as_str());
-    Provider { name: &policy.name, version, state, detail: failure.map(|error| error.message) }
+    Provider {
+        name: &policy.name,
+        version,
+        state,
+        detail: failure.map(|error| error.message),
+        toolchain: found.unwrap_or_default(),
+        lacks,
+    }
 }

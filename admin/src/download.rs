@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use policies::{Package, Pin, Registry};
@@ -16,19 +16,15 @@ const PIP_LAUNCHERS: [(&str, &[&str]); 4] = [
     ("python3", &["-I", "-m", "pip"]),
     ("uv", &["tool", "run", "--no-config", "pip"]),
 ];
-/// Each would make npm or pip load code from a directory that the caller's shell chose.
-const WITHHELD_VARIABLES: [&str; 3] = ["PYTHONPATH", "NODE_PATH", "NODE_OPTIONS"];
 
 /// Leaves the archive in `empty_dir` and returns its path. No code of the package runs.
 pub fn download(package: &Package, pin: &Pin, programs: &Programs, empty_dir: &Path) -> Result<PathBuf> {
-    let mut command = match package.registry {
+    let fetch = match package.registry {
         Registry::Npm => npm(package, pin, programs)?,
         Registry::Pypi => pip(package, pin, programs)?,
     };
-    for variable in WITHHELD_VARIABLES {
-        command.env_remove(variable);
-    }
-    command.current_dir(empty_dir).env("PATH", programs.search_path()).stdin(Stdio::null());
+    let mut command = programs.command(fetch.get_program(), empty_dir);
+    command.args(fetch.get_args());
     let client = Path::new(command.get_program()).display().to_string();
     let output = command.output().with_context(|| format!("cannot run {client}"))?;
     ensure!(

@@ -95,7 +95,7 @@ fn staging_dir(providers: &Path) -> Result<TempDir> {
 
 fn unpack(policy: &Policy, package: &Package, archive: &[u8], providers: &Path) -> Result<PathBuf> {
     let staged = staging_dir(providers)?;
-    let program = policy.program.as_ref().map(|program| Path::new(&program.file));
+    let program = policy.program.as_ref().map(|program| Path::new(&program.file.0));
     let keep = |entry: &str, content: &mut dyn Read| -> io::Result<()> {
         let Some(name) = Path::new(entry).file_name().filter(|_| package.unpack.matches_text(entry)) else {
             return Ok(());
@@ -109,7 +109,7 @@ fn unpack(policy: &Policy, package: &Package, archive: &[u8], providers: &Path) 
         .with_context(|| format!("cannot unpack into {}", providers.display()))?;
 
     let destination = policy.install_dir(providers).context("a package has a directory")?;
-    let is_installed = || policy.installed_program(&[providers.to_path_buf()]).is_some();
+    let is_installed = || policy.installed_dir(&[providers.to_path_buf()]).is_some();
     if fs::rename(staged.path(), &destination).is_err() && !is_installed() {
         // What is in the way lacks its program, so it is no install that another process just made.
         fs::remove_dir_all(&destination)

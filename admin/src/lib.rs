@@ -1,9 +1,11 @@
-//! Installs providers and checks the machine. Nothing here runs during analysis.
+//! Installs providers, finds toolchains and checks the machine. Nothing here sees a repository.
 
 pub mod doctor;
 mod download;
 pub mod install;
 pub mod probe;
 mod programs;
+mod toolchain;
 
 pub use programs::Programs;
+pub use toolchain::Finder;

@@ -3,6 +3,10 @@
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+/// Each would make a program load code from a directory that the caller's shell chose.
+const WITHHELD_VARIABLES: [&str; 3] = ["PYTHONPATH", "NODE_PATH", "NODE_OPTIONS"];
 
 pub struct Programs {
     untrusted: Vec<PathBuf>,
@@ -15,7 +19,7 @@ impl Programs {
     }
 
     /// A path is judged both as spelled and by where it leads.
-    fn trusts(&self, path: &Path) -> bool {
+    pub(crate) fn trusts(&self, path: &Path) -> bool {
         let is_untrusted = |path: &Path| self.untrusted.iter().any(|dir| path.starts_with(dir));
         let steps = path.ancestors().filter_map(|step| step.canonicalize().ok());
         path.is_absolute() && path.exists() && !steps.into_iter().any(|step| is_untrusted(&step))
@@ -28,6 +32,25 @@ impl Programs {
     }
 
     pub fn find(&self, name: impl AsRef<OsStr>) -> Option<PathBuf> {
-        which::which_in_global(name, Some(self.search_path())).ok()?.find(|program| self.trusts(program))
+        self.find_all(name).into_iter().next()
+    }
+
+    pub(crate) fn find_all(&self, name: impl AsRef<OsStr>) -> Vec<PathBuf> {
+        let found = which::which_in_global(name, Some(self.search_path())).into_iter().flatten();
+        found.filter(|program| self.trusts(program)).collect()
+    }
+
+    /// A command that takes nothing from a repository, by its directory or by a variable.
+    pub(crate) fn command(&self, program: impl AsRef<OsStr>, empty_dir: &Path) -> Command {
+        let mut command = Command::new(program);
+        for variable in WITHHELD_VARIABLES {
+            command.env_remove(variable);
+        }
+        command
+            .current_dir(empty_dir)
+            .env("PWD", empty_dir)
+            .env("PATH", self.search_path())
+            .stdin(Stdio::null());
+        command
     }
 }

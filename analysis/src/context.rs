@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, try_join_all};
 use protocol::inspect::Method;
-use protocol::ipc::{Ask, Inspect, Layout, Locate, Located, Reply, Request, Survey, Traits};
+use protocol::ipc::{
+    Ask, Equip, Inspect, Layout, Locate, Located, Reply, Request, Survey, Toolchain, Traits,
+};
 use protocol::{Code, Error, Result, Shown};
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
@@ -24,6 +26,8 @@ pub trait Backend: Send + Sync {
     /// Dropping the future cancels the request.
     fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply>>;
     fn progress(&self, message: String);
+    /// The error says what is missing, and how to install it.
+    fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>>;
 }
 
 pub struct Context {
@@ -40,10 +44,10 @@ pub struct Context {
 
 impl Context {
     pub async fn begin(backend: Arc<dyn Backend>, memo: Arc<Memo>, deadline: Instant) -> Result<Self> {
-        let reply = timeout_at(deadline, backend.send(Survey.into())).await.map_err(|_| out_of_time())??;
-        let layout = parse(&reply.answer?)?;
+        let (layout, revision) =
+            timeout_at(deadline, survey(&*backend)).await.map_err(|_| out_of_time())??;
         let (changed, gaps) = Default::default();
-        Ok(Self { backend, memo, layout, revision: reply.revision, focus: None, deadline, changed, gaps })
+        Ok(Self { backend, memo, layout, revision, focus: None, deadline, changed, gaps })
     }
 
     pub async fn focus_on(&mut self, dir: &Path) -> Result<()> {
@@ -167,6 +171,25 @@ impl Context {
 
     pub(crate) fn note(&self) -> MutexGuard<'_, Gaps> {
         self.gaps.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A toolchain is looked for only once the roots turn out to hold its language.
+async fn survey(backend: &dyn Backend) -> Result<(Layout, Option<u64>)> {
+    let mut equipped = BTreeSet::new();
+    loop {
+        let reply = backend.send(Survey.into()).await?;
+        let layout: Layout = parse(&reply.answer?)?;
+        let mut awaited: Vec<_> = layout.languages.iter().filter(|known| known.awaits_toolchain).collect();
+        awaited.retain(|known| equipped.insert(known.name.clone()));
+        if awaited.is_empty() {
+            return Ok((layout, reply.revision));
+        }
+        try_join_all(awaited.into_iter().map(|known| async {
+            let toolchain = backend.find_toolchain(&known.name).await;
+            backend.send(Equip { language: known.name.clone(), toolchain }.into()).await?.answer
+        }))
+        .await?;
     }
 }
 

@@ -10,6 +10,7 @@ pub struct Plan {
     pub run: Run,
     pub working_dir: PathBuf,
     pub trees: Vec<TreeGrant>,
+    pub extras: Extras,
     /// The one writable directory, which is also `HOME` and `TMPDIR`.
     pub scratch: PathBuf,
     pub limits: Limits,
@@ -25,6 +26,20 @@ pub enum Run {
     },
     /// The helper goes on as this role of glovebox, so the jail needs no program and no libraries.
     Builtin(String),
+}
+
+/// What a policy adds to the base. Each path is canonical, and no repository controls it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Extras {
+    /// Readable files and directories.
+    pub data: Vec<PathBuf>,
+    /// The same, and they can be loaded as shared libraries.
+    pub code: Vec<PathBuf>,
+    /// It may start processes, which stay in its jail and its process group.
+    pub starts_processes: bool,
+    /// What those can run, besides the program itself.
+    pub programs: Vec<PathBuf>,
+    pub environment: Vec<(String, String)>,
 }
 
 /// Read access to a canonical directory, or to parts of it.

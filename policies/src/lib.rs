@@ -3,6 +3,8 @@
 mod names;
 mod policy;
 mod secrets;
+mod template;
+mod toolchain;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,6 +13,8 @@ use std::sync::LazyLock;
 pub use names::Names;
 pub use policy::*;
 pub use secrets::{SecretList, is_git_dir};
+pub use template::{Template, fill};
+pub use toolchain::{Candidate, Grant, Need, Variable};
 
 static SHIPPED: LazyLock<Vec<Policy>> = LazyLock::new(|| {
     [

@@ -10,7 +10,7 @@ use protocol::{Code, Error};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::Names;
+use crate::{Grant, Names, Need, Template, Variable};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,6 +21,16 @@ pub struct Policy {
     /// Absent for the built-in inspector, which runs no program at all.
     pub program: Option<Program>,
     pub library: Option<Library>,
+    /// Found in this order, so that each can use the paths before it.
+    #[serde(default)]
+    pub toolchain: Vec<Need>,
+    #[serde(default)]
+    pub reads: Vec<Grant>,
+    /// The programs that the server may start. With none, it can start no process at all.
+    #[serde(default)]
+    pub runs: Vec<Grant>,
+    #[serde(default)]
+    pub environment: Vec<Variable>,
     pub package: Option<Package>,
     pub language: Option<Language>,
 }
@@ -36,11 +46,12 @@ impl Policy {
             .because(format!("the {0} provider is not installed. Run `glovebox install {0}`", self.name))
     }
 
-    /// The program, from the first directory that holds it.
-    pub fn installed_program(&self, provider_dirs: &[PathBuf]) -> Option<PathBuf> {
-        let file = &self.program.as_ref()?.file;
-        let mut candidates = provider_dirs.iter().filter_map(|dir| self.install_dir(dir));
-        candidates.find_map(|dir| dir.join(file).canonicalize().ok())
+    /// The package, from the first directory that holds it.
+    pub fn installed_dir(&self, provider_dirs: &[PathBuf]) -> Option<PathBuf> {
+        let file = &self.program.as_ref()?.file.0;
+        let mut candidates =
+            provider_dirs.iter().filter_map(|dir| self.install_dir(dir)?.canonicalize().ok());
+        candidates.find(|dir| file.starts_with('$') || dir.join(file).exists())
     }
 }
 
@@ -78,8 +89,10 @@ pub enum Access {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Program {
-    pub file: String,
-    pub args: Vec<String>,
+    /// Absolute, or relative to the package.
+    pub file: Template,
+    #[serde(default)]
+    pub args: Vec<Template>,
     pub reason: Reason,
 }
 
@@ -211,25 +224,4 @@ pub struct Settings {
     pub section: String,
     pub value: Value,
     pub reason: Reason,
-}
-
-impl Settings {
-    /// The value with each `"$name"` replaced by that variable, or left out where that is null.
-    pub fn filled(&self, variables: &Value) -> Value {
-        fn fill(value: &Value, variables: &Value) -> Option<Value> {
-            match value {
-                Value::String(text) if text.starts_with('$') => {
-                    Some(variables[&text[1..]].clone()).filter(|value| !value.is_null())
-                }
-                Value::Object(fields) => Some(
-                    fields
-                        .iter()
-                        .filter_map(|(key, value)| Some((key.clone(), fill(value, variables)?)))
-                        .collect(),
-                ),
-                other => Some(other.clone()),
-            }
-        }
-        fill(&self.value, variables).unwrap_or_default()
-    }
 }

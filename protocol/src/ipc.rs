@@ -1,6 +1,6 @@
 //! Messages between a frontend and the supervisor.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
@@ -64,6 +64,7 @@ requests! {
     Session => (),
     Release => (),
     Survey => Layout,
+    Equip => (),
     Locate => Located,
     Excerpts => Vec<Result<Vec<Option<Excerpt>>>>,
     Lines => Passage,
@@ -115,7 +116,19 @@ pub struct Language {
     /// Why no language server can be used for it, with the remedy if there is one. Navigation then
     /// goes by syntax alone.
     pub no_server: Option<String>,
+    /// The frontend is to look for its toolchain, and send [`Equip`].
+    pub awaits_toolchain: bool,
     pub traits: Traits,
+}
+
+/// Canonical paths outside the roots, by the names that a policy gives them.
+pub type Toolchain = BTreeMap<String, PathBuf>;
+
+/// Gives this connection a language's toolchain, or says what is missing and how to install it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Equip {
+    pub language: String,
+    pub toolchain: Result<Toolchain, String>,
 }
 
 /// What it takes to interpret a language server's answers. It comes from the server's policy.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
@@ -15,10 +16,13 @@ use protocol::{Code, Error, Result, position};
 /// As in Linux.
 const MAX_SYMLINKS: usize = 40;
 
+#[derive(Clone)]
 pub struct Boundary {
     roots: BTreeSet<PathBuf>,
     /// The roots, the read grants and the providers' own libraries.
-    readable: std::sync::Mutex<BTreeSet<PathBuf>>,
+    readable: Arc<Mutex<BTreeSet<PathBuf>>>,
+    /// The libraries of one connection's toolchains.
+    toolchains: BTreeSet<PathBuf>,
     pub secrets: SecretList,
     file_limit: Megabytes,
 }
@@ -35,7 +39,8 @@ impl Boundary {
     pub fn new(session: &Session) -> Result<Self> {
         Ok(Self {
             roots: session.roots.clone(),
-            readable: session.roots.union(&session.reads).cloned().collect::<BTreeSet<_>>().into(),
+            readable: Arc::new(Mutex::new(&session.roots | &session.reads)),
+            toolchains: BTreeSet::new(),
             secrets: SecretList::new(&session.config.secrets)?,
             file_limit: session.config.limits.file_mb,
         })
@@ -45,11 +50,17 @@ impl Boundary {
         crate::lock(&self.readable).insert(dir);
     }
 
+    /// Unlike [`Self::add_library`], this leaves other copies as they are.
+    pub fn widen(&mut self, libraries: Vec<PathBuf>) {
+        self.toolchains.extend(libraries);
+    }
+
     /// Judges an absolute path by where it leads. Whether it exists makes no difference.
     pub fn check(&self, spelled: &Path) -> Result<Checked> {
         let path = follow_symlinks(spelled);
         // The outermost directory sorts first, so that no `.git` between two of them is overlooked.
-        let top = crate::lock(&self.readable).iter().find(|top| path.starts_with(top)).cloned();
+        let top =
+            crate::lock(&self.readable).union(&self.toolchains).find(|top| path.starts_with(top)).cloned();
         let Some(top) = top.filter(|_| spelled.is_absolute()) else {
             let roots: Vec<_> = self.roots.iter().map(|root| root.to_string_lossy()).collect();
             return Err(Code::PathOutsideWorkspaceBoundary.because(format!(

@@ -13,11 +13,13 @@ use tokio::task::{AbortHandle, JoinSet};
 
 use crate::pool::Lease;
 use crate::relay::{self, Progress};
-use crate::{Snapshot, Supervisor, excerpt, passage};
+use crate::view::View;
+use crate::{Supervisor, excerpt, passage};
 
 struct Connection {
     supervisor: Arc<Supervisor>,
     lease: Option<Lease>,
+    view: Option<Arc<View>>,
     outgoing: mpsc::UnboundedSender<ToFrontend>,
     /// Dropping the connection cancels these.
     tasks: JoinSet<()>,
@@ -33,6 +35,7 @@ impl Supervisor {
         let mut connection = Connection {
             supervisor: self,
             lease: None,
+            view: None,
             outgoing,
             tasks: JoinSet::new(),
             running: HashMap::new(),
@@ -73,20 +76,24 @@ impl Connection {
 
     /// Answers at once, or starts a task that will.
     fn start(&mut self, id: u64, request: Request) -> Result<Option<Box<RawValue>>> {
-        match (request, &self.lease) {
+        match (request, &mut self.view) {
             (Request::Status(_), _) => return raw(self.supervisor.status()).map(Some),
             (Request::Stop(_), _) => self.supervisor.stop(),
-            (Request::Session(session), None) => self.lease = Some(self.supervisor.lease(*session)?),
+            (Request::Session(session), None) => {
+                let lease = self.lease.insert(self.supervisor.lease(*session)?);
+                self.view = Some(Arc::new(View::new(lease.snapshot.clone())));
+            }
+            (Request::Equip(equip), Some(view)) => Arc::make_mut(view).equip(*equip),
             (Request::Release(_), _) => {
                 self.tasks.abort_all();
                 self.lease.iter().for_each(Lease::release);
             }
             (_, None) => return Err(Code::NoWorkspaceRoot.because("this connection has no snapshot")),
-            (request, Some(lease)) => {
-                let (snapshot, outgoing) = (lease.snapshot.clone(), self.outgoing.clone());
+            (request, Some(view)) => {
+                let (view, outgoing) = (view.clone(), self.outgoing.clone());
                 let task = self.tasks.spawn(async move {
                     let progress = |message| drop(outgoing.send(ToFrontend::Progress { id, message }));
-                    let reply = reply(&snapshot, request, &progress).await;
+                    let reply = reply(&view, request, &progress).await;
                     let _ = outgoing.send(ToFrontend::Reply { id, reply });
                 });
                 self.running.insert(id, task);
@@ -97,13 +104,14 @@ impl Connection {
     }
 }
 
-async fn reply(snapshot: &Arc<Snapshot>, request: Request, progress: Progress<'_>) -> Reply {
+async fn reply(view: &View, request: Request, progress: Progress<'_>) -> Reply {
+    let snapshot = &view.snapshot;
     let answer = match request {
-        Request::Survey(_) => snapshot.layout().await.and_then(raw),
-        Request::Locate(request) => locate(snapshot, &request).and_then(raw),
-        Request::Excerpts(request) => excerpts(snapshot, &request).await,
-        Request::Lines(request) => passage::read(&snapshot.boundary, &request).await.and_then(raw),
-        Request::Relay(request) => relay::relay(snapshot, &request, progress).await.and_then(raw),
+        Request::Survey(_) => view.layout().await.and_then(raw),
+        Request::Locate(request) => locate(view, &request).and_then(raw),
+        Request::Excerpts(request) => excerpts(view, &request).await,
+        Request::Lines(request) => passage::read(&view.boundary, &request).await.and_then(raw),
+        Request::Relay(request) => relay::relay(view, &request, progress).await.and_then(raw),
         Request::Inspect(request) => relay::inspect(snapshot, &request).await,
         _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),
     };
@@ -114,13 +122,13 @@ async fn reply(snapshot: &Arc<Snapshot>, request: Request, progress: Progress<'_
     Reply { answer, revision, missing_layers: snapshot.missing_layers() }
 }
 
-fn locate(snapshot: &Snapshot, request: &Locate) -> Result<Located> {
+fn locate(view: &View, request: &Locate) -> Result<Located> {
     if request.path.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(Code::InvalidArgument.because("a path cannot hold a NUL character"));
     }
-    let (checked, is_dir) = match snapshot.boundary.locate(&request.path) {
+    let (checked, is_dir) = match view.boundary.locate(&request.path) {
         Err(error) if error.code == Code::FileNotFound && request.may_be_new => {
-            (snapshot.boundary.locate_new(&request.path)?, false)
+            (view.boundary.locate_new(&request.path)?, false)
         }
         other => other?,
     };
@@ -129,10 +137,10 @@ fn locate(snapshot: &Snapshot, request: &Locate) -> Result<Located> {
     Ok(Located { path, is_dir, language })
 }
 
-async fn excerpts(snapshot: &Snapshot, request: &Excerpts) -> Result<Box<RawValue>> {
+async fn excerpts(view: &View, request: &Excerpts) -> Result<Box<RawValue>> {
     let mut files = Vec::new();
     for (file, positions) in &request.files {
-        files.push(snapshot.boundary.read(file).map(|text| excerpt::cut(&text, positions)));
+        files.push(view.boundary.read(file).map(|text| excerpt::cut(&text, positions)));
         tokio::task::consume_budget().await;
     }
     raw(files)

@@ -10,6 +10,7 @@ pub mod daemon;
 mod excerpt;
 mod folders;
 mod grants;
+mod outfit;
 mod passage;
 mod pool;
 mod provider;
@@ -19,6 +20,7 @@ mod scratch;
 mod slot;
 mod snapshot;
 mod tree;
+mod view;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

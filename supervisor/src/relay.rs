@@ -12,6 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::Snapshot;
 use crate::boundary::{Boundary, Checked};
 use crate::provider::{Answer, End, Provider};
+use crate::view::View;
 
 /// Each method that a frontend may send, and where its parameters name the document.
 const METHODS: [(&str, &str); 12] = [
@@ -56,20 +57,21 @@ pub async fn inspect(snapshot: &Arc<Snapshot>, request: &Inspect) -> Result<Box<
         waiting.answer().await
     };
     snapshot
-        .slot(policy, None)
+        .slot(policy, None, Default::default())
         .run(snapshot, ask)
         .await?
         .map_err(|refusal| refused(&policy.name, &refusal.message))
 }
 
-pub async fn relay(snapshot: &Arc<Snapshot>, request: &Relay, progress: Progress<'_>) -> Result<Relayed> {
+pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Result<Relayed> {
+    let snapshot = &view.snapshot;
     let policy = policies::named(&request.language).filter(|policy| policy.language.is_some());
     let policy = policy.ok_or_else(|| not_allowed(&request.language))?;
     if !snapshot.tree.current().await?.is_project(&request.project) {
         return Err(Code::FileNotFound
             .because(format!("{} is no longer a project. Call again", request.project.display())));
     }
-    let mut filter = Filter::new(&snapshot.boundary);
+    let mut filter = Filter::new(&view.boundary);
     let documents = request.calls.iter().map(|call| filter.document_of(call)).collect::<Result<Vec<_>>>()?;
     for (file, _) in &request.overlay {
         snapshot.boundary.check(file)?;
@@ -84,11 +86,11 @@ pub async fn relay(snapshot: &Arc<Snapshot>, request: &Relay, progress: Progress
             }
         };
         tokio::select! {
-            relayed = exchange(&provider, &snapshot.boundary, request, documents) => relayed,
+            relayed = exchange(&provider, &view.boundary, request, documents) => relayed,
             () = forward => Err(End::Retired),
         }
     };
-    snapshot.slot(policy, Some(request.project.clone())).run(snapshot, ask).await
+    view.slot(policy, Some(request.project.clone())).run(snapshot, ask).await
 }
 
 async fn exchange(

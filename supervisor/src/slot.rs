@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use policies::Policy;
+use protocol::ipc::Toolchain;
 use protocol::{Code, Result};
 
 use crate::provider::{End, Provider};
@@ -18,6 +19,7 @@ const MAX_REPEATS: usize = 8;
 pub struct Slot {
     pub policy: &'static Policy,
     pub project: Option<PathBuf>,
+    toolchain: Toolchain,
     starting: tokio::sync::Mutex<()>,
     state: Mutex<State>,
 }
@@ -32,8 +34,8 @@ pub struct State {
 }
 
 impl Slot {
-    pub fn new(policy: &'static Policy, project: Option<PathBuf>) -> Self {
-        Self { policy, project, starting: Default::default(), state: Mutex::default() }
+    pub fn new(policy: &'static Policy, project: Option<PathBuf>, toolchain: Toolchain) -> Self {
+        Self { policy, project, toolchain, starting: Default::default(), state: Mutex::default() }
     }
 
     pub fn state(&self) -> State {
@@ -112,7 +114,9 @@ impl Slot {
             tracing::warn!(provider = self.policy.name, failures, ?pause, "backing off");
             tokio::time::sleep(pause).await;
         }
-        let started = Provider::start(&snapshot, self.policy, self.project.clone()).await.map(Arc::new);
+        let started = Provider::start(&snapshot, self.policy, &self.toolchain, self.project.clone())
+            .await
+            .map(Arc::new);
         let mut state = lock(&self.state);
         state.provider = started.as_ref().ok().cloned();
         state.failures += u32::from(matches!(started, Err(End::Failed(_))));

@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex};
 
 use jail_helper::{Layers, Plan, Run, TreeGrant};
 use policies::{Access, LibraryPlace, Policy};
-use protocol::ipc::{Language, Layout, Session};
+use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, Result};
+use serde_json::Value;
 use tokio::sync::Notify;
 
 use crate::boundary::Boundary;
 use crate::folders::{self, Folders};
+use crate::outfit::Outfit;
 use crate::provider::Inbox;
 use crate::slot::Slot;
 use crate::tree::{Index, Tree};
@@ -21,7 +23,7 @@ use crate::{Scratch, Supervisor, grants, lock};
 /// The built-in role that serves every policy without a program.
 pub const INSPECTOR: &str = "inspector";
 
-type SlotKey = (&'static str, Option<PathBuf>);
+type SlotKey = (&'static str, Option<PathBuf>, Toolchain);
 
 pub struct Snapshot {
     pub(crate) session: Session,
@@ -39,6 +41,8 @@ pub(crate) struct Launch {
     pub scratch: Scratch,
     pub inbox: Arc<Inbox>,
     pub folders: Folders,
+    /// For the policy's placeholders, in every folder.
+    pub variables: Value,
 }
 
 impl Snapshot {
@@ -74,26 +78,18 @@ impl Snapshot {
         Ok(snapshot)
     }
 
-    pub(crate) async fn layout(&self) -> Result<Layout> {
-        let index = self.tree.current().await?;
-        let describe = |name: &str| {
-            let served = policies::named(name).and_then(|policy| policy.language.as_ref());
-            Language {
-                name: name.into(),
-                files: index.sources.get(name).copied().unwrap_or(0),
-                no_server: served.is_none().then(|| format!("glovebox has no language server for {name}")),
-                traits: served.map(|language| language.traits.clone()).unwrap_or_default(),
-            }
-        };
-        let languages = policies::language_names().into_iter().map(describe).collect();
-        Ok(Layout { roots: self.session.roots.clone(), projects: index.projects(), languages })
-    }
-
-    pub(crate) fn slot(&self, policy: &'static Policy, project: Option<PathBuf>) -> Arc<Slot> {
+    pub(crate) fn slot(
+        &self,
+        policy: &'static Policy,
+        project: Option<PathBuf>,
+        toolchain: Toolchain,
+    ) -> Arc<Slot> {
         let mut slots = lock(&self.slots);
-        slots
-            .entry((&policy.name, project.clone()))
-            .or_insert_with(|| Arc::new(Slot::new(policy, project)))
+        let place = slots.entry((&policy.name, project, toolchain));
+        place
+            .or_insert_with_key(|(_, project, toolchain)| {
+                Arc::new(Slot::new(policy, project.clone(), toolchain.clone()))
+            })
             .clone()
     }
 
@@ -113,54 +109,45 @@ impl Snapshot {
         lock(&self.missing_layers).clone()
     }
 
-    pub(crate) fn run_for(&self, policy: &Policy) -> Result<Run> {
-        let Some(program) = &policy.program else { return Ok(Run::Builtin(INSPECTOR.into())) };
-        Ok(Run::Program { path: self.program_of(policy)?, args: program.args.clone() })
-    }
-
-    fn program_of(&self, policy: &Policy) -> Result<PathBuf> {
-        let program =
-            policy.installed_program(&self.session.provider_dirs).ok_or_else(|| policy.not_installed())?;
-        // Only the user can make a root of their home, and what they installed there is still theirs.
-        let holds_home = |root: &Path| self.session.home.as_ref().is_some_and(|home| home.starts_with(root));
-        match self.session.roots.iter().find(|root| program.starts_with(root) && !holds_home(root)) {
-            None => Ok(program),
-            Some(root) => Err(Code::InvalidConfiguration.because(format!(
-                "{} lies under the root {}, and no program is taken from a root. Set GLOVEBOX_DATA_DIR to a \
-                 directory outside it and run `glovebox install`",
-                program.display(),
-                root.display()
-            ))),
-        }
-    }
-
     fn library_beside_program(&self, policy: &Policy) -> Option<PathBuf> {
         policy.library.as_ref().filter(|library| library.place == LibraryPlace::BesideProgram)?;
-        Some(self.program_of(policy).ok()?.parent()?.to_path_buf())
+        Some(Outfit::new(policy, &Toolchain::new(), &self.session).program().ok()?.parent()?.to_path_buf())
     }
 
     /// Starts a provider on the first root, to see that it can.
-    pub async fn try_out(self: &Arc<Self>, policy: &'static Policy) -> Result<()> {
+    pub async fn try_out(self: &Arc<Self>, policy: &'static Policy, toolchain: Toolchain) -> Result<()> {
         let project = self.session.roots.first().filter(|_| policy.language.is_some());
-        self.slot(policy, project.cloned()).run(self, |_| async { Ok(()) }).await
+        self.slot(policy, project.cloned(), toolchain).run(self, |_| async { Ok(()) }).await
     }
 
     /// The plan under which something would run in a provider's place, and its scratch directory.
-    pub async fn plan(&self, policy: &'static Policy, run: Run) -> Result<(Plan, Scratch)> {
-        let launch = self.prepare(policy, run, self.session.roots.first().map(PathBuf::as_path)).await?;
+    pub async fn plan(
+        &self,
+        policy: &'static Policy,
+        toolchain: &Toolchain,
+        run: Run,
+    ) -> Result<(Plan, Scratch)> {
+        let project = self.session.roots.first().map(PathBuf::as_path);
+        let launch = self.prepare(policy, toolchain, Some(run), project).await?;
         Ok((launch.plan, launch.scratch))
     }
 
     pub(crate) async fn prepare(
         &self,
         policy: &'static Policy,
-        run: Run,
+        toolchain: &Toolchain,
+        instead: Option<Run>,
         project: Option<&Path>,
     ) -> Result<Launch> {
         if self.session.scan_only && policy.workspace.access != Access::Everything {
             return Err(Code::InvalidArgument.because("this connection can only scan"));
         }
         let scratch = self.scratch.child().map_err(no_scratch)?;
+        let outfit = Outfit::new(policy, toolchain, &self.session);
+        let mut variables = outfit.variables.clone();
+        variables["scratch"] = scratch.path().to_str().into();
+        variables["project"] = project.and_then(Path::to_str).into();
+        let run = instead.map_or_else(|| outfit.run(&variables), Ok)?;
         // Granting and subscribing under one lock leaves no change between the two.
         let mut index = self.tree.current().await?;
         let mut grants = grants::for_access(policy.workspace.access, &index);
@@ -182,12 +169,13 @@ impl Snapshot {
             run,
             working_dir: project.unwrap_or(scratch.path()).to_path_buf(),
             trees: grants.trees,
+            extras: outfit.extras(&variables),
             scratch: scratch.path().to_path_buf(),
             limits: self.session.config.limits,
             jail: self.session.config.jail,
             accept_weak_jail: self.session.accept_weak_jail,
         };
-        Ok(Launch { plan, scratch, inbox, folders })
+        Ok(Launch { plan, scratch, inbox, folders, variables })
     }
 }
 

@@ -24,8 +24,9 @@ impl Doctor {
         let no_root = session.as_ref().err().map(|error| error.message.clone());
         let dialer = Dialer::new(false);
         let supervisor = dialer.own_supervisor(&launch.config)?;
-        let report =
-            admin::doctor::examine(session.unwrap_or_else(|_| launch.bare_session()), &supervisor).await;
+        let session = session.unwrap_or_else(|_| launch.bare_session());
+        let finder = launch.finder(&session);
+        let report = admin::doctor::examine(session, &supervisor, &finder).await;
         dialer.shut_down().await;
         let report = report?;
         print(if self.json { serde_json::to_string(&report)? } else { describe(&report, no_root) })?;
@@ -72,6 +73,8 @@ fn describe(report: &Report, no_root: Option<String>) -> String {
                 suffix(": ", provider.detail.as_deref())
             ),
         ));
+        let found = provider.toolchain.iter().map(|(name, path)| format!("{name}: {}", path.display()));
+        lines.extend(found.chain(provider.lacks.iter().cloned()).map(|text| row("", format!("  {text}"))));
     }
     lines.push("\nRoots".into());
     let roots = report.roots.iter().map(|root| root.display().to_string()).chain(no_root);

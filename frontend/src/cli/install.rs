@@ -36,7 +36,7 @@ impl Install {
             say(format!("Installed {} in {}", policy.name, dir.display()));
         }
         for policy in wanted.into_iter().filter(|_| self.from.is_empty()) {
-            if policy.installed_program(&settings::provider_dirs()).is_some() {
+            if policy.installed_dir(&settings::provider_dirs()).is_some() {
                 say(format!("{} is already installed", policy.name));
                 continue;
             }

@@ -20,7 +20,7 @@ pub struct Jail {
     policy: String,
     #[command(flatten)]
     jail: JailFlags,
-    /// The program and its arguments. Like a provider, it can start no other
+    /// The program and its arguments. Like the provider, it can start only what the policy names
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<String>,
 }
@@ -43,8 +43,14 @@ impl Jail {
         let path = found.canonicalize().with_context(|| format!("cannot run {name}"))?;
 
         let supervisor = Dialer::new(false).own_supervisor(&launch.config)?;
-        let snapshot = Snapshot::new(launch.session(&Default::default(), &Default::default())?, &supervisor)?;
-        let (plan, _scratch) = snapshot.plan(policy, Run::Program { path, args: self.command }).await?;
+        let session = launch.session(&Default::default(), &Default::default())?;
+        let toolchain = launch.finder(&session).find(policy).await.unwrap_or_else(|remedy| {
+            say(format!("glovebox: the toolchain's grants are left out: {remedy}"));
+            Default::default()
+        });
+        let snapshot = Snapshot::new(session, &supervisor)?;
+        let (plan, _scratch) =
+            snapshot.plan(policy, &toolchain, Run::Program { path, args: self.command }).await?;
         let mut jailed = jail_helper::launch(plan, Streams::Inherited).await?;
         for (layer, _) in jailed.layers.missing() {
             say(format!("glovebox: weak jail: running without {layer}"));

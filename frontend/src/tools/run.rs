@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use analysis::{Backend, Context};
 use futures_util::future::BoxFuture;
-use protocol::ipc::{Reply, Request};
+use protocol::ipc::{Reply, Request, Toolchain};
 use protocol::{Code, Result};
 use tokio::time::Instant;
 
@@ -35,6 +35,10 @@ impl Backend for Caller {
 
     fn progress(&self, message: String) {
         drop(self.progress.as_ref().map(|progress| progress.send(message)));
+    }
+
+    fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>> {
+        Box::pin(self.attached.finder.find_for(language))
     }
 }
 

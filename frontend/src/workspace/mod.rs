@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use admin::Finder;
 use analysis::Memo;
 pub use dial::{Dialer, running_daemon, start_daemon};
 pub use link::{Link, Progress};
@@ -40,6 +41,7 @@ struct Added {
 pub struct Attached {
     added: Added,
     session: Session,
+    pub finder: Finder,
     pub link: Link,
     pub memo: Arc<Memo>,
 }
@@ -110,7 +112,8 @@ impl Workspace {
         let session = session?;
         let link = self.dialer.dial(&launch.config).await?;
         link.ask(session.clone()).await?;
-        Ok(attached.insert(Arc::new(Attached { added, session, link, memo: Arc::default() })).clone())
+        let finder = launch.finder(&session);
+        Ok(attached.insert(Arc::new(Attached { added, session, finder, link, memo: Arc::default() })).clone())
     }
 
     pub async fn shut_down(&self) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
+use admin::{Finder, Programs};
 use protocol::config::Config;
 use protocol::ipc::Session;
 use protocol::{Code, Result, Shown};
@@ -91,9 +92,22 @@ impl Launch {
 
     /// The directories from which no program is taken.
     pub fn untrusted_dirs(&self) -> Vec<PathBuf> {
+        self.untrusted_with(&self.named.accepted)
+    }
+
+    /// Finds toolchains outside a session's roots.
+    pub fn finder(&self, session: &Session) -> Finder {
+        let in_runtime_dir = settings::runtime_dir().ok().and_then(|dir| dir.subdir("shims").ok());
+        Finder {
+            programs: Programs::outside(self.untrusted_with(&session.roots)),
+            private_dirs: settings::data_dir().into_iter().chain(in_runtime_dir).collect(),
+        }
+    }
+
+    fn untrusted_with(&self, roots: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
         let holds_home = |dir: &PathBuf| home().is_some_and(|home| home.starts_with(dir));
         let working_dir = self.working_dir.iter().filter(|dir| protected::reason(dir).is_none());
-        self.named.accepted.iter().filter(|root| !holds_home(root)).chain(working_dir).cloned().collect()
+        roots.iter().filter(|root| !holds_home(root)).chain(working_dir).cloned().collect()
     }
 
     /// All of a session but its directories.

@@ -18,7 +18,7 @@ use nix::unistd::{chdir, getppid, setsid};
 use protocol::{frame, ipc};
 
 use super::seccomp::ExecKey;
-use super::{CONTROL_FD, Order, Report, landlock_rules, namespaces, seccomp};
+use super::{CONTROL_FD, Order, Report, landlock_rules, namespaces, seccomp, sentinel};
 use crate::{Layers, Plan, Run};
 
 /// Confines this process, which must be fresh and have one thread. Returns only for a built-in
@@ -48,12 +48,15 @@ fn enter(control: &File) -> Result<String, Report> {
         namespaces::enter(&order).map_err(|error| Report::NoNamespaces(format!("{error:#}")))?;
     }
     shed_privileges(&order).map_err(no_jail)?;
+    if plan.extras.starts_processes {
+        sentinel::post(getppid()).map_err(no_jail)?;
+    }
     let landlock_abi = landlock_rules::restrict(&order).map_err(no_jail)?;
     check_access(plan).map_err(no_jail)?;
 
     // The filter comes last, since it forbids most of the above.
     let key = ExecKey::for_plan(plan).map_err(no_jail)?;
-    let seccomp = seccomp::restrict(key).map_err(no_jail)?;
+    let seccomp = seccomp::restrict(key, &plan.extras).map_err(no_jail)?;
 
     let layers = Layers { landlock_abi, seccomp, namespaces: plan.jail.namespaces };
     if let (Some((layer, remedy)), false) = (layers.missing().first(), plan.accept_weak_jail) {
@@ -65,7 +68,7 @@ fn enter(control: &File) -> Result<String, Report> {
     match &plan.run {
         Run::Builtin(role) => Ok(role.clone()),
         Run::Program { path, args } => {
-            let error = execute(path, args, &plan.scratch, key.unwrap_or_default());
+            let error = execute(path, args, plan, key.unwrap_or_default());
             Err(Report::NoProgram(format!("cannot run {}: {error}", path.display())))
         }
     }
@@ -94,6 +97,8 @@ fn shed_privileges(order: &Order) -> Result<()> {
     if order.plan.jail.namespaces {
         // Outside a user namespace this would count all the user's processes.
         lower(Resource::RLIMIT_NPROC, u64::from(limits.threads) * 2)?;
+    } else if order.plan.extras.starts_processes {
+        lower(Resource::RLIMIT_NPROC, super::process::threads_on_machine()? + u64::from(limits.threads) * 2)?;
     }
     prctl::set_no_new_privs().context("cannot set no_new_privs")?;
     drop_capabilities().context("cannot drop capabilities")?;
@@ -131,12 +136,14 @@ fn check_access(plan: &Plan) -> Result<()> {
     chdir(&plan.working_dir).with_context(|| format!("cannot enter {}", plan.working_dir.display()))
 }
 
-fn execute(program: &Path, args: &[String], scratch: &Path, key: ExecKey) -> io::Error {
-    let in_scratch = |name: &str| [name.as_bytes(), b"=", scratch.as_os_str().as_bytes()].concat();
-    let environment = [in_scratch("HOME"), in_scratch("TMPDIR"), b"LANG=C.UTF-8".to_vec()];
+fn execute(program: &Path, args: &[String], plan: &Plan, key: ExecKey) -> io::Error {
+    let in_scratch = |name: &str| [name.as_bytes(), b"=", plan.scratch.as_os_str().as_bytes()].concat();
+    let added = plan.extras.environment.iter().map(|(name, value)| format!("{name}={value}").into_bytes());
+    let environment =
+        [in_scratch("HOME"), in_scratch("TMPDIR"), b"LANG=C.UTF-8".to_vec()].into_iter().chain(added);
     let args = [program.as_os_str().as_bytes()].into_iter().chain(args.iter().map(String::as_bytes));
     let args: Result<Vec<_>, _> = args.map(CString::new).collect();
-    let environment: Result<Vec<_>, _> = environment.into_iter().map(CString::new).collect();
+    let environment: Result<Vec<_>, _> = environment.map(CString::new).collect();
     let (Ok(args), Ok(environment)) = (args, environment) else { return io::ErrorKind::InvalidInput.into() };
     let pointers =
         |strings: &[CString]| strings.iter().map(|s| s.as_ptr()).chain([ptr::null()]).collect::<Vec<_>>();

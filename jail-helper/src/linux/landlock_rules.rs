@@ -55,8 +55,12 @@ pub fn restrict(order: &Order) -> Result<Option<u8>> {
     if let Run::Program { path, .. } = &order.plan.run {
         rules.allow_path(path, RUN)?;
     }
-    if let Some(loader) = &order.linkage.loader {
-        rules.allow_path(loader, RUN)?;
+    let extras = &order.plan.extras;
+    for program in order.linkage.loaders.iter().chain(&extras.programs) {
+        rules.allow_path(program, RUN)?;
+    }
+    for path in extras.data.iter().chain(&extras.code) {
+        rules.allow_path(path, if path.is_dir() { READ_TREE } else { READ_FILE })?;
     }
     for library in &order.linkage.libraries {
         rules.allow_path(library, READ_FILE)?;

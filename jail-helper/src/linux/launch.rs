@@ -11,7 +11,7 @@ use tokio::io::{AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::process::{Child, Command};
 
-use super::loader::{self, Linkage};
+use super::loader::Linkage;
 use super::{CONTROL_FD, Order, Report, own_executable};
 use crate::{Layers, Plan, Run};
 
@@ -36,12 +36,14 @@ pub struct Jailed {
 
 /// Starts a process under a plan. It dies with the calling thread, so call this on the runtime's own.
 pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
-    let linkage = match &plan.run {
-        Run::Builtin(_) => Linkage::default(),
-        Run::Program { path, .. } => loader::linkage(path).map_err(|error| {
-            Code::ProviderFailed.because(format!("cannot run {}: {error:#}", path.display()))
-        })?,
-    };
+    let mut linkage = Linkage::default();
+    if let Run::Program { path, .. } = &plan.run {
+        for program in [path].into_iter().chain(&plan.extras.programs) {
+            linkage.add(program).map_err(|error| {
+                Code::ProviderFailed.because(format!("cannot run {}: {error:#}", program.display()))
+            })?;
+        }
+    }
     let wanted_namespaces = plan.jail.namespaces;
     let mut order = Order { plan, linkage, supervisor: nix::unistd::getpid().as_raw() };
     order.plan.jail.namespaces &= NO_NAMESPACES.get().is_none();

@@ -11,18 +11,24 @@ const CACHE: &str = "/etc/ld.so.cache";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Linkage {
-    pub loader: Option<PathBuf>,
+    pub loaders: Vec<PathBuf>,
     pub libraries: Vec<PathBuf>,
 }
 
-/// Reads the files' headers. Asking the loader, as `ldd` does, could run the program's code.
-pub fn linkage(program: &Path) -> Result<Linkage> {
-    let tree = DependencyAnalyzer::default()
-        .analyze(program)
-        .context("it is not an executable; for a script, name its interpreter as the program")?;
-    let Some(loader) = tree.interpreter else { return Ok(Linkage::default()) };
-    // The loader may reach a library by the path as found or by its real one.
-    let paths = tree.libraries.into_values().filter_map(|library| Some([library.realpath?, library.path]));
-    let libraries = paths.flatten().chain([CACHE.into()]).filter(|path| path.is_absolute() && path.is_file());
-    Ok(Linkage { loader: Some(loader.into()), libraries: libraries.collect() })
+impl Linkage {
+    /// Reads the files' headers. Asking the loader, as `ldd` does, could run the program's code.
+    pub fn add(&mut self, program: &Path) -> Result<()> {
+        let tree = DependencyAnalyzer::default()
+            .analyze(program)
+            .context("it is not an executable; for a script, name its interpreter as the program")?;
+        let Some(loader) = tree.interpreter else { return Ok(()) };
+        // The loader may reach a library by the path as found or by its real one.
+        let paths =
+            tree.libraries.into_values().filter_map(|library| Some([library.realpath?, library.path]));
+        self.libraries.extend(
+            paths.flatten().chain([CACHE.into()]).filter(|path| path.is_absolute() && path.is_file()),
+        );
+        self.loaders.push(loader.into());
+        Ok(())
+    }
 }

@@ -8,11 +8,12 @@ mod loader;
 mod namespaces;
 mod process;
 mod seccomp;
+mod sentinel;
 
 pub use confine::confine;
 pub use files::{open_beneath, open_canonical_dir, path_of, readiness};
 pub use launch::{Jailed, Streams, launch};
-pub use process::{Usage, deleted_open_bytes, detach, own_executable, set_name, usage};
+pub use process::{Usage, deleted_open_bytes, detach, group_members, own_executable, set_name, usage};
 
 use serde::{Deserialize, Serialize};
 

@@ -65,9 +65,10 @@ fn copy_granted(order: &Order) -> Result<BTreeMap<&Path, OwnedFd>> {
     if let Run::Program { path, .. } = &order.plan.run {
         own.push((path, CODE));
     }
-    own.extend(
-        order.linkage.loader.iter().chain(&order.linkage.libraries).map(|path| (path.as_path(), CODE)),
-    );
+    let (linkage, extras) = (&order.linkage, &order.plan.extras);
+    own.extend(extras.data.iter().map(|path| (path.as_path(), DATA)));
+    let code = linkage.loaders.iter().chain(&linkage.libraries).chain(&extras.code).chain(&extras.programs);
+    own.extend(code.map(|path| (path.as_path(), CODE)));
     for (path, attributes) in own {
         mounts.insert(path, copy(open(path, OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty())?, attributes)?);
     }

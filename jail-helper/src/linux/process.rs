@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use nix::sys::signal::{SigSet, SigmaskHow, sigprocmask};
 use nix::sys::stat::{Mode, umask};
-use nix::unistd::{ForkResult, SysconfVar, fork, setsid, sysconf};
+use nix::unistd::{ForkResult, Pid, SysconfVar, fork, getpgid, setsid, sysconf};
 
 /// A command for the running build, even once its file is replaced, with no environment.
 pub fn own_executable() -> Command {
@@ -49,9 +49,21 @@ pub fn detach() -> io::Result<()> {
 pub struct Usage {
     pub memory_bytes: u64,
     pub threads: u64,
+    /// With that of the children that it has waited for.
     pub cpu: Duration,
     /// The main thread has ended, and with it the kernel's reports of memory and open files.
     pub is_hidden: bool,
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |all, part| Self {
+            memory_bytes: all.memory_bytes + part.memory_bytes,
+            threads: all.threads + part.threads,
+            cpu: all.cpu + part.cpu,
+            is_hidden: all.is_hidden || part.is_hidden,
+        })
+    }
 }
 
 pub fn usage(pid: u32) -> Option<Usage> {
@@ -64,8 +76,10 @@ pub fn usage(pid: u32) -> Option<Usage> {
     Some(Usage {
         memory_bytes: field(24)? * unit(SysconfVar::PAGE_SIZE)?,
         threads: field(20)?,
-        is_hidden: fields.first() == Some(&"Z"),
-        cpu: Duration::from_millis((field(14)? + field(15)?) * 1000 / unit(SysconfVar::CLK_TCK)?),
+        is_hidden: fields.first() == Some(&"Z") && field(20)? > 1,
+        cpu: Duration::from_millis(
+            (14..=17).map(field).sum::<Option<u64>>()? * 1000 / unit(SysconfVar::CLK_TCK)?,
+        ),
     })
 }
 
@@ -74,4 +88,18 @@ pub fn deleted_open_bytes(pid: u32) -> u64 {
     let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
     let files = descriptors.filter_map(|descriptor| fs::metadata(descriptor.path()).ok());
     files.filter(|file| file.is_file() && file.nlink() == 0).map(|file| file.len()).sum()
+}
+
+/// The processes of a group, its leader included.
+pub fn group_members(leader: u32) -> Vec<u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let all = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
+    let pid = |number: u32| Pid::from_raw(number.cast_signed());
+    all.filter(|&number| getpgid(Some(pid(number))) == Ok(pid(leader))).collect()
+}
+
+pub(super) fn threads_on_machine() -> io::Result<u64> {
+    let load = fs::read_to_string("/proc/loadavg")?;
+    let count = load.split(['/', ' ']).nth(4).and_then(|count| count.parse().ok());
+    count.ok_or_else(|| io::Error::other("/proc/loadavg holds no count of threads"))
 }

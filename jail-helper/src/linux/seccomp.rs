@@ -10,7 +10,7 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
-use crate::{Plan, Run};
+use crate::{Extras, Plan, Run};
 
 /// Calls that reach only the process itself, its open descriptors, or paths that Landlock guards.
 #[rustfmt::skip]
@@ -63,11 +63,15 @@ impl ExecKey {
 }
 
 /// Returns whether the kernel took the filter. It kills a process that uses a foreign syscall ABI.
-pub fn restrict(key: Option<ExecKey>) -> Result<bool> {
+pub fn restrict(key: Option<ExecKey>, extras: &Extras) -> Result<bool> {
     let mut rules: BTreeMap<c_long, Vec<SeccompRule>> =
         ALLOWED.iter().chain(ALLOWED_HERE).map(|&call| (call, Vec::new())).collect();
-    for (call, conditions) in conditional(key)? {
+    for (call, conditions) in conditional(key, extras)? {
         rules.entry(call).or_default().push(SeccompRule::new(conditions)?);
+    }
+    if extras.starts_processes {
+        // Landlock alone then decides what can run. Without `setsid` and `setpgid`, nothing leaves the group.
+        rules.extend([SYS_execve, SYS_wait4, SYS_waitid].map(|call| (call, Vec::new())));
     }
     let denied = SeccompAction::Errno(ENOSYS as u32);
     let filter = SeccompFilter::new(rules, denied, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?;
@@ -75,7 +79,7 @@ pub fn restrict(key: Option<ExecKey>) -> Result<bool> {
 }
 
 /// Each entry allows a call when all its conditions hold.
-fn conditional(key: Option<ExecKey>) -> Result<Vec<(c_long, Vec<SeccompCondition>)>> {
+fn conditional(key: Option<ExecKey>, extras: &Extras) -> Result<Vec<(c_long, Vec<SeccompCondition>)>> {
     // The kernel ignores the upper half of an `int`, so those are compared on 32 bits.
     let masked = |index, mask: c_int, value: c_int| {
         let test = SeccompCmpOp::MaskedEq(u64::from(mask.cast_unsigned()));
@@ -107,6 +111,10 @@ fn conditional(key: Option<ExecKey>) -> Result<Vec<(c_long, Vec<SeccompCondition
         // Shared and stack mappings would escape the limit on data.
         (SYS_mmap, vec![masked(3, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE)?]),
     ];
+    if extras.starts_processes {
+        // A process with the supervisor as its parent would never be reaped.
+        allowed.push((SYS_clone, vec![masked(0, CLONE_PARENT | namespaces, 0)?]));
+    }
     // No locks, leases or signal owners.
     for command in [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL] {
         allowed.push((SYS_fcntl, vec![is(1, command)?]));

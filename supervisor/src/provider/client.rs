@@ -24,6 +24,7 @@ const ERROR: u64 = 1;
 pub struct Client {
     policy: &'static Policy,
     folders: Folders,
+    variables: Value,
     heard: Mutex<Heard>,
     pub progress: watch::Sender<String>,
     pub reports: Reports,
@@ -40,10 +41,11 @@ struct Heard {
 }
 
 impl Client {
-    pub fn new(policy: &'static Policy, folders: Folders) -> Self {
+    pub fn new(policy: &'static Policy, folders: Folders, variables: Value) -> Self {
         Self {
             policy,
             folders,
+            variables,
             heard: Mutex::default(),
             progress: watch::Sender::default(),
             reports: Reports::new(policy),
@@ -66,7 +68,7 @@ impl Client {
             "clientInfo": {"name": "glovebox"},
             "rootUri": self.folders.keys().next().map(|project| uri::from_path(project)),
             "workspaceFolders": self.workspace_folders(),
-            "initializationOptions": language.initialization.as_ref().map(|initialization| &initialization.options),
+            "initializationOptions": language.initialization.as_ref().and_then(|initialization| policies::fill(&initialization.options, &self.variables)),
             "capabilities": {
                 "general": {"positionEncodings": ["utf-16"]},
                 "window": {"workDoneProgress": true},
@@ -129,10 +131,12 @@ impl Client {
 
     fn settings(&self, item: &Value) -> Value {
         let scope = item["scopeUri"].as_str().and_then(uri::to_path);
-        let variables = scope.and_then(|scope| self.folders.get(&scope)).or(self.folders.values().next());
+        let own = scope.and_then(|scope| self.folders.get(&scope)).or(self.folders.values().next());
+        let both = [&self.variables].into_iter().chain(own).filter_map(Value::as_object).flatten();
+        let variables = both.map(|(name, value)| (name.clone(), value.clone())).collect();
         let mut sections = self.policy.language.iter().flat_map(|language| &language.settings);
         let section = sections.find(|settings| item["section"] == settings.section);
-        section.map(|settings| settings.filled(variables.unwrap_or(&Value::Null))).unwrap_or_default()
+        section.and_then(|settings| policies::fill(&settings.value, &variables)).unwrap_or_default()
     }
 
     pub fn hear(&self, method: &str, params: &Value) {

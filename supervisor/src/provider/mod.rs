@@ -18,6 +18,7 @@ use jail_helper::Streams;
 pub use life::{End, Life};
 use policies::Policy;
 use protocol::Shown;
+use protocol::ipc::Toolchain;
 pub use rpc::{Answer, Rpc};
 use serde_json::json;
 use tokio::sync::{Mutex, RwLock};
@@ -40,12 +41,12 @@ impl Provider {
     pub async fn start(
         snapshot: &Snapshot,
         policy: &'static Policy,
+        toolchain: &Toolchain,
         project: Option<PathBuf>,
     ) -> Result<Self, End> {
-        let run = snapshot.run_for(policy)?;
-        let Launch { plan, scratch, inbox, folders } =
-            snapshot.prepare(policy, run, project.as_deref()).await?;
-        let limits = plan.limits;
+        let Launch { plan, scratch, inbox, folders, variables } =
+            snapshot.prepare(policy, toolchain, None, project.as_deref()).await?;
+        let (limits, has_children) = (plan.limits, plan.extras.starts_processes);
         let mut jailed = jail_helper::launch(plan, Streams::Piped).await?;
         snapshot.note_layers(&jailed.layers);
         let child = &mut jailed.child;
@@ -58,10 +59,11 @@ impl Provider {
         tracing::info!(provider = policy.name, pid, project = %place.unwrap_or_default(), layers = ?jailed.layers, "launched");
 
         let life = inbox.life.clone();
-        let client = Arc::new(Client::new(policy, folders));
+        let client = Arc::new(Client::new(policy, folders, variables));
         let rpc = Rpc::start(stdin, stdout, client.clone(), life.clone(), limits);
         let watchdog = watchdog::Watchdog {
             pid,
+            has_children,
             scratch,
             limits,
             life: life.clone(),

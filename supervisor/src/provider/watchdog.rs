@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
+use jail_helper::Usage;
+use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use protocol::config::Limits;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
@@ -25,6 +26,8 @@ const MAX_LINE_BYTES: u64 = 1024;
 
 pub struct Watchdog {
     pub pid: u32,
+    /// Its policy lets it start processes. They share its limits.
+    pub has_children: bool,
     pub scratch: Scratch,
     pub limits: Limits,
     pub life: Arc<Life>,
@@ -89,12 +92,15 @@ impl Watchdog {
         let mut hidden_since = None;
         while self.life.ending().is_none() {
             tokio::time::sleep(SAMPLE_PERIOD).await;
-            let usage = jail_helper::usage(self.pid).unwrap_or_default();
+            let members =
+                if self.has_children { jail_helper::group_members(self.pid) } else { vec![self.pid] };
+            let usage = members.iter().filter_map(|&pid| jail_helper::usage(pid)).sum::<Usage>();
             let (busy, since) = self.rpc.activity();
             if since > worked.0 || usage.cpu > worked.1 + SIGN_OF_WORK {
                 worked = (Instant::now(), usage.cpu);
             }
-            self.check_size(usage);
+            self.check_size(usage, &members);
+            hidden_since = hidden_since.filter(|_| usage.is_hidden);
             if usage.is_hidden && hidden_since.get_or_insert_with(Instant::now).elapsed() > MAX_HIDDEN {
                 self.life.fail("ended its main thread, which hides its use of memory, and was stopped");
             }
@@ -110,9 +116,11 @@ impl Watchdog {
         }
     }
 
-    fn check_size(&self, usage: jail_helper::Usage) {
+    fn check_size(&self, usage: Usage, members: &[u32]) {
         let Limits { memory_mb, scratch_mb, threads, .. } = self.limits;
-        let scratch_left = scratch_mb.bytes().checked_sub(jail_helper::deleted_open_bytes(self.pid));
+        let scratch_left = scratch_mb
+            .bytes()
+            .checked_sub(members.iter().copied().map(jail_helper::deleted_open_bytes).sum());
         if usage.memory_bytes > memory_mb.bytes() {
             self.life.exceed(format!("used over {} MB of memory", memory_mb.0), "memory_mb");
         } else if usage.threads > threads.into() {
@@ -125,10 +133,10 @@ impl Watchdog {
 
     async fn rest(&self) {
         let pid = Pid::from_raw(self.pid.cast_signed());
-        let _ = kill(pid, Signal::SIGSTOP);
+        let _ = killpg(pid, Signal::SIGSTOP);
         self.rested.notify_one();
         self.rpc.sent.notified().await;
-        let _ = kill(pid, Signal::SIGCONT);
+        let _ = killpg(pid, Signal::SIGCONT);
     }
 }
 

@@ -6,9 +6,10 @@ use std::path::{self, Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use admin::Finder;
 use analysis::{Backend, Context, Scan};
 use futures_util::future::BoxFuture;
-use protocol::ipc::{Reply, Request, Session};
+use protocol::ipc::{Reply, Request, Session, Toolchain};
 use protocol::scan::{Head, PolicySource, ScanOptions};
 use protocol::{Code, Result};
 use tokio::time::Instant;
@@ -22,6 +23,7 @@ const NO_DEADLINE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 
 struct Connection {
     link: Link,
+    finder: Finder,
     missing_layers: Mutex<BTreeSet<String>>,
 }
 
@@ -35,17 +37,21 @@ impl Backend for Connection {
     }
 
     fn progress(&self, _: String) {}
+
+    fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>> {
+        Box::pin(self.finder.find_for(language))
+    }
 }
 
 impl Gate {
     pub(super) async fn judge(&self) -> Result<Judged> {
-        let (dir, session) = self.session()?;
+        let (dir, session, finder) = self.session()?;
         let options = self.options(&session.roots)?;
         let dialer = Dialer::new(false);
         let judged = async {
             let link = dialer.dial(&session.config).await?;
             link.ask(session.clone()).await?;
-            let connection = Arc::new(Connection { link, missing_layers: Mutex::default() });
+            let connection = Arc::new(Connection { link, finder, missing_layers: Mutex::default() });
             let cx = Context::begin(connection.clone(), Arc::default(), Instant::now() + NO_DEADLINE).await?;
             let report =
                 analysis::scan(&cx, Scan::Directory { path: dir, options, diagnostics: self.diagnostics })
@@ -58,7 +64,7 @@ impl Gate {
     }
 
     /// The directory to judge, and a session with one root: the `--root` around it, or itself.
-    fn session(&self) -> Result<(PathBuf, Session)> {
+    fn session(&self) -> Result<(PathBuf, Session, Finder)> {
         let named = match (&self.dir, &self.jail.roots[..]) {
             (Some(dir), _) | (None, [dir]) => Some(dir.as_path()),
             (None, []) => None,
@@ -84,7 +90,8 @@ impl Gate {
         }
         let launch = Launch::new(JailFlags { roots: vec![root.0.into()], ..self.jail.clone() })?;
         let session = launch.session(&Offered::default(), &BTreeSet::new())?;
-        Ok((dir, Session { roots: [root.1].into(), scan_only: !self.diagnostics, ..session }))
+        let finder = launch.finder(&session);
+        Ok((dir, Session { roots: [root.1].into(), scan_only: !self.diagnostics, ..session }, finder))
     }
 
     fn options(&self, roots: &BTreeSet<PathBuf>) -> Result<ScanOptions> {

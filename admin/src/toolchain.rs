@@ -1,0 +1,139 @@
+//! Finds what a policy needs of the user's own installation, never in a root.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use policies::{Candidate, Policy, Template};
+use protocol::ipc::Toolchain;
+use tokio::process::Command;
+
+use crate::Programs;
+
+/// Version managers that answer `MANAGER which PROGRAM`.
+const MANAGERS: [&str; 8] = ["rustup", "mise", "asdf", "volta", "goenv", "nodenv", "pyenv", "rbenv"];
+/// Asking where a toolchain is must not download one.
+const NO_DOWNLOADS: [(&str, &str); 3] =
+    [("RUSTUP_AUTO_INSTALL", "0"), ("GOTOOLCHAIN", "local"), ("MISE_NOT_FOUND_AUTO_INSTALL", "false")];
+const PATIENCE: Duration = Duration::from_secs(10);
+const SHIM_BYTES: u64 = 2048;
+
+pub struct Finder {
+    pub programs: Programs,
+    /// Where to make the empty directory that commands run in, best first. Version managers read the
+    /// directories above it too.
+    pub private_dirs: Vec<PathBuf>,
+}
+
+impl Finder {
+    pub async fn find_for(&self, language: &str) -> Result<Toolchain, String> {
+        self.find(policies::named(language).ok_or("it has no policy")?).await
+    }
+
+    /// The error completes a sentence with what is missing and how to install it.
+    pub async fn find(&self, policy: &Policy) -> Result<Toolchain, String> {
+        let mut found = Toolchain::new();
+        for need in &policy.toolchain {
+            for candidate in &need.find {
+                let path = self.follow(candidate, &found).await.filter(|path| self.programs.trusts(path));
+                if let Some(path) =
+                    path.and_then(|path| path.canonicalize().ok()).filter(|path| path.to_str().is_some())
+                {
+                    found.insert(need.name.clone(), path);
+                    break;
+                }
+            }
+            if !need.optional && !found.contains_key(&need.name) {
+                let remedy = format!("{} was not found outside the workspace. {}", need.name, need.install);
+                return Err(remedy.trim_end_matches(['.', ' ']).to_owned());
+            }
+        }
+        Ok(found)
+    }
+
+    async fn follow(&self, candidate: &Candidate, found: &Toolchain) -> Option<PathBuf> {
+        let fill = |text: &Template| {
+            text.fill(|name| match name.strip_prefix("env.") {
+                Some(variable) => std::env::var(variable).ok().filter(|value| !value.is_empty()),
+                None => Some(found.get(name)?.to_str()?.to_owned()),
+            })
+        };
+        match candidate {
+            Candidate::Place(place) => self.place(&fill(place)?).await,
+            Candidate::Command(words) => {
+                let words: Vec<_> = words.iter().map(fill).collect::<Option<_>>()?;
+                let (program, args) = words.split_first()?;
+                self.ask(&self.place(program).await?, args).await
+            }
+        }
+    }
+
+    async fn place(&self, spelled: &str) -> Option<PathBuf> {
+        if spelled.contains('/') {
+            let path = without_parent_steps(spelled.as_ref());
+            return self.past_shim(path).await;
+        }
+        for program in self.programs.find_all(spelled) {
+            // A manager has shims for programs that it has not installed.
+            if let Some(program) = self.past_shim(program).await {
+                return Some(program);
+            }
+        }
+        None
+    }
+
+    /// A shim cannot run in the jail, where it would also obey the repository.
+    async fn past_shim(&self, path: PathBuf) -> Option<PathBuf> {
+        if !self.programs.trusts(&path) {
+            return None;
+        }
+        match self.manager_of(&path) {
+            Some(manager) => self.ask(&manager?, &["which".as_ref(), path.file_name()?]).await,
+            None => Some(path),
+        }
+        .filter(|path| self.programs.trusts(path))
+    }
+
+    /// `Some(None)` for a shim whose manager cannot be found.
+    fn manager_of(&self, path: &Path) -> Option<Option<PathBuf>> {
+        let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
+        let real = path.canonicalize().ok().filter(|real| real.is_file())?;
+        let mut script = String::new();
+        if path.parent()?.ends_with("shims") {
+            let _ = File::open(path).and_then(|file| file.take(SHIM_BYTES).read_to_string(&mut script));
+        }
+        MANAGERS.into_iter().find_map(|name| {
+            let beside = [real.with_file_name(name), path.parent()?.with_file_name("bin").join(name)];
+            let is_shim = identity(&beside[0]) == identity(&real)
+                || real.ends_with(format!("{name}-shim"))
+                || script.contains(name);
+            let beside = beside.into_iter().find(|manager| self.programs.trusts(manager));
+            is_shim.then(|| beside.or_else(|| self.programs.find(name)))
+        })
+    }
+
+    async fn ask(&self, program: &Path, args: &[impl AsRef<OsStr>]) -> Option<PathBuf> {
+        let mut private = self.private_dirs.iter().filter(|dir| self.programs.trusts(dir));
+        let empty = private.find_map(|dir| tempfile::tempdir_in(dir).ok())?;
+        let mut command = Command::from(self.programs.command(program, empty.path()));
+        command.args(args).envs(NO_DOWNLOADS).stderr(Stdio::null()).kill_on_drop(true);
+        let output = tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok()?;
+        let printed = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
+        Some(printed.lines().next()?.into())
+    }
+}
+
+/// `${program}/../lib` is meant by its spelling: the kernel would refuse to step out of a file.
+fn without_parent_steps(path: &Path) -> PathBuf {
+    path.components().fold(PathBuf::new(), |mut plain, step| {
+        match step {
+            std::path::Component::ParentDir => drop(plain.pop()),
+            step => plain.push(step),
+        }
+        plain
+    })
+}
