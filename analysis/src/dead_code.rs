@@ -12,6 +12,7 @@ use crate::spot::by_file;
 use crate::{Context, Spot, Symbol, Target, audit};
 
 const WITNESSES_PER_BATCH: usize = 2000;
+const AUDITS_PER_BATCH: usize = 50;
 
 /// Why a symbol with no use may still be needed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -54,7 +55,6 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
              limits.answer_seconds in config.toml."
         ));
     }
-    doubt_by_context(cx, &mut unused).await?;
     unused.sort_by(|a, b| (a.doubt, &a.symbol.spot).cmp(&(b.doubt, &b.symbol.spot)));
     Ok((unused, examined))
 }
@@ -116,10 +116,19 @@ async fn sift(
         });
         *examined += before - symbols.len();
     }
-    for (done, parts) in symbols.iter().enumerate() {
-        cx.progress(format!("audited {done} of {} symbols", symbols.len()));
-        unused.extend(examine(cx, language, parts).await?);
-        *examined += 1;
+    // A batch counts only once all its checks are done, since time may run out in any of them.
+    for (done, batch) in symbols.chunks(AUDITS_PER_BATCH).enumerate() {
+        cx.progress(format!("audited {} of {} symbols", done * AUDITS_PER_BATCH, symbols.len()));
+        let mut found = Vec::new();
+        for parts in batch {
+            found.extend(examine(cx, language, parts).await?);
+        }
+        doubt_by_context(cx, &mut found).await?;
+        if cx.is_late() {
+            return Err(crate::context::out_of_time());
+        }
+        unused.append(&mut found);
+        *examined += batch.len();
     }
     Ok(())
 }

@@ -38,23 +38,27 @@ impl Context {
     ) -> Result<BTreeSet<String>> {
         let names: Vec<_> = names.collect::<BTreeSet<_>>().into_iter().collect();
         let mut mentioned = BTreeSet::new();
-        for names in names.chunks(NAMES_PER_SEARCH) {
-            let any = names.iter().map(|name| name.replace('$', "\\$")).collect::<Vec<_>>().join("|");
-            let outside_code = CODE_AND_PROSE.iter().map(|glob| format!("!{glob}")).collect();
-            for (text, globs) in [
-                (format!(r#"["'.:]({any})["']"#), Vec::new()),
-                (format!(r"(^|\W)({any})(\W|$)"), outside_code),
-            ] {
-                let (files, pattern) = (
-                    Files { globs, ..Files::default() },
-                    Pattern { text, is_regex: true, ..Pattern::default() },
-                );
-                let wanted = Wanted { slice: Slice { skip: 0, take: MAX_MENTIONS }, context: 0 };
-                let hits = crate::search_text(self, &files, pattern, true, wanted).await?.found.hits;
-                let is_mentioned = |name: &&&str| {
-                    hits.total > hits.items.len() || hits.items.iter().any(|hit| hit.text.contains(**name))
-                };
-                mentioned.extend(names.iter().filter(is_mentioned).map(|name| name.to_string()));
+        let outside_code: Vec<_> = CODE_AND_PROSE.iter().map(|glob| format!("!{glob}")).collect();
+        for (before, after, globs) in
+            [(r#"["'.:]"#, r#"["']"#, Vec::new()), (r"(^|\W)", r"(\W|$)", outside_code)]
+        {
+            let files = Files { globs, ..Files::default() };
+            for chunk in names.chunks(NAMES_PER_SEARCH) {
+                let mut unseen = chunk.to_vec();
+                // A page shows only some mentions, so the search is repeated without those.
+                while !unseen.is_empty() {
+                    let text = format!("{before}({}){after}", unseen.join("|").replace('$', "\\$"));
+                    let pattern = Pattern { text, is_regex: true, ..Pattern::default() };
+                    let wanted = Wanted { slice: Slice { skip: 0, take: MAX_MENTIONS }, context: 0 };
+                    let hits = crate::search_text(self, &files, pattern, true, wanted).await?.found.hits;
+                    if hits.total == 0 {
+                        break;
+                    }
+                    let is_shown = |name: &str| hits.items.iter().any(|hit| hit.text.contains(name));
+                    let shows_none = !unseen.iter().any(|name| is_shown(name));
+                    mentioned
+                        .extend(unseen.extract_if(.., |name| shows_none || is_shown(name)).map(String::from));
+                }
             }
         }
         Ok(mentioned)

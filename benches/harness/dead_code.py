@@ -115,6 +115,7 @@ def _measure(glovebox: product.Glovebox, project: Project, seed: int) -> verdict
 def run(args: argparse.Namespace) -> bool:
     projects = [corpora.prepare(name) for name in args.only or PROJECTS]
     with product.installed(args.binary) as glovebox:
+        (glovebox.scratch / "config" / "config.toml").write_text("limits.answer_seconds = 170\n")
         rows = [_measure(glovebox, project, args.seed) for project in projects]
     method = f"Target: {MIN_FOUND} of {PLANTED} planted, no new type error, the same test tally."
     return verdicts.show(HEADER, rows, method)

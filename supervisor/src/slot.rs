@@ -21,6 +21,8 @@ pub struct Slot {
     pub project: Option<PathBuf>,
     toolchain: Toolchain,
     starting: tokio::sync::Mutex<()>,
+    /// Retries take turns, so that a request that crashes the provider fails no other twice.
+    retrying: tokio::sync::Mutex<()>,
     state: Mutex<State>,
 }
 
@@ -35,7 +37,8 @@ pub struct State {
 
 impl Slot {
     pub fn new(policy: &'static Policy, project: Option<PathBuf>, toolchain: Toolchain) -> Self {
-        Self { policy, project, toolchain, starting: Default::default(), state: Mutex::default() }
+        let (starting, retrying) = Default::default();
+        Self { policy, project, toolchain, starting, retrying, state: Mutex::default() }
     }
 
     pub fn state(&self) -> State {
@@ -61,7 +64,7 @@ impl Slot {
     where
         F: Future<Output = Result<T, End>>,
     {
-        let mut failed_before = false;
+        let mut retry = None;
         for _ in 0..MAX_REPEATS {
             match self.attempt(snapshot, &request).await {
                 Ok(answer) => {
@@ -69,7 +72,7 @@ impl Slot {
                     return Ok(answer);
                 }
                 Err(End::Retired) => {}
-                Err(End::Failed(_)) if !failed_before => failed_before = true,
+                Err(End::Failed(_)) if retry.is_none() => retry = Some(self.retrying.lock().await),
                 Err(End::Failed(error) | End::Refused(error)) => return Err(error),
             }
         }

@@ -72,3 +72,14 @@ fn python() {
     assert_eq!(certain, ["_dead", "helper"]);
     assert_eq!(doubted, ["offered: export", "_bye: entry-point", "_extra: override", "_named: dynamic"]);
 }
+
+#[test]
+fn every_name_on_a_long_line_of_data_is_in_doubt() {
+    let padding = " ".repeat(5000);
+    let fixture = format!(
+        "--- a.py\ndef _first(): pass\ndef _last(): pass\ndef _dead(): pass\n--- a.json\n[\"_first\",{padding}\"_last\"]"
+    );
+    let (certain, doubted) = sorted(&fixture);
+    assert_eq!(certain, ["_dead"]);
+    assert_eq!(doubted, ["_first: dynamic", "_last: dynamic"]);
+}

@@ -3,6 +3,7 @@
 mod aliases;
 mod dead_code;
 mod impact;
+mod reference;
 mod scans;
 
 use testkit::Value;

@@ -109,7 +109,10 @@ impl<'a> Builder<'a> {
         let range = trail.range();
         let callee =
             last_word(self.text_of(trail.child(3, "function").filter(|_| trail.kind(2) == "argument_list")));
-        let is_key = matches!((trail.kind(2), trail.field(1)), ("subscript", "subscript") | ("pair", "key"));
+        let is_key = match (trail.kind(2), trail.field(1)) {
+            ("subscript", "subscript") => self.generic_name(trail.node(2)) != "Literal",
+            place => place == ("pair", "key"),
+        };
         if trail.index(1) == 1 && MEMBER_NAMERS.contains(&callee) {
             self.mark(trail, range, Role::Member);
         } else if trail.index(1) == 0 && ["patch", "setattr"].contains(&callee) {

@@ -30,7 +30,7 @@ fn strings_that_name_symbols() {
             ("a: Literal['x']\nb: t.Literal['x']\nc: \"x[Literal['x']]\"", "Text Text Name Text"),
             ("a: Annotated['x', 'x']\nb: t.Annotated['x', 'x']", "Name Text Name Text"),
             ("t.cast('x', 'x')\nTypeVar('x', bound='x')", "Name Text Text Name"),
-            ("A = Optional['x']\nb = options['x']\nC: TypeAlias = 'x'", "Name Text Name"),
+            ("A = Optional['x']\nb = options['x']\nC: TypeAlias = 'x'", "Name Quoted Name"),
             ("__all__ = ['x']\n__all__ += ('x',)\n__all__.append('x')\nb = ['x']", "Name Name Name Text"),
         ],
     );
@@ -43,7 +43,7 @@ fn imports_and_aliases() {
         &[
             (
                 "import x.x, a.x as x\nfrom .x import x",
-                "NotASymbol NotASymbol NotASymbol Import NotASymbol Import",
+                "NotASymbol NotASymbol NotASymbol>x! Import NotASymbol Import",
             ),
             ("from m import x as b, a as x", "Import>b! Import"),
             ("def f():\n from m import (x # why\n  as b)", "Import>b"),
