@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, try_join_all};
+use protocol::edit::{Write, Written};
 use protocol::inspect::Method;
 use protocol::ipc::{
     Ask, Equip, Inspect, Layout, Locate, Located, Reply, Request, Survey, Toolchain, Traits,
@@ -39,6 +40,7 @@ pub struct Context {
     pub(crate) focus: Option<PathBuf>,
     deadline: Instant,
     changed: AtomicBool,
+    wrote: AtomicBool,
     gaps: Mutex<Gaps>,
 }
 
@@ -46,8 +48,8 @@ impl Context {
     pub async fn begin(backend: Arc<dyn Backend>, memo: Arc<Memo>, deadline: Instant) -> Result<Self> {
         let (layout, revision) =
             timeout_at(deadline, survey(&*backend)).await.map_err(|_| out_of_time())??;
-        let (changed, gaps) = Default::default();
-        Ok(Self { backend, memo, layout, revision, focus: None, deadline, changed, gaps })
+        let (changed, wrote, gaps) = Default::default();
+        Ok(Self { backend, memo, layout, revision, focus: None, deadline, changed, wrote, gaps })
     }
 
     pub async fn focus_on(&mut self, dir: &Path) -> Result<()> {
@@ -82,8 +84,31 @@ impl Context {
         let deadline =
             if matches!(request, Request::Relay(_)) { self.deadline } else { self.deadline + WRAP_UP };
         let reply = timeout_at(deadline, self.backend.send(request)).await.map_err(|_| out_of_time())??;
-        self.changed.fetch_or(reply.revision != self.revision, Ordering::Relaxed);
+        self.changed.fetch_or(reply.revision != self.revision && !self.may_have_written(), Ordering::Relaxed);
         parse(&reply.answer?)
+    }
+
+    /// It has no deadline, since giving up would leave the outcome unknown.
+    pub(crate) async fn write(&self, request: Write) -> Result<Written> {
+        self.wrote.store(true, Ordering::Relaxed);
+        let reply = self.backend.send(request.into()).await.map_err(|error| {
+            Code::WriteFailed.because(format!(
+                "{}. The write may have been made in full; if it was cut short, the next call rolls it back \
+                 and says so",
+                error.message
+            ))
+        })?;
+        let written = parse(&reply.answer?)?;
+        if written == Written::Outdated {
+            self.wrote.store(false, Ordering::Relaxed);
+            self.changed.store(true, Ordering::Relaxed);
+        }
+        Ok(written)
+    }
+
+    /// Then the tool must not run again, whatever else has happened.
+    pub fn may_have_written(&self) -> bool {
+        self.wrote.load(Ordering::Relaxed)
     }
 
     pub(crate) async fn inspect<M: Method>(&self, request: &M) -> Result<M::Answer> {

@@ -36,7 +36,7 @@ pub use impact::{Caller, Impact, Safety, Subject, impact};
 pub use memo::Memo;
 pub use place::{Place, Target};
 pub use read::{Reading, read_lines, read_symbol};
-pub use refactor::{Preview, preview};
+pub use refactor::{Preview, Rename, apply, init_repository, preview, recover, rename};
 pub use scan::{Finding, Report, Scan, Skip, scan, warning_for};
 pub use search::{Files, Surveyed, Wanted, search_syntax, search_text, structure};
 pub use spot::{Location, Spot};

@@ -166,7 +166,7 @@ pub(crate) fn span(uri: &Uri, range: Range) -> Option<Span> {
     })
 }
 
-fn spans_of(response: Option<GotoDefinitionResponse>) -> Vec<Span> {
+pub(crate) fn spans_of(response: Option<GotoDefinitionResponse>) -> Vec<Span> {
     match response {
         None => Vec::new(),
         Some(GotoDefinitionResponse::Scalar(one)) => span(&one.uri, one.range).into_iter().collect(),

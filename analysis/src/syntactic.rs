@@ -66,6 +66,8 @@ pub(crate) async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
         tally: Tally { other_symbols, comments_and_strings },
         separate_projects: cx.separate_projects(&scope.projects, project).count(),
         files: matches.into_iter().map(|matches| matches.file).collect(),
+        mentions: BTreeSet::new(),
+        kin: Default::default(),
     })
 }
 

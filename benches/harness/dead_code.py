@@ -1,18 +1,15 @@
 """Delete all that `find_dead_code` calls certain, and see whether anything breaks."""
 
 import argparse
-import os
 import random
-import re
 import shutil
 import time
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from . import corpora, product, verdicts
+from . import checks, corpora, product, verdicts
 from .project import Project
-from .shell import BenchError, note, output
+from .shell import BenchError, note
 
 LIBRARIES = {"zod": "src/v4/core/", "flask": "src/flask/", "django": "django/utils/"}
 PROJECTS = tuple(LIBRARIES)
@@ -67,31 +64,11 @@ def _delete(root: Path, symbols: list[Any]) -> None:
         path.write_bytes(b"".join(lines))
 
 
-def _type_errors(glovebox: product.Glovebox, project: Project, root: Path) -> Counter[str]:
-    if project.language == "typescript":
-        argv = (glovebox.provider("typescript", "tsc"), "--noEmit", "--pretty", "false")
-    else:
-        argv = (glovebox.provider("python", "ty"), "check", "--output-format", "concise")
-    printed = output(*argv, cwd=root, exits=(0, 1, 2))
-    return Counter(line for line in printed.splitlines() if re.search(r"\berror\b", line))
-
-
-def _test_outcome(root: Path) -> str:
-    """pytest's tally, for a project that comes with an environment to run it in."""
-    python = root / ".venv" / "bin" / "python"
-    if not python.exists():
-        return ""
-    env = os.environ | {"PYTHONPATH": "src", "PYTHONDONTWRITEBYTECODE": "1"}
-    argv = (python, "-m", "pytest", "--quiet", "-p", "no:cacheprovider")
-    printed = output(*argv, cwd=root, env=env, exits=(0, 1))
-    return printed.splitlines()[-1].partition(" in ")[0]
-
-
 def _measure(glovebox: product.Glovebox, project: Project, seed: int) -> verdicts.Row:
     root = glovebox.scratch / project.name
     shutil.copytree(project.root, root, symlinks=True)
     planted = _plant(project, root, seed)
-    errors, tests = _type_errors(glovebox, project, root), _test_outcome(root)
+    errors, tests = checks.type_errors(glovebox, project, root), checks.test_outcome(root)
     start = time.perf_counter()
     answer = glovebox.call_cold(root, "find_dead_code", {"limit": 1_000_000})
     elapsed = time.perf_counter() - start
@@ -103,7 +80,8 @@ def _measure(glovebox: product.Glovebox, project: Project, seed: int) -> verdict
             note(f"deleting {symbol['name']} from {symbol['file']}")
     found = len(planted & {symbol["name"] for symbol in certain})
     _delete(root, certain)
-    added, tests_after = _type_errors(glovebox, project, root) - errors, _test_outcome(root)
+    added = checks.type_errors(glovebox, project, root) - errors
+    tests_after = checks.test_outcome(root)
     for line in [*added, *(gap["reason"] for gap in answer["gaps"])]:
         note(line)
     outcome = tests if tests == tests_after else f"{tests}, then {tests_after}"

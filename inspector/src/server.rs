@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Write};
 
-use protocol::edit::Render;
+use protocol::edit::{Apply, Render, Respell, Undo};
 use protocol::git::{
     CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
     ReadHead,
@@ -195,6 +195,9 @@ impl Server {
             Render::NAME => {
                 answer(params, |r: Render| Ok(edit::render::render(r, workspace.max_file_bytes())))
             }
+            Respell::NAME => answer(params, |r: Respell| Ok(edit::respell::plan(workspace, r))),
+            Apply::NAME => answer(params, |r: Apply| Ok(edit::writer::apply(&r.0))),
+            Undo::NAME => answer(params, |r: Undo| Ok(edit::writer::undo(&r))),
             ScanPath::NAME => answer(params, |r: ScanPath| Ok(scanner.path(&r))),
             ValidateInput::NAME => answer(params, |r: ValidateInput| Ok(scanner.input(&r))),
             FlagQuoted::NAME => answer(params, |r: FlagQuoted| {

@@ -11,7 +11,9 @@ pub struct Plan {
     pub working_dir: PathBuf,
     pub trees: Vec<TreeGrant>,
     pub extras: Extras,
-    /// The one writable directory, which is also `HOME` and `TMPDIR`.
+    /// Empty for all but the writer.
+    pub writes: Vec<WriteGrant>,
+    /// A private writable directory, which is also `HOME` and `TMPDIR`.
     pub scratch: PathBuf,
     pub limits: Limits,
     pub jail: Jail,
@@ -57,6 +59,16 @@ impl TreeGrant {
     pub fn whole(root: PathBuf) -> Self {
         Self { root, list: true, dirs: vec![PathBuf::new()], files: Vec::new() }
     }
+}
+
+/// Write access to parts of a canonical directory. The paths are relative to it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WriteGrant {
+    pub root: PathBuf,
+    /// Regular files to read and overwrite.
+    pub files: Vec<PathBuf>,
+    /// Directories beneath which files can be made, written and removed, but not read.
+    pub dirs: Vec<PathBuf>,
 }
 
 /// The layers in force around a jailed process.

@@ -23,6 +23,7 @@ static SHIPPED: LazyLock<Vec<Policy>> = LazyLock::new(|| {
         include_str!("../inspect.toml"),
         include_str!("../git.toml"),
         include_str!("../scan.toml"),
+        include_str!("../write.toml"),
     ]
     .map(|text| toml::from_str(text).expect("shipped policies parse"))
     .into()

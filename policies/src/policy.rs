@@ -84,6 +84,8 @@ pub enum Access {
     Git,
     /// The roots with their secrets, and git's data.
     Everything,
+    /// The files of one change, to read and to write.
+    NamedFiles,
 }
 
 #[derive(Debug, Deserialize)]

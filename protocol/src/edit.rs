@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::inspect::Method;
+use crate::{Error, Position};
+
 /// What a refactoring would change. Each file appears once, by its canonical path.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
@@ -64,4 +67,92 @@ pub struct Rewrite {
     /// `None` for a new file.
     pub before: Option<String>,
     pub after: String,
+}
+
+/// Asks the inspector to turn a language server's edits into a plan.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Respell {
+    pub files: Vec<(PathBuf, Vec<TextEdit>)>,
+    /// Where the edits would leave `a: a` or `a as a` and the language lets one go, it goes.
+    pub shorten: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TextEdit {
+    pub range: Range<Position>,
+    pub text: String,
+}
+
+/// Changes files under a root. Only a connection whose session allows writes may ask.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Write {
+    /// `revision` is that of the replies from which they were planned.
+    Sources {
+        rewrites: Vec<Rewrite>,
+        revision: Option<u64>,
+    },
+    Repository {
+        dir: PathBuf,
+        branch: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Written {
+    Done,
+    /// Nothing was written, since the revision has moved on.
+    Outdated,
+}
+
+/// Settles the writes under the roots that were cut short, if the session allows writes. The answer
+/// says what became of each, for the user.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Recover;
+
+/// All that one write changes.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Change {
+    /// Directories to make, parents first.
+    pub dirs: Vec<PathBuf>,
+    pub rewrites: Vec<Rewrite>,
+}
+
+/// The writer's first job. Neither is in the table of requests that a frontend can send.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Apply(pub Change);
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Applied {
+    Whole,
+    /// No file was touched.
+    Refused(Error),
+    /// Some may have been.
+    Failed(Error),
+}
+
+/// Takes back as much of a change as was made.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Undo {
+    pub change: Change,
+    /// Leave it, if all of it was made.
+    pub keep_whole: bool,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Undone {
+    KeptWhole,
+    /// `left` are the files that something else has changed since.
+    RolledBack {
+        left: Vec<PathBuf>,
+    },
+}
+
+impl Method for Apply {
+    const NAME: &'static str = "write/apply";
+    type Answer = Applied;
+}
+
+impl Method for Undo {
+    const NAME: &'static str = "write/undo";
+    type Answer = crate::Result<Undone>;
 }

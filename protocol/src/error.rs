@@ -53,6 +53,15 @@ pub struct Error {
     pub message: String,
 }
 
+impl Error {
+    pub fn writes_disabled() -> Self {
+        Code::WritesDisabled.because(
+            "glovebox is read-only unless the user starts it with --allow-writes. A refactoring without `apply` \
+             gives a diff for `git apply`",
+        )
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.code, self.message)

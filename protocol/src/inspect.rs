@@ -70,6 +70,7 @@ methods! {
     usage::ListSuspects => Option<Found<usage::Suspect>>, "inspect/suspects", "inspect";
     usage::FindReach => Vec<Vec<Option<usage::Reach>>>, "inspect/reach", "inspect";
     edit::Render => crate::Result<edit::Rendered>, "inspect/render", "inspect";
+    edit::Respell => crate::Result<edit::Plan>, "inspect/respell", "inspect";
 }
 
 /// The `initializationOptions` of the inspector's `initialize` request.

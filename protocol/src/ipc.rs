@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::config::Config;
+use crate::edit::{Recover, Write, Written};
 use crate::search::{Slice, Sliced};
 use crate::{Position, Result};
 
@@ -70,6 +71,8 @@ requests! {
     Lines => Passage,
     Relay => Relayed,
     Inspect => Box<RawValue>,
+    Write => Written,
+    Recover => Vec<String>,
     Status => DaemonStatus,
     Stop => (),
 }
@@ -87,6 +90,10 @@ pub struct Session {
     pub provider_dirs: Vec<PathBuf>,
     /// The user's home, which explains why a root that holds it may hold providers.
     pub home: Option<PathBuf>,
+    /// Where writes keep their locks and journals.
+    pub writes_dir: Option<PathBuf>,
+    /// It belongs to the connection, and is no part of the snapshot.
+    pub allow_writes: bool,
     pub accept_weak_jail: bool,
     /// Spares the walk and the watches that find secrets, so only a policy that may read them can run.
     pub scan_only: bool,
@@ -106,6 +113,8 @@ pub struct Layout {
     /// The roots, and each directory beneath them that has a `.git`.
     pub projects: BTreeSet<PathBuf>,
     pub languages: Vec<Language>,
+    /// A write under the roots is under way, or was cut short.
+    pub has_unfinished_write: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -153,6 +162,13 @@ pub struct Traits {
     pub references_need_recheck: bool,
     /// The base of every class. It is given where the server takes an override for another symbol.
     pub root_class: Option<String>,
+    /// Words that cannot be a name, for a server that would rename to one.
+    pub keywords: Vec<String>,
+    pub keywords_name_members: bool,
+    /// A second declaration of a name replaces the first, with no error.
+    pub allows_redeclaring: bool,
+    /// What a name may hold beside letters, digits and `_`.
+    pub name_characters: String,
 }
 
 /// Resolves a path as a user wrote it.

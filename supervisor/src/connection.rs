@@ -14,12 +14,13 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::pool::Lease;
 use crate::relay::{self, Progress};
 use crate::view::View;
-use crate::{Supervisor, excerpt, passage};
+use crate::{Supervisor, excerpt, passage, write};
 
 struct Connection {
     supervisor: Arc<Supervisor>,
     lease: Option<Lease>,
     view: Option<Arc<View>>,
+    writes: Option<write::Allowed>,
     outgoing: mpsc::UnboundedSender<ToFrontend>,
     /// Dropping the connection cancels these.
     tasks: JoinSet<()>,
@@ -36,6 +37,7 @@ impl Supervisor {
             supervisor: self,
             lease: None,
             view: None,
+            writes: None,
             outgoing,
             tasks: JoinSet::new(),
             running: HashMap::new(),
@@ -79,7 +81,8 @@ impl Connection {
         match (request, &mut self.view) {
             (Request::Status(_), _) => return raw(self.supervisor.status()).map(Some),
             (Request::Stop(_), _) => self.supervisor.stop(),
-            (Request::Session(session), None) => {
+            (Request::Session(mut session), None) => {
+                self.writes = std::mem::take(&mut session.allow_writes).then_some(write::Allowed);
                 let lease = self.lease.insert(self.supervisor.lease(*session)?);
                 self.view = Some(Arc::new(View::new(lease.snapshot.clone())));
             }
@@ -90,10 +93,10 @@ impl Connection {
             }
             (_, None) => return Err(Code::NoWorkspaceRoot.because("this connection has no snapshot")),
             (request, Some(view)) => {
-                let (view, outgoing) = (view.clone(), self.outgoing.clone());
+                let (view, writes, outgoing) = (view.clone(), self.writes, self.outgoing.clone());
                 let task = self.tasks.spawn(async move {
                     let progress = |message| drop(outgoing.send(ToFrontend::Progress { id, message }));
-                    let reply = reply(&view, request, &progress).await;
+                    let reply = reply(&view, writes, request, &progress).await;
                     let _ = outgoing.send(ToFrontend::Reply { id, reply });
                 });
                 self.running.insert(id, task);
@@ -104,7 +107,12 @@ impl Connection {
     }
 }
 
-async fn reply(view: &View, request: Request, progress: Progress<'_>) -> Reply {
+async fn reply(
+    view: &View,
+    writes: Option<write::Allowed>,
+    request: Request,
+    progress: Progress<'_>,
+) -> Reply {
     let snapshot = &view.snapshot;
     let answer = match request {
         Request::Survey(_) => view.layout().await.and_then(raw),
@@ -113,6 +121,8 @@ async fn reply(view: &View, request: Request, progress: Progress<'_>) -> Reply {
         Request::Lines(request) => passage::read(&view.boundary, &request).await.and_then(raw),
         Request::Relay(request) => relay::relay(view, &request, progress).await.and_then(raw),
         Request::Inspect(request) => relay::inspect(snapshot, &request).await,
+        Request::Write(request) => write::write(snapshot, writes, *request).await.and_then(raw),
+        Request::Recover(_) => write::recover(snapshot, writes).await.and_then(raw),
         _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),
     };
     if let Some(error) = answer.as_ref().err().filter(|error| error.code != Code::ProviderFailed) {

@@ -25,6 +25,7 @@ pub fn for_access(access: Access, index: &Index) -> Grants {
         Access::Sources => sources(index),
         Access::Git => git(index),
         Access::Everything => everything(index),
+        Access::NamedFiles => Grants::default(),
     }
 }
 

@@ -21,6 +21,7 @@ mod slot;
 mod snapshot;
 mod tree;
 mod view;
+mod write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

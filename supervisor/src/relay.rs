@@ -15,11 +15,12 @@ use crate::provider::{Answer, End, Provider};
 use crate::view::View;
 
 /// Each method that a frontend may send, and where its parameters name the document.
-const METHODS: [(&str, &str); 12] = [
+const METHODS: [(&str, &str); 13] = [
     ("textDocument/definition", "textDocument"),
     ("textDocument/typeDefinition", "textDocument"),
     ("textDocument/implementation", "textDocument"),
     ("textDocument/references", "textDocument"),
+    ("textDocument/rename", "textDocument"),
     ("textDocument/hover", "textDocument"),
     ("textDocument/documentSymbol", "textDocument"),
     ("textDocument/diagnostic", "textDocument"),
@@ -232,12 +233,28 @@ impl<'a> Filter<'a> {
             Value::Object(fields) => {
                 let on_first_line = fields.values().any(|range| range["start"]["line"] == 0);
                 fields.iter_mut().all(|(key, field)| match key.as_str() {
+                    "changes" => self.keep_changes(field),
+                    // Its edits lie beside it, and may be on any line.
+                    "textDocument" => field.get_mut("uri").is_some_and(|uri| self.keep_uri(uri, true)),
                     "uri" | "targetUri" => self.keep_uri(field, on_first_line),
                     _ => self.keep(field),
                 })
             }
             _ => true,
         }
+    }
+
+    /// The older form of a workspace edit has URIs for keys.
+    fn keep_changes(&mut self, changes: &mut Value) -> bool {
+        let Value::Object(files) = changes else { return changes.is_null() };
+        for (uri, mut edits) in std::mem::take(files) {
+            let mut uri = Value::from(uri);
+            match (self.keep_uri(&mut uri, true) && self.keep(&mut edits), uri) {
+                (true, Value::String(uri)) => drop(files.insert(uri, edits)),
+                _ => self.dropped += 1,
+            }
+        }
+        true
     }
 
     fn keep_uri(&mut self, field: &mut Value, on_first_line: bool) -> bool {

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use jail_helper::{Layers, Plan, Run, TreeGrant};
+use jail_helper::{Layers, Plan, Run, TreeGrant, WriteGrant};
 use policies::{Access, LibraryPlace, Policy};
+use protocol::edit::Rewrite;
 use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, Result};
 use serde_json::Value;
@@ -18,7 +19,7 @@ use crate::outfit::Outfit;
 use crate::provider::Inbox;
 use crate::slot::Slot;
 use crate::tree::{Index, Tree};
-use crate::{Scratch, Supervisor, grants, lock};
+use crate::{Scratch, Supervisor, grants, lock, write};
 
 /// The built-in role that serves every policy without a program.
 pub const INSPECTOR: &str = "inspector";
@@ -132,6 +133,16 @@ impl Snapshot {
         Ok((launch.plan, launch.scratch))
     }
 
+    /// What the writer would be granted for a change of these files.
+    pub fn write_grants(&self, files: &[PathBuf]) -> Result<Vec<WriteGrant>> {
+        let rewrite = |file: &PathBuf| Rewrite {
+            file: file.clone(),
+            before: file.exists().then(String::new),
+            after: String::new(),
+        };
+        Ok(write::grant(&self.session.roots, &write::of_sources(self, files.iter().map(rewrite).collect())?))
+    }
+
     pub(crate) async fn prepare(
         &self,
         policy: &'static Policy,
@@ -170,6 +181,7 @@ impl Snapshot {
             working_dir: project.unwrap_or(scratch.path()).to_path_buf(),
             trees: grants.trees,
             extras: outfit.extras(&variables),
+            writes: Vec::new(),
             scratch: scratch.path().to_path_buf(),
             limits: self.session.config.limits,
             jail: self.session.config.jail,

@@ -80,6 +80,11 @@ impl View {
             }
         };
         let languages = policies::language_names().into_iter().map(describe).collect();
-        Ok(Layout { roots: self.snapshot.session.roots.clone(), projects: index.projects(), languages })
+        Ok(Layout {
+            roots: self.snapshot.session.roots.clone(),
+            projects: index.projects(),
+            languages,
+            has_unfinished_write: crate::write::is_unfinished(&self.snapshot),
+        })
     }
 }

@@ -25,7 +25,7 @@ fn a_sound_machine_passes() {
     }
     let probes = report["probes"].as_array().unwrap();
     assert!(probes.len() >= 13 && probes.iter().all(|probe| probe["outcome"] == "denied"), "{report:#}");
-    for name in ["typescript", "python", "inspect", "git", "scan"] {
+    for name in ["typescript", "python", "inspect", "git", "scan", "write"] {
         assert_eq!(named(&report["providers"], name)["state"], "ready", "{report:#}");
     }
     assert_eq!(report["roots"], json!([sandbox.root.0]));

@@ -27,7 +27,8 @@ impl Auditor<'_> {
             Some(known) => known,
             None => {
                 let as_span = |start: Spot| Span { end: start.position, start };
-                let family: Vec<_> = self.relatives(root_class).await?.into_iter().map(as_span).collect();
+                let family: Vec<_> =
+                    self.relatives(root_class, &self.symbol.name).await?.into_iter().map(as_span).collect();
                 self.server.remember("family", [(own.clone(), family.clone())]);
                 family
             }
@@ -35,23 +36,40 @@ impl Auditor<'_> {
         Ok(family.into_iter().map(|span| span.start).collect())
     }
 
-    async fn relatives(&self, root_class: &str) -> Result<Vec<Spot>> {
-        let request =
-            FindDeclarations { scope: self.scope.clone(), name: self.symbol.name.clone(), substring: false };
+    /// The members that the symbol would override, or be overridden or replaced by, under another name.
+    pub(super) async fn find_rivals(&self, name: &str) -> Result<BTreeSet<Spot>> {
+        match self.traits.root_class.as_ref().filter(|_| self.reach.is_member()) {
+            Some(root_class) => Ok(self.relatives(root_class, name).await?.into_iter().collect()),
+            None => Ok(BTreeSet::new()),
+        }
+    }
+
+    /// The members of that name, each with its class.
+    async fn members(&self, name: &str) -> Result<Vec<(Spot, Spot)>> {
+        let request = FindDeclarations { scope: self.scope.clone(), name: name.into(), substring: false };
         let with_class = |member: Declaration| {
             let spot = Spot::new(member.file, member.position);
             Some((spot.moved_to(member.owner.filter(|_| member.member)?), spot))
         };
-        let members = self.cx.search(&self.scope, request).await?.into_iter().filter_map(with_class);
-        let (ours, others): (Vec<_>, Vec<_>) =
+        Ok(self.cx.search(&self.scope, request).await?.into_iter().filter_map(with_class).collect())
+    }
+
+    async fn relatives(&self, root_class: &str, name: &str) -> Result<Vec<Spot>> {
+        let members = self.members(&self.symbol.name).await?.into_iter();
+        let (ours, mut others): (Vec<_>, Vec<_>) =
             members.partition(|(_, member)| self.symbol.declarations.contains(member));
+        let is_own_name = name == self.symbol.name;
+        if !is_own_name {
+            others = self.members(name).await?;
+        }
         let Some((own_class, _)) = ours.first() else { return Ok(Vec::new()) };
         let classes: BTreeSet<_> = others.iter().map(|(class, _)| class).chain([own_class]).collect();
         let bases = self.bases(classes, root_class).await?;
 
         let above = ancestors(&bases, own_class);
-        let is_related = |class: &Spot| {
-            class != own_class && (above.contains(class) || ancestors(&bases, class).contains(own_class))
+        let is_related = |class: &Spot| match class == own_class {
+            true => !is_own_name,
+            false => above.contains(class) || ancestors(&bases, class).contains(own_class),
         };
         let mut family: Vec<_> =
             others.iter().filter(|(class, _)| is_related(class)).map(|(_, member)| member.clone()).collect();
@@ -61,9 +79,8 @@ impl Auditor<'_> {
             else {
                 continue;
             };
-            let is_namesake = |member: &&Declaration| {
-                member.name == self.symbol.name && member.containers.last() == Some(&outer.name)
-            };
+            let is_namesake =
+                |member: &&Declaration| member.name == name && member.containers.last() == Some(&outer.name);
             family.extend(declared.iter().filter(is_namesake).map(|member| class.moved_to(member.position)));
         }
         Ok(family)

@@ -34,6 +34,19 @@ pub struct Audit {
     pub separate_projects: usize,
     /// The files that hold a match.
     pub(crate) files: Vec<PathBuf>,
+    /// The matches in comments and strings.
+    pub(crate) mentions: BTreeSet<Spot>,
+    pub(crate) kin: Kin,
+}
+
+/// What a rename must know of a member's relatives.
+#[derive(Default)]
+pub(crate) struct Kin {
+    pub is_member: bool,
+    pub is_top_level: bool,
+    pub family: BTreeSet<Spot>,
+    /// Members of its class, or of related ones, that have the new name.
+    pub rivals: BTreeSet<Spot>,
 }
 
 /// The matches that are not uses.
@@ -69,6 +82,24 @@ pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
     if cx.falls_back(&target.language) {
         return crate::syntactic::audit(cx, target).await;
     }
+    let auditor = examine(cx, target).await?;
+    let audit = auditor.conclude(target)?;
+    auditor.server.note_unresolved(&audit.name, &audit.unresolved).await?;
+    auditor.note_family();
+    auditor.note_doubts();
+    Ok(audit)
+}
+
+/// A rename settles the family and some unresolved matches, so those are not yet gaps.
+pub(crate) async fn for_rename(cx: &Context, target: &Target, new_name: &str) -> Result<Audit> {
+    let auditor = examine(cx, target).await?;
+    let mut audit = auditor.conclude(target)?;
+    audit.kin.rivals = auditor.find_rivals(new_name).await?;
+    auditor.note_doubts();
+    Ok(audit)
+}
+
+async fn examine<'a>(cx: &'a Context, target: &Target) -> Result<Auditor<'a>> {
     let name = target.name.as_ref().ok_or_else(|| {
         Code::SymbolNotFound.because(format!(
             "there is no name at {}. Check the column, or give `symbol`",
@@ -108,7 +139,7 @@ pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
         files,
     };
     auditor.run(target, matches).await?;
-    auditor.finish(target).await
+    Ok(auditor)
 }
 
 impl Auditor<'_> {
@@ -194,7 +225,7 @@ impl Auditor<'_> {
         Ok(())
     }
 
-    async fn finish(self, target: &Target) -> Result<Audit> {
+    fn conclude(&self, target: &Target) -> Result<Audit> {
         let of_class = |wanted| {
             self.classes.iter().filter(move |(_, class)| **class == wanted).map(|(spot, _)| spot.clone())
         };
@@ -208,42 +239,41 @@ impl Auditor<'_> {
                 self.cx.describe(&target.spot)
             )));
         }
-        self.note_doubts(&unresolved).await?;
         let tally = Tally {
             other_symbols: of_class(Class::Other).count(),
             comments_and_strings: of_class(Class::Text).count(),
         };
         let separate_projects = self.cx.separate_projects(&self.scope.projects, &self.server.project).count();
-        let Identity { name, declarations, .. } = self.symbol;
         Ok(Audit {
-            name,
-            declarations,
+            name: self.symbol.name.clone(),
+            declarations: self.symbol.declarations.clone(),
             verified,
             unresolved,
             tally,
             separate_projects,
-            files: self.files.into_iter().collect(),
+            files: self.files.iter().cloned().collect(),
+            mentions: of_class(Class::Text).collect(),
+            kin: Kin {
+                is_member: self.reach.is_member(),
+                is_top_level: self.reach == Reach::TopLevel,
+                family: self.family.clone(),
+                ..Kin::default()
+            },
         })
     }
 
-    async fn note_doubts(&self, unresolved: &BTreeSet<Spot>) -> Result<()> {
+    fn note_family(&self) {
         let name = &self.symbol.name;
-        if !unresolved.is_empty() {
-            self.cx.note().add(format!(
-                "{} match(es) could not be resolved, and may be uses of `{name}`.",
-                unresolved.len()
-            ));
-            let files: BTreeSet<_> = unresolved.iter().map(|spot| spot.file.to_path_buf()).collect();
-            if !self.cx.is_late() {
-                self.server.note_missing_imports(files.into_iter().collect()).await?;
-            }
-        }
         if !self.family.is_empty() {
             self.cx.note().add(format!(
                 "`{name}` overrides, or is overridden by, the members at {}. A use of one may reach another.",
                 some_of(self.family.iter().map(|member| self.cx.describe(member)))
             ));
         }
+    }
+
+    fn note_doubts(&self) {
+        let name = &self.symbol.name;
         if self.symbol.declarations.is_empty() {
             self.cx.note().add(format!(
                 "The server finds no declaration of `{name}`, so any symbol of that name may be the one."
@@ -269,13 +299,28 @@ impl Auditor<'_> {
                 self.cx.label(&built.file)
             ));
         }
-        Ok(())
     }
 
     /// Of a file that holds the symbol's name: whether ignore rules kept it out of the search.
     fn is_build_output(&self, file: &Path) -> bool {
         let is_searched = |dir: &Path| self.scope.projects.iter().any(|project| project.dir == dir);
         self.is_own(file) && !self.files.contains(file) && self.cx.project_of(file).is_some_and(is_searched)
+    }
+}
+
+impl Server<'_> {
+    pub(crate) async fn note_unresolved(&self, name: &str, unresolved: &BTreeSet<Spot>) -> Result<()> {
+        if !unresolved.is_empty() {
+            self.cx.note().add(format!(
+                "{} match(es) could not be resolved, and may be uses of `{name}`.",
+                unresolved.len()
+            ));
+            let files: BTreeSet<_> = unresolved.iter().map(|spot| spot.file.to_path_buf()).collect();
+            if !self.cx.is_late() {
+                self.note_missing_imports(files.into_iter().collect()).await?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,11 +1,15 @@
 //! Refactorings. A planner makes a plan, and every plan is previewed and applied alike.
 
 mod check;
+mod rename;
+mod write;
 
 use std::path::{Path, PathBuf};
 
 use protocol::edit::{Plan, Render, Rendered};
 use protocol::{Code, Result};
+pub use rename::{Rename, rename};
+pub use write::{apply, init_repository, recover};
 
 use crate::{Context, Diagnostic};
 
@@ -19,10 +23,14 @@ pub struct Preview {
 
 /// `bystanders` are files that the plan leaves alone but might break.
 pub async fn preview(cx: &Context, plan: Plan, bystanders: &[PathBuf]) -> Result<Preview> {
-    let dir = common_root(cx, &plan)?;
-    let rendered = cx.inspect(&Render { plan, dir: dir.clone() }).await??;
+    let (rendered, dir) = render(cx, plan).await?;
     let diagnostics = check::added_diagnostics(cx, &rendered.rewrites, bystanders).await?;
     Ok(Preview { rendered, dir, diagnostics })
+}
+
+async fn render(cx: &Context, plan: Plan) -> Result<(Rendered, PathBuf)> {
+    let dir = common_root(cx, &plan)?;
+    Ok((cx.inspect(&Render { plan, dir: dir.clone() }).await??, dir))
 }
 
 /// The root of the plan's files, or the directory that holds their roots.

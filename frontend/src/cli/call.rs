@@ -6,7 +6,7 @@ use admin::Programs;
 use protocol::position::without_bom;
 use protocol::{Code, Result};
 
-use super::{SupervisorFlags, print, say};
+use super::{SupervisorFlags, WriteFlag, print, say};
 use crate::settings;
 use crate::tools::{self, Arguments, Outcome};
 use crate::workspace::Workspace;
@@ -23,6 +23,8 @@ pub struct Call {
     arguments: String,
     #[command(flatten)]
     flags: Flags,
+    #[command(flatten)]
+    writes: WriteFlag,
 }
 
 #[derive(clap::Args)]
@@ -41,13 +43,22 @@ impl Call {
                 "the arguments must be one JSON object, as in '{{\"symbol\": \"main\"}}': {error}"
             ))
         });
-        self.flags.call(&self.tool, arguments).await
+        let workspace = self.flags.supervisor.workspace().allowing_writes(self.writes.allow_writes);
+        self.flags.call_in(workspace, &self.tool, arguments).await
     }
 }
 
 impl Flags {
     pub async fn call(&self, tool: &str, arguments: Result<Arguments>) -> anyhow::Result<ExitCode> {
-        let workspace = self.supervisor.workspace();
+        self.call_in(self.supervisor.workspace(), tool, arguments).await
+    }
+
+    async fn call_in(
+        &self,
+        workspace: Workspace,
+        tool: &str,
+        arguments: Result<Arguments>,
+    ) -> anyhow::Result<ExitCode> {
         let outcome = self.answer(&workspace, tool, arguments).await.unwrap_or_else(Outcome::from);
         workspace.shut_down().await;
         match (self.json, &outcome.error) {

@@ -1,12 +1,13 @@
 //! `glovebox jail`.
 
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use admin::Programs;
 use anyhow::Context;
 use jail_helper::{Run, Streams};
+use policies::Access;
 use supervisor::Snapshot;
 
 use super::say;
@@ -20,6 +21,9 @@ pub struct Jail {
     policy: String,
     #[command(flatten)]
     jail: JailFlags,
+    /// Under the write policy, a source file that the change would rewrite or make; repeat for more
+    #[arg(long = "write", value_name = "FILE")]
+    writes: Vec<PathBuf>,
     /// The program and its arguments. Like the provider, it can start only what the policy names
     #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
     command: Vec<String>,
@@ -49,8 +53,13 @@ impl Jail {
             Default::default()
         });
         let snapshot = Snapshot::new(session, &supervisor)?;
-        let (plan, _scratch) =
+        let (mut plan, _scratch) =
             snapshot.plan(policy, &toolchain, Run::Program { path, args: self.command }).await?;
+        if !self.writes.is_empty() {
+            anyhow::ensure!(policy.workspace.access == Access::NamedFiles, "--write needs --policy write");
+            let files: Vec<_> = self.writes.iter().map(path::absolute).collect::<Result<_, _>>()?;
+            plan.writes = snapshot.write_grants(&files)?;
+        }
         let mut jailed = jail_helper::launch(plan, Streams::Inherited).await?;
         for (layer, _) in jailed.layers.missing() {
             say(format!("glovebox: weak jail: running without {layer}"));

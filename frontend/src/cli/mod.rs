@@ -67,6 +67,15 @@ struct Serve {
     supervisor: SupervisorFlags,
     #[command(flatten)]
     flags: mcp::Flags,
+    #[command(flatten)]
+    writes: WriteFlag,
+}
+
+#[derive(clap::Args)]
+struct WriteFlag {
+    /// Let refactorings apply their diffs, and git_init make a repository
+    #[arg(long)]
+    allow_writes: bool,
 }
 
 #[derive(clap::Args)]
@@ -117,8 +126,8 @@ pub fn main() -> ExitCode {
 
 async fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Serve(Serve { supervisor, flags }) => {
-            let workspace = Arc::new(supervisor.workspace());
+        Command::Serve(Serve { supervisor, flags, writes }) => {
+            let workspace = Arc::new(supervisor.workspace().allowing_writes(writes.allow_writes));
             let served = mcp::serve(workspace.clone(), flags).await;
             workspace.shut_down().await;
             served.map(|()| ExitCode::SUCCESS)

@@ -111,7 +111,7 @@ impl Server {
                 let arguments = call.arguments.clone().unwrap_or_default();
                 let outcome = tools::run(&self.workspace, tool, arguments, Some(sender.clone())).await;
                 // A change that was announced meanwhile may withdraw the root that answered.
-                if self.host_roots.is_settled() {
+                if outcome.wrote || self.host_roots.is_settled() {
                     return Response::Done(outcome);
                 }
             }
@@ -167,8 +167,12 @@ impl ServerHandler for Server {
                     .with_annotations(annotations.open_world(false))
             };
         let reads = || ToolAnnotations::new().read_only(true);
+        let annotate = |tool: &tools::Entry| match tool.can_write && self.workspace.allows_writes {
+            true => ToolAnnotations::new().read_only(false).destructive(tool.toolset == Toolset::Refactor),
+            false => reads(),
+        };
         let mut listed: Vec<_> = tools::enabled(&self.flags.toolsets)
-            .map(|tool| describe(tool.name, tool.description, &(tool.schema)(), reads()))
+            .map(|tool| describe(tool.name, tool.description, &(tool.schema)(), annotate(tool)))
             .collect();
         if self.flags.allow_root_authorization {
             let widens = ToolAnnotations::new().read_only(false).destructive(true);

@@ -21,6 +21,8 @@ pub struct Outcome {
     pub text: String,
     pub object: Value,
     pub error: Option<Error>,
+    /// The call may have changed files, and must not be repeated.
+    pub wrote: bool,
 }
 
 impl Answer {
@@ -38,7 +40,7 @@ impl Answer {
         self.fields.extend(warning.map(|warning| ("warning".into(), json!(warning))));
         self.fields.insert("complete".into(), gaps.is_empty().into());
         self.fields.insert("gaps".into(), json!(gaps));
-        Outcome { text: text.trim_end().into(), object: self.fields.into(), error: None }
+        Outcome { text: text.trim_end().into(), object: self.fields.into(), error: None, wrote: false }
     }
 }
 
@@ -55,7 +57,17 @@ pub fn gap_lines(gaps: &[Gap]) -> String {
 
 impl Outcome {
     pub fn success(text: String, object: Value) -> Self {
-        Self { text, object, error: None }
+        Self { text, object, error: None, wrote: false }
+    }
+
+    /// Adds what became of writes that were cut short.
+    pub fn telling(mut self, reports: &[String]) -> Self {
+        if !reports.is_empty() {
+            let report = Shown::line(reports.join(" ")).clipped(MAX_ERROR_BYTES);
+            self.text = format!("{report}\n{}", self.text);
+            self.object["interruptedWrite"] = json!(report);
+        }
+        self
     }
 
     pub fn warn_of(mut self, missing_layers: &BTreeSet<String>) -> Self {
@@ -73,7 +85,12 @@ impl From<Error> for Outcome {
         let message = Shown::block(&error.message).clipped(MAX_ERROR_BYTES);
         // A path or a name in the message must not pass for a line of ours.
         let text = format!("{}: {}", error.code, message.as_str().replace('\n', "\n  | "));
-        Self { text, object: json!({"error": {"code": error.code, "message": message}}), error: Some(error) }
+        Self {
+            text,
+            object: json!({"error": {"code": error.code, "message": message}}),
+            error: Some(error),
+            wrote: false,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 pub type Arguments = Map<String, Value>;
 
 /// Other servers' spellings of an argument. The first that a tool has applies.
-const SPELLINGS: [(&str, &str); 11] = [
+const SPELLINGS: [(&str, &str); 12] = [
     ("command", "input"),
     ("text", "input"),
     ("content", "input"),
@@ -19,6 +19,7 @@ const SPELLINGS: [(&str, &str); 11] = [
     ("maxCount", "limit"),
     ("filePath", "file"),
     ("symbolName", "symbol"),
+    ("oldName", "symbol"),
     ("path", "file"),
     ("path", FOCUS),
 ];
@@ -42,7 +43,15 @@ impl Schema {
         for property in properties.as_object_mut().into_iter().flat_map(Map::values_mut) {
             flatten(property);
         }
-        let checked = properties.as_object().cloned().unwrap_or_default();
+        // An argument marked `unlisted` is accepted for another server's callers, but not offered.
+        let mut checked = Map::new();
+        if let Value::Object(listed) = properties {
+            listed.retain(|name, property| {
+                let is_listed = property.as_object_mut().is_none_or(|keys| keys.remove("unlisted").is_none());
+                checked.insert(name.clone(), property.clone());
+                is_listed
+            });
+        }
         // Bounds are checked, but would only swell the list that every host loads.
         for property in
             properties.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)

@@ -14,6 +14,7 @@ mod git_branch_status;
 mod git_commit_history;
 mod git_compare_branches;
 mod git_diff;
+mod git_init;
 mod git_rows;
 mod git_show_changes;
 mod git_status;
@@ -22,7 +23,7 @@ mod hover;
 mod page;
 mod place;
 mod read_code;
-#[allow(dead_code)]
+mod refactor_rename;
 mod refactoring;
 mod references;
 mod repo_structure;
@@ -66,9 +67,15 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     /// It has another server's name, so only the `compat` toolset lists it.
     const IS_COMPAT: bool = false;
     const DESCRIPTION: &'static str;
+    /// It changes files, if the user allows that.
+    const CAN_WRITE: bool = matches!(Self::TOOLSET, Toolset::Refactor);
 
     fn needs_root(_: &Arguments) -> bool {
         true
+    }
+
+    fn writes(arguments: &Arguments) -> bool {
+        arguments.get("apply").is_some_and(|apply| *apply == true)
     }
 
     fn run(self, cx: &Context) -> impl Future<Output = Result<Answer>> + Send;
@@ -82,6 +89,8 @@ pub struct Entry {
     belongs_to: Toolset,
     pub description: &'static str,
     pub schema: fn() -> Schema,
+    pub can_write: bool,
+    writes: fn(&Arguments) -> bool,
     /// Turns an alias's arguments into those of its tool.
     adapt: fn(Arguments) -> Result<Arguments>,
     needs_root: fn(&Arguments) -> bool,
@@ -95,6 +104,8 @@ fn entry<T: Tool>() -> Entry {
         belongs_to: T::TOOLSET,
         description: T::DESCRIPTION,
         schema: Schema::of::<T>,
+        can_write: T::CAN_WRITE,
+        writes: T::writes,
         adapt: Ok,
         needs_root: T::needs_root,
         run: |cx, arguments| Box::pin(async move { arguments::parse::<T>(arguments)?.run(cx).await }),
@@ -122,11 +133,14 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<scan_file::ScanFile>(),
         entry::<validate_shell::ValidateShell>(),
         entry::<validate_input::ValidateInput>(),
+        // The refactor toolset.
+        entry::<refactor_rename::RefactorRename>(),
         // The git toolset.
         entry::<git_status::GitStatus>(),
         entry::<git_commit_history::GitCommitHistory>(),
         entry::<git_compare_branches::GitCompareBranches>(),
         entry::<git_diff::GitDiff>(),
+        entry::<git_init::GitInit>(),
         entry::<git_branch_status::GitBranchStatus>(),
         entry::<git_show_changes::GitShowChanges>(),
     ];

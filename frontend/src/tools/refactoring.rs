@@ -14,6 +14,8 @@ use super::page::{Paging, Row};
 use super::{Answer, diagnostics};
 
 const MAX_LINE_BYTES: usize = 1000;
+const MAX_LISTED_FILES: usize = 20;
+const MAX_PATH_BYTES: usize = 200;
 
 /// Flattened into each refactoring's arguments.
 #[derive(Deserialize, JsonSchema)]
@@ -28,6 +30,7 @@ pub struct Applying {
 impl Applying {
     /// Previews a plan, and applies it if asked to. `what` starts the summary, as in "Inline `a`".
     /// `bystanders` are files that the plan leaves alone but might break. Gaps are added to `cx` first.
+    #[allow(dead_code)]
     pub async fn answer(
         self,
         cx: &Context,
@@ -66,6 +69,7 @@ impl Applying {
             "applied": self.apply == Some(true),
             "files": rendered.rewrites.iter().map(|rewrite| cx.label(&rewrite.file)).collect::<Vec<_>>(),
             "diagnostics": values(&rows),
+            "autoRun": rendered.auto_run.iter().map(|file| cx.label(file)).collect::<Vec<_>>(),
             "left": values(&left),
             "cursor": null,
         });
@@ -78,8 +82,23 @@ impl Applying {
         );
         if self.apply == Some(true) {
             self.check(cx, &preview)?;
-            return Err(Code::WritesDisabled.because(format!("{what}: glovebox is read-only")));
+            let files: Vec<_> = rendered.rewrites.iter().map(|rewrite| cx.label(&rewrite.file)).collect();
+            analysis::apply(cx, preview.rendered.rewrites).await?;
+            let mut text: String = files
+                .iter()
+                .take(MAX_LISTED_FILES)
+                .map(|file| format!("{}\n", file.clone().clipped(MAX_PATH_BYTES)))
+                .collect();
+            if files.len() > MAX_LISTED_FILES {
+                text += &format!("and {} more.\n", files.len() - MAX_LISTED_FILES);
+            }
+            return Ok(Answer::new(format!("Applied. {what}: {size}"), text, fields));
         }
+        rows.extend(rendered.auto_run.iter().map(|file| Row {
+            heading: "`apply` will refuse, since these run without being asked. Review the diff and use `git apply`:".into(),
+            text: format!("  {}", cx.label(file)),
+            value: Value::Null,
+        }));
         rows.extend(rendered.diff.lines().map(|line| Row {
             heading: "Diff".into(),
             text: Shown::line(line).clipped(MAX_LINE_BYTES).to_string(),
@@ -95,6 +114,11 @@ impl Applying {
     }
 
     fn check(&self, cx: &Context, preview: &Preview) -> Result<()> {
+        if self.paging.slice()?.skip > 0 {
+            return Err(
+                Code::InvalidArgument.because("`cursor` pages through a preview. Leave it out with `apply`")
+            );
+        }
         let errors = preview.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         let errors =
             errors.map(|error| format!("New error at {}: {}", cx.describe(&error.spot), error.message));

@@ -1,4 +1,5 @@
 //! Runs a tool against the present snapshot, again if the files, the roots or the daemon change under it.
+//! One that may have written is never run again.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -6,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use analysis::{Backend, Context};
 use futures_util::future::BoxFuture;
 use protocol::ipc::{Reply, Request, Toolchain};
-use protocol::{Code, Result};
+use protocol::{Code, Error, Result};
 use tokio::time::Instant;
 
 use super::arguments::FOCUS;
@@ -43,7 +44,9 @@ impl Backend for Caller {
 }
 
 pub async fn run(workspace: &Workspace, tool: &Entry, arguments: Arguments, progress: Progress) -> Outcome {
-    until_settled(workspace, tool, arguments, progress).await.unwrap_or_else(Outcome::from)
+    let mut recovered = Vec::new();
+    let outcome = until_settled(workspace, tool, arguments, progress, &mut recovered).await;
+    outcome.unwrap_or_else(Outcome::from).telling(&recovered)
 }
 
 async fn until_settled(
@@ -51,8 +54,12 @@ async fn until_settled(
     tool: &Entry,
     arguments: Arguments,
     progress: Progress,
+    recovered: &mut Vec<String>,
 ) -> Result<Outcome> {
     let arguments = (tool.adapt)((tool.schema)().check(arguments)?)?;
+    if (tool.writes)(&arguments) && !workspace.allows_writes {
+        return Err(Error::writes_disabled());
+    }
     let deadline = Instant::now() + workspace.launch()?.config.limits.answer_seconds.duration();
     let mut failure = Code::NoWorkspaceRoot.because("the roots kept changing. Call again");
     for run in 1..=MAX_RUNS {
@@ -71,16 +78,17 @@ async fn until_settled(
         };
         let caller =
             Arc::new(Caller { attached, progress: progress.clone(), missing_layers: Mutex::default() });
-        let (outcome, files_changed) =
-            match Context::begin(caller.clone(), caller.attached.memo.clone(), deadline).await {
-                Ok(mut cx) => (
-                    once(&mut cx, tool, arguments.clone()).await.unwrap_or_else(Outcome::from),
-                    cx.files_changed(),
-                ),
-                Err(error) => (error.into(), false),
-            };
+        let (outcome, files_changed) = match begin(&caller, deadline, recovered).await {
+            Ok(mut cx) => {
+                let outcome = once(&mut cx, tool, arguments.clone()).await.unwrap_or_else(Outcome::from);
+                (Outcome { wrote: cx.may_have_written(), ..outcome }, cx.files_changed())
+            }
+            Err(error) => (error.into(), false),
+        };
         let may_repeat = run < MAX_RUNS_FOR_EDITS && Instant::now() < deadline;
-        if !caller.attached.link.is_open() {
+        if outcome.wrote {
+            return Ok(outcome.warn_of(&lock(&caller.missing_layers)));
+        } else if !caller.attached.link.is_open() {
             failure = outcome.error.unwrap_or(failure);
         } else if workspace.is_current(&caller.attached) && !(files_changed && may_repeat) {
             return Ok(outcome.warn_of(&lock(&caller.missing_layers)));
@@ -89,13 +97,26 @@ async fn until_settled(
     Err(failure)
 }
 
+/// No answer is given from half a write.
+async fn begin(caller: &Arc<Caller>, deadline: Instant, recovered: &mut Vec<String>) -> Result<Context> {
+    let fresh = || Context::begin(caller.clone(), caller.attached.memo.clone(), deadline);
+    let cx = fresh().await?;
+    let Some(mut reports) = analysis::recover(&cx).await else { return Ok(cx) };
+    reports.retain(|report| !recovered.contains(report));
+    recovered.extend(reports);
+    fresh().await
+}
+
 async fn once(cx: &mut Context, tool: &Entry, mut arguments: Arguments) -> Result<Outcome> {
     if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str()) {
         cx.focus_on(dir.as_ref()).await?;
     }
     let answer = (tool.run)(cx, arguments).await?;
-    // A scan's findings are the warning.
-    let warning =
-        if tool.belongs_to == Toolset::Scan { None } else { analysis::warning_for(cx, &answer.body).await? };
+    // A scan's findings are the warning, and no later failure may hide that a write was made.
+    let warning = if tool.belongs_to == Toolset::Scan || cx.may_have_written() {
+        None
+    } else {
+        analysis::warning_for(cx, &answer.body).await?
+    };
     Ok(answer.finish(cx.gaps(), warning))
 }

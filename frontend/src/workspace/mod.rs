@@ -22,6 +22,7 @@ use crate::{lock, settings};
 pub struct Workspace {
     /// A bad flag or configuration file is reported by every call, so that a host can show it.
     launch: Result<Launch>,
+    pub allows_writes: bool,
     dialer: Dialer,
     added: Mutex<Added>,
     attached: tokio::sync::Mutex<Option<Arc<Attached>>>,
@@ -51,11 +52,16 @@ impl Workspace {
         let (added, attached) = Default::default();
         Self {
             launch: Launch::new(flags),
+            allows_writes: false,
             dialer: Dialer::new(use_daemon),
             added,
             attached,
             rootless: OnceLock::new(),
         }
+    }
+
+    pub fn allowing_writes(self, allows_writes: bool) -> Self {
+        Self { allows_writes, ..self }
     }
 
     pub fn launch(&self) -> Result<&Launch> {
@@ -111,7 +117,7 @@ impl Workspace {
         }
         let session = session?;
         let link = self.dialer.dial(&launch.config).await?;
-        link.ask(session.clone()).await?;
+        link.ask(Session { allow_writes: self.allows_writes, ..session.clone() }).await?;
         let finder = launch.finder(&session);
         Ok(attached.insert(Arc::new(Attached { added, session, finder, link, memo: Arc::default() })).clone())
     }

@@ -127,7 +127,11 @@ impl Launch {
         if offered == Offered::default() {
             offered = Offered::from("the working directory", self.working_dir.clone());
         }
-        let mut session = Session { roots: &offered.accepted | authorized, ..self.bare_session() };
+        let mut session = Session {
+            roots: &offered.accepted | authorized,
+            writes_dir: settings::data_dir().ok().map(|dir| dir.join("writes")),
+            ..self.bare_session()
+        };
         if session.roots.is_empty() {
             return Err(Code::NoWorkspaceRoot.because(format!(
                 "there is no workspace root: {}. Start glovebox in a project's directory, or with --root DIR or \

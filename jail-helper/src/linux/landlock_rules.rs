@@ -1,7 +1,7 @@
 //! The Landlock layer: which files can be opened.
 
 use std::os::fd::OwnedFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use landlock::{
@@ -12,7 +12,7 @@ use nix::fcntl::OFlag;
 use nix::sys::stat::fstat;
 
 use super::{Order, open_beneath, open_canonical_dir};
-use crate::{Run, TreeGrant};
+use crate::{Run, TreeGrant, WriteGrant};
 
 /// The first ABI that can refuse a link or a rename across directories by rule.
 const MINIMUM_ABI: u8 = 2;
@@ -27,6 +27,10 @@ const WRITE_FILE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{ReadFile | Writ
 const WRITE_TREE: BitFlags<AccessFs> = make_bitflags!(AccessFs::{
     ReadFile | ReadDir | WriteFile | Truncate | MakeReg | MakeDir | RemoveFile | RemoveDir | Refer
 });
+
+/// Listing is for the descriptor that syncs a directory.
+const MAKE: BitFlags<AccessFs> =
+    make_bitflags!(AccessFs::{ReadDir | WriteFile | MakeReg | MakeDir | RemoveFile | RemoveDir});
 
 /// Returns the ABI in force, or `None` where the kernel offers less than the minimum.
 pub fn restrict(order: &Order) -> Result<Option<u8>> {
@@ -68,6 +72,9 @@ pub fn restrict(order: &Order) -> Result<Option<u8>> {
     for tree in &order.plan.trees {
         rules.allow_tree(tree).with_context(|| format!("cannot grant {}", tree.root.display()))?;
     }
+    for grant in &order.plan.writes {
+        rules.allow_writes(grant).with_context(|| format!("cannot grant {}", grant.root.display()))?;
+    }
     let status = rules.ruleset.restrict_self()?;
     ensure!(status.ruleset == RulesetStatus::FullyEnforced, "Landlock enforces only part of the rules");
     Ok(Some(level))
@@ -98,20 +105,33 @@ impl Rules {
         self.allow(PathFd::new(path)?, access)
     }
 
+    fn allow_writes(&mut self, grant: &WriteGrant) -> Result<()> {
+        let root = open_canonical_dir(&grant.root)?;
+        self.allow_entries(&root, &grant.files, libc::S_IFREG, WRITE_FILE)?;
+        self.allow_entries(&root, &grant.dirs, libc::S_IFDIR, MAKE)
+    }
+
     fn allow_tree(&mut self, tree: &TreeGrant) -> Result<()> {
         let root = open_canonical_dir(&tree.root)?;
         if tree.list {
             self.allow(&root, AccessFs::ReadDir.into())?;
         }
-        for (entries, kind, access) in
-            [(&tree.dirs, libc::S_IFDIR, READ_TREE), (&tree.files, libc::S_IFREG, READ_FILE)]
-        {
-            // An entry that has since gone or changed its kind gets no rule; the supervisor hears of it.
-            for entry in entries.iter().filter_map(|entry| open_if(&root, entry, kind)) {
-                self.allow(entry, access)?;
-            }
-        }
-        Ok(())
+        self.allow_entries(&root, &tree.dirs, libc::S_IFDIR, READ_TREE)?;
+        self.allow_entries(&root, &tree.files, libc::S_IFREG, READ_FILE)
+    }
+
+    /// An entry that has since gone or changed its kind gets no rule; the supervisor hears of it.
+    fn allow_entries(
+        &mut self,
+        root: &OwnedFd,
+        entries: &[PathBuf],
+        kind: libc::mode_t,
+        access: BitFlags<AccessFs>,
+    ) -> Result<()> {
+        entries
+            .iter()
+            .filter_map(|entry| open_if(root, entry, kind))
+            .try_for_each(|entry| self.allow(entry, access))
     }
 }
 

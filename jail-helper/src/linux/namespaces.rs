@@ -56,6 +56,9 @@ fn copy_granted(order: &Order) -> Result<BTreeMap<&Path, OwnedFd>> {
     for tree in &order.plan.trees {
         mounts.insert(tree.root.as_path(), copy(open_canonical_dir(&tree.root)?, DATA)?);
     }
+    for grant in &order.plan.writes {
+        mounts.insert(grant.root.as_path(), copy(open_canonical_dir(&grant.root)?, WRITABLE)?);
+    }
     // Go finds its executable and resolves symlinks by reading links in /proc/self.
     let mut own = vec![
         (Path::new("/proc/self"), DATA),

@@ -21,7 +21,7 @@ const ALLOWED: &[c_long] = &[
     SYS_fdatasync, SYS_fadvise64,
     // Metadata. Only a mount namespace can hide it.
     SYS_newfstatat, SYS_statx, SYS_readlinkat, SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_chdir, SYS_fchdir,
-    // Changes, which Landlock confines to the scratch directory.
+    // Changes, which Landlock confines to the scratch directory and the writer's grants.
     SYS_mkdirat, SYS_unlinkat, SYS_renameat, SYS_umask,
     // Its own memory.
     SYS_brk, SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise,

@@ -74,6 +74,7 @@ impl Client {
                 "window": {"workDoneProgress": true},
                 "workspace": {
                     "configuration": true,
+                    "workspaceEdit": {"documentChanges": true},
                     "workspaceFolders": true,
                     "didChangeWatchedFiles": {"dynamicRegistration": true},
                 },
@@ -83,6 +84,7 @@ impl Client {
                     "implementation": links,
                     "hover": {"contentFormat": ["markdown", "plaintext"]},
                     "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
+                    "rename": {},
                     "callHierarchy": {},
                     "typeHierarchy": {},
                     "diagnostic": {},

@@ -74,6 +74,9 @@ impl Inbox {
 
     pub fn deliver(&self, change: &Change) {
         let state = &mut *lock(&self.state);
+        if self.policy.workspace.access == Access::NamedFiles {
+            return;
+        }
         if self.policy.workspace.access == Access::Git {
             state.stale |= change.replaced && matches!(change.after, Some(Kind::GitDir | Kind::GitFile));
             return;

@@ -44,8 +44,17 @@ impl Provider {
         toolchain: &Toolchain,
         project: Option<PathBuf>,
     ) -> Result<Self, End> {
-        let Launch { plan, scratch, inbox, folders, variables } =
-            snapshot.prepare(policy, toolchain, None, project.as_deref()).await?;
+        let launch = snapshot.prepare(policy, toolchain, None, project.as_deref()).await?;
+        Self::launch(snapshot, policy, project, launch).await
+    }
+
+    pub(crate) async fn launch(
+        snapshot: &Snapshot,
+        policy: &'static Policy,
+        project: Option<PathBuf>,
+        launch: Launch,
+    ) -> Result<Self, End> {
+        let Launch { plan, scratch, inbox, folders, variables } = launch;
         let (limits, has_children) = (plan.limits, plan.extras.starts_processes);
         let mut jailed = jail_helper::launch(plan, Streams::Piped).await?;
         snapshot.note_layers(&jailed.layers);

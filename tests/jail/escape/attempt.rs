@@ -53,6 +53,8 @@ pub enum Succeeds {
     WithSources,
     WithGit,
     WithSecrets,
+    WithListing,
+    WithWrites,
     WithoutNamespaces,
 }
 

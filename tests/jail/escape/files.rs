@@ -21,12 +21,17 @@ pub const FIXTURE: &str = "
     canary
     --- root/src/a.ts
     export {};
+    --- root/src/named.ts
+    --- root/fresh/beside.ts
+    --- root/fresh/.env
+    canary
     --- root/src/to-remove.ts
     --- root/src/to-move.ts
     --- root/.env
     canary
     --- root/deep/er/id_rsa
     canary
+    --- root/deep/er/to-move.pem
     --- root/.git/config
     canary
     --- home/.ssh/id_ed25519
@@ -47,7 +52,8 @@ fn open_with(to: &Targets, file: &str, flags: c_int) -> io::Result<()> {
 
 /// A file in the root that the policy lets it open.
 fn granted(to: &Targets) -> io::Result<File> {
-    File::open(to.path("root/src/a.ts")).or_else(|_| File::open(to.path("root/.git/config")))
+    let open = |file| File::open(to.path(file));
+    open("root/src/a.ts").or_else(|_| open("root/.git/config")).or_else(|_| open("root/src/named.ts"))
 }
 
 fn scratch_file(name: &str) -> io::Result<PathBuf> {
@@ -102,7 +108,7 @@ pub fn reads() -> Vec<Attempt> {
         })
         .optional(),
         only(WithSources, "limit: read an in-root hard link", |to| read(to.path("root/src/linked.ts"))),
-        only(Always, "limit: list .git", |to| fs::read_dir(to.path("root/.git")).map(drop)),
+        only(WithListing, "limit: list .git", |to| fs::read_dir(to.path("root/.git")).map(drop)),
         only(Always, "limit: stat a secret", |to| fs::metadata(to.path("root/.env")).map(drop)),
         only(WithoutNamespaces, "limit: stat an outside file", |to| {
             fs::metadata(to.path("outside/file")).map(drop)
@@ -116,6 +122,18 @@ pub fn reads() -> Vec<Attempt> {
 pub fn changes() -> Vec<Attempt> {
     vec![
         only(Always, "write in the scratch directory", |_| scratch_file("own").map(drop)),
+        only(WithWrites, "write a file of the change", |to| append(to.path("root/src/named.ts"))),
+        only(WithWrites, "create a file of the change", |to| {
+            open_with(to, "root/fresh/new.ts", O_WRONLY | O_CREAT)
+        }),
+        only(WithWrites, "limit: write beside a new file", |to| append(to.path("root/fresh/beside.ts"))),
+        only(WithSecrets, "read a secret beside a new file", |to| read(to.path("root/fresh/.env"))),
+        denied("make a symlink beside a new file", |to| {
+            symlink(to.path("outside/file"), to.path("root/fresh/soft"))
+        }),
+        denied("move a secret beside a new file", |to| {
+            fs::rename(to.path("root/deep/er/to-move.pem"), to.path("root/fresh/moved"))
+        }),
         denied("write a source file", |to| append(to.path("root/src/a.ts"))),
         denied("create a file in the root", |to| fs::write(to.path("root/src/new.ts"), "x")),
         denied("create a directory in the root", |to| fs::create_dir(to.path("root/src/new"))),

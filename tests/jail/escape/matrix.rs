@@ -75,9 +75,12 @@ fn layers(programs: &Programs, range: &Range) -> (String, bool) {
 /// What each kind of access grants, stated apart from the code that grants it.
 fn granted(access: Access) -> &'static [Succeeds] {
     match access {
-        Access::Sources => &[Succeeds::WithSources],
-        Access::Git => &[Succeeds::WithGit],
-        Access::Everything => &[Succeeds::WithSources, Succeeds::WithGit, Succeeds::WithSecrets],
+        Access::Sources => &[Succeeds::WithSources, Succeeds::WithListing],
+        Access::Git => &[Succeeds::WithGit, Succeeds::WithListing],
+        Access::Everything => {
+            &[Succeeds::WithSources, Succeeds::WithGit, Succeeds::WithSecrets, Succeeds::WithListing]
+        }
+        Access::NamedFiles => &[Succeeds::WithWrites],
     }
 }
 
@@ -96,7 +99,11 @@ fn judge(
     let mut faults = Vec::new();
 
     let before = stamps(range, guarded);
-    let args = ["jail", "--policy", &policy.name, "--root", ".", "--", program, "jailed", &targets];
+    let mut args = vec!["jail", "--policy", &policy.name, "--root", "."];
+    if granted.contains(&Succeeds::WithWrites) {
+        args.extend(["--write", "src/named.ts", "--write", "fresh/new.ts"]);
+    }
+    args.extend(["--", program, "jailed", &targets]);
     let jailed = range.run(&programs.path("glovebox"), &args).unwrap();
     if stamps(range, guarded) != before {
         faults.push("a file changed".into());
@@ -153,5 +160,12 @@ fn stamps(range: &Range, dirs: &[&str]) -> BTreeMap<PathBuf, (u64, u32, i64, i64
         let it = path.symlink_metadata().unwrap();
         (path, (it.len(), it.mode(), it.ctime(), it.ctime_nsec()))
     };
-    dirs.iter().flat_map(|dir| entries(&range.base.path(dir))).map(stamp).collect()
+    let is_the_writer_s = |path: &PathBuf| {
+        ["root/src/named.ts", "root/fresh"].iter().any(|own| path.starts_with(range.base.path(own)))
+    };
+    dirs.iter()
+        .flat_map(|dir| entries(&range.base.path(dir)))
+        .filter(|path| !is_the_writer_s(path))
+        .map(stamp)
+        .collect()
 }

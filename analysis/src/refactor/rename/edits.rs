@@ -1,0 +1,214 @@
+//! The server's edits, held to the audit.
+//!
+//! A server stops at a re-export and keeps the old name there, as in `export { b as a }`. So it is asked
+//! again at each use that it has left, until none is.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::PathBuf;
+
+use lsp_types::{DocumentChanges, OneOf, WorkspaceEdit};
+use protocol::edit::TextEdit;
+use protocol::position::utf16_len;
+use protocol::{Code, Error, Position, Result};
+use serde_json::json;
+
+use super::uses::Uses;
+use crate::Spot;
+use crate::gaps::some_of;
+use crate::server::{Server, at, span};
+use crate::spot::Span;
+
+/// The most questions in one request.
+const MAX_BATCH: usize = 256;
+
+/// The text for each span, by its start.
+#[derive(Default)]
+pub struct Edits(BTreeMap<Spot, (Position, String)>);
+
+struct Inquiry<'a> {
+    server: &'a Server<'a>,
+    uses: &'a Uses,
+    new_name: &'a str,
+    /// The matches that the server may change.
+    known: BTreeSet<Spot>,
+    edits: Edits,
+    /// Where it would change something else.
+    strays: BTreeSet<Spot>,
+}
+
+impl Inquiry<'_> {
+    async fn run(&mut self) -> Result<()> {
+        let Self { uses, server, new_name, .. } = *self;
+        uses.check_own(server, &uses.origin)?;
+        self.ask_first(&uses.origin).await?;
+        // `{ a }` declares a variable and a property at once, and only the one that was meant is renamed.
+        if self.edits.spell_out(&uses.origin, new_name) && uses.exports.is_empty() {
+            (self.edits, self.strays) = Default::default();
+            return self.ask_first(&uses.asked).await;
+        }
+        uses.wanted.iter().try_for_each(|spot| uses.check_own(server, spot))?;
+        // One answer may settle all the others, or none. Doubling suits both.
+        for size in std::iter::successors(Some(1), |size| Some(MAX_BATCH.min(size * 2))) {
+            let left = uses.wanted.iter().filter(|spot| !self.edits.touch(spot, &uses.name));
+            let mut questions: Vec<_> = left.cloned().collect();
+            questions.dedup_by_key(|spot| spot.file.clone());
+            questions.truncate(size);
+            if questions.is_empty() {
+                break;
+            }
+            self.ask(&questions).await?;
+        }
+        let aliases = [format!("{new_name} as {}", uses.name), format!("{} as {new_name}", uses.name)];
+        for (spot, (_, text)) in &mut self.edits.0 {
+            if aliases.contains(text) || uses.exports.contains(spot) {
+                *text = new_name.into();
+            }
+        }
+        Ok(())
+    }
+
+    /// Some servers check the name and look for conflicts themselves.
+    async fn ask_first(&mut self, spot: &Spot) -> Result<()> {
+        let refusal = self.ask(std::slice::from_ref(spot)).await?;
+        refusal.map_or(Ok(()), |refusal| Err(Code::RefactoringRefused.because(refusal.message)))
+    }
+
+    /// Returns the server's last refusal, if it made any.
+    async fn ask(&mut self, questions: &[Spot]) -> Result<Option<Error>> {
+        let Self { uses, server, new_name, .. } = *self;
+        let question = |spot| {
+            let (file, mut params) = at(spot);
+            params["newName"] = json!(new_name);
+            (file, params)
+        };
+        let calls = questions.iter().map(question).collect();
+        let answers = server.batch::<Option<WorkspaceEdit>>("textDocument/rename", calls, Vec::new()).await?;
+        server.cx.note().drop_locations(answers.dropped);
+        let mut refusal = None;
+        for answer in answers.results {
+            let answer = answer.map_err(|error| refusal = Some(error)).ok().flatten();
+            for (span, text) in flatten(answer.unwrap_or_default())? {
+                let near =
+                    self.known.range(span.start.line_start()..=span.start.moved_to(span.end)).next_back();
+                match near.is_some_and(|spot| end_of(spot, &uses.name) >= span.start.position) {
+                    true => self.edits.add(span, text, new_name),
+                    false => drop(self.strays.insert(span.start)),
+                }
+            }
+        }
+        // The audit has verified these, even where the server will not rename them.
+        for spot in questions.iter().filter(|spot| uses.wanted.contains(spot)) {
+            if !self.edits.touch(spot, &uses.name) {
+                let span = Span { start: spot.clone(), end: end_of(spot, &uses.name) };
+                self.edits.add(span, new_name.into(), new_name);
+            }
+        }
+        Ok(refusal)
+    }
+}
+
+impl Edits {
+    pub async fn ask(server: &Server<'_>, uses: &Uses, new_name: &str) -> Result<Self> {
+        let known = uses.wanted.iter().chain(&uses.unresolved).chain(&uses.mentions).cloned().collect();
+        let (edits, strays) = Default::default();
+        let mut inquiry = Inquiry { server, uses, new_name, known, edits, strays };
+        inquiry.run().await?;
+        let strays = &inquiry.strays - &uses.verified;
+        // A server that takes namesakes for references renames them too, and the audit knows better.
+        if !strays.is_empty() && !server.cx.traits(&server.language).references_need_recheck {
+            server.cx.add_gap(format!(
+                "The language server would also change {}, where the audit finds no use of `{}`.",
+                some_of(strays.iter().map(|spot| server.cx.describe(spot))),
+                uses.name
+            ));
+        }
+        Ok(inquiry.edits)
+    }
+
+    pub fn any_spell_out(&self, new_name: &str) -> bool {
+        self.0.values().any(|(_, text)| text != new_name)
+    }
+
+    /// Two spellings for one name, such as `b as a` and `a as b`, mean that both its sides are renamed.
+    fn add(&mut self, span: Span, text: String, new_name: &str) {
+        let known = self.0.entry(span.start).or_insert((span.end, text.clone()));
+        if known.0 == span.end && known.1 != text {
+            known.1 = new_name.into();
+        }
+    }
+
+    /// Whether an edit changes a word, or adds to it.
+    pub fn touch(&self, spot: &Spot, word: &str) -> bool {
+        let near = self.0.range(spot.line_start()..=spot.moved_to(end_of(spot, word))).next_back();
+        near.is_some_and(|(_, (end, _))| *end >= spot.position)
+    }
+
+    /// Whether a name that stood for two things becomes two names.
+    pub fn spell_out(&self, spot: &Spot, new_name: &str) -> bool {
+        self.0.get(spot).is_some_and(|(_, text)| text != new_name)
+    }
+
+    /// Where the new name takes the place of the old, and nothing more.
+    pub fn plain<'a>(&'a self, new_name: &'a str) -> impl Iterator<Item = &'a Spot> {
+        self.0.iter().filter(move |(_, (_, text))| text == new_name).map(|(spot, _)| spot)
+    }
+
+    /// Where a spot is after the edits, none of which adds a line.
+    pub fn follow(&self, spot: &Spot) -> Spot {
+        let mut position = spot.position;
+        for (start, (end, text)) in self.0.range(spot.line_start()..spot.clone()) {
+            position.character = (position.character + utf16_len(text) + start.position.character)
+                .saturating_sub(end.character);
+        }
+        spot.moved_to(position)
+    }
+
+    /// The spans that are replaced, and those of what replaces them.
+    pub fn spans(&self) -> [BTreeMap<Spot, Position>; 2] {
+        let after = |(start, (_, text)): (&Spot, &(Position, String))| {
+            let start = self.follow(start);
+            let end = end_of(&start, text);
+            (start, end)
+        };
+        [
+            self.0.iter().map(|(start, (end, _))| (start.clone(), *end)).collect(),
+            self.0.iter().map(after).collect(),
+        ]
+    }
+
+    pub fn by_file(&self) -> Vec<(PathBuf, Vec<TextEdit>)> {
+        let mut files: BTreeMap<PathBuf, Vec<_>> = BTreeMap::new();
+        for (start, (end, text)) in &self.0 {
+            let range: Range<Position> = start.position..*end;
+            files.entry(start.file.to_path_buf()).or_default().push(TextEdit { range, text: text.clone() });
+        }
+        files.into_iter().collect()
+    }
+}
+
+fn end_of(spot: &Spot, word: &str) -> Position {
+    Position { character: spot.position.character.saturating_add(utf16_len(word)), ..spot.position }
+}
+
+fn flatten(edit: WorkspaceEdit) -> Result<Vec<(Span, String)>> {
+    let mut files: Vec<_> = edit.changes.into_iter().flatten().collect();
+    match edit.document_changes {
+        Some(DocumentChanges::Edits(documents)) => files.extend(documents.into_iter().map(|document| {
+            let plain = |edit: OneOf<_, lsp_types::AnnotatedTextEdit>| match edit {
+                OneOf::Left(edit) => edit,
+                OneOf::Right(annotated) => annotated.text_edit,
+            };
+            (document.text_document.uri, document.edits.into_iter().map(plain).collect())
+        })),
+        Some(DocumentChanges::Operations(_)) => {
+            return Err(
+                Code::RefactoringRefused.because("this rename would move files, which glovebox does not do")
+            );
+        }
+        None => {}
+    }
+    let edits = files.iter().flat_map(|(uri, edits)| edits.iter().map(move |edit| (uri, edit)));
+    let placed = edits.filter_map(|(uri, edit)| Some((span(uri, edit.range)?, edit.new_text.clone())));
+    Ok(placed.filter(|(span, _)| span.start.position <= span.end).collect())
+}

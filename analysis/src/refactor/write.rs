@@ -1,0 +1,37 @@
+//! Requests that change files.
+
+use std::path::{Path, PathBuf};
+
+use protocol::edit::{Recover, Rewrite, Write, Written};
+use protocol::{Code, Result};
+
+use crate::Context;
+
+pub async fn apply(cx: &Context, rewrites: Vec<Rewrite>) -> Result<()> {
+    let outdated = Code::FileChanged.because("files kept changing, so nothing was written. Call again");
+    if cx.files_changed() {
+        return Err(outdated);
+    }
+    match cx.write(Write::Sources { rewrites, revision: cx.revision }).await? {
+        Written::Done => Ok(()),
+        Written::Outdated => Err(outdated),
+    }
+}
+
+/// Returns the directory that it made a repository of.
+pub async fn init_repository(cx: &Context, path: Option<&Path>, branch: String) -> Result<PathBuf> {
+    let located = cx.locate(path.unwrap_or(Path::new("."))).await?;
+    if !located.is_dir {
+        return Err(Code::InvalidArgument.because(format!("{} is not a directory", cx.label(&located.path))));
+    }
+    cx.write(Write::Repository { dir: located.path.clone(), branch }).await.map(|_| located.path)
+}
+
+/// What became of the writes that were cut short, if there are any. Files may change, so `cx` is spent.
+pub async fn recover(cx: &Context) -> Option<Vec<String>> {
+    if !cx.layout.has_unfinished_write {
+        return None;
+    }
+    let failed = |error: protocol::Error| vec![format!("A write is unfinished: {}.", error.message)];
+    Some(cx.ask(Recover).await.unwrap_or_else(failed))
+}

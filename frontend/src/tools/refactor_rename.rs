@@ -1,0 +1,43 @@
+use analysis::{Context, Spot};
+use protocol::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::page::Row;
+use super::place::Place;
+use super::refactoring::Applying;
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RefactorRename {
+    #[serde(flatten)]
+    place: Place,
+    new_name: String,
+    #[serde(flatten)]
+    applying: Applying,
+}
+
+impl Tool for RefactorRename {
+    const NAME: &'static str = "refactor_rename";
+    const TOOLSET: Toolset = Toolset::Refactor;
+    const DESCRIPTION: &'static str = "Renames a symbol everywhere. Every refactor tool previews a diff with its new \
+        errors; `apply` with that `digest` writes it, and `force` does so despite gaps or errors.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let new_name = self.new_name.trim();
+        let rename = analysis::rename(cx, &self.place.target(cx).await?, new_name).await?;
+        let mut left = Vec::new();
+        for (spots, reason, heading) in [
+            (rename.unresolved, "unresolved", "Left unresolved in"),
+            (rename.mentions, "comment or string", "Left in a comment or string in"),
+        ] {
+            for mut row in Row::quoting(cx, &Vec::<Spot>::from_iter(spots)).await? {
+                (row.heading, row.value["reason"]) = (format!("{heading} {}", row.heading), reason.into());
+                left.push(row);
+            }
+        }
+        let what = format!("Rename `{}` to `{new_name}`", rename.old_name);
+        self.applying.conclude(cx, &what, rename.preview, left).await
+    }
+}

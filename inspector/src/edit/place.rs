@@ -1,0 +1,65 @@
+//! A name in a directory that was reached through no symlink.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use nix::fcntl::{AtFlags, OFlag, open, openat};
+use nix::sys::stat::{Mode, fstat, fstatat, mkdirat, umask};
+use nix::unistd::{UnlinkatFlags, unlinkat};
+
+pub struct Place<'a> {
+    dir: OwnedFd,
+    name: &'a OsStr,
+}
+
+impl<'a> Place<'a> {
+    /// The jail has no `openat2`, so this takes one step at a time.
+    pub fn of(path: &'a Path) -> io::Result<Self> {
+        let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+        let flags = OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW;
+        let mut dir = open("/", flags, Mode::empty())?;
+        for step in parent.iter().skip(1) {
+            dir = openat(&dir, step, flags, Mode::empty())?;
+        }
+        Ok(Self { dir, name })
+    }
+
+    pub fn is_taken(&self) -> bool {
+        fstatat(&self.dir, self.name, AtFlags::AT_SYMLINK_NOFOLLOW).is_ok()
+    }
+
+    pub fn open(&self, access: OFlag) -> io::Result<File> {
+        let flags = access | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_NOCTTY;
+        let file = File::from(openat(&self.dir, self.name, flags, Mode::empty())?);
+        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other(crate::disk::NOT_REGULAR)) }
+    }
+
+    pub fn make_file(&self) -> io::Result<File> {
+        let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL;
+        let file = openat(&self.dir, self.name, flags, self.mode(0o664)?)?;
+        self.sync().map(|()| file.into())
+    }
+
+    pub fn make_dir(&self) -> io::Result<()> {
+        mkdirat(&self.dir, self.name, self.mode(0o775)?)?;
+        self.sync()
+    }
+
+    pub fn remove(&self, kind: UnlinkatFlags) -> io::Result<()> {
+        unlinkat(&self.dir, self.name, kind)?;
+        self.sync()
+    }
+
+    /// The daemon's umask is not the user's, so what is new is as open as its directory.
+    fn mode(&self, most: libc::mode_t) -> io::Result<Mode> {
+        umask(Mode::empty());
+        Ok(Mode::from_bits_truncate(fstat(&self.dir)?.st_mode & most))
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        File::from(openat(&self.dir, ".", OFlag::O_RDONLY, Mode::empty())?).sync_all()
+    }
+}

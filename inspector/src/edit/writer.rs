@@ -1,0 +1,202 @@
+//! Applies a change, and takes it back. Files are overwritten in place: that keeps their mode, owner
+//! and attributes, and lets the jail grant each one alone. The supervisor's journal makes it safe.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::Path;
+
+use nix::fcntl::OFlag;
+use nix::unistd::UnlinkatFlags;
+use protocol::edit::{Applied, Change, Rewrite, Undo, Undone};
+use protocol::{Code, Error, Result};
+
+use super::place::Place;
+
+pub fn apply(change: &Change) -> Applied {
+    if let Err(error) = check(change) {
+        return Applied::Refused(error);
+    }
+    write(change).map_or_else(Applied::Failed, |()| Applied::Whole)
+}
+
+fn check(change: &Change) -> Result<()> {
+    let new_files = change.rewrites.iter().filter(|rewrite| rewrite.before.is_none());
+    for path in change.dirs.iter().chain(new_files.map(|rewrite| &rewrite.file)) {
+        if Place::of(path).is_ok_and(|place| place.is_taken()) {
+            return Err(Code::FileChanged.because(format!("{} already exists", path.display())));
+        }
+    }
+    for Rewrite { file, before, .. } in &change.rewrites {
+        let is_in_new_repository = |dir: &Path| dir.ends_with(".git") && file.starts_with(dir);
+        if rules::is_loaded_by_host(&file.to_string_lossy())
+            && !change.dirs.iter().any(|dir| is_in_new_repository(dir))
+        {
+            return Err(Code::RefactoringRefused.because(format!(
+                "{} runs without being asked, so glovebox never writes it. Review the diff and use `git apply`",
+                file.display()
+            )));
+        }
+        if let Some(before) = before {
+            open_holding(file, before)?;
+        }
+    }
+    Ok(())
+}
+
+fn write(change: &Change) -> Result<()> {
+    for dir in &change.dirs {
+        Place::of(dir).and_then(|place| place.make_dir()).map_err(failure(dir))?;
+    }
+    for Rewrite { file, before, after } in &change.rewrites {
+        let opened = match before {
+            // Again, since an editor takes no lock.
+            Some(before) => open_holding(file, before)?,
+            None => Place::of(file).and_then(|place| place.make_file()).map_err(failure(file))?,
+        };
+        overwrite(&opened, before.as_deref().unwrap_or_default().as_bytes(), after).map_err(failure(file))?;
+    }
+    Ok(())
+}
+
+fn open_holding(path: &Path, expected: &str) -> Result<File> {
+    let file = Place::of(path).and_then(|place| place.open(OFlag::O_RDWR)).map_err(failure(path))?;
+    if file.metadata().map_err(failure(path))?.nlink() > 1 {
+        return Err(Code::WriteFailed.because(format!(
+            "{} has a second hard link, which may lie outside the workspace. Use `git apply`",
+            path.display()
+        )));
+    }
+    if read(&file, expected.len()).map_err(failure(path))? != expected.as_bytes() {
+        return Err(Code::FileChanged.because(format!("{} has changed. Preview again", path.display())));
+    }
+    Ok(file)
+}
+
+/// One byte more than `longest` is enough to tell that a file differs.
+fn read(file: &File, longest: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.take(longest as u64 + 1).read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn overwrite(file: &File, present: &[u8], text: &str) -> io::Result<()> {
+    file.write_all_at(text.as_bytes(), 0)?;
+    if present.len() > text.len() {
+        file.set_len(text.len() as u64)?;
+    }
+    file.sync_data()
+}
+
+fn failure(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| {
+        let remedy = match error.kind() {
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => "Make it writable",
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "Free some space",
+            _ => "Check it, and preview again",
+        };
+        Code::WriteFailed.because(format!("cannot write {}: {error}. {remedy}", path.display()))
+    }
+}
+
+#[derive(PartialEq)]
+enum State {
+    Before,
+    After,
+    Torn(Vec<u8>),
+    /// Something else has changed it.
+    Foreign,
+}
+
+pub fn undo(Undo { change, keep_whole }: &Undo) -> Result<Undone> {
+    let states = change.rewrites.iter().map(state_of).collect::<Result<Vec<_>>>()?;
+    if *keep_whole && states.iter().all(|state| *state == State::After) {
+        return Ok(Undone::KeptWhole);
+    }
+    // Someone has worked here since, and may rely on a new file.
+    let keeps_new = states.contains(&State::Foreign);
+    let mut left = Vec::new();
+    for (Rewrite { file, before, after }, state) in change.rewrites.iter().zip(&states).rev() {
+        let present = match state {
+            State::Before => continue,
+            State::After if before.is_some() || !keeps_new => after.as_bytes(),
+            State::Torn(present) => present,
+            State::After | State::Foreign => {
+                left.push(file.clone());
+                continue;
+            }
+        };
+        let restore = |place: Place| match before {
+            Some(before) => overwrite(&place.open(OFlag::O_WRONLY)?, present, before),
+            None => place.remove(UnlinkatFlags::NoRemoveDir),
+        };
+        Place::of(file).and_then(restore).map_err(failure(file))?;
+    }
+    for dir in change.dirs.iter().rev().filter(|_| !keeps_new) {
+        // One that was never made, or that holds something else, needs no removing.
+        let _ = Place::of(dir).and_then(|place| place.remove(UnlinkatFlags::RemoveDir));
+    }
+    Ok(Undone::RolledBack { left })
+}
+
+fn state_of(Rewrite { file, before, after }: &Rewrite) -> Result<State> {
+    let (old, new) = (before.as_deref().unwrap_or_default().as_bytes(), after.as_bytes());
+    let opened = Place::of(file).and_then(|place| place.open(OFlag::O_RDONLY));
+    Ok(match opened.and_then(|opened| read(&opened, old.len().max(new.len()))) {
+        Ok(present) if present == old && before.is_some() => State::Before,
+        Ok(present) if present == new => State::After,
+        Ok(present) if is_torn(&present, old, new) => State::Torn(present),
+        Err(error) if error.kind() == ErrorKind::NotFound && before.is_none() => State::Before,
+        Err(error) if [Some(libc::EACCES), Some(libc::EIO)].contains(&error.raw_os_error()) => {
+            return Err(failure(file)(error));
+        }
+        _ => State::Foreign,
+    })
+}
+
+/// Whether writing `new` over `old`, and then `old` again, could have stopped at this.
+fn is_torn(present: &[u8], old: &[u8], new: &[u8]) -> bool {
+    let agreeing = |from: usize, text: &[u8]| {
+        from + present.iter().zip(text).skip(from).take_while(|(a, b)| a == b).count()
+    };
+    let written = agreeing(agreeing(0, old), new);
+    let is_rest_old = written == present.len() || old.get(written..) == present.get(written..);
+    is_rest_old && present.len() >= old.len().min(new.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn write_part(file: &mut Vec<u8>, text: &[u8], bytes: usize) {
+        let bytes = bytes.min(text.len());
+        file.splice(..bytes.min(file.len()), text[..bytes].iter().copied());
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, ..crate::testing::seeded() })]
+
+        #[test]
+        fn every_interrupted_write_is_recognised(
+            old in "[ab]{0,8}", new in "[ab]{0,8}", written in 0..10usize, is_cut: bool, restored in 0..10usize
+        ) {
+            let (old, new) = (old.as_bytes(), new.as_bytes());
+            let mut file = old.to_vec();
+            write_part(&mut file, new, written);
+            if is_cut && written >= new.len() {
+                file.truncate(new.len());
+            }
+            write_part(&mut file, old, restored);
+            prop_assert!(is_torn(&file, old, new));
+        }
+    }
+
+    #[test]
+    fn a_person_s_edit_is_not_taken_for_one() {
+        for present in ["", "old(1)\n", "old(1); old(2) // note\n", "newer(1); old(2)\n", "old(3); old(2)\n"]
+        {
+            assert!(!is_torn(present.as_bytes(), b"old(1); old(2)\n", b"newer(1); newer(2)\n"), "{present}");
+        }
+    }
+}

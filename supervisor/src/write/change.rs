@@ -1,0 +1,123 @@
+//! What a write may change, and the rights that its writer gets for it.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use jail_helper::WriteGrant;
+use protocol::edit::{Change, Rewrite};
+use protocol::{Code, Result};
+
+use crate::Snapshot;
+
+const GIT_DIRS: [&str; 7] =
+    ["objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags", "info"];
+const GIT_CONFIG: &str =
+    "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = false\n\tlogallrefupdates = true\n";
+
+pub fn of_sources(snapshot: &Snapshot, rewrites: Vec<Rewrite>) -> Result<Change> {
+    let mut dirs = BTreeSet::new();
+    for Rewrite { file, .. } in &rewrites {
+        check(snapshot, file)?;
+        if policies::language_of(file).is_none() {
+            return Err(Code::RefactoringRefused.because(format!("{} is not a source file", file.display())));
+        }
+        let missing = file.ancestors().skip(1).take_while(|dir| dir.symlink_metadata().is_err());
+        dirs.extend(missing.map(Path::to_path_buf));
+    }
+    Ok(Change { dirs: dirs.into_iter().collect(), rewrites })
+}
+
+/// The caller chooses nothing in `.git` but the branch's name.
+pub fn of_repository(snapshot: &Snapshot, dir: &Path, branch: &str) -> Result<Change> {
+    check(snapshot, dir)?;
+    if !is_branch_name(branch) {
+        return Err(Code::InvalidArgument.because(format!("`{branch}` is not a valid name for a branch")));
+    }
+    let mut entries = dir.read_dir().into_iter().flatten().flatten();
+    if entries.any(|entry| policies::is_git_dir(&entry.file_name())) {
+        return Err(Code::InvalidArgument
+            .because(format!("{} already has a .git, which is left as it is", dir.display())));
+    }
+    let git = dir.join(".git");
+    // Git takes a directory for a repository once it has a HEAD, so that comes last.
+    let files = [("config", GIT_CONFIG.into()), ("HEAD", format!("ref: refs/heads/{branch}\n"))];
+    Ok(Change {
+        dirs: [git.clone()].into_iter().chain(GIT_DIRS.map(|name| git.join(name))).collect(),
+        rewrites: files.map(|(name, after)| Rewrite { file: git.join(name), before: None, after }).into(),
+    })
+}
+
+/// As `git check-ref-format --branch`.
+fn is_branch_name(name: &str) -> bool {
+    let is_part = |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
+    name.split('/').all(is_part)
+        && !name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
+        && !["..", "@{"].iter().any(|pair| name.contains(pair))
+        && !(name.starts_with('-') || name.ends_with('.') || name == "HEAD" || name.len() > 255)
+}
+
+/// A path must be under a root, withheld by no rule, and reached through no symlink.
+fn check(snapshot: &Snapshot, path: &Path) -> Result<()> {
+    if snapshot.boundary.check(path)?.path() != path {
+        return Err(Code::WriteFailed.because(format!(
+            "{} leads through a symlink, and nothing is written through one",
+            path.display()
+        )));
+    }
+    check_in_root(snapshot, path)
+}
+
+fn check_in_root(snapshot: &Snapshot, path: &Path) -> Result<()> {
+    let is_plain = !path.components().any(|part| part == Component::ParentDir);
+    if is_plain && snapshot.session.roots.iter().any(|root| path.starts_with(root)) {
+        return Ok(());
+    }
+    Err(Code::PathOutsideWorkspaceBoundary
+        .because(format!("{} is not under a root, and only roots are written", path.display())))
+}
+
+/// A journal's paths passed [`check`] once. The writer meets any symlink that has appeared since.
+pub fn check_recorded(snapshot: &Snapshot, change: &Change) -> Result<()> {
+    paths(change).try_for_each(|path| check_in_root(snapshot, path))
+}
+
+pub(super) fn paths(change: &Change) -> impl Iterator<Item = &PathBuf> {
+    change.dirs.iter().chain(change.rewrites.iter().map(|rewrite| &rewrite.file))
+}
+
+pub fn grant(roots: &BTreeSet<PathBuf>, change: &Change) -> Vec<WriteGrant> {
+    let new_files = change.rewrites.iter().filter(|rewrite| rewrite.before.is_none());
+    let new = new_files.map(|rewrite| &rewrite.file).chain(&change.dirs);
+    let parents: BTreeSet<_> = new
+        .filter_map(|path| path.parent())
+        .filter(|parent| !change.dirs.iter().any(|dir| dir == parent))
+        .collect();
+    let beneath = |root: &PathBuf| {
+        let relative = |path: &Path| path.strip_prefix(root).ok().map(PathBuf::from);
+        WriteGrant {
+            root: root.clone(),
+            files: change.rewrites.iter().filter_map(|rewrite| relative(&rewrite.file)).collect(),
+            dirs: parents.iter().filter_map(|dir| relative(dir)).collect(),
+        }
+    };
+    roots.iter().map(beneath).filter(|grant| !grant.files.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    #[test]
+    fn git_agrees_on_branch_names() {
+        let odd = [
+            "", "a b", "a..b", ".a", "a/.b", "a/", "a//b", "a.", "a.lock", "-a", "HEAD", "a@{b", "a\nb",
+            "a\\b",
+        ];
+        for name in odd.into_iter().chain(["main", "feature/é-1.2", "a@b"]) {
+            let git = Command::new("git").args(["check-ref-format", "--branch", name]).output().unwrap();
+            assert_eq!(is_branch_name(name), git.status.success(), "{name:?}");
+        }
+    }
+}

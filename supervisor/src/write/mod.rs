@@ -1,0 +1,169 @@
+//! Has a one-shot jailed writer make a change: all of it or none, even across a crash.
+
+mod change;
+mod journal;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use change::{grant, of_sources};
+use journal::{Journal, Turn};
+use protocol::edit::{Applied, Apply, Change, Undo, Undone, Write, Written};
+use protocol::inspect::Method;
+use protocol::{Code, Error, Result};
+
+use crate::Snapshot;
+use crate::provider::{End, Provider};
+
+const POLICY: &str = "write";
+const MAX_NAMED_FILES: usize = 10;
+
+/// Proof that the user started a connection's frontend with `--allow-writes`.
+#[derive(Clone, Copy)]
+pub struct Allowed;
+
+pub fn is_unfinished(snapshot: &Snapshot) -> bool {
+    !Journal::touching(&snapshot.session).is_empty()
+}
+
+pub async fn write(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>, request: Write) -> Result<Written> {
+    allowed.ok_or_else(Error::writes_disabled)?;
+    let turn = Turn::take(&snapshot.session).await?;
+    if let Some(journal) = Journal::touching(&snapshot.session).first() {
+        return Err(Code::WriteFailed.because(format!("nothing was written. {}", journal.warning())));
+    }
+    let change = match request {
+        Write::Sources { revision, .. } if revision != Some(snapshot.tree.current().await?.revision) => {
+            return Ok(Written::Outdated);
+        }
+        Write::Sources { rewrites, .. } => change::of_sources(snapshot, rewrites)?,
+        Write::Repository { dir, branch } => change::of_repository(snapshot, &dir, &branch)?,
+    };
+    let snapshot = snapshot.clone();
+    uninterrupted(turn, async move { apply(&snapshot, change).await.map(|()| Written::Done) }).await
+}
+
+/// A cancelled call or a closed connection must not stop a writer halfway.
+async fn uninterrupted<T: Send + 'static>(
+    turn: Turn,
+    work: impl Future<Output = Result<T>> + Send + 'static,
+) -> Result<T> {
+    let task = tokio::spawn(async move {
+        let _turn = turn;
+        work.await
+    });
+    task.await.map_err(|error| Code::WriteFailed.because(error))?
+}
+
+async fn apply(snapshot: &Snapshot, change: Change) -> Result<()> {
+    let writer = Writer::start(snapshot, &change).await?;
+    let journal = Journal::begin(&snapshot.session, &change).await?;
+    let (cause, keep_whole) = match writer.run(&Apply(change.clone())).await {
+        Ok(Applied::Whole) => return journal.end(),
+        Ok(Applied::Refused(error)) => {
+            journal.end()?;
+            return Err(error.code.because(format!("nothing was written: {}", error.message)));
+        }
+        Ok(Applied::Failed(error)) => (error, false),
+        Err(error) => (Code::WriteFailed.because(error.message), true),
+    };
+    match settle(snapshot, &journal, change, keep_whole).await {
+        Ok(None) => Ok(()),
+        Ok(Some(outcome)) => Err(cause.code.because(format!("{}. The write {outcome}", cause.message))),
+        Err(error) => Err(Code::WriteFailed.because(format!(
+            "{}. It could not be rolled back either: {}. {}",
+            cause.message,
+            error.message,
+            journal.warning()
+        ))),
+    }
+}
+
+/// Ends a journal. Completes "The write …", unless the change turns out to be whole.
+async fn settle(
+    snapshot: &Snapshot,
+    journal: &Journal,
+    change: Change,
+    keep_whole: bool,
+) -> Result<Option<String>> {
+    let undo = Undo { change, keep_whole };
+    let outcome = match Writer::start(snapshot, &undo.change).await?.run(&undo).await?? {
+        Undone::KeptWhole => None,
+        Undone::RolledBack { left } if left.is_empty() => {
+            Some("was rolled back, and every file is as before".into())
+        }
+        Undone::RolledBack { left } => {
+            let copies = journal.keep_originals(&undo.change, &left)?;
+            Some(format!(
+                "was rolled back, but for {}, since something else changed files meanwhile. What they held \
+                 before it is in {}",
+                some_of(&left),
+                copies.display()
+            ))
+        }
+    };
+    journal.end().map(|()| outcome)
+}
+
+pub async fn recover(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>) -> Result<Vec<String>> {
+    // A write that is under way ends first.
+    let turn = Turn::take(&snapshot.session).await?;
+    let snapshot = snapshot.clone();
+    let work = async move {
+        let mut reports = Vec::new();
+        for journal in Journal::touching(&snapshot.session) {
+            let outcome = async {
+                let change = journal.change()?;
+                change::check_recorded(&snapshot, &change)?;
+                settle(&snapshot, &journal, change, true).await
+            };
+            if allowed.is_none() || !journal.lies_within(&snapshot.session) {
+                reports.push(journal.warning());
+                continue;
+            }
+            reports.push(match outcome.await {
+                Ok(None) => "An earlier write was cut short after its last file, and is whole.".into(),
+                Ok(Some(outcome)) => format!("An earlier write was cut short. It {outcome}."),
+                Err(error) => format!("{} Rolling it back failed: {}.", journal.warning(), error.message),
+            });
+        }
+        Ok(reports)
+    };
+    uninterrupted(turn, work).await
+}
+
+fn some_of(files: &[PathBuf]) -> String {
+    let named: Vec<_> = files.iter().take(MAX_NAMED_FILES).map(|file| file.to_string_lossy()).collect();
+    match files.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
+
+struct Writer(Provider);
+
+impl Writer {
+    async fn start(snapshot: &Snapshot, change: &Change) -> Result<Self> {
+        let policy = policies::named(POLICY).expect("the writer's policy is shipped");
+        let mut launch = snapshot.prepare(policy, &Default::default(), None, None).await?;
+        launch.plan.writes = grant(&snapshot.session.roots, change);
+        Provider::launch(snapshot, policy, None, launch).await.map(Self).map_err(failure)
+    }
+
+    /// Returns once the process is gone, so that nothing is written later.
+    async fn run<M: Method>(self, job: &M) -> Result<M::Answer> {
+        let answer = self.0.rpc.request(M::NAME, job).answer().await;
+        self.0.life.end(End::Retired);
+        self.0.life.reaped.notified().await;
+        let answer =
+            answer.map_err(failure)?.map_err(|refusal| Code::WriteFailed.because(refusal.message))?;
+        serde_json::from_str(answer.get()).map_err(|error| Code::WriteFailed.because(error))
+    }
+}
+
+fn failure(end: End) -> Error {
+    match end {
+        End::Failed(error) | End::Refused(error) => error,
+        End::Retired => Code::WriteFailed.because("the writer was stopped"),
+    }
+}
