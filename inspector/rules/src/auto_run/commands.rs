@@ -15,6 +15,8 @@ const NO_COMMANDS: &[&str] = &[
     "prompt",
     "statusMessage",
     "timeout",
+    "timeoutSec",
+    "comment",
     "url",
     "headers",
     "if",

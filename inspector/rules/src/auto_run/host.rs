@@ -17,8 +17,11 @@ pub(super) enum Host {
     Mcp,
     Cursor,
     Codex,
-    CodexHooks,
+    Hooks,
     Gemini,
+    Opencode,
+    OpencodePlugin,
+    Zed,
     AgentEnv,
     PackageJson,
     Npmrc,
@@ -49,10 +52,22 @@ impl Host {
             (".vscode", "settings.json") => Self::VscodeSettings,
             (_, "devcontainer.json" | ".devcontainer.json") => Self::Devcontainer,
             (".claude", _) if name.starts_with("settings") && name.ends_with(".json") => Self::Claude,
-            (_, ".mcp.json") | (".vscode" | ".cursor" | ".roo", "mcp.json") => Self::Mcp,
+            (_, ".mcp.json") | (".vscode" | ".cursor" | ".roo" | ".github" | ".amazonq", "mcp.json") => {
+                Self::Mcp
+            }
+            ("settings", "mcp.json") if under(".kiro") => Self::Mcp,
             (".cursor", "hooks.json" | "environment.json") => Self::Cursor,
             (".codex", "config.toml") => Self::Codex,
-            (".codex", "hooks.json") => Self::CodexHooks,
+            (".codex" | ".windsurf", "hooks.json") => Self::Hooks,
+            ("hooks", _) if directory.ends_with(".github/hooks") && name.ends_with(".json") => Self::Hooks,
+            (_, "opencode.json" | "opencode.jsonc") => Self::Opencode,
+            ("plugin" | "plugins", _)
+                if name_of(directory_of(directory)) == ".opencode"
+                    && (name.ends_with(".js") || name.ends_with(".ts")) =>
+            {
+                Self::OpencodePlugin
+            }
+            (".zed", "settings.json") => Self::Zed,
             (".gemini", "settings.json") => Self::Gemini,
             (".gemini" | ".codex", ".env") => Self::AgentEnv,
             (_, "package.json") => Self::PackageJson,
@@ -87,7 +102,17 @@ impl Host {
     /// Whether the whole file is code, and not settings.
     pub fn is_program(self) -> bool {
         use Host::*;
-        matches!(self, Pnpmfile | PythonSetup | Pth | PythonStartup | BuildScript | OptInScript | GitHook)
+        matches!(
+            self,
+            OpencodePlugin
+                | Pnpmfile
+                | PythonSetup
+                | Pth
+                | PythonStartup
+                | BuildScript
+                | OptInScript
+                | GitHook
+        )
     }
 
     pub fn parse(self, text: &str) -> Parsed {

@@ -91,6 +91,8 @@ fn assess(
     let is_secret = match entry.extra.shape {
         Shape::Token => !is_placeholder(secret),
         Shape::Random => !is_placeholder(secret) && is_random(secret),
+        // .NET names an assembly by a hash of its public key.
+        Shape::Assigned if before(text, range.start, 20).to_lowercase().contains("publickeytoken=") => false,
         Shape::Assigned => !is_illustration(place) && !is_placeholder(secret) && is_random(secret),
         // A signed URL names its key openly.
         Shape::KeyId => {
