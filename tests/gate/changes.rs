@@ -151,6 +151,21 @@ fn a_missing_base_is_blocked_with_a_command_that_fetches_it() {
 }
 
 #[test]
+fn a_base_that_no_fetch_would_bring_has_its_own_remedy() {
+    let sandbox = repository();
+    let refusal = |args: &[&str]| failure(&gate(&sandbox, args), "INVALID_ARGUMENT").to_owned();
+    assert!(refusal(&["--base="]).contains("is empty"));
+    assert!(refusal(&["--base=main..change"]).contains("is a range"));
+
+    sandbox.base.git(&["clone", "-q", "--shared", "root", "shared"]);
+    let args = ["../shared", "--base=origin/main"];
+    assert!(refusal(&args).contains("`git repack -a -d`"));
+    sandbox.base.git(&["-C", "shared", "repack", "-a", "-d"]);
+    std::fs::remove_file(sandbox.base.path("shared/.git/objects/info/alternates")).unwrap();
+    check(&sandbox, &args, "pass", &[]);
+}
+
+#[test]
 fn a_shallow_history_is_never_taken_for_whole() {
     let sandbox = repository();
     let root = &sandbox.root;

@@ -138,12 +138,19 @@ fn no_encoding_makes_text_a_binary() {
     };
     sandbox.root.write("a.ps1", utf16(1, u16::to_le_bytes));
     sandbox.root.write("b", utf16(2, u16::to_be_bytes));
-    let starts: [(&str, &[u8]); 4] =
-        [("c.sh", b"\xff\xfe\n"), ("d.js", b"//\xff\0\n"), ("e", b"\0\n"), ("f.png", b"caf\xe9\n")];
+    let starts: [(&str, &[u8]); 6] = [
+        ("c.sh", b"\xff\xfe\n"),
+        ("d.js", b"//\xff\0\n"),
+        ("e", b"\0\n"),
+        ("f.png", b"caf\xe9\n"),
+        ("g/.env.local", b"#\xff\0\n"),
+        ("g/Makefile", b"#\xff\0\n"),
+    ];
     for (name, start) in starts {
         sandbox.root.write(name, [start, leak(3).as_bytes()].concat());
     }
-    let found = ["a.ps1", "b", "c.sh", "d.js", "e", "f.png"].map(|name| format!("block secret {name}:2"));
+    let found = ["a.ps1", "b", "c.sh", "d.js", "e", "f.png", "g/.env.local", "g/Makefile"]
+        .map(|name| format!("block secret {name}:2"));
     found_every_way(&sandbox, &found.each_ref().map(String::as_str));
 }
 

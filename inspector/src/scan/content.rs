@@ -14,10 +14,19 @@ const HEAD_BYTES: usize = 8000;
 /// Programs and agents read these as text whatever bytes they hold, so a NUL hides none of them.
 #[rustfmt::skip]
 const TEXT_EXTENSIONS: &[&str] = &[
-    "bash", "bat", "c", "cc", "cfg", "cjs", "cmd", "conf", "cpp", "cs", "css", "env", "go", "h", "htm", "html", "ini",
-    "java", "js", "json", "jsonc", "jsx", "kt", "lua", "md", "mdc", "mdx", "mjs", "pem", "php", "pl", "properties",
-    "ps1", "py", "rb", "rs", "rst", "sh", "sql", "svg", "swift", "toml", "ts", "tsx", "txt", "vue", "xml", "yaml",
-    "yml", "zsh",
+    "adoc", "astro", "bash", "bat", "c", "cc", "cfg", "cjs", "cmake", "cmd", "conf", "cpp", "cs", "css", "csv",
+    "cts", "cxx", "dart", "env", "ex", "exs", "fish", "gemspec", "go", "gradle", "groovy", "h", "hcl", "hpp", "htm",
+    "html", "ini", "ipynb", "java", "js", "json", "json5", "jsonc", "jsonl", "jsx", "kt", "kts", "lua", "markdown",
+    "md", "mdc", "mdx", "mjs", "mk", "mts", "nix", "pem", "php", "pl", "properties", "ps1", "psm1", "py", "pyi",
+    "r", "rake", "rb", "rs", "rst", "scala", "sh", "sql", "svelte", "svg", "swift", "tf", "tfvars", "toml", "ts",
+    "tsv", "tsx", "txt", "vue", "xml", "yaml", "yml", "zsh",
+];
+/// Likewise, for files that are known by a name which may have a dot before it or a suffix after it.
+#[rustfmt::skip]
+const TEXT_NAMES: &[&str] = &[
+    "bashrc", "brewfile", "containerfile", "credentials", "dockerfile", "env", "gemfile", "gnumakefile", "id_dsa",
+    "id_ecdsa", "id_ed25519", "id_rsa", "jenkinsfile", "justfile", "makefile", "netrc", "podfile", "procfile",
+    "profile", "pypirc", "rakefile", "readme", "vagrantfile", "zshrc",
 ];
 /// These can begin with so many zeros that they pass for UTF-8.
 #[rustfmt::skip]
@@ -78,8 +87,11 @@ fn is_binary(path: &str, head: &[u8]) -> bool {
     }
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
     let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
-    let looks_binary = !is_utf8 || BINARY_EXTENSIONS.contains(&extension.as_str());
-    looks_binary && !TEXT_EXTENSIONS.contains(&extension.as_str()) && !rules::is_loaded_by_host(path)
+    let has_binary_name = BINARY_EXTENSIONS.contains(&extension.as_str());
+    let name = path.rsplit('/').next().unwrap_or_default().trim_start_matches('.').to_ascii_lowercase();
+    let has_text_name = TEXT_EXTENSIONS.contains(&extension.as_str())
+        || !has_binary_name && name.split('.').next().is_some_and(|stem| TEXT_NAMES.contains(&stem));
+    (!is_utf8 || has_binary_name) && !has_text_name && !rules::is_loaded_by_host(path)
 }
 
 /// The text as an editor reads it. A shell or an agent host takes no notice of a UTF-16 byte order mark,

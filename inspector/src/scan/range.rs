@@ -45,11 +45,7 @@ impl Range {
             ))
         })?;
         let find = |role, revision: &str| {
-            repository::commit(&repository, revision).ok_or_else(|| {
-                let fetch = fetch_command(revision, repository.is_shallow().unwrap_or(false));
-                Code::InvalidArgument
-                    .because(format!("the {role} revision `{revision}` is not in this clone. Run `{fetch}`"))
-            })
+            repository::commit(&repository, revision).ok_or_else(|| no_revision(&repository, role, revision))
         };
         let head = match &options.head {
             Head::Revision(revision) => Some(find("head", revision)?),
@@ -119,6 +115,22 @@ impl Range {
 
 pub fn merge_base(repository: &Repository, one: ObjectId, other: ObjectId) -> Option<ObjectId> {
     Some(repository.merge_base(one, other).ok()??.detach())
+}
+
+fn no_revision(repository: &Repository, role: &str, revision: &str) -> Error {
+    let cause = if revision.trim().is_empty() {
+        "is empty. Name a branch, a tag or a commit".into()
+    } else if revision.contains("..") {
+        "is a range. Give its two ends as the base and the head".into()
+    } else if crate::disk::exists(&repository.common_dir().join("objects/info/alternates")) {
+        "is not in this clone, which borrows objects from another that the jail cannot read. Run `git repack \
+         -a -d`, and delete objects/info/alternates from its git directory"
+            .into()
+    } else {
+        let fetch = fetch_command(revision, repository.is_shallow().unwrap_or(false));
+        format!("is not in this clone. Run `{fetch}`")
+    };
+    Code::InvalidArgument.because(format!("the {role} revision `{revision}` {cause}"))
 }
 
 fn no_merge_base(repository: &Repository, revision: &str) -> Error {
