@@ -82,7 +82,7 @@ pub struct Skip {
 
 pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
     let (path, options, compiled) = match scan {
-        Scan::Text(request) => return Ok(show(cx, cx.inspect(&request).await?)),
+        Scan::Text(request) => return Ok(show(cx, cx.inspect(&request).await??)),
         Scan::Input(request) => return Ok(show(cx, cx.inspect(&request).await??)),
         Scan::Directory { path, options, diagnostics } => {
             let dir = directory(cx, &path).await?;

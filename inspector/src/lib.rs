@@ -1,6 +1,7 @@
 //! The inspector: text search, syntax and git data. It runs only inside a jail, and every byte
 //! that it reads is hostile.
 
+pub mod classifier;
 mod disk;
 mod edit;
 mod git;

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::scan::{FlagQuoted, Report, ScanPath, ScanText, ValidateInput};
+use crate::scan::{FlagQuoted, GuardModel, Report, ScanPath, ScanText, ValidateInput};
 use crate::{Position, config, edit, git, search, usage};
 
 /// A typed inspector request.
@@ -58,7 +58,7 @@ methods! {
     FindDeclarationAt => Option<Declaration>, "inspect/declarationAt", "inspect";
     ListImports => Vec<Import>, "inspect/imports", "inspect";
     ScanPath => crate::Result<Report>, "scan/path", "scan";
-    ScanText => Report, "scan/text", "inspect";
+    ScanText => crate::Result<Report>, "scan/text", "inspect";
     ValidateInput => crate::Result<Report>, "scan/input", "inspect";
     FlagQuoted => Option<String>, "scan/quoted", "inspect";
     search::SearchText => Option<crate::Result<search::Hits>>, "inspect/searchText", "inspect";
@@ -81,6 +81,8 @@ pub struct Options {
     pub max_file_bytes: u64,
     pub secrets: SecretNames,
     pub gate: config::Gate,
+    pub guard_model: Option<GuardModel>,
+    pub guard_seconds: u32,
 }
 
 /// Globs that match a file's name in any letter case. An exempt name is never a secret.

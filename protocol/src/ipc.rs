@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::config::Config;
 use crate::edit::{Recover, Write, Written};
+use crate::scan::GuardModel;
 use crate::search::{Slice, Sliced};
 use crate::{Position, Result};
 
@@ -94,6 +95,7 @@ pub struct Session {
     pub writes_dir: Option<PathBuf>,
     /// It belongs to the connection, and is no part of the snapshot.
     pub allow_writes: bool,
+    pub guard_model: Option<GuardModel>,
     pub accept_weak_jail: bool,
     /// Spares the walk and the watches that find secrets, so only a policy that may read them can run.
     pub scan_only: bool,

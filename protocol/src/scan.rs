@@ -10,6 +10,9 @@ use crate::Position;
 /// The policy that a base revision supplies.
 pub const POLICY_FILE: &str = ".glovebox.toml";
 
+/// The reason for skipping a file that is not text.
+pub const BINARY: &str = "it is a binary";
+
 pub fn is_fingerprint(text: &str) -> bool {
     text.len() == 32 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
@@ -91,6 +94,20 @@ macro_rules! display_as_serialized {
 
 display_as_serialized!(Category, Sensitivity, Mode, Severity, Verdict);
 
+/// The canonical paths of a local text classifier's files.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct GuardModel {
+    pub config: PathBuf,
+    pub tokenizer: PathBuf,
+    pub weights: PathBuf,
+}
+
+impl GuardModel {
+    pub fn files(&self) -> [&PathBuf; 3] {
+        [&self.config, &self.tokenizer, &self.weights]
+    }
+}
+
 /// Scans a directory or one file.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ScanPath {
@@ -109,6 +126,7 @@ pub struct ScanText {
     pub path: String,
     pub mode: Option<Mode>,
     pub sensitivity: Option<Sensitivity>,
+    pub use_guard_model: Option<bool>,
 }
 
 /// Judges a value given at run time.
@@ -123,6 +141,7 @@ pub struct ValidateInput {
     pub project_root: Option<String>,
     pub mode: Option<Mode>,
     pub sensitivity: Option<Sensitivity>,
+    pub use_guard_model: Option<bool>,
 }
 
 /// Asks which rule, if any, flags the repository's text in an answer, as `Shown` spells it.
@@ -144,6 +163,8 @@ pub struct ScanOptions {
     /// These two outrank the policy, which outranks the user's configuration.
     pub mode: Option<Mode>,
     pub sensitivity: Option<Sensitivity>,
+    /// By default, it is used if the session has one.
+    pub use_guard_model: Option<bool>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,11 @@ use std::path::{Path, PathBuf};
 
 use jail_helper::TreeGrant;
 use nix::fcntl::OFlag;
-use policies::Access;
+use policies::{Access, Policy};
+use protocol::inspect::{Method, policy_for};
+use protocol::ipc::Session;
+use protocol::scan::{GuardModel, ScanPath, ScanText, ValidateInput};
+use protocol::{Code, Result};
 
 use crate::tree::{Index, Kind};
 
@@ -79,6 +83,31 @@ fn everything(index: &Index) -> Grants {
     roots.dedup_by(|inner, outer| inner.starts_with(outer));
     let outside = index.roots.iter().filter_map(|root| outside_git_dir(root, index));
     Grants { trees: roots.into_iter().chain(outside).map(TreeGrant::whole).collect(), ..Grants::default() }
+}
+
+pub fn check_guard_model(session: &Session) -> Result<()> {
+    for file in session.guard_model.iter().flat_map(GuardModel::files) {
+        if let Some(root) = session.roots.iter().find(|root| file.starts_with(root)) {
+            return Err(Code::InvalidArgument.because(format!(
+                "--guard-model: {} lies under the root {}, and a repository may not supply its own judge. \
+                 Keep the model outside it",
+                file.display(),
+                root.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The model's files and nothing beside them, for the policies that score text.
+pub fn guard_model(policy: &Policy, session: &Session) -> Vec<TreeGrant> {
+    let scores = [ScanPath::NAME, ScanText::NAME, ValidateInput::NAME].map(policy_for);
+    let model = session.guard_model.iter().filter(|_| scores.contains(&Some(&policy.name)));
+    let grant = |file: &PathBuf| {
+        let (root, files) = (file.parent()?.into(), vec![file.file_name()?.into()]);
+        Some(TreeGrant { root, list: false, dirs: Vec::new(), files })
+    };
+    model.flat_map(GuardModel::files).filter_map(grant).collect()
 }
 
 /// A name that is not UTF-8 cannot travel in a plan, and so is not granted.

@@ -59,6 +59,7 @@ impl Snapshot {
                 );
             }
         }
+        grants::check_guard_model(&session)?;
         let boundary = Boundary::new(&session)?;
         let scratch = supervisor.scratch.child().map_err(no_scratch)?;
         let snapshot = Self {
@@ -172,6 +173,7 @@ impl Snapshot {
             self.boundary.add_library(library.clone());
             grants.trees.push(TreeGrant::whole(library));
         }
+        grants.trees.extend(grants::guard_model(policy, &self.session));
         let environments = policy.language.as_ref().and_then(|language| language.environments.as_ref());
         let folders = project
             .map(|project| folders::of(project, environments, &self.session, &index))

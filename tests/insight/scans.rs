@@ -37,6 +37,15 @@ fn the_tool_gives_the_gates_findings_and_names_what_was_excluded() {
 }
 
 #[test]
+fn binaries_are_summed_up_and_what_a_pattern_hid_is_named() {
+    let sandbox = sandbox!("--- old/a.ts\n--- old/b.ts");
+    (0..300).for_each(|number| sandbox.root.write(&format!("{number}.png"), b"\x89PNG\0"));
+    let result = sandbox.call("scan_repo_for_threats", json!({"excludePatterns": ["old"]}));
+    assert_eq!(each(&result["skipped"], "file"), ["old/a.ts", "old/b.ts", "0.png"]);
+    assert_eq!((&result["skipped"][2]["more"], &result["cursor"]), (&json!(299), &Value::Null));
+}
+
+#[test]
 fn validators_need_no_root() {
     let sandbox = sandbox!("");
     let mut host = Host::start(sandbox.command(&["serve", "--structured"]).current_dir("/"));

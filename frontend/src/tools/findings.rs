@@ -2,7 +2,7 @@
 
 use analysis::{Context, Finding, Report, Skip};
 use protocol::Result;
-use protocol::scan::{Mode, Sensitivity};
+use protocol::scan::{BINARY, Mode, Sensitivity};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -22,12 +22,17 @@ pub struct Strictness {
 #[derive(Hash)]
 enum Item<'a> {
     Finding(&'a Finding),
-    Skip(&'a Skip),
+    /// With the number of files like it that are not listed.
+    Skip(&'a Skip, usize),
 }
 
 pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> {
-    let items: Vec<_> =
-        report.findings.iter().map(Item::Finding).chain(report.skipped.iter().map(Item::Skip)).collect();
+    let (binaries, others): (Vec<_>, Vec<_>) =
+        report.skipped.iter().partition(|skip| !skip.untrusted && skip.reason.as_str() == BINARY);
+    let items: Vec<_> = (report.findings.iter().map(Item::Finding))
+        .chain(others.into_iter().map(|skip| Item::Skip(skip, 0)))
+        .chain(binaries.first().map(|first| Item::Skip(first, binaries.len() - 1)))
+        .collect();
     let unexamined = report.skipped.iter().filter(|skip| skip.untrusted).count();
     if unexamined > 0 {
         cx.add_gap(format!("{} should have been examined and could not be.", count(unexamined, "file")));
@@ -49,11 +54,18 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
             ),
             value: json!(finding),
         },
-        Item::Skip(skip) => Row {
-            heading: "Not examined".into(),
-            text: format!("  {}: {}", skip.file, skip.reason),
-            value: json!(skip),
-        },
+        Item::Skip(skip, more) => {
+            let (mut value, mut rest) = (json!(skip), String::new());
+            if *more > 0 {
+                value["more"] = json!(more);
+                rest = format!(" and {more} more");
+            }
+            Row {
+                heading: "Not examined".into(),
+                text: format!("  {}{rest}: {}", skip.file, skip.reason),
+                value,
+            }
+        }
     });
     let mut page = window.fill(cx, rows);
     let skipped = page.values.split_off(findings_here.min(page.values.len()));

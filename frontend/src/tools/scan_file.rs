@@ -14,10 +14,12 @@ use super::{Answer, Arguments, Tool, Toolset};
 const DEFAULT_NAME: &str = "input.md";
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct ScanFile {
     file: Option<PathBuf>,
     /// Scanned instead, as if it were `file`.
     content: Option<String>,
+    use_guard_model: Option<bool>,
     #[serde(flatten)]
     strictness: Strictness,
     #[serde(flatten)]
@@ -35,14 +37,16 @@ impl Tool for ScanFile {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let Strictness { mode, sensitivity } = self.strictness;
+        let use_guard_model = self.use_guard_model;
         let scan = match (self.content, self.file) {
             (Some(text), file) => {
                 let path = file.map_or(DEFAULT_NAME.into(), |file| cx.show(&file).to_string());
-                Scan::Text(ScanText { text, path, mode, sensitivity })
+                Scan::Text(ScanText { text, path, mode, sensitivity, use_guard_model })
             }
-            (None, Some(path)) => {
-                Scan::File { path, options: ScanOptions { mode, sensitivity, ..ScanOptions::default() } }
-            }
+            (None, Some(path)) => Scan::File {
+                path,
+                options: ScanOptions { mode, sensitivity, use_guard_model, ..ScanOptions::default() },
+            },
             (None, None) => return Err(Code::InvalidArgument.because("give `file`, `content` or both")),
         };
         findings::answer(cx, &self.paging, &analysis::scan(cx, scan).await?)

@@ -18,6 +18,7 @@ pub struct ScanRepo {
     base: Option<String>,
     head: Option<String>,
     exclude_patterns: Option<Vec<String>>,
+    use_guard_model: Option<bool>,
     #[serde(flatten)]
     strictness: Strictness,
     #[serde(flatten)]
@@ -37,6 +38,7 @@ impl Tool for ScanRepo {
             exclude: self.exclude_patterns.unwrap_or_default(),
             mode: self.strictness.mode,
             sensitivity: self.strictness.sensitivity,
+            use_guard_model: self.use_guard_model,
             ..ScanOptions::default()
         };
         let path = self.path.unwrap_or_else(|| ".".into());

@@ -11,7 +11,7 @@ use super::{Answer, Arguments, Tool, Toolset};
 
 /// The gravest of them say all that a caller needs, and fit one answer.
 const MAX_LISTED: usize = 8;
-const MAX_LINE_BYTES: usize = 800;
+const MAX_MESSAGE_BYTES: usize = 600;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -20,6 +20,7 @@ pub struct ValidateInput {
     /// Where it is bound. Default: all.
     #[schemars(with = "Option<String>", extend("enum" = ["sql", "markup", "template", "path", "prompt"]))]
     kind: Option<InputKind>,
+    use_guard_model: Option<bool>,
     /// These two come from aliases.
     #[schemars(skip)]
     allowed_keywords: Option<Vec<String>>,
@@ -44,6 +45,7 @@ impl Tool for ValidateInput {
             kind: self.kind,
             allowed: self.allowed_keywords.unwrap_or_default(),
             project_root: self.project_root,
+            use_guard_model: self.use_guard_model,
             ..Request::default()
         };
         validate(cx, request, self.strictness).await
@@ -61,10 +63,7 @@ pub async fn validate(
         (gravest.is_none_or(|severity| severity == Severity::Note), report.verdict != Verdict::Pass);
     let listed = &report.findings[..report.findings.len().min(MAX_LISTED)];
     let line = |Finding { severity, rule, message, remedy, .. }: &Finding| {
-        format!(
-            "{}\n",
-            protocol::Shown::line(format!("{severity} [{rule}] {message} {remedy}")).clipped(MAX_LINE_BYTES)
-        )
+        format!("{severity} [{rule}] {}\n  {remedy}\n", message.clone().clipped(MAX_MESSAGE_BYTES))
     };
     let fields = json!({
         "safe": safe,

@@ -7,6 +7,7 @@ use std::{env, fs};
 use admin::{Finder, Programs};
 use protocol::config::Config;
 use protocol::ipc::Session;
+use protocol::scan::GuardModel;
 use protocol::{Code, Result, Shown};
 
 use super::protected;
@@ -26,6 +27,9 @@ pub struct JailFlags {
     /// A directory of dependencies that providers may read; repeat for more
     #[arg(long = "read", value_name = "DIR")]
     pub reads: Vec<PathBuf>,
+    /// A local Hugging Face classifier whose scores add warnings to scans
+    #[arg(long, value_name = "DIR")]
+    pub guard_model: Option<PathBuf>,
     /// Run even where the kernel lacks a required layer of the jail
     #[arg(long)]
     pub accept_weak_jail: bool,
@@ -145,6 +149,11 @@ impl Launch {
                 .reads
                 .insert(dir.map_err(|cause| Code::InvalidArgument.because(format!("--read {cause}")))?);
         }
+        if let Some(dir) = &self.flags.guard_model {
+            let model = guard_model(dir, &session.roots)
+                .map_err(|cause| Code::InvalidArgument.because(format!("--guard-model {cause}")))?;
+            session.guard_model = Some(model);
+        }
         session.environment = environment("VIRTUAL_ENV", &session.roots);
         // A shell often has conda's base environment active, whatever the project.
         session.fallback_environment = environment("CONDA_PREFIX", &session.roots);
@@ -161,6 +170,27 @@ fn environment(variable: &str, roots: &BTreeSet<PathBuf>) -> Option<PathBuf> {
     let spelled = settings::variable(variable)?;
     let dir = unprotected(&spelled).and_then(|dir| grantable(&spelled, dir, roots));
     dir.inspect_err(|cause| tracing::warn!("{variable} is ignored: {}", Shown::line(cause))).ok()
+}
+
+/// Each file is resolved by itself, since those in Hugging Face's cache are symlinks.
+fn guard_model(dir: &Path, roots: &BTreeSet<PathBuf>) -> Result<GuardModel, String> {
+    directory(dir)?;
+    let file = |name| {
+        let spelled = dir.join(name);
+        let real = spelled.canonicalize().ok().filter(|real| real.is_file() && real.to_str().is_some());
+        let real = real.ok_or_else(|| {
+            format!(
+                "{} has no {name}. A model's directory needs config.json, tokenizer.json and model.safetensors",
+                dir.display()
+            )
+        })?;
+        grantable(&spelled, real, roots)
+    };
+    Ok(GuardModel {
+        config: file("config.json")?,
+        tokenizer: file("tokenizer.json")?,
+        weights: file("model.safetensors")?,
+    })
 }
 
 pub fn directory(spelled: &Path) -> Result<PathBuf, String> {

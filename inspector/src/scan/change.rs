@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use protocol::scan::Category;
+use protocol::scan::{BINARY, Category};
 use rayon::prelude::*;
 use rules::Level;
 
@@ -33,7 +33,7 @@ impl Change<'_> {
         let (mut all, mut old) = (Outcome::default(), Vec::new());
         for (path, (mut outcome, unchanged)) in outcomes {
             // A script that is too large to read must not pass for the one that was reviewed.
-            for skip in outcome.skipped.iter_mut().filter(|skip| skip.reason != examine::BINARY) {
+            for skip in outcome.skipped.iter_mut().filter(|skip| skip.reason != BINARY) {
                 skip.untrusted |= self.head.was_followed(path) && self.scope.exclusion(path).is_none();
             }
             all.add(outcome);
@@ -74,7 +74,7 @@ impl Change<'_> {
         Some((outcome, old))
     }
 
-    fn is_same(&self, path: &[u8], entry: &Entry, base: &Files, before: &Entry) -> bool {
+    pub fn is_same(&self, path: &[u8], entry: &Entry, base: &Files, before: &Entry) -> bool {
         match (&entry.content, &before.content) {
             (Content::Link(_) | Content::Alias, _) | (_, Content::Link(_)) => {
                 let reached = |files: &Files| files.target(path).map(|(_, target)| target.id);

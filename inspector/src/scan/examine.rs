@@ -1,14 +1,12 @@
 //! Applies the rules to one entry.
 
-use protocol::scan::Category;
+use protocol::scan::{BINARY, Category};
 use rules::Level;
 
 use super::content::{self, Unread};
 use super::files::{Content, Entry, Files, Resolved};
 use super::found::{Found, Outcome};
 use crate::secrets::Secrets;
-
-pub const BINARY: &str = "it is a binary";
 
 pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Outcome {
     let name = &*String::from_utf8_lossy(path);

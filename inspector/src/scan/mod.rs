@@ -5,6 +5,7 @@ mod content;
 mod examine;
 mod files;
 mod found;
+mod guard;
 mod history;
 mod judge;
 mod policy;
@@ -28,6 +29,7 @@ use rules::{InputOptions, Level, Repository};
 use self::change::Change;
 use self::files::{Entries, Files};
 use self::found::{Found, Outcome, Rule};
+use self::guard::Guard;
 use self::judge::Judge;
 use self::policy::{Policy, Sides};
 use self::range::Range;
@@ -52,29 +54,36 @@ const COMPILER_ERROR: Rule = Rule::new(
 pub struct Scanner {
     options: Options,
     secrets: Secrets,
+    guard: Guard,
     /// Unlike a search, a scan gains from every core.
     threads: OnceLock<Option<ThreadPool>>,
 }
 
 impl Scanner {
     pub fn new(options: Options) -> Self {
-        Self { secrets: Secrets::new(options.secrets.clone()), options, threads: OnceLock::new() }
+        let (secrets, guard) = (Secrets::new(options.secrets.clone()), Guard::new(&options));
+        Self { secrets, guard, options, threads: OnceLock::new() }
     }
 
-    pub fn text(&self, ScanText { text, path, mode, sensitivity }: &ScanText) -> Report {
+    pub fn text(&self, request: &ScanText) -> Result<Report> {
+        let ScanText { text, path, mode, sensitivity, use_guard_model } = request;
+        let scoring = self.guard.start(*use_guard_model)?;
         let mut outcome = Outcome::default();
         if text.len() as u64 > self.options.max_file_bytes {
             outcome.skip(path, "it is larger than limits.file_mb", true);
         } else {
             let found = examine::text(&Files::new(Entries::new(), None, 0), path, without_bom(text));
             outcome = Outcome { found, files: 1, bytes: text.len() as u64, ..outcome };
+            if let Some(scoring) = scoring {
+                outcome.found.extend(scoring.whole(path, without_bom(text))?);
+            }
         }
         let options = ScanOptions { mode: *mode, sensitivity: *sensitivity, ..ScanOptions::default() };
-        self.judge(&options, &Policy::default()).report(outcome)
+        Ok(self.judge(&options, &Policy::default()).report(outcome))
     }
 
     pub fn input(&self, request: &ValidateInput) -> Result<Report> {
-        let ValidateInput { text, kind, allowed, project_root, mode, sensitivity } = request;
+        let ValidateInput { text, kind, allowed, project_root, mode, sensitivity, use_guard_model } = request;
         if text.len() > MAX_INPUT_BYTES {
             return Err(Code::LimitExceeded
                 .because(format!("the input is over {MAX_INPUT_BYTES} bytes. Check it in parts")));
@@ -85,7 +94,11 @@ impl Scanner {
             Some(InputKind::Shell) => rules::validate_shell(text, allowed),
             kind => rules::validate_input_with(text, kind.as_slice(), &options),
         };
-        let outcome = Outcome { found: Found::of_hits("input", text, hits), ..Outcome::default() };
+        let mut outcome = Outcome { found: Found::of_hits("input", text, hits), ..Outcome::default() };
+        let is_for_a_model = matches!(kind, None | Some(InputKind::Prompt));
+        if let Some(scoring) = self.guard.start(use_guard_model.or((!is_for_a_model).then_some(false)))? {
+            outcome.found.extend(scoring.whole("input", text)?);
+        }
         let options = ScanOptions { mode: *mode, sensitivity: *sensitivity, ..ScanOptions::default() };
         Ok(self.judge(&options, &Policy::default()).report(outcome))
     }
@@ -103,6 +116,7 @@ impl Scanner {
     }
 
     fn scan(&self, ScanPath { root, path, options, compiled }: &ScanPath) -> Result<Report> {
+        let scoring = self.guard.start(options.use_guard_model)?;
         let mut dirs = path.ancestors().take_while(|dir| dir.starts_with(root));
         let top = dirs.find(|dir| !dir.is_symlink() && disk::exists(&dir.join(".git"))).unwrap_or(root);
         let under = path.strip_prefix(top).unwrap_or(path).as_os_str().as_bytes();
@@ -150,6 +164,9 @@ impl Scanner {
         }
         // Nothing was examined of a file that was asked for by name.
         outcome.skipped.iter_mut().for_each(|skip| skip.untrusted |= skip.file.as_bytes() == under);
+        if let Some(scoring) = &scoring {
+            outcome.add(scoring.files(&change, under)?);
+        }
         outcome.add(
             compiled.as_ref().map(|compiled| compiler_errors(compiled, top, &scope)).unwrap_or_default(),
         );
@@ -161,6 +178,7 @@ impl Scanner {
             scope.holds(file)
                 && scope.exclusion(file).is_none()
                 && (compiled.is_some() || entry.rule != COMPILER_ERROR.id)
+                && (entry.rule != guard::SCORE.id || (scoring.is_some() && base.is_none()))
         });
         outcome.found.extend(unused);
         let base = base.map(|(_, base)| base.fork.to_string());

@@ -202,7 +202,7 @@ fn decode(bytes: Result<Vec<u8>, Unread>) -> Result<String, String> {
     match bytes {
         Ok(bytes) => Ok(content::readings(&bytes).next().unwrap_or_default().replace("\r\n", "\n")),
         Err(Unread::Because(reason)) => Err(reason),
-        Err(Unread::Binary) => Err(super::examine::BINARY.into()),
+        Err(Unread::Binary) => Err(protocol::scan::BINARY.into()),
     }
 }
 

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use policies::Policy;
-use protocol::config::Config;
-use protocol::ipc::Notice;
+use protocol::ipc::{Notice, Session};
 use protocol::{Shown, inspect, uri};
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -52,12 +51,14 @@ impl Client {
         }
     }
 
-    pub fn initialize_params(&self, config: &Config, secrets: &policies::SecretList) -> Value {
+    pub fn initialize_params(&self, session: &Session, secrets: &policies::SecretList) -> Value {
         let Some(language) = &self.policy.language else {
             let options = inspect::Options {
-                max_file_bytes: config.limits.file_mb.bytes(),
+                max_file_bytes: session.config.limits.file_mb.bytes(),
                 secrets: secrets.as_data(),
-                gate: config.gate,
+                gate: session.config.gate,
+                guard_model: session.guard_model.clone(),
+                guard_seconds: session.config.limits.guard_seconds.0,
             };
             return json!({"initializationOptions": options});
         };

@@ -94,7 +94,7 @@ impl Provider {
             .rpc
             .request(
                 "initialize",
-                &provider.client.initialize_params(&snapshot.session.config, &snapshot.boundary.secrets),
+                &provider.client.initialize_params(&snapshot.session, &snapshot.boundary.secrets),
             )
             .answer()
             .await?;

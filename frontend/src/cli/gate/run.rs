@@ -109,6 +109,7 @@ impl Gate {
             exclude: Vec::new(),
             mode: self.mode,
             sensitivity: self.sensitivity,
+            use_guard_model: None,
         })
     }
 }

@@ -50,7 +50,7 @@ pub fn aliases() -> Vec<Entry> {
             "Checks text for template injection.",
             |given| validating(given, "content", "template"),
         ),
-        alias::<ValidateInput, validators::Content>(
+        alias::<ValidateInput, validators::Prompt>(
             "detect_prompt_injection",
             "Checks text for prompt injection.",
             |given| validating(given, "content", "prompt"),

@@ -29,3 +29,12 @@ pub struct Content {
     #[schemars(flatten)]
     strictness: Strictness,
 }
+
+#[derive(JsonSchema)]
+#[schemars(rename_all = "camelCase")]
+pub struct Prompt {
+    content: String,
+    use_guard_model: Option<bool>,
+    #[schemars(flatten)]
+    strictness: Strictness,
+}

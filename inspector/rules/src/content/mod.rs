@@ -61,6 +61,11 @@ pub(crate) fn scan(path: &str, text: &str) -> Vec<Hit> {
     findings.into_hits()
 }
 
+/// Whether a file of this name holds documentation or instructions, rather than code or data.
+pub fn is_prose(path: &str) -> bool {
+    Place::of(path).kind == Kind::Prose
+}
+
 /// Hidden and look-alike characters in a file's path. The hits have no place in the file's text.
 pub(crate) fn scan_name(path: &str) -> Vec<Hit> {
     let mut findings = Findings::default();
