@@ -11,6 +11,7 @@ use protocol::inspect::{
     Classify, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp,
     IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
 };
+use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use protocol::search::{ListTree, NameAt, SearchSyntax, SearchText};
 use protocol::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects};
@@ -20,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
+use crate::edit::plans;
 use crate::git::{Indexes, baseline, branches, diff, history, store, worktree};
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
@@ -180,6 +182,10 @@ impl Server {
             }
             FindWordIn::NAME => answer(params, |r: FindWordIn| search::word_in(workspace, &r)),
             IsImported::NAME => answer(params, |r: IsImported| Ok(search::is_imported(workspace, &r))),
+            Statements::NAME => answer(params, |r: Statements| Ok(plans::questions(workspace, &r))),
+            PlanExtraction::NAME => answer(params, |r: PlanExtraction| Ok(plans::extract(workspace, r))),
+            PlanInlining::NAME => answer(params, |r: PlanInlining| Ok(plans::inline(workspace, &r))),
+            PlanMove::NAME => answer(params, |r: PlanMove| plans::relocate(workspace, r)),
             FindEnclosing::NAME => answer(params, |r: FindEnclosing| Ok(usage::enclosing(workspace, &r))),
             DescribeFiles::NAME => answer(params, |r: DescribeFiles| Ok(usage::describe(workspace, &r))),
             ListSuspects::NAME => answer(params, |r: ListSuspects| usage::suspects(workspace, &r)),

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{FlagQuoted, GuardModel, Report, ScanPath, ScanText, ValidateInput};
-use crate::{Position, config, edit, git, search, usage};
+use crate::{Position, config, edit, git, reshape, search, usage};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -65,6 +65,10 @@ methods! {
     search::SearchSyntax => Option<crate::Result<search::Hits>>, "inspect/searchSyntax", "inspect";
     search::ListTree => Option<crate::Result<search::Tree>>, "inspect/tree", "inspect";
     search::NameAt => Option<(String, Position)>, "inspect/nameAt", "inspect";
+    reshape::Statements => crate::Result<Vec<Position>>, "inspect/extractionQuestions", "inspect";
+    reshape::PlanExtraction => crate::Result<Vec<reshape::Extraction>>, "inspect/planExtraction", "inspect";
+    reshape::PlanInlining => crate::Result<reshape::Inlining>, "inspect/planInlining", "inspect";
+    reshape::PlanMove => Option<crate::Result<reshape::Moving>>, "inspect/planMove", "inspect";
     usage::FindEnclosing => Vec<Declaration>, "inspect/enclosing", "inspect";
     usage::DescribeFiles => Vec<usage::Purpose>, "inspect/purposes", "inspect";
     usage::ListSuspects => Option<Found<usage::Suspect>>, "inspect/suspects", "inspect";

@@ -8,6 +8,7 @@ pub mod git;
 pub mod inspect;
 pub mod ipc;
 pub mod position;
+pub mod reshape;
 pub mod scan;
 pub mod search;
 mod shown;

@@ -2,6 +2,7 @@
 
 mod check;
 mod rename;
+pub mod reshape;
 mod write;
 
 use std::path::{Path, PathBuf};

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 pub type Arguments = Map<String, Value>;
 
 /// Other servers' spellings of an argument. The first that a tool has applies.
-const SPELLINGS: [(&str, &str); 12] = [
+const SPELLINGS: [(&str, &str); 15] = [
     ("command", "input"),
     ("text", "input"),
     ("content", "input"),
@@ -20,6 +20,9 @@ const SPELLINGS: [(&str, &str); 12] = [
     ("filePath", "file"),
     ("symbolName", "symbol"),
     ("oldName", "symbol"),
+    ("sourceFile", "file"),
+    ("variableName", "symbol"),
+    ("functionName", "name"),
     ("path", "file"),
     ("path", FOCUS),
 ];
@@ -66,7 +69,7 @@ impl Schema {
         let properties = &self.properties;
         let is_given = |key: &str| given.get(key).is_some_and(|value| !value.is_null());
         // Beside a file, `path` is the repository.
-        let has_file = is_given("file") || is_given("filePath");
+        let has_file = is_given("file") || is_given("filePath") || is_given("sourceFile");
         let takes = |key: &&str| properties.contains_key(*key) || *key == FOCUS;
         let mut arguments = Arguments::new();
         for (spelled, value) in

@@ -23,6 +23,9 @@ mod hover;
 mod page;
 mod place;
 mod read_code;
+mod refactor_extract_function;
+mod refactor_inline_variable;
+mod refactor_move_to_file;
 mod refactor_rename;
 mod refactoring;
 mod references;
@@ -135,6 +138,9 @@ pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         entry::<validate_input::ValidateInput>(),
         // The refactor toolset.
         entry::<refactor_rename::RefactorRename>(),
+        entry::<refactor_extract_function::ExtractFunction>(),
+        entry::<refactor_inline_variable::InlineVariable>(),
+        entry::<refactor_move_to_file::MoveToFile>(),
         // The git toolset.
         entry::<git_status::GitStatus>(),
         entry::<git_commit_history::GitCommitHistory>(),

@@ -33,8 +33,13 @@ impl Place {
     }
 
     pub async fn target(self, cx: &Context) -> Result<Target> {
-        let Self { file, line, column, symbol } = self;
-        cx.target(&analysis::Place { file, line, column, symbol }).await
+        cx.target(&self.into()).await
+    }
+}
+
+impl From<Place> for analysis::Place {
+    fn from(Place { file, line, column, symbol }: Place) -> Self {
+        Self { file, line, column, symbol }
     }
 }
 

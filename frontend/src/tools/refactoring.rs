@@ -1,9 +1,6 @@
 //! What all refactorings share: the preview of a plan, and the arguments that apply it.
 
-use std::path::PathBuf;
-
 use analysis::{Context, Preview, Severity};
-use protocol::edit::Plan;
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -28,21 +25,12 @@ pub struct Applying {
 }
 
 impl Applying {
-    /// Previews a plan, and applies it if asked to. `what` starts the summary, as in "Inline `a`".
-    /// `bystanders` are files that the plan leaves alone but might break. Gaps are added to `cx` first.
-    #[allow(dead_code)]
-    pub async fn answer(
-        self,
-        cx: &Context,
-        what: &str,
-        plan: Plan,
-        bystanders: &[PathBuf],
-    ) -> Result<Answer> {
-        let preview = analysis::preview(cx, plan, bystanders).await?;
-        self.conclude(cx, what, preview, Vec::new()).await
+    pub fn is_forced(&self) -> bool {
+        self.force == Some(true)
     }
 
-    /// [`Self::answer`] for a preview that is already made. `left` lists the matches that it leaves.
+    /// Shows a preview, or applies it if asked to. `what` starts the summary, as in "Inline `a`".
+    /// `left` lists the matches that it leaves.
     pub async fn conclude(
         self,
         cx: &Context,

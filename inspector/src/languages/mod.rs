@@ -18,6 +18,7 @@ use std::path::Path;
 
 pub use grammar::{GRAMMARS, Grammar, READY_MADE, grammar_for};
 use protocol::inspect::{DefaultImport, Skipped};
+pub use typescript::parse as parse_typescript;
 
 use crate::outline::Outline;
 use crate::source::Source;

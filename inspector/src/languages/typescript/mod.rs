@@ -12,6 +12,8 @@ mod tests;
 mod text_tests;
 mod tokens;
 
+pub use outline::parse;
+
 use super::Language;
 use crate::words::Spelling;
 

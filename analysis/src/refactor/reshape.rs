@@ -1,0 +1,189 @@
+//! Extract, inline and move. The inspector plans them, with what the language server knows.
+
+use std::path::Path;
+
+use lsp_types::Hover;
+use protocol::inspect::{FindDeclarations, FindWordIn, Role, Scope};
+use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
+use protocol::{Code, Position, Result};
+
+use super::{Preview, preview};
+use crate::gaps::some_of;
+use crate::server::at;
+use crate::spot::by_file;
+use crate::{Context, Diagnostic, Place, Spot, Target, audit, hover};
+
+/// The best plan that adds no diagnostic, and what kind of function it makes.
+/// With `force`, the best plan of all does where there is no such plan.
+pub async fn extract_function(
+    cx: &Context,
+    mut statements: Statements,
+    force: bool,
+) -> Result<(Preview, String)> {
+    let (file, language) = cx.locate_source(&statements.file).await?;
+    statements.file = file.clone();
+    let positions = cx.inspect(&statements).await??;
+    let hovers = hovers(cx, &language, &file, positions).await?;
+    let name = statements.name.clone();
+    let mut plans = cx.inspect(&PlanExtraction { statements, hovers }).await??;
+    if plans.iter().any(|plan| plan.is_method) {
+        // A method could override one of a base class, or be overridden.
+        let scope = Scope { language, projects: cx.projects_around(&file).await? };
+        let namesakes = cx
+            .search(&scope, FindDeclarations { scope: scope.clone(), name: name.clone(), substring: false })
+            .await?;
+        if let Some(member) = namesakes.into_iter().find(|declaration| declaration.member) {
+            plans.retain(|plan| !plan.is_method);
+            if plans.is_empty() {
+                let place = cx.describe(&Spot::new(member.file, member.position));
+                return refuse(format!(
+                    "the new method could override `{name}` at {place}, or be overridden by it. Choose another name"
+                ));
+            }
+        }
+    }
+    let mut best = None;
+    for plan in plans {
+        let preview = preview(cx, plan.plan, &[]).await?;
+        if preview.diagnostics.is_empty() {
+            return Ok((preview, plan.form));
+        }
+        best.get_or_insert((preview, plan.form));
+    }
+    match best {
+        Some(best) if force => Ok(best),
+        best => {
+            let messages = Vec::from_iter(
+                best.iter().flat_map(|(preview, _)| &preview.diagnostics).map(|added| &added.message),
+            );
+            refuse(format!(
+                "the type checker would no longer accept the code. Choose another range, or pass `force` to see the change all the same. It would say: {}",
+                some_of(messages.into_iter())
+            ))
+        }
+    }
+}
+
+async fn hovers(
+    cx: &Context,
+    language: &str,
+    file: &Path,
+    positions: Vec<Position>,
+) -> Result<Vec<(Position, String)>> {
+    if positions.is_empty() || cx.no_server(language).is_some() {
+        return Ok(Vec::new());
+    }
+    let spots = Vec::from_iter(positions.iter().map(|&position| Spot::new(file, position)));
+    let calls = spots.iter().map(at).collect();
+    let answers =
+        cx.server(language, file).batch::<Option<Hover>>("textDocument/hover", calls, Vec::new()).await?;
+    Ok(positions
+        .into_iter()
+        .zip(answers.results.into_iter().map(|answer| hover::contents(answer.ok().flatten())))
+        .collect())
+}
+
+/// Also returns the variable, and how many reads are replaced.
+pub async fn inline_variable(cx: &Context, place: Place) -> Result<(Preview, Target, usize)> {
+    let target = variable_at(cx, place).await?;
+    let Spot { file, position } = &target.spot;
+    let inlining = cx.inspect(&PlanInlining { file: file.to_path_buf(), position: *position }).await??;
+    if inlining.is_top_level {
+        let audit = audit(cx, &target).await?;
+        if let Some(other) = audit.verified.iter().find(|spot| spot.file != *file) {
+            return refuse(format!(
+                "`{}` is also used at {}, and only a variable of one file can be inlined",
+                audit.name,
+                cx.describe(other)
+            ));
+        }
+    }
+    Ok((preview(cx, inlining.plan, &[]).await?, target, inlining.reads))
+}
+
+/// In `const size = box.size`, only one `size` is a variable.
+async fn variable_at(cx: &Context, place: Place) -> Result<Target> {
+    let ambiguity = match cx.target(&place).await {
+        Err(error) if error.code == Code::AmbiguousSymbol => error,
+        other => return other,
+    };
+    let (Some(file), Some(line), Some(word)) = (&place.file, place.line, place.symbol.clone()) else {
+        return Err(ambiguity);
+    };
+    let (file, _) = cx.locate_source(file).await?;
+    let positions = cx.inspect(&FindWordIn { file: file.clone(), word }).await?;
+    let spots = Vec::from_iter(
+        positions.into_iter().filter(|at| at.line + 1 == line).map(|at| Spot::new(file.as_path(), at)),
+    );
+    let roles = cx.classify(&spots).await?;
+    let variables =
+        spots.iter().zip(roles).filter(|(_, syntax)| matches!(syntax.role, Role::Declaration | Role::Name));
+    match Vec::from_iter(variables)[..] {
+        [(spot, _)] => cx.target(&Place { column: Some(spot.position.character + 1), ..place }).await,
+        _ => Err(ambiguity),
+    }
+}
+
+/// Also returns what the user should know about the move.
+pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(Preview, Vec<String>)> {
+    let to = cx.locate_planned(to).await?;
+    if to.language.as_ref() != Some(&target.language) {
+        return Err(Code::InvalidArgument.because(format!(
+            "{} is no {} source file. Give a file's name, with its extension",
+            cx.label(&to.path),
+            target.language
+        )));
+    }
+    let audit = audit(cx, target).await?;
+    let Some(declaration) = audit
+        .declarations
+        .first()
+        .filter(|first| audit.declarations.iter().all(|other| other.file == first.file))
+    else {
+        return refuse(format!("`{}` is not declared in exactly one file", audit.name));
+    };
+    let from = declaration.file.to_path_buf();
+    if !cx.is_own(&target.language, &from) {
+        return refuse(format!("`{}` belongs to a dependency, and those are never changed", audit.name));
+    }
+    let scope = Scope { language: target.language.clone(), projects: cx.projects_around(&from).await? };
+    let references = by_file(&Vec::from_iter(audit.verified.iter().cloned()));
+    let users = Vec::from_iter(references.iter().map(|(file, _)| file.clone()));
+    let is_complete = cx.gaps().is_empty();
+    let request =
+        PlanMove { scope, from, position: declaration.position, to: to.path, references, is_complete };
+    let moving = cx.with_tracked(&request.scope.projects, &request).await??;
+    let is_new = moving.plan.files.iter().any(|edits| edits.base.is_none());
+    let mut notes = Vec::from_iter(
+        moving.still_exported.map(|reason| format!("the old file still exports it, since {reason}")),
+    );
+    let mut preview = preview(cx, moving.plan, &users).await?;
+    let codes = &cx.traits(&target.language).missing_import_codes;
+    let is_missing = |added: &Diagnostic| added.code.as_ref().is_some_and(|code| codes.contains(code));
+    let is_blind = |added: &Diagnostic| is_new && is_missing(added) && needs_the_disk(added, &request.to);
+    if preview.diagnostics.iter().any(is_blind) {
+        // What those imports name is `Unknown` then, which rewords the moved code's old diagnostics.
+        let follows = |added: &Diagnostic| {
+            *added.spot.file == request.to
+                && ["Unknown", "Unused"].iter().any(|word| added.message.as_str().contains(word))
+        };
+        preview.diagnostics.retain(|added| !is_blind(added) && !follows(added));
+        notes.push("types are checked across the new file's imports only once it exists".into());
+    }
+    Ok((preview, notes))
+}
+
+/// ty takes only a file on disk for a module, so it resolves no import of a new file, and no
+/// relative import in one. The planner has resolved these itself.
+fn needs_the_disk(missing: &Diagnostic, new_file: &Path) -> bool {
+    let Some(module) = missing.message.as_str().split('`').nth(1) else { return false };
+    let name = module.rsplit('.').next().unwrap_or(module);
+    let path =
+        if new_file.ends_with("__init__.py") { new_file.parent().unwrap_or(new_file) } else { new_file };
+    path.file_stem().is_some_and(|stem| stem == name)
+        || (*missing.spot.file == *new_file && module.starts_with('.'))
+}
+
+fn refuse<T>(reason: String) -> Result<T> {
+    Err(Code::RefactoringRefused.because(reason))
+}

@@ -1,0 +1,37 @@
+use std::path::PathBuf;
+
+use analysis::Context;
+use protocol::{Result, Shown};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::place::{Place, subject};
+use super::refactoring::Applying;
+use super::{Answer, Tool, Toolset};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MoveToFile {
+    #[serde(flatten)]
+    place: Place,
+    target_file: PathBuf,
+    #[serde(flatten)]
+    applying: Applying,
+}
+
+impl Tool for MoveToFile {
+    const NAME: &'static str = "refactor_move_to_file";
+    const TOOLSET: Toolset = Toolset::Refactor;
+    const DESCRIPTION: &'static str = "Move a top-level declaration and update imports.";
+
+    async fn run(self, cx: &Context) -> Result<Answer> {
+        let target = self.place.target(cx).await?;
+        let (preview, notes) = analysis::move_to_file(cx, &target, &self.target_file).await?;
+        let mut what =
+            format!("Move {} to {}", subject(cx, &target), Shown::line(self.target_file.display()));
+        if !notes.is_empty() {
+            what += &format!(" ({})", Shown::line(notes.join("; ")));
+        }
+        self.applying.conclude(cx, &what, preview, Vec::new()).await
+    }
+}

@@ -1,0 +1,29 @@
+//! Plans refactorings of TypeScript, JavaScript and Python from syntax and scopes. A plan keeps the
+//! program's behaviour, or there is a [`Refusal`]. Nothing here opens a file.
+
+/// Returns a [`Refusal`] with a formatted reason.
+macro_rules! refuse {
+    ($($reason:tt)*) => {
+        return Err($crate::Refusal(format!($($reason)*)))
+    };
+}
+
+mod extract;
+mod flow;
+mod inline;
+mod names;
+mod relocate;
+mod scopes;
+mod source;
+mod text;
+
+pub use extract::{Extracted, Extraction, Hovers};
+pub use inline::{Inlined, inline};
+pub use relocate::{Change, Files, Move, Moved, relocate};
+pub use source::{Dialect, Source};
+
+/// Why a refactoring could change behaviour, and what to do instead.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Refusal(pub String);
+
+pub type Result<T> = std::result::Result<T, Refusal>;

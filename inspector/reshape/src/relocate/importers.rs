@@ -1,0 +1,110 @@
+//! Points other files' imports at the new file. Where one cannot be, the old file exports the name still.
+
+use std::path::Path;
+
+use super::declaration::Declaration;
+use super::edit_imports::{remove, statement};
+use super::imports::{Import, Item, System, imports};
+use super::project::{Project, name_of};
+use crate::Result;
+use crate::scopes::Scopes;
+use crate::text::{Edit, insertion};
+
+/// Returns why the old file must go on exporting the name, if it must.
+pub fn redirect(project: &mut Project, declaration: &Declaration) -> Result<Option<String>> {
+    let request = project.request;
+    let mut reason = None;
+    for (file, offsets) in request.references.iter().filter(|(file, _)| *file != request.from) {
+        let (edits, left) = redirect_file(project, declaration, file, offsets)?;
+        reason = reason.or(left.map(|why| format!("{} {why}", name_of(file))));
+        if *file != request.to {
+            project.edit(file, edits)?;
+        }
+    }
+    if project.system == System::Standard && !declaration.is_exported_in_place {
+        return Ok(None);
+    }
+    let stem = request.from.file_stem().unwrap_or_default().to_string_lossy();
+    for file in request.bystanders.iter().filter(|file| **file != request.from) {
+        let source = project.original(file)?;
+        let takes_all = |import: &Import| {
+            import.is_star && project.resolve(file, import.module()).as_ref() == Some(&request.from)
+        };
+        let quotes_it = source.root().descendants().any(|node| {
+            node.kind() == "string_content" && node.text().ends_with(&format!("{stem}.{}", declaration.name))
+        });
+        if imports(&source).iter().any(takes_all) {
+            reason = reason.or(Some(format!("{} takes all its names with `*`", name_of(file))));
+        } else if quotes_it {
+            reason = reason.or(Some(format!("{} names it in a string", name_of(file))));
+        }
+    }
+    let is_entry = matches!(&*stem, "index" | "__init__") && !declaration.name.starts_with('_');
+    Ok(reason
+        .or(is_entry.then(|| "it is its package's entry point".into()))
+        .or((!request.is_complete).then(|| "the references are incomplete".into())))
+}
+
+fn redirect_file(
+    project: &Project,
+    declaration: &Declaration,
+    file: &Path,
+    offsets: &[usize],
+) -> Result<(Vec<Edit>, Option<&'static str>)> {
+    let (request, source) = (project.request, project.original(file)?);
+    let (all, scopes) = (imports(&source), Scopes::of(&source));
+    let is_reference = |item: &Item| offsets.iter().any(|offset| item.node.bytes().contains(offset));
+    let (mut edits, mut left) = (Vec::new(), None);
+    for import in all.iter().filter(|import| import.items.iter().any(is_reference)) {
+        let goes = |item: &Item| item.name == declaration.name;
+        let module = project.resolve(file, import.module());
+        if module.as_ref() != Some(&request.from) || !import.items.iter().any(goes) {
+            // A file that passes the name on is redirected itself.
+            let is_relay = module.is_some_and(|module| {
+                module != request.from && request.references.iter().any(|(file, _)| *file == module)
+            });
+            left = left.or((!is_relay).then_some("imports it by another path or name"));
+            continue;
+        }
+        if file == request.to {
+            continue;
+        }
+        let is_whole = import.items.iter().all(goes);
+        if is_whole && declaration.rest_acts && !import.is_type {
+            left = Some("would no longer run the old file's top-level code");
+            continue;
+        }
+        let module = project.specifier(file, &request.to)?;
+        if is_whole {
+            edits.push((import.path.bytes(), import.path.text().replace(import.module(), &module)));
+            continue;
+        }
+        edits.extend(remove(import, goes));
+        for item in import.items.iter().filter(|item| goes(item)) {
+            let (start, text) =
+                (import.statement.start(), statement(project, file, &import.wanted(item, module.clone()))?);
+            edits.push(match source.starts_line(start) {
+                true => insertion(
+                    source.end_with_comment(import.statement),
+                    [source.newline(), source.indent_at(start), &text].concat(),
+                ),
+                false => insertion(start, format!("{}; ", text.trim_end_matches(';'))),
+            });
+        }
+    }
+    let is_imported = |offset: &usize| {
+        let items = || all.iter().flat_map(|import| &import.items).filter(|item| is_reference(item));
+        let name = scopes.uses.iter().find(|found| found.node.start() == *offset && found.variable.is_some());
+        let is_text = || {
+            source.root().descendants().any(|node| {
+                node.is(&["string", "comment"])
+                    && node.bytes().contains(offset)
+                    && node.up().kind() != "subscript_expression"
+            })
+        };
+        items().any(|item| {
+            item.node.bytes().contains(offset) || name.is_some_and(|found| found.node.text() == item.local)
+        }) || (items().next().is_some() && is_text())
+    };
+    Ok((edits, left.or((!offsets.iter().all(is_imported)).then_some("reaches it through the module"))))
+}
