@@ -7,6 +7,7 @@ fn main() -> ExitCode {
     match args.next().as_deref() {
         Some(jail_helper::ROLE) => confined(&jail_helper::confine()),
         Some(supervisor::daemon::ROLE) => supervisor::daemon::main(&args.next().unwrap_or_default()),
+        Some(jail_helper::probe::IDLE_ROLE) => ExitCode::SUCCESS,
         _ => frontend::main(),
     }
 }
@@ -15,7 +16,7 @@ fn main() -> ExitCode {
 fn confined(role: &str) -> ExitCode {
     let outcome = match role {
         supervisor::INSPECTOR => inspector::serve(),
-        admin::probe::ROLE => admin::probe::serve(),
+        jail_helper::probe::ROLE => jail_helper::probe::serve(),
         _ => Err(std::io::Error::other("there is no such role")),
     };
     outcome

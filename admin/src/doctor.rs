@@ -1,23 +1,19 @@
 //! Finds out, by trying, whether the jail holds on this machine and whether each provider starts in it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Context;
-use jail_helper::{LANDLOCK_REMEDY, Layers, Run, SECCOMP_REMEDY, Streams};
+use jail_helper::Layer;
+pub use jail_helper::probe::Outcome;
+use jail_helper::probe::{self, Tried};
 use policies::Policy;
 use protocol::Code;
 use protocol::ipc::{Session, Toolchain};
 use serde::Serialize;
 use supervisor::{Snapshot, Supervisor};
-use tokio::io::AsyncWriteExt;
 
 use crate::Finder;
-use crate::probe::{self, DENIED, GRANTED, Range};
-
-const NAMESPACE_REMEDY: &str =
-    "optional; allow unprivileged user namespaces to also hide which outside files exist";
 
 #[derive(Serialize)]
 pub struct Report {
@@ -27,33 +23,9 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     pub layers: Vec<Layer>,
-    pub probes: Vec<Probe>,
+    pub probes: Vec<Tried>,
     pub providers: Vec<Provider>,
     pub roots: BTreeSet<PathBuf>,
-}
-
-#[derive(Serialize)]
-pub struct Layer {
-    pub name: &'static str,
-    pub required: bool,
-    pub enforced: bool,
-    pub detail: Option<String>,
-    pub remedy: Option<&'static str>,
-}
-
-#[derive(Serialize)]
-pub struct Probe {
-    pub name: &'static str,
-    pub outcome: Outcome,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Denied,
-    Allowed,
-    /// It fails outside the jail too, so it shows nothing.
-    Unavailable,
 }
 
 #[derive(Serialize)]
@@ -78,10 +50,10 @@ pub enum State {
 
 /// The user's roots are only listed: probes and providers run on a made-up one.
 pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder) -> anyhow::Result<Report> {
-    let range = Range::new().context("cannot make the probes' files. Set TMPDIR to a writable directory")?;
+    let (range, root) = (supervisor.new_scratch()?, supervisor.new_scratch()?);
     let roots = session.roots.clone();
     let session = Session {
-        roots: [range.targets.root.clone()].into(),
+        roots: [root.path().to_path_buf()].into(),
         reads: BTreeSet::new(),
         environment: None,
         fallback_environment: None,
@@ -95,10 +67,9 @@ pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder)
         providers: Vec::new(),
         roots,
     };
-    // Only the probes run in a weak jail, so that the report can say what it lets through.
-    let weak = Snapshot::new(Session { accept_weak_jail: true, ..session.clone() }, supervisor)?;
-    if let Err(error) = run_probes(&weak, &range, &mut report).await {
-        report.error = Some(format!("{error:#}"));
+    match probe::trial(range.path(), session.config.jail).await {
+        Ok(trial) => (report.layers, report.probes) = (trial.layers.0, trial.probes),
+        Err(error) => report.error = Some(error.message),
     }
     report.ok = report.error.is_none()
         && report.layers.iter().all(|layer| layer.enforced || !layer.required)
@@ -109,46 +80,6 @@ pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder)
         report.providers.push(try_provider(&snapshot, policy, finder).await);
     }
     Ok(report)
-}
-
-async fn run_probes(snapshot: &Snapshot, range: &Range, report: &mut Report) -> anyhow::Result<()> {
-    let policy = policies::named("inspect").context("the inspector has a policy")?;
-    let (plan, _scratch) = snapshot.plan(policy, &Toolchain::new(), Run::Builtin(probe::ROLE.into())).await?;
-    let mut jailed = jail_helper::launch(plan, Streams::Piped).await?;
-    report.layers = describe(&jailed.layers, jailed.no_namespaces);
-    let mut input = jailed.child.stdin.take().context("the probes have no input")?;
-    input.write_all(&serde_json::to_vec(&range.targets)?).await?;
-    drop(input);
-    let output = jailed.child.wait_with_output().await?;
-    let inside: BTreeMap<String, bool> = serde_json::from_slice(&output.stdout)
-        .with_context(|| format!("the probes ended with {}", output.status))?;
-    anyhow::ensure!(inside.get(GRANTED.0) == Some(&true), "a jailed process cannot {}", GRANTED.0);
-
-    let outside = probe::run(&range.targets);
-    let outcome = |name: &str| match (inside.get(name), outside[name]) {
-        (Some(false), true) => Outcome::Denied,
-        (Some(false), false) => Outcome::Unavailable,
-        _ => Outcome::Allowed,
-    };
-    report.probes = DENIED.iter().map(|(name, _)| Probe { name, outcome: outcome(name) }).collect();
-    Ok(())
-}
-
-fn describe(layers: &Layers, no_namespaces: Option<&str>) -> Vec<Layer> {
-    let layer = |name, required, enforced: bool, detail, remedy| Layer {
-        name,
-        required,
-        enforced,
-        detail,
-        remedy: (!enforced).then_some(remedy),
-    };
-    let abi = layers.landlock_abi;
-    let cause = (!layers.namespaces).then(|| no_namespaces.unwrap_or("turned off in config.toml").to_owned());
-    vec![
-        layer("Landlock", true, abi.is_some(), abi.map(|abi| format!("ABI {abi}")), LANDLOCK_REMEDY),
-        layer("seccomp", true, layers.seccomp, None, SECCOMP_REMEDY),
-        layer("namespaces", false, layers.namespaces, cause, NAMESPACE_REMEDY),
-    ]
 }
 
 async fn try_provider(snapshot: &Arc<Snapshot>, policy: &'static Policy, finder: &Finder) -> Provider {

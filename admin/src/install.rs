@@ -3,7 +3,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read};
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -100,9 +99,7 @@ fn unpack(policy: &Policy, package: &Package, archive: &[u8], providers: &Path) 
         let Some(name) = Path::new(entry).file_name().filter(|_| package.unpack.matches_text(entry)) else {
             return Ok(());
         };
-        let mode = if program == Some(name.as_ref()) { 0o755 } else { 0o644 };
-        let mut file =
-            File::options().write(true).create_new(true).mode(mode).open(staged.path().join(name))?;
+        let mut file = jail_helper::create_file(&staged.path().join(name), program == Some(name.as_ref()))?;
         io::copy(content, &mut file).map(drop)
     };
     for_each_file(package.registry, archive, keep)

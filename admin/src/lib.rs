@@ -3,7 +3,6 @@
 pub mod doctor;
 mod download;
 pub mod install;
-pub mod probe;
 mod programs;
 mod toolchain;
 

@@ -5,6 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use protocol::RealPath;
+
 /// Each would make a program load code from a directory that the caller's shell chose.
 const WITHHELD_VARIABLES: [&str; 3] = ["PYTHONPATH", "NODE_PATH", "NODE_OPTIONS"];
 
@@ -21,7 +23,7 @@ impl Programs {
     /// A path is judged both as spelled and by where it leads.
     pub(crate) fn trusts(&self, path: &Path) -> bool {
         let is_untrusted = |path: &Path| self.untrusted.iter().any(|dir| path.starts_with(dir));
-        let steps = path.ancestors().filter_map(|step| step.canonicalize().ok());
+        let steps = path.ancestors().filter_map(|step| step.real_path().ok());
         path.is_absolute() && path.exists() && !steps.into_iter().any(|step| is_untrusted(&step))
     }
 

@@ -1,14 +1,14 @@
 //! Finds what a policy needs of the user's own installation, never in a root.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::Read;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
 use policies::{Candidate, Policy, Template};
+use protocol::RealPath;
 use protocol::ipc::Toolchain;
 use tokio::process::Command;
 
@@ -41,7 +41,7 @@ impl Finder {
             for candidate in &need.find {
                 let path = self.follow(candidate, &found).await.filter(|path| self.programs.trusts(path));
                 if let Some(path) =
-                    path.and_then(|path| path.canonicalize().ok()).filter(|path| path.to_str().is_some())
+                    path.and_then(|path| path.real_path().ok()).filter(|path| path.to_str().is_some())
                 {
                     found.insert(need.name.clone(), path);
                     break;
@@ -100,8 +100,8 @@ impl Finder {
 
     /// `Some(None)` for a shim whose manager cannot be found.
     fn manager_of(&self, path: &Path) -> Option<Option<PathBuf>> {
-        let identity = |path: &Path| fs::metadata(path).ok().map(|file| (file.dev(), file.ino()));
-        let real = path.canonicalize().ok().filter(|real| real.is_file())?;
+        let identity = |path: &Path| Some(jail_helper::stat_path(&path.real_path().ok()?).ok()?.identity());
+        let real = path.real_path().ok().filter(|real| real.is_file())?;
         let mut script = String::new();
         if path.parent()?.ends_with("shims") {
             let _ = File::open(path).and_then(|file| file.take(SHIM_BYTES).read_to_string(&mut script));

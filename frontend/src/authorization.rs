@@ -4,14 +4,13 @@
 //! `glovebox authorize` show one to the user and mark it as approved.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime};
-use std::{env, io};
+use std::{env, fs, io};
 
-use protocol::{Code, Error, Result};
+use jail_helper::{Dir, Stat};
+use protocol::{Code, Error, RealPath, Result};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -27,7 +26,7 @@ pub struct Requests(Mutex<HashMap<String, Request>>);
 pub struct Request {
     pub root: PathBuf,
     /// Holding the directory open keeps its inode's number from going to another.
-    handle: File,
+    handle: Dir,
     pub expires: Instant,
     /// Names the question that was put to the host, so that no other answer counts.
     pub question: Option<String>,
@@ -51,7 +50,7 @@ fn expired() -> Error {
 }
 
 fn check_breadth(root: &Path) -> Result<()> {
-    if env::home_dir().is_none_or(|home| home.canonicalize().is_err()) {
+    if env::home_dir().is_none_or(|home| home.real_path().is_err()) {
         return Err(Code::WorkspaceRootAuthorizationUnavailable.because(
             "the home directory cannot be resolved, so it cannot be protected. Set HOME, or pass --root DIR",
         ));
@@ -70,7 +69,8 @@ impl Requests {
         }
         let root = directory(spelled).map_err(invalid)?;
         check_breadth(&root)?;
-        let handle = File::open(&root).map_err(|error| invalid(format!("{}: {error}", root.display())))?;
+        let handle =
+            Dir::open_canonical(&root).map_err(|error| invalid(format!("{}: {error}", root.display())))?;
         let id = Uuid::new_v4().to_string();
         let note = Note { root: root.clone(), expires: SystemTime::now() + lifetime }.write(&id).ok();
         let mut requests = lock(&self.0);
@@ -109,9 +109,9 @@ impl Request {
             return Err(expired());
         }
         check_breadth(&self.root)?;
-        let identity = |metadata: io::Result<fs::Metadata>| metadata.ok().map(|dir| (dir.dev(), dir.ino()));
+        let identity = |stat: io::Result<Stat>| stat.ok().map(|dir| dir.identity());
         let is_same = directory(&self.root).as_ref() == Ok(&self.root)
-            && identity(self.root.metadata()) == identity(self.handle.metadata());
+            && identity(jail_helper::stat_path(&self.root)) == identity(self.handle.stat(Path::new("")));
         if is_same {
             Ok(())
         } else {

@@ -2,8 +2,9 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
+
+use crate::os;
 
 pub const NOT_REGULAR: &str = "it is not a regular file";
 
@@ -17,11 +18,7 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
-        Self {
-            inode: metadata.ino(),
-            bytes: metadata.len(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        }
+        Self { inode: os::inode(metadata), bytes: metadata.len(), changed: os::changed(metadata) }
     }
 }
 
@@ -33,7 +30,7 @@ impl std::fmt::Display for Stamp {
 
 /// Opens a regular file. It neither blocks nor follows a final symlink.
 pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
-    let file = File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).open(path)?;
+    let file = os::open_unfollowed(path)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
         return Err(io::Error::other(NOT_REGULAR));

@@ -23,6 +23,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use gix_hash::Kind;
 use gix_index::State;
 use gix_index::entry::Mode;
+use protocol::RealPath;
 use protocol::inspect::IndexState;
 
 use crate::disk::{self, Stamp};
@@ -44,9 +45,8 @@ impl Indexes {
     pub fn state(&mut self, project: &Path) -> Result<IndexState> {
         let Some(index) = self.current(project)? else { return Ok(IndexState::default()) };
         // A symlink in a submodule's place could lead anywhere.
-        let checked_out = |dir: &PathBuf| {
-            dir.canonicalize().is_ok_and(|real| real == *dir) && disk::exists(&dir.join(".git"))
-        };
+        let checked_out =
+            |dir: &PathBuf| dir.real_path().is_ok_and(|real| real == *dir) && disk::exists(&dir.join(".git"));
         let submodules = index.submodules.iter().map(|path| project.join(path)).filter(checked_out).collect();
         Ok(IndexState { stamp: Some(index.stamp.to_string()), submodules })
     }

@@ -6,6 +6,7 @@ mod disk;
 mod edit;
 mod git;
 mod languages;
+mod os;
 mod outline;
 mod positions;
 mod repo;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use proptest::test_runner::{Config, RngSeed};
+use protocol::RealPath;
 use protocol::inspect::{Options, Project, Scope};
 
 use crate::languages;
@@ -26,7 +27,7 @@ impl Fixture {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let guard = tempfile::tempdir().unwrap();
         let workspace = Workspace::new(Options { max_file_bytes: 2 << 20, ..Default::default() });
-        let fixture = Self { dir: guard.path().canonicalize().unwrap(), workspace, _guard: guard };
+        let fixture = Self { dir: guard.path().real_path().unwrap(), workspace, _guard: guard };
         files.iter().for_each(|(name, text)| fixture.write(name, text));
         fixture
     }

@@ -8,6 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use protocol::RealPath;
 use protocol::inspect::Skipped;
 use protocol::position::without_bom;
 
@@ -149,7 +150,7 @@ impl Walk<'_> {
         if !matches!(self.wanted, Wanted::Family(_)) {
             return self.found.links.push(Link { path, target: None });
         }
-        let target = path.canonicalize().ok();
+        let target = path.real_path().ok();
         let target =
             target.filter(|target| target.read_dir().is_ok() || (in_family && disk::open(target).is_ok()));
         let is_own = |dir: &PathBuf| !FOREIGN_MARKERS.iter().any(|marker| disk::exists(&dir.join(marker)));

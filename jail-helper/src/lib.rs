@@ -1,15 +1,47 @@
 //! Turns a plan into a confined process, and holds every call into the operating system that the
 //! boundary rests on. It knows neither LSP nor MCP.
+//!
+//! Each system has one module, `os` here, and they all export the names below.
 #![allow(unsafe_code)]
 
-#[cfg(not(target_os = "linux"))]
-compile_error!("glovebox has a jail only for Linux");
-
-mod linux;
+mod facts;
 mod plan;
+pub mod probe;
+#[cfg(unix)]
+mod unix;
+#[cfg(not(target_os = "linux"))]
+mod unwatched;
 
-pub use linux::*;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+use linux as os;
+
+pub use facts::*;
+// The jail.
+pub use os::{Group, confine, launch};
+// The daemon's endpoint, and the directories that only the user can enter.
+pub use os::{Listener, PrivateDir, connect, lockable, make_private, make_private_dir, make_private_dirs};
+// Files.
+pub use os::{Dir, create_file, is_symlink_refusal, stat_of, stat_path, sync_dir, true_spelling};
+// File events.
+pub use os::{Readiness, Watch, Watcher};
+// This process and its user.
+pub use os::{account_home, detach, exit_code, own_executable, own_memory_bytes, stop_request};
 pub use plan::*;
 
 /// The first argument that makes this binary a jail-helper.
 pub const ROLE: &str = "jail-helper";
+
+#[derive(Clone, Copy)]
+pub enum Streams {
+    Piped,
+    Inherited,
+}
+
+/// A confined process. Dropping it kills it.
+pub struct Jailed {
+    pub child: tokio::process::Child,
+    pub group: Group,
+    pub layers: Layers,
+}

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use protocol::config::{Jail, Limits};
+use protocol::inspect::SecretNames;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -11,6 +12,8 @@ pub struct Plan {
     pub working_dir: PathBuf,
     pub trees: Vec<TreeGrant>,
     pub extras: Extras,
+    /// The names that stay shut in the trees, for a system that can deny by name.
+    pub secrets: Option<SecretNames>,
     /// Empty for all but the writer.
     pub writes: Vec<WriteGrant>,
     /// A private writable directory, which is also `HOME` and `TMPDIR`.
@@ -53,11 +56,14 @@ pub struct TreeGrant {
     /// Relative to the root, and readable with all beneath them. The empty path is the root.
     pub dirs: Vec<PathBuf>,
     pub files: Vec<PathBuf>,
+    /// If there are any, `dirs` and `files` are all of the root but these and their ancestors. A system
+    /// that can deny beneath a grant may then grant the root, and deny these.
+    pub withheld: Vec<PathBuf>,
 }
 
 impl TreeGrant {
     pub fn whole(root: PathBuf) -> Self {
-        Self { root, list: true, dirs: vec![PathBuf::new()], files: Vec::new() }
+        Self { root, list: true, dirs: vec![PathBuf::new()], files: Vec::new(), withheld: Vec::new() }
     }
 }
 
@@ -73,21 +79,48 @@ pub struct WriteGrant {
 
 /// The layers in force around a jailed process.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Layers {
-    pub landlock_abi: Option<u8>,
-    pub seccomp: bool,
-    pub namespaces: bool,
+pub struct Layers(pub Vec<Layer>);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Layer {
+    pub name: String,
+    pub required: bool,
+    pub enforced: bool,
+    pub detail: Option<String>,
+    /// Absent where it is enforced.
+    pub remedy: Option<String>,
 }
 
-pub const LANDLOCK_REMEDY: &str = "use Linux 5.19 or later with `landlock` in the `lsm=` boot parameter; in a container, allow its system calls";
-pub const SECCOMP_REMEDY: &str =
-    "use a kernel built with CONFIG_SECCOMP_FILTER; in a container, allow the `seccomp` system call";
+impl Layer {
+    pub fn required(name: &str, enforced: bool, remedy: &str) -> Self {
+        let remedy = (!enforced).then(|| remedy.into());
+        Self { name: name.into(), required: true, enforced, detail: None, remedy }
+    }
+}
 
 impl Layers {
-    /// The required layers that are absent, each with its remedy.
-    pub fn missing(&self) -> Vec<(&'static str, &'static str)> {
-        let landlock = self.landlock_abi.is_none().then_some(("Landlock", LANDLOCK_REMEDY));
-        let seccomp = (!self.seccomp).then_some(("seccomp", SECCOMP_REMEDY));
-        landlock.into_iter().chain(seccomp).collect()
+    /// The required layers that are absent.
+    pub fn missing(&self) -> impl Iterator<Item = &Layer> {
+        self.0.iter().filter(|layer| layer.required && !layer.enforced)
+    }
+
+    /// Why nothing may run under these, unless the user accepts a weak jail.
+    pub fn refusal(&self) -> Option<String> {
+        let Layer { name, detail, remedy, .. } = self.missing().next()?;
+        let detail = detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+        let remedy = remedy.as_deref().unwrap_or_default();
+        Some(format!(
+            "{name} is not available{detail}: {remedy}. Or pass --accept-weak-jail to run without it"
+        ))
+    }
+}
+
+impl std::fmt::Display for Layers {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let enforced = self.0.iter().filter(|layer| layer.enforced);
+        let name = |layer: &Layer| {
+            [&layer.name].into_iter().chain(&layer.detail).cloned().collect::<Vec<_>>().join(" ")
+        };
+        f.write_str(&enforced.map(name).collect::<Vec<_>>().join(", "))
     }
 }

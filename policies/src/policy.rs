@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use protocol::config::Version;
 use protocol::ipc::Traits;
-use protocol::{Code, Error};
+use protocol::{Code, Error, RealPath};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -49,8 +49,7 @@ impl Policy {
     /// The package, from the first directory that holds it.
     pub fn installed_dir(&self, provider_dirs: &[PathBuf]) -> Option<PathBuf> {
         let file = &self.program.as_ref()?.file.0;
-        let mut candidates =
-            provider_dirs.iter().filter_map(|dir| self.install_dir(dir)?.canonicalize().ok());
+        let mut candidates = provider_dirs.iter().filter_map(|dir| self.install_dir(dir)?.real_path().ok());
         candidates.find(|dir| file.starts_with('$') || dir.join(file).exists())
     }
 }

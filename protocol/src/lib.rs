@@ -7,6 +7,7 @@ pub mod frame;
 pub mod git;
 pub mod inspect;
 pub mod ipc;
+mod path;
 pub mod position;
 pub mod reshape;
 pub mod scan;
@@ -16,6 +17,7 @@ pub mod uri;
 pub mod usage;
 
 pub use error::{Code, Error, Result};
+pub use path::RealPath;
 pub use position::Position;
 pub use shown::Shown;
 

@@ -6,8 +6,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use nix::errno::Errno;
-use nix::fcntl::OFlag;
+use jail_helper::{Dir, FileKind};
 use policies::{SecretList, is_git_dir};
 use protocol::config::Megabytes;
 use protocol::ipc::Session;
@@ -132,22 +131,29 @@ impl Checked {
     }
 
     /// The check only advises. This enforces it: a symlink that has appeared since fails the open.
-    fn open(&self, flags: OFlag) -> io::Result<File> {
-        let top = jail_helper::open_canonical_dir(&self.top)?;
-        jail_helper::open_beneath(top, self.relative(), flags).map(File::from)
+    fn beneath_top<T>(&self, open: fn(&Dir, &Path) -> io::Result<T>) -> Result<T> {
+        Dir::open_canonical(&self.top)
+            .and_then(|top| open(&top, self.relative()))
+            .map_err(|error| self.failure(error))
     }
 
     fn is_dir(&self) -> Result<bool> {
-        self.open(OFlag::O_PATH)
-            .and_then(|file| Ok(file.metadata()?.is_dir()))
-            .map_err(|error| self.failure(error))
+        match self.beneath_top(Dir::stat)?.kind {
+            FileKind::Link => Err(self.met_symlink()),
+            kind => Ok(kind == FileKind::Dir),
+        }
+    }
+
+    fn met_symlink(&self) -> Error {
+        Code::FileUnreadable.because(format!(
+            "{} is a symlink that loops, or that appeared as it was read",
+            self.path.display()
+        ))
     }
 
     /// Opens a regular file. A FIFO cannot block this.
     pub fn open_regular(&self) -> Result<(File, u64)> {
-        let file = self
-            .open(OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOCTTY)
-            .map_err(|error| self.failure(error))?;
+        let file = self.beneath_top(Dir::open_file)?;
         let metadata = file.metadata().map_err(|error| self.failure(error))?;
         if !metadata.is_file() {
             return Err(
@@ -189,8 +195,7 @@ impl Checked {
             io::ErrorKind::InvalidData => {
                 Code::FileUnreadable.because(format!("{path} is not UTF-8. Save it as UTF-8"))
             }
-            _ if error.raw_os_error() == Some(Errno::ELOOP as i32) => Code::FileUnreadable
-                .because(format!("{path} is a symlink that loops, or that appeared as it was read")),
+            _ if jail_helper::is_symlink_refusal(&error) => self.met_symlink(),
             _ => Code::FileUnreadable.because(format!("cannot read {path}: {error}")),
         }
     }
@@ -222,9 +227,9 @@ pub fn follow_symlinks(path: &Path) -> PathBuf {
                 }
             }
         }
-        return resolved;
+        return jail_helper::true_spelling(resolved);
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests;

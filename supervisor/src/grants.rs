@@ -1,17 +1,15 @@
 //! Turns a policy and the present tree into read grants.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use jail_helper::TreeGrant;
-use nix::fcntl::OFlag;
+use jail_helper::{Dir, TreeGrant};
 use policies::{Access, Policy};
 use protocol::inspect::{Method, policy_for};
 use protocol::ipc::Session;
 use protocol::scan::{GuardModel, ScanPath, ScanText, ValidateInput};
-use protocol::{Code, Result};
+use protocol::{Code, RealPath, Result};
 
 use crate::tree::{Index, Kind};
 
@@ -39,7 +37,7 @@ fn sources(index: &Index) -> Grants {
     for top in &index.tops {
         let hidden = index.hidden.keys().filter(|path| path.starts_with(top));
         let mut split = HashSet::new();
-        for path in hidden {
+        for path in hidden.clone() {
             for dir in path.ancestors().skip(1).take_while(|dir| dir.starts_with(top)) {
                 if !split.insert(dir) {
                     break;
@@ -49,6 +47,8 @@ fn sources(index: &Index) -> Grants {
         let mut tree = TreeGrant::whole(top.clone());
         if !split.is_empty() || index.hidden.contains_key(top) {
             tree.dirs.clear();
+            // With a name that cannot travel, only the entry-by-entry grant is safe.
+            tree.withheld = hidden.map(|path| relative(path, top)).collect::<Option<_>>().unwrap_or_default();
         }
         for (path, kind) in split.iter().flat_map(|dir| index.children(dir)) {
             match kind {
@@ -66,7 +66,7 @@ fn sources(index: &Index) -> Grants {
 fn git(index: &Index) -> Grants {
     let mut grants = Grants::default();
     for top in &index.tops {
-        let mut tree = TreeGrant { root: top.clone(), list: false, dirs: Vec::new(), files: Vec::new() };
+        let mut tree = TreeGrant { list: false, dirs: Vec::new(), ..TreeGrant::whole(top.clone()) };
         for (path, kind) in index.git_entries() {
             let entries = if kind == Kind::GitDir { &mut tree.dirs } else { &mut tree.files };
             entries.extend(relative(path, top));
@@ -105,7 +105,7 @@ pub fn guard_model(policy: &Policy, session: &Session) -> Vec<TreeGrant> {
     let model = session.guard_model.iter().filter(|_| scores.contains(&Some(&policy.name)));
     let grant = |file: &PathBuf| {
         let (root, files) = (file.parent()?.into(), vec![file.file_name()?.into()]);
-        Some(TreeGrant { root, list: false, dirs: Vec::new(), files })
+        Some(TreeGrant { root, list: false, dirs: Vec::new(), files, withheld: Vec::new() })
     };
     model.flat_map(GuardModel::files).filter_map(grant).collect()
 }
@@ -118,13 +118,12 @@ fn relative(path: &Path, top: &Path) -> Option<PathBuf> {
 /// The git data of a root that is a linked worktree or a submodule. The root's `.git` file only says
 /// where to look. What grants is the pointer back, which lies where no repository can write.
 fn outside_git_dir(root: &Path, index: &Index) -> Option<PathBuf> {
-    let git_dir =
-        root.join(read_pointer(root, ".git")?.strip_prefix("gitdir:")?.trim()).canonicalize().ok()?;
+    let git_dir = root.join(read_pointer(root, ".git")?.strip_prefix("gitdir:")?.trim()).real_path().ok()?;
     if index.roots.iter().any(|root| git_dir.starts_with(root) || root.starts_with(&git_dir)) {
         return None;
     }
     let leads_to = |pointer: &str, target: &Path| {
-        git_dir.join(pointer.trim()).canonicalize().is_ok_and(|path| path == target)
+        git_dir.join(pointer.trim()).real_path().is_ok_and(|path| path == target)
     };
     if read_pointer(&git_dir, "gitdir").is_some_and(|pointer| leads_to(&pointer, &root.join(".git"))) {
         let common = git_dir.parent().filter(|dir| dir.ends_with("worktrees"))?.parent()?;
@@ -138,9 +137,7 @@ fn outside_git_dir(root: &Path, index: &Index) -> Option<PathBuf> {
 }
 
 fn read_pointer(dir: &Path, name: &str) -> Option<String> {
-    let dir = jail_helper::open_canonical_dir(dir).ok()?;
-    let file =
-        File::from(jail_helper::open_beneath(dir, name.as_ref(), OFlag::O_RDONLY | OFlag::O_NONBLOCK).ok()?);
+    let file = Dir::open_canonical(dir).ok()?.open_file(name.as_ref()).ok()?;
     let file = file.metadata().ok()?.is_file().then_some(file)?;
     std::io::read_to_string(file.take(MAX_POINTER_BYTES)).ok()
 }

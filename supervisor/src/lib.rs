@@ -17,6 +17,7 @@ mod provider;
 mod relay;
 mod runtime_dir;
 mod scratch;
+mod self_test;
 mod slot;
 mod snapshot;
 mod tree;

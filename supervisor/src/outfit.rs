@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use jail_helper::{Extras, Run};
 use policies::{Grant, Policy};
 use protocol::ipc::{Session, Toolchain};
-use protocol::{Code, Result};
+use protocol::{Code, RealPath, Result};
 use serde_json::{Value, json};
 
 use crate::INSPECTOR;
@@ -40,7 +40,7 @@ impl<'a> Outfit<'a> {
         let file = self.policy.program.as_ref().and_then(|program| program.file.filled(&self.variables));
         let path =
             file.map(|file| package.unwrap_or(Path::new("")).join(file)).filter(|path| path.is_absolute());
-        let program = path.and_then(|path| path.canonicalize().ok()).ok_or_else(|| {
+        let program = path.and_then(|path| path.real_path().ok()).ok_or_else(|| {
             Code::ProviderNotInstalled.because(format!(
                 "the {} provider's program is missing. Run `glovebox doctor`",
                 self.policy.name
@@ -69,7 +69,7 @@ impl<'a> Outfit<'a> {
     fn granted<'g>(&self, grants: impl Iterator<Item = &'g Grant>) -> Vec<PathBuf> {
         let tops = || self.session.roots.union(&self.session.reads);
         let paths = grants.filter_map(|grant| grant.path.filled(&self.variables)).map(PathBuf::from);
-        let paths = paths.filter(|path| path.is_absolute()).filter_map(|path| path.canonicalize().ok());
+        let paths = paths.filter(|path| path.is_absolute()).filter_map(|path| path.real_path().ok());
         let is_apart = |path: &PathBuf| {
             path.to_str().is_some()
                 && self.root_around(path).is_none()

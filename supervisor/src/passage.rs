@@ -2,7 +2,6 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::MetadataExt;
 
 use protocol::ipc::{Line, Lines, Passage};
 use protocol::position::without_bom;
@@ -19,10 +18,9 @@ const BYTES_PER_LINE: usize = 60;
 pub async fn read(boundary: &Boundary, request: &Lines) -> Result<Passage> {
     let checked = boundary.check(&request.file)?;
     let (file, _) = checked.open_regular()?;
-    let metadata = file.metadata().map_err(|error| checked.failure(error))?;
+    let stat = jail_helper::stat_of(&file).map_err(|error| checked.failure(error))?;
     let mut hasher = DefaultHasher::new();
-    (metadata.ino(), metadata.len(), metadata.ctime(), metadata.ctime_nsec(), &request.ranges)
-        .hash(&mut hasher);
+    (stat.inode, stat.bytes, stat.changed, &request.ranges).hash(&mut hasher);
 
     let end = request.ranges.iter().map(|range| range.end).max().unwrap_or(0);
     let mut splitter = Splitter::new(request);

@@ -1,6 +1,7 @@
 //! The snapshots that connections share, and when their providers stop.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -10,6 +11,7 @@ use protocol::{Result, Shown, config};
 use tokio::sync::{Notify, watch};
 
 use crate::provider::End;
+use crate::self_test::SelfTest;
 use crate::snapshot::no_scratch;
 use crate::{RuntimeDir, Scratch, Snapshot, lock};
 
@@ -22,12 +24,13 @@ pub struct Supervisor {
     settings: config::Daemon,
     /// Equal sessions share one snapshot, and with it its providers.
     snapshots: Mutex<HashMap<Session, Shared>>,
+    self_tests: Mutex<HashMap<config::Jail, Arc<SelfTest>>>,
     visitors: AtomicUsize,
     last_visit: Mutex<Instant>,
     stopping: watch::Sender<bool>,
     pub(crate) activity: Arc<Notify>,
     pub(crate) restarts: Arc<AtomicU64>,
-    pub(crate) scratch: Scratch,
+    scratch: Scratch,
 }
 
 struct Shared {
@@ -49,6 +52,7 @@ impl Supervisor {
         Ok(Arc::new(Self {
             settings,
             snapshots: Mutex::default(),
+            self_tests: Mutex::default(),
             visitors: AtomicUsize::new(0),
             last_visit: Mutex::new(Instant::now()),
             stopping: watch::Sender::new(false),
@@ -56,6 +60,17 @@ impl Supervisor {
             restarts: Arc::default(),
             scratch: Scratch::for_process(runtime).map_err(no_scratch)?,
         }))
+    }
+
+    pub fn new_scratch(&self) -> Result<Scratch> {
+        self.scratch.child().map_err(no_scratch)
+    }
+
+    pub(crate) fn self_test(&self, jail: config::Jail) -> Result<Arc<SelfTest>> {
+        Ok(match lock(&self.self_tests).entry(jail) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(place) => place.insert(SelfTest::start(jail, self.new_scratch()?)).clone(),
+        })
     }
 
     pub(crate) fn visit(self: &Arc<Self>) -> Visit {
@@ -66,8 +81,8 @@ impl Supervisor {
     pub(crate) fn lease(self: &Arc<Self>, session: Session) -> Result<Lease> {
         let mut snapshots = lock(&self.snapshots);
         let shared = match snapshots.entry(session.clone()) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(place) => {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
                 tracing::info!(roots = %describe(&session), "new snapshot");
                 place.insert(Shared { snapshot: Arc::new(Snapshot::new(session, self)?), leases: 0 })
             }
@@ -84,13 +99,13 @@ impl Supervisor {
         let mut providers = Vec::new();
         for snapshot in self.all_snapshots() {
             providers.extend(snapshot.slots().iter().filter_map(|slot| {
-                let (pid, state) = (slot.running()?.pid, slot.state());
+                let (provider, state) = (slot.running()?, slot.state());
                 Some(ProviderStatus {
                     name: slot.policy.name.clone(),
-                    pid,
+                    pid: provider.pid,
                     roots: snapshot.session.roots.clone(),
                     project: slot.project.clone(),
-                    memory_bytes: memory(pid),
+                    memory_bytes: provider.group.memory_bytes(),
                     restarts: state.restarts,
                     relaunches: state.relaunches,
                 })
@@ -103,7 +118,7 @@ impl Supervisor {
             pid: Some(std::process::id()),
             connections: snapshots.values().map(|shared| shared.leases).sum(),
             roots: snapshots.keys().flat_map(|session| session.roots.clone()).collect(),
-            memory_bytes: memory(std::process::id()),
+            memory_bytes: jail_helper::own_memory_bytes(),
             restarts: self.restarts.load(Ordering::Relaxed),
             providers,
         }
@@ -140,7 +155,7 @@ impl Supervisor {
         let slots: Vec<_> = self.all_snapshots().iter().flat_map(|snapshot| snapshot.slots()).collect();
         let mut running: Vec<_> = slots.iter().filter_map(|slot| Some((slot, slot.running()?))).collect();
         running.sort_by_key(|(_, provider)| provider.rpc.activity().1);
-        let mut total: u64 = running.iter().map(|(_, provider)| memory(provider.pid)).sum();
+        let mut total: u64 = running.iter().map(|(_, provider)| provider.group.memory_bytes()).sum();
         let mut wait = Duration::MAX;
         for (slot, provider) in running {
             let (busy, since) = provider.rpc.activity();
@@ -150,7 +165,7 @@ impl Supervisor {
             let over_budget = total > self.settings.memory_budget_mb.bytes() && idle > EVICTION_GRACE;
             if left.is_zero() || over_budget {
                 tracing::info!(provider = slot.policy.name, pid = provider.pid, over_budget, "evicting");
-                total = total.saturating_sub(memory(provider.pid));
+                total = total.saturating_sub(provider.group.memory_bytes());
                 slot.clear();
             } else {
                 wait = wait.min(left);
@@ -169,7 +184,9 @@ impl Supervisor {
         let providers: Vec<_> = snapshots.iter().flat_map(|snapshot| retire(snapshot)).collect();
         let reaped =
             futures_util::future::join_all(providers.iter().map(|provider| provider.life.reaped.notified()));
-        let _ = tokio::time::timeout(SHUTDOWN_WAIT, reaped).await;
+        let self_tests: Vec<_> = lock(&self.self_tests).drain().map(|(_, test)| test).collect();
+        let tested = futures_util::future::join_all(self_tests.iter().map(|test| test.settled()));
+        let _ = tokio::time::timeout(SHUTDOWN_WAIT, async { tokio::join!(reaped, tested) }).await;
     }
 }
 
@@ -204,10 +221,6 @@ impl Drop for Visit {
         *lock(&self.0.last_visit) = Instant::now();
         self.0.activity.notify_one();
     }
-}
-
-fn memory(pid: u32) -> u64 {
-    jail_helper::usage(pid).map_or(0, |usage| usage.memory_bytes)
 }
 
 fn describe(session: &Session) -> Shown {

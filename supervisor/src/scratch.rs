@@ -2,8 +2,10 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+
+use jail_helper::lockable;
+use protocol::RealPath;
 
 use crate::RuntimeDir;
 
@@ -20,18 +22,18 @@ pub struct Scratch {
 impl Scratch {
     /// The directory for all of this process's providers. Those of dead processes are cleared.
     pub fn for_process(runtime: Option<&RuntimeDir>) -> io::Result<Self> {
-        let Some(runtime) = runtime else { return Self::inside(&std::env::temp_dir().canonicalize()?) };
+        let Some(runtime) = runtime else { return Self::inside(&std::env::temp_dir().real_path()?) };
         let parent = runtime.subdir("scratch")?;
         // Keeps a sweep away from a directory that is made but not yet locked.
-        let turn = File::open(&parent)?;
+        let turn = lockable(&parent)?;
         turn.lock()?;
         for other in fs::read_dir(&parent)?.flatten().map(|entry| entry.path()) {
-            if File::open(&other).is_ok_and(|dir| dir.try_lock().is_ok()) {
+            if lockable(&other).is_ok_and(|dir| dir.try_lock().is_ok()) {
                 let _ = remove(&other);
             }
         }
         let mut own = Self::inside(&parent)?;
-        own._lock.insert(File::open(&own.path)?).lock()?;
+        own._lock.insert(lockable(&own.path)?).lock()?;
         Ok(own)
     }
 
@@ -40,11 +42,11 @@ impl Scratch {
     }
 
     fn inside(parent: &Path) -> io::Result<Self> {
-        let private = fs::Permissions::from_mode(0o700);
-        Ok(Self {
-            path: tempfile::Builder::new().prefix("").permissions(private).tempdir_in(parent)?.keep(),
-            _lock: None,
-        })
+        let made = tempfile::Builder::new()
+            .prefix("")
+            .disable_cleanup(true)
+            .make_in(parent, jail_helper::make_private_dir)?;
+        Ok(Self { path: made.path().to_path_buf(), _lock: None })
     }
 
     pub fn path(&self) -> &Path {
@@ -96,7 +98,7 @@ fn remove(top: &Path) -> io::Result<()> {
             if !entry.file_type()?.is_dir() {
                 fs::remove_file(entry.path())?;
             } else if let Some(lifted) = names.next() {
-                fs::set_permissions(entry.path(), fs::Permissions::from_mode(0o700))?;
+                jail_helper::make_private(&entry.path())?;
                 fs::rename(entry.path(), &lifted)?;
                 dirs.push(lifted);
             }

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use jail_helper::{Layers, Plan, Run, TreeGrant, WriteGrant};
+use jail_helper::{Jailed, Plan, Run, Streams, TreeGrant, WriteGrant};
 use policies::{Access, LibraryPlace, Policy};
 use protocol::edit::Rewrite;
 use protocol::ipc::{Session, Toolchain};
-use protocol::{Code, Result};
+use protocol::{Code, RealPath, Result};
 use serde_json::Value;
 use tokio::sync::Notify;
 
@@ -17,6 +17,7 @@ use crate::boundary::Boundary;
 use crate::folders::{self, Folders};
 use crate::outfit::Outfit;
 use crate::provider::Inbox;
+use crate::self_test::SelfTest;
 use crate::slot::Slot;
 use crate::tree::{Index, Tree};
 use crate::{Scratch, Supervisor, grants, lock, write};
@@ -33,6 +34,7 @@ pub struct Snapshot {
     pub(crate) activity: Arc<Notify>,
     restarts: Arc<AtomicU64>,
     slots: Mutex<HashMap<SlotKey, Arc<Slot>>>,
+    self_test: Arc<SelfTest>,
     missing_layers: Mutex<BTreeSet<String>>,
     scratch: Scratch,
 }
@@ -52,8 +54,7 @@ impl Snapshot {
             return Err(Code::NoWorkspaceRoot.because("a snapshot needs a root. Pass --root DIR"));
         }
         for dir in session.roots.union(&session.reads) {
-            if !dir.is_dir() || dir.canonicalize().ok().is_none_or(|real| real.as_os_str() != dir.as_os_str())
-            {
+            if !dir.is_dir() || dir.real_path().ok().is_none_or(|real| real.as_os_str() != dir.as_os_str()) {
                 return Err(
                     Code::NoWorkspaceRoot.because(format!("{} is not a canonical directory", dir.display()))
                 );
@@ -61,8 +62,9 @@ impl Snapshot {
         }
         grants::check_guard_model(&session)?;
         let boundary = Boundary::new(&session)?;
-        let scratch = supervisor.scratch.child().map_err(no_scratch)?;
+        let scratch = supervisor.new_scratch()?;
         let snapshot = Self {
+            self_test: supervisor.self_test(session.config.jail)?,
             tree: Tree::new(Index::new(&session, boundary.secrets.clone())),
             session,
             boundary,
@@ -103,11 +105,16 @@ impl Snapshot {
         self.restarts.fetch_add(1, Ordering::Relaxed);
     }
 
-    pub(crate) fn note_layers(&self, layers: &Layers) {
-        lock(&self.missing_layers).extend(layers.missing().into_iter().map(|(layer, _)| layer.to_owned()));
+    /// The only way into a jail. It leads past the self-test.
+    pub async fn launch(&self, plan: Plan, streams: Streams) -> Result<Jailed> {
+        let missing = self.self_test.admit(plan.accept_weak_jail).await?;
+        let jailed = jail_helper::launch(plan, streams).await?;
+        lock(&self.missing_layers)
+            .extend(jailed.layers.missing().map(|layer| layer.name.clone()).chain(missing));
+        Ok(jailed)
     }
 
-    pub(crate) fn missing_layers(&self) -> BTreeSet<String> {
+    pub fn missing_layers(&self) -> BTreeSet<String> {
         lock(&self.missing_layers).clone()
     }
 
@@ -183,6 +190,7 @@ impl Snapshot {
             working_dir: project.unwrap_or(scratch.path()).to_path_buf(),
             trees: grants.trees,
             extras: outfit.extras(&variables),
+            secrets: (policy.workspace.access == Access::Sources).then(|| self.boundary.secrets.as_data()),
             writes: Vec::new(),
             scratch: scratch.path().to_path_buf(),
             limits: self.session.config.limits,

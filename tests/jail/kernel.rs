@@ -20,10 +20,20 @@ pub const SECCOMP: Layer =
 pub const NAMESPACES: Layer =
     Layer { name: "namespaces", remedy: "user namespaces", call: libc::SYS_unshare };
 
-pub fn without(layer: Layer, mut command: Command) -> Command {
-    let absent = SeccompAction::Errno(libc::ENOSYS as u32);
+pub fn without(layer: Layer, command: Command) -> Command {
+    answering(layer.call, libc::ENOSYS, command)
+}
+
+/// The kernel reports that it has applied the layer, and does nothing.
+pub fn with_hollow(layer: Layer, command: Command) -> Command {
+    let applies = if layer.call == LANDLOCK.call { libc::SYS_landlock_restrict_self } else { layer.call };
+    answering(applies, 0, command)
+}
+
+fn answering(call: libc::c_long, errno: i32, mut command: Command) -> Command {
+    let answer = SeccompAction::Errno(errno.cast_unsigned());
     let arch = std::env::consts::ARCH.try_into().unwrap();
-    let filter = SeccompFilter::new([(layer.call, Vec::new())].into(), SeccompAction::Allow, absent, arch);
+    let filter = SeccompFilter::new([(call, Vec::new())].into(), SeccompAction::Allow, answer, arch);
     let filter = BpfProgram::try_from(filter.unwrap()).unwrap();
     // SAFETY: applying a compiled filter makes two system calls and allocates nothing.
     unsafe {

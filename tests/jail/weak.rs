@@ -2,7 +2,7 @@
 
 use testkit::*;
 
-use crate::kernel::{LANDLOCK, Layer, NAMESPACES, SECCOMP, json_of, without};
+use crate::kernel::{LANDLOCK, Layer, NAMESPACES, SECCOMP, json_of, with_hollow, without};
 use crate::{PROJECT, text};
 
 fn host_without(layer: Layer, sandbox: &Sandbox, flags: &[&str]) -> Host {
@@ -101,4 +101,31 @@ fn a_jail_without_namespaces_is_not_weak() {
     let sandbox = sandbox!(PROJECT);
     let answer = host_without(NAMESPACES, &sandbox, &[]).text("lsp_references", json!({"symbol": "a"}));
     assert!(answer.contains("a.ts") && !answer.contains("Weak"), "{answer}");
+}
+
+#[test]
+fn the_self_test_finds_a_layer_that_enforces_nothing() {
+    for (layer, hole) in [(LANDLOCK, "read a secret in the root"), (SECCOMP, "open a UDP socket")] {
+        let sandbox = sandbox!(PROJECT);
+        let hollow = |args: &[&str]| with_hollow(layer, sandbox.command(args));
+        for args in [&["outline", "a.ts"][..], &["outline", "a.ts", "--no-daemon"]] {
+            let (result, _) = json_of(hollow(args));
+            let message = failure(&result, "JAIL_UNAVAILABLE");
+            assert!(
+                ["self-test", hole, "--accept-weak-jail"].iter().all(|part| message.contains(part)),
+                "{message}"
+            );
+        }
+        assert_eq!(sandbox.json(&["daemon", "status"])["providers"], json!([]));
+        assert_eq!(hollow(&["gate"]).output().unwrap().status.code(), Some(3));
+        let refused = hollow(&["jail", "--policy", "python", "--", "cat", "b.py"]).output().unwrap();
+        assert!(refused.stdout.is_empty() && text(&refused.stderr).contains(hole), "{refused:?}");
+
+        let answer = succeed(&mut hollow(&["search", "const", "--accept-weak-jail"]));
+        let notice = answer.lines().next().unwrap();
+        assert!(
+            notice.starts_with("Weak jail") && notice.contains(hole) && answer.contains("a.ts"),
+            "{answer}"
+        );
+    }
 }

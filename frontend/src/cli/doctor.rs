@@ -44,8 +44,12 @@ fn describe(report: &Report, no_root: Option<String>) -> String {
     let mut lines =
         vec![format!("{verdict}{}", Shown::line(suffix(" ", report.error.as_deref()))), "\nLayers".into()];
     for layer in &report.layers {
-        let text =
-            format!("{}{}{}", layer.name, suffix(", ", layer.detail.as_deref()), suffix(": ", layer.remedy));
+        let text = format!(
+            "{}{}{}",
+            layer.name,
+            suffix(", ", layer.detail.as_deref()),
+            suffix(": ", layer.remedy.as_deref())
+        );
         lines.push(row(if layer.enforced { "enforced" } else { "missing" }, text));
     }
     lines.push("\nProbes, each also run outside the jail".into());

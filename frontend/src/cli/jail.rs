@@ -1,6 +1,5 @@
 //! `glovebox jail`.
 
-use std::os::unix::process::ExitStatusExt;
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
@@ -8,6 +7,7 @@ use admin::Programs;
 use anyhow::Context;
 use jail_helper::{Run, Streams};
 use policies::Access;
+use protocol::RealPath;
 use supervisor::Snapshot;
 
 use super::say;
@@ -37,14 +37,14 @@ impl Jail {
         })?;
         let launch = Launch::new(self.jail)?;
         let name = self.command.remove(0);
-        let found = if name.contains('/') {
+        let found = if name.contains(std::path::is_separator) {
             Some(Path::new(&name).into())
         } else {
             Programs::outside(launch.untrusted_dirs()).find(&name)
         };
         let found =
             found.with_context(|| format!("`{name}` is not on PATH outside the workspace. Give its path"))?;
-        let path = found.canonicalize().with_context(|| format!("cannot run {name}"))?;
+        let path = found.real_path().with_context(|| format!("cannot run {name}"))?;
 
         let supervisor = Dialer::new(false).own_supervisor(&launch.config)?;
         let session = launch.session(&Default::default(), &Default::default())?;
@@ -60,13 +60,10 @@ impl Jail {
             let files: Vec<_> = self.writes.iter().map(path::absolute).collect::<Result<_, _>>()?;
             plan.writes = snapshot.write_grants(&files)?;
         }
-        let mut jailed = jail_helper::launch(plan, Streams::Inherited).await?;
-        for (layer, _) in jailed.layers.missing() {
+        let mut jailed = snapshot.launch(plan, Streams::Inherited).await?;
+        for layer in snapshot.missing_layers() {
             say(format!("glovebox: weak jail: running without {layer}"));
         }
-        let status = jailed.child.wait().await?;
-        // As a shell reports a signal.
-        let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
-        Ok(ExitCode::from(code as u8))
+        Ok(ExitCode::from(jail_helper::exit_code(jailed.child.wait().await?)))
     }
 }

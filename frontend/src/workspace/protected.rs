@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use nix::unistd::{User, geteuid};
+use protocol::RealPath;
 
 use crate::settings;
 
@@ -36,13 +36,13 @@ const SYSTEM_TREES: [&str; 11] =
 const CREDENTIAL_DIRS: [&str; 6] = [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker"];
 
 fn canonical(path: PathBuf) -> PathBuf {
-    path.canonicalize().unwrap_or(path)
+    path.real_path().unwrap_or(path)
 }
 
 /// Completes "DIR is …" for a canonical directory that is protected.
 pub fn reason(dir: &Path) -> Option<&'static str> {
     // A host may pass another HOME, and the account's own stays protected.
-    let account = User::from_uid(geteuid()).ok().flatten().map(|user| user.dir);
+    let account = jail_helper::account_home();
     let homes: Vec<_> = env::home_dir().into_iter().chain(account).map(canonical).collect();
     let in_home = |home: &PathBuf| CREDENTIAL_DIRS.iter().any(|name| dir.starts_with(home.join(name)));
     let in_system_tree =

@@ -8,7 +8,7 @@ use admin::{Finder, Programs};
 use protocol::config::Config;
 use protocol::ipc::Session;
 use protocol::scan::GuardModel;
-use protocol::{Code, Result, Shown};
+use protocol::{Code, RealPath, Result, Shown};
 
 use super::protected;
 use crate::settings;
@@ -163,7 +163,7 @@ impl Launch {
 }
 
 fn home() -> Option<PathBuf> {
-    env::home_dir()?.canonicalize().ok()
+    env::home_dir()?.real_path().ok()
 }
 
 fn environment(variable: &str, roots: &BTreeSet<PathBuf>) -> Option<PathBuf> {
@@ -177,7 +177,7 @@ fn guard_model(dir: &Path, roots: &BTreeSet<PathBuf>) -> Result<GuardModel, Stri
     directory(dir)?;
     let file = |name| {
         let spelled = dir.join(name);
-        let real = spelled.canonicalize().ok().filter(|real| real.is_file() && real.to_str().is_some());
+        let real = spelled.real_path().ok().filter(|real| real.is_file() && real.to_str().is_some());
         let real = real.ok_or_else(|| {
             format!(
                 "{} has no {name}. A model's directory needs config.json, tokenizer.json and model.safetensors",
@@ -200,7 +200,7 @@ pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
     if spelled.to_string_lossy().starts_with(['$', '~', '%']) {
         return unexpanded();
     }
-    match spelled.canonicalize() {
+    match spelled.real_path() {
         Ok(dir) if dir.to_str().is_none() => Err(format!("{shown} has a name that is not UTF-8; rename it")),
         Ok(dir) if dir.is_dir() => Ok(dir),
         Ok(_) => Err(format!("{shown} is not a directory")),
@@ -231,7 +231,7 @@ fn grantable(spelled: &Path, dir: PathBuf, roots: &BTreeSet<PathBuf>) -> Result<
         for step in path.ancestors() {
             let step: PathBuf = step.components().collect();
             let Some((target, parent)) = fs::read_link(&step).ok().zip(step.parent()) else { continue };
-            let parent = parent.canonicalize().map_err(|error| error.to_string())?;
+            let parent = parent.real_path().map_err(|error| error.to_string())?;
             links += 1;
             let in_working_dir = working_dir.as_ref().is_some_and(|dir| parent.starts_with(dir));
             if in_root(&parent) || in_working_dir || links > MAX_SYMLINKS {

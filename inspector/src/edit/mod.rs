@@ -1,6 +1,5 @@
 //! Refactorings: their diffs, and the writer that applies them.
 
-mod place;
 pub mod plans;
 pub mod render;
 pub mod respell;

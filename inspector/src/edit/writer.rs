@@ -3,15 +3,12 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
-use nix::fcntl::OFlag;
-use nix::unistd::UnlinkatFlags;
 use protocol::edit::{Applied, Change, Rewrite, Undo, Undone};
 use protocol::{Code, Error, Result};
 
-use super::place::Place;
+use crate::os::{self, Access, Place};
 
 pub fn apply(change: &Change) -> Applied {
     if let Err(error) = check(change) {
@@ -60,8 +57,8 @@ fn write(change: &Change) -> Result<()> {
 }
 
 fn open_holding(path: &Path, expected: &str) -> Result<File> {
-    let file = Place::of(path).and_then(|place| place.open(OFlag::O_RDWR)).map_err(failure(path))?;
-    if file.metadata().map_err(failure(path))?.nlink() > 1 {
+    let file = Place::of(path).and_then(|place| place.open(Access::Both)).map_err(failure(path))?;
+    if os::link_count(&file).map_err(failure(path))? > 1 {
         return Err(Code::WriteFailed.because(format!(
             "{} has a second hard link, which may lie outside the workspace. Use `git apply`",
             path.display()
@@ -80,7 +77,7 @@ fn read(file: &File, longest: usize) -> io::Result<Vec<u8>> {
 }
 
 fn overwrite(file: &File, present: &[u8], text: &str) -> io::Result<()> {
-    file.write_all_at(text.as_bytes(), 0)?;
+    os::write_from_start(file, text.as_bytes())?;
     if present.len() > text.len() {
         file.set_len(text.len() as u64)?;
     }
@@ -126,27 +123,27 @@ pub fn undo(Undo { change, keep_whole }: &Undo) -> Result<Undone> {
             }
         };
         let restore = |place: Place| match before {
-            Some(before) => overwrite(&place.open(OFlag::O_WRONLY)?, present, before),
-            None => place.remove(UnlinkatFlags::NoRemoveDir),
+            Some(before) => overwrite(&place.open(Access::Write)?, present, before),
+            None => place.remove_file(),
         };
         Place::of(file).and_then(restore).map_err(failure(file))?;
     }
     for dir in change.dirs.iter().rev().filter(|_| !keeps_new) {
         // One that was never made, or that holds something else, needs no removing.
-        let _ = Place::of(dir).and_then(|place| place.remove(UnlinkatFlags::RemoveDir));
+        let _ = Place::of(dir).and_then(|place| place.remove_dir());
     }
     Ok(Undone::RolledBack { left })
 }
 
 fn state_of(Rewrite { file, before, after }: &Rewrite) -> Result<State> {
     let (old, new) = (before.as_deref().unwrap_or_default().as_bytes(), after.as_bytes());
-    let opened = Place::of(file).and_then(|place| place.open(OFlag::O_RDONLY));
+    let opened = Place::of(file).and_then(|place| place.open(Access::Read));
     Ok(match opened.and_then(|opened| read(&opened, old.len().max(new.len()))) {
         Ok(present) if present == old && before.is_some() => State::Before,
         Ok(present) if present == new => State::After,
         Ok(present) if is_torn(&present, old, new) => State::Torn(present),
         Err(error) if error.kind() == ErrorKind::NotFound && before.is_none() => State::Before,
-        Err(error) if [Some(libc::EACCES), Some(libc::EIO)].contains(&error.raw_os_error()) => {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied || os::is_device_failure(&error) => {
             return Err(failure(file)(error));
         }
         _ => State::Foreign,

@@ -2,7 +2,6 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 
 use gix::bstr::{BString, ByteSlice};
 use gix_index::Entry;
@@ -47,7 +46,7 @@ pub fn staged(store: &Store) -> Result<(Vec<Staged>, (i64, i64))> {
         let present = stages.iter().fold(0, |mask, (_, entry)| mask | (1 << entry.stage_raw()) >> 1);
         Staged { file, entry, conflict: (present != 0).then_some(CONFLICTS[present]) }
     };
-    Ok((entries.chunk_by(|a, b| a.0 == b.0).map(one).collect(), (written.mtime(), written.mtime_nsec())))
+    Ok((entries.chunk_by(|a, b| a.0 == b.0).map(one).collect(), crate::os::modified(&written)))
 }
 
 pub fn read(request: &ReadBaseline) -> Result<Baseline> {

@@ -13,7 +13,6 @@ mod range;
 mod scope;
 mod working_tree;
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -119,7 +118,7 @@ impl Scanner {
         let scoring = self.guard.start(options.use_guard_model)?;
         let mut dirs = path.ancestors().take_while(|dir| dir.starts_with(root));
         let top = dirs.find(|dir| !dir.is_symlink() && disk::exists(&dir.join(".git"))).unwrap_or(root);
-        let under = path.strip_prefix(top).unwrap_or(path).as_os_str().as_bytes();
+        let under = path.strip_prefix(top).unwrap_or(path).as_os_str().as_encoded_bytes();
         let broken = |error: anyhow::Error| {
             Code::FileUnreadable.because(format!(
                 "the repository {} cannot be read: {error:#}. Clone it again, in full",

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use protocol::config::Version;
 use protocol::scan::{Category, Mode, POLICY_FILE, PolicySource, Sensitivity, is_fingerprint};
-use protocol::{Code, Position, Result};
+use protocol::{Code, Position, RealPath, Result};
 use rules::Level;
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -104,7 +104,7 @@ impl Policy {
             (PolicySource::Inside(file), ..) => {
                 let name = file.strip_prefix(sides.top).unwrap_or(file).to_string_lossy();
                 let wanted = Wanted { max_bytes: sides.max_bytes, only_text: None };
-                let bytes = file.canonicalize().map_err(Unread::from).and_then(|file| wanted.file(&file));
+                let bytes = file.real_path().map_err(Unread::from).and_then(|file| wanted.file(&file));
                 Self::from_text(&name, Some(decode(bytes)))?
             }
             (PolicySource::Base, _, Some((tip, _))) => {

@@ -1,11 +1,9 @@
 //! Which paths a scan covers.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use protocol::{Code, Result};
+
+use crate::os::path_of;
 
 pub struct Scope {
     /// A file or a directory, from the top.
@@ -23,12 +21,12 @@ impl Scope {
     }
 
     pub fn holds(&self, path: &[u8]) -> bool {
-        as_path(path).starts_with(as_path(&self.under))
+        path_of(path).starts_with(path_of(&self.under))
     }
 
     /// Completes the sentence "FILE was not examined: …".
     pub fn exclusion(&self, path: &[u8]) -> Option<String> {
-        let path = Some(as_path(path)).filter(|path| path.is_relative())?;
+        let path = Some(path_of(path)).filter(|path| path.is_relative())?;
         self.exclusions.iter().find_map(|(whose, patterns)| {
             let found = patterns.matched_path_or_any_parents(path, false);
             let pattern = found.inner().filter(|_| found.is_ignore())?;
@@ -46,8 +44,4 @@ pub fn compile(patterns: &[String]) -> Result<Gitignore, String> {
         builder.add_line(None, pattern).map_err(|error| format!("{error}. Write it as in `.gitignore`"))?;
     }
     builder.build().map_err(|error| error.to_string())
-}
-
-fn as_path(bytes: &[u8]) -> &Path {
-    OsStr::from_bytes(bytes).as_ref()
 }

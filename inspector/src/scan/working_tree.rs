@@ -3,8 +3,6 @@
 use std::ffi::OsStr;
 use std::fs::{self, FileType};
 use std::io::{self, Read};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -12,10 +10,11 @@ use anyhow::Result;
 use gix::ObjectId;
 use gix_index::State;
 use ignore::gitignore::Gitignore;
+use protocol::RealPath;
 use rayon::prelude::*;
 
 use super::files::{Content, Entries, Entry};
-use crate::{disk, git, walk};
+use crate::{disk, git, os, walk};
 
 #[rustfmt::skip]
 const DEPENDENCY_DIRS: &[&str] = &[
@@ -137,7 +136,7 @@ impl Walk<'_> {
         if own_index.is_none() {
             let mut add = |name: &[u8], file: PathBuf| {
                 // A hook is often a symlink. The jail decides whether its target can be read.
-                let content = Content::File(file.canonicalize().unwrap_or(file));
+                let content = Content::File(file.real_path().unwrap_or(file));
                 found
                     .entries
                     .push(([dot_git, b"/", name].concat(), Entry { ignored: true, ..Entry::new(content) }));
@@ -149,8 +148,8 @@ impl Walk<'_> {
             let hooks = common_dir.join("hooks");
             for hook in disk::exists(&hooks).then(|| hooks.read_dir()).transpose()?.into_iter().flatten() {
                 let hook = hook?;
-                if !hook.file_name().as_bytes().ends_with(b".sample") && !hook.path().is_dir() {
-                    add(&[b"hooks/", hook.file_name().as_bytes()].concat(), hook.path());
+                if !hook.file_name().as_encoded_bytes().ends_with(b".sample") && !hook.path().is_dir() {
+                    add(&[b"hooks/", hook.file_name().as_encoded_bytes()].concat(), hook.path());
                 }
             }
         }
@@ -161,7 +160,7 @@ impl Walk<'_> {
     }
 
     fn child(&self, dir: &Directory, name: &OsStr, kind: FileType, found: &mut Listing) {
-        let (file, path) = (dir.path.join(name), [&dir.prefix, name.as_bytes()].concat());
+        let (file, path) = (dir.path.join(name), [&dir.prefix, name.as_encoded_bytes()].concat());
         let leaves_out_ignored = dir.only_tracked || self.compared.is_some();
         if kind.is_dir() {
             let prefix = [&path[..], b"/"].concat();
@@ -184,7 +183,7 @@ impl Walk<'_> {
         let entry = if kind.is_file() {
             Entry { id: self.id_of(&path, &file), content: Content::File(file), ignored }
         } else if kind.is_symlink() {
-            let target = fs::read_link(&file).map(|target| target.into_os_string().into_vec());
+            let target = fs::read_link(&file).map(|target| target.into_os_string().into_encoded_bytes());
             let content =
                 target.map_or_else(|error| Content::Unreadable(disk::reason(&error)), Content::Link);
             Entry { content, id: None, ignored }
@@ -203,7 +202,8 @@ impl Walk<'_> {
     fn id_of(&self, path: &[u8], file: &Path) -> Option<ObjectId> {
         let ((_, hash), indexed) = (self.compared?, self.indexed(path)?);
         let (now, then) = (file.symlink_metadata().ok()?, indexed.stat);
-        let is_same = [now.ino() as u32, now.len() as u32, now.ctime() as u32, now.ctime_nsec() as u32]
+        let (seconds, nanoseconds) = os::changed(&now);
+        let is_same = [os::inode(&now) as u32, now.len() as u32, seconds as u32, nanoseconds as u32]
             == [then.ino, then.size, then.ctime.secs, then.ctime.nsecs];
         if is_same {
             return Some(indexed.id);
@@ -237,7 +237,7 @@ impl Directory {
     fn ignores(&self, path: &[u8], is_dir: bool) -> bool {
         let verdict = |rules: &Arc<Rules>| {
             let matcher = rules.matcher.get_or_init(|| walk::read_rules(&rules.file)).as_ref()?;
-            let found = matcher.matched(OsStr::from_bytes(&path[rules.prefix_len..]), is_dir);
+            let found = matcher.matched(os::path_of(&path[rules.prefix_len..]), is_dir);
             (!found.is_none()).then(|| found.is_ignore())
         };
         self.ignored || self.rules.iter().rev().find_map(verdict).unwrap_or(false)

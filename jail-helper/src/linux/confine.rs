@@ -1,70 +1,58 @@
 //! The helper process: confines itself, then becomes the provider.
 
 use std::ffi::CString;
-use std::fs::File;
-use std::io::{BufReader, Write};
-use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::{fs, io, process, ptr};
+use std::{io, ptr};
 
 use anyhow::{Context, Result, ensure};
 use nix::errno::Errno;
-use nix::fcntl::{F_SETFD, FdFlag, fcntl};
 use nix::sys::prctl;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::resource::Resource;
 use nix::sys::signal::{SigHandler, Signal, signal};
-use nix::unistd::{chdir, getppid, setsid};
-use protocol::{frame, ipc};
+use nix::unistd::{getppid, setsid};
 
 use super::seccomp::ExecKey;
-use super::{CONTROL_FD, Order, Report, landlock_rules, namespaces, seccomp, sentinel};
-use crate::{Layers, Plan, Run};
+use super::{Order, landlock_rules, namespaces, seccomp, sentinel};
+use crate::unix::helper::{self, Control, Report, check_access, lower, no_jail};
+use crate::{Layer, Layers, Plan, Run};
+
+const LANDLOCK_REMEDY: &str = "use Linux 5.19 or later with `landlock` in the `lsm=` boot parameter; in a container, allow its system calls";
+const SECCOMP_REMEDY: &str =
+    "use a kernel built with CONFIG_SECCOMP_FILTER; in a container, allow the `seccomp` system call";
+const ACCESS_REMEDY: &str = "It must be readable without privileges, on a filesystem that supports Landlock";
 
 /// Confines this process, which must be fresh and have one thread. Returns only for a built-in
 /// role, with its name.
 pub fn confine() -> String {
-    super::process::close_descriptors_from(CONTROL_FD + 1);
-    if fs::metadata(format!("/proc/self/fd/{CONTROL_FD}")).is_err() {
-        eprintln!("glovebox: only glovebox starts its jail-helper; see `glovebox jail --help`");
-        process::exit(2);
-    }
-    // SAFETY: the descriptor is open, and nothing else in this fresh process refers to it.
-    let control = unsafe { File::from_raw_fd(CONTROL_FD) };
-    enter(&control).unwrap_or_else(|failure| {
-        let _ = send(&control, &failure);
-        process::exit(1)
-    })
+    helper::obey(enter)
 }
 
 /// The steps, in the order that they depend on.
-fn enter(control: &File) -> Result<String, Report> {
-    let no_jail = |error: anyhow::Error| Report::NoJail(format!("{error:#}"));
-    let order = receive(control).map_err(no_jail)?;
+fn enter(order: &Order, control: &Control) -> Result<String, Report> {
     let plan = &order.plan;
 
     // Mounts come first: they need the capabilities, and Landlock forbids them.
     if plan.jail.namespaces {
-        namespaces::enter(&order).map_err(|error| Report::NoNamespaces(format!("{error:#}")))?;
+        namespaces::enter(order).map_err(|error| Report::NoOptionalLayer(format!("{error:#}")))?;
     }
-    shed_privileges(&order).map_err(no_jail)?;
+    shed_privileges(order).map_err(no_jail)?;
     if plan.extras.starts_processes {
         sentinel::post(getppid()).map_err(no_jail)?;
     }
-    let landlock_abi = landlock_rules::restrict(&order).map_err(no_jail)?;
-    check_access(plan).map_err(no_jail)?;
+    let landlock_abi = landlock_rules::restrict(order).map_err(no_jail)?;
+    check_access(plan, ACCESS_REMEDY).map_err(no_jail)?;
 
     // The filter comes last, since it forbids most of the above.
     let key = ExecKey::for_plan(plan).map_err(no_jail)?;
     let seccomp = seccomp::restrict(key, &plan.extras).map_err(no_jail)?;
 
-    let layers = Layers { landlock_abi, seccomp, namespaces: plan.jail.namespaces };
-    if let (Some((layer, remedy)), false) = (layers.missing().first(), plan.accept_weak_jail) {
-        return Err(Report::NoJail(format!(
-            "{layer} is not available: {remedy}. Or pass --accept-weak-jail to run without it"
-        )));
-    }
-    send(control, &Report::Confined(layers)).map_err(no_jail)?;
+    let landlock = Layer {
+        detail: landlock_abi.map(|abi| format!("ABI {abi}")),
+        ..Layer::required("Landlock", landlock_abi.is_some(), LANDLOCK_REMEDY)
+    };
+    let layers = Layers(vec![landlock, Layer::required("seccomp", seccomp, SECCOMP_REMEDY)]);
+    control.confirm(layers, plan).map_err(no_jail)?;
     match &plan.run {
         Run::Builtin(role) => Ok(role.clone()),
         Run::Program { path, args } => {
@@ -72,16 +60,6 @@ fn enter(control: &File) -> Result<String, Report> {
             Err(Report::NoProgram(format!("cannot run {}: {error}", path.display())))
         }
     }
-}
-
-fn receive(control: &File) -> Result<Order> {
-    fcntl(control, F_SETFD(FdFlag::FD_CLOEXEC))?;
-    let body = frame::read_blocking(&mut BufReader::new(control), ipc::MAX_FRAME_BYTES)?;
-    Ok(serde_json::from_slice(&body.context("no plan arrived")?)?)
-}
-
-fn send(mut control: &File, report: &Report) -> Result<()> {
-    Ok(control.write_all(&frame::encode(report)?)?)
 }
 
 fn shed_privileges(order: &Order) -> Result<()> {
@@ -108,11 +86,6 @@ fn shed_privileges(order: &Order) -> Result<()> {
     Ok(())
 }
 
-fn lower(resource: Resource, limit: u64) -> Result<()> {
-    let (soft, hard) = getrlimit(resource)?;
-    setrlimit(resource, soft.min(limit), hard.min(limit)).with_context(|| format!("cannot set {resource:?}"))
-}
-
 /// With no_new_privs, not even root regains at `execve` what it gives up here.
 fn drop_capabilities() -> nix::Result<()> {
     const VERSION_3: u32 = 0x2008_0522;
@@ -120,20 +93,6 @@ fn drop_capabilities() -> nix::Result<()> {
     let empty_sets = [0u32; 6];
     // SAFETY: both arrays have the size and layout that version 3 of capset reads.
     Errno::result(unsafe { libc::syscall(libc::SYS_capset, header.as_ptr(), empty_sets.as_ptr()) }).map(drop)
-}
-
-/// A language server treats an unreadable root as an empty one, so that is found out here.
-fn check_access(plan: &Plan) -> Result<()> {
-    for tree in plan.trees.iter().filter(|tree| tree.list) {
-        fs::read_dir(&tree.root).with_context(|| {
-            format!(
-                "{} is unreadable inside the jail. It must be readable without privileges, on a filesystem \
-                 that supports Landlock",
-                tree.root.display()
-            )
-        })?;
-    }
-    chdir(&plan.working_dir).with_context(|| format!("cannot enter {}", plan.working_dir.display()))
 }
 
 fn execute(program: &Path, args: &[String], plan: &Plan, key: ExecKey) -> io::Error {

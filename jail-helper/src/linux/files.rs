@@ -5,12 +5,13 @@ use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use nix::fcntl::{AT_FDCWD, OFlag, OpenHow, ResolveFlag, openat2};
-use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
+
+/// Opens a directory only to look up names in it.
+pub const SEARCH: OFlag = OFlag::O_PATH.union(OFlag::O_DIRECTORY);
 
 /// Opens a directory by a path that must hold no symlink.
 pub fn open_canonical_dir(path: &Path) -> io::Result<OwnedFd> {
-    let flags = OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_CLOEXEC;
+    let flags = SEARCH | OFlag::O_CLOEXEC;
     Ok(openat2(AT_FDCWD, path, OpenHow::new().flags(flags).resolve(ResolveFlag::RESOLVE_NO_SYMLINKS))?)
 }
 
@@ -22,12 +23,11 @@ pub fn open_beneath(dir: impl AsFd, relative: &Path, flags: OFlag) -> io::Result
 }
 
 /// A short path to what a descriptor holds, for calls that take only paths.
-pub fn path_of(descriptor: impl AsFd) -> PathBuf {
-    format!("/proc/self/fd/{}", descriptor.as_fd().as_raw_fd()).into()
+pub fn path_through(descriptor: impl AsFd) -> Option<PathBuf> {
+    Some(format!("/proc/self/fd/{}", descriptor.as_fd().as_raw_fd()).into())
 }
 
-/// Lets a task wait until a descriptor is readable.
-pub fn readiness(descriptor: OwnedFd) -> io::Result<AsyncFd<OwnedFd>> {
-    // SAFETY: an owned descriptor stays open, and the same, until it is dropped.
-    Ok(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?)
+/// How the filesystem itself spells a path that holds no symlink. Here there is only one way.
+pub fn true_spelling(path: PathBuf) -> PathBuf {
+    path
 }

@@ -1,38 +1,20 @@
 //! The supervisor's side of a launch.
 
-use std::io;
-use std::os::fd::AsRawFd;
-use std::process::Stdio;
 use std::sync::OnceLock;
 
-use nix::errno::Errno;
-use protocol::{Code, Error, Result, frame};
-use tokio::io::{AsyncWriteExt, BufReader};
-use tokio::net::UnixStream;
-use tokio::process::{Child, Command};
+use protocol::{Code, Result};
 
+use super::Order;
 use super::loader::Linkage;
-use super::{CONTROL_FD, Order, Report, own_executable};
-use crate::{Layers, Plan, Run};
+use crate::unix::helper::Report;
+use crate::unix::spawn::{attempt, conclude};
+use crate::{Jailed, Layer, Plan, Run, Streams};
 
-const MAX_REPORT_BYTES: u64 = 1 << 16;
+const NAMESPACE_REMEDY: &str =
+    "optional; allow unprivileged user namespaces to also hide which outside files exist";
 
 /// Why namespaces failed, once they have. They are not tried again.
 static NO_NAMESPACES: OnceLock<String> = OnceLock::new();
-
-#[derive(Clone, Copy)]
-pub enum Streams {
-    Piped,
-    Inherited,
-}
-
-/// A confined process. Dropping it kills it.
-pub struct Jailed {
-    pub child: Child,
-    pub layers: Layers,
-    /// Why the optional layer is absent, unless the user turned it off.
-    pub no_namespaces: Option<&'static str>,
-}
 
 /// Starts a process under a plan. It dies with the calling thread, so call this on the runtime's own.
 pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
@@ -44,65 +26,24 @@ pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
             })?;
         }
     }
-    let wanted_namespaces = plan.jail.namespaces;
+    let mut no_namespaces = if plan.jail.namespaces {
+        NO_NAMESPACES.get().cloned()
+    } else {
+        Some("turned off in config.toml".into())
+    };
     let mut order = Order { plan, linkage, supervisor: nix::unistd::getpid().as_raw() };
-    order.plan.jail.namespaces &= NO_NAMESPACES.get().is_none();
-    let mut namespace_failure = None;
-    loop {
-        match attempt(&order, streams).await.map_err(helper_failed)? {
-            (child, Report::Confined(layers)) => {
-                // Only now is it known that the namespaces were at fault, and not the plan.
-                if let Some(cause) = namespace_failure {
-                    NO_NAMESPACES.get_or_init(|| cause);
-                }
-                let no_namespaces = NO_NAMESPACES.get().filter(|_| wanted_namespaces).map(String::as_str);
-                return Ok(Jailed { child, layers, no_namespaces });
-            }
-            (_, Report::NoNamespaces(cause)) => {
-                order.plan.jail.namespaces = false;
-                namespace_failure = Some(cause);
-            }
-            (_, Report::NoJail(cause)) => return Err(Code::JailUnavailable.because(cause)),
-            (_, Report::NoProgram(cause)) => return Err(Code::ProviderFailed.because(cause)),
+    order.plan.jail.namespaces = no_namespaces.is_none();
+    let mut jailed = match attempt(&order, &order.plan, streams).await? {
+        (_, Report::NoOptionalLayer(cause)) => {
+            order.plan.jail.namespaces = false;
+            let jailed = conclude(attempt(&order, &order.plan, streams).await?, &order.plan)?;
+            // Only now is it known that the namespaces were at fault, and not the plan.
+            no_namespaces = Some(NO_NAMESPACES.get_or_init(|| cause).clone());
+            jailed
         }
-    }
-}
-
-fn helper_failed(error: io::Error) -> Error {
-    Code::ProviderFailed.because(format!("the jail-helper did not start: {error}. Run `glovebox doctor`"))
-}
-
-async fn attempt(order: &Order, streams: Streams) -> io::Result<(Child, Report)> {
-    let (control, theirs) = std::os::unix::net::UnixStream::pair()?;
-    let stream = || match streams {
-        Streams::Piped => Stdio::piped(),
-        Streams::Inherited => Stdio::inherit(),
+        outcome => conclude(outcome, &order.plan)?,
     };
-    let mut command = Command::from(own_executable());
-    command.arg(crate::ROLE).stdin(stream()).stdout(stream()).stderr(stream()).kill_on_drop(true);
-    if let Run::Builtin(role) = &order.plan.run {
-        // Only to tell the processes apart in a listing.
-        command.arg(role);
-    }
-    let descriptor = theirs.as_raw_fd();
-    // SAFETY: dup2 and fcntl are safe to call between fork and exec.
-    unsafe {
-        command.pre_exec(move || {
-            Errno::result(libc::dup2(descriptor, CONTROL_FD))?;
-            Errno::result(libc::fcntl(CONTROL_FD, libc::F_SETFD, 0))?;
-            Ok(())
-        })
-    };
-    let child = command.spawn()?;
-    drop(theirs);
-
-    control.set_nonblocking(true)?;
-    let mut control = BufReader::new(UnixStream::from_std(control)?);
-    control.write_all(&frame::encode(order)?).await?;
-    // The last report counts: a failure to execute follows the report of confinement.
-    let mut last = None;
-    while let Some(body) = frame::read(&mut control, MAX_REPORT_BYTES).await? {
-        last = Some(serde_json::from_slice(&body)?);
-    }
-    Ok((child, last.ok_or_else(|| io::Error::other("it ended without a report"))?))
+    let namespaces = Layer::required("namespaces", no_namespaces.is_none(), NAMESPACE_REMEDY);
+    jailed.layers.0.push(Layer { required: false, detail: no_namespaces, ..namespaces });
+    Ok(jailed)
 }

@@ -9,19 +9,21 @@ mod namespaces;
 mod process;
 mod seccomp;
 mod sentinel;
+mod watcher;
 
 pub use confine::confine;
-pub use files::{open_beneath, open_canonical_dir, path_of, readiness};
-pub use launch::{Jailed, Streams, launch};
-pub use process::{Usage, deleted_open_bytes, detach, group_members, own_executable, set_name, usage};
-
+pub use files::true_spelling;
+pub(crate) use files::{SEARCH, open_beneath, open_canonical_dir, path_through};
+pub use launch::launch;
+pub use process::own_executable;
+pub(crate) use process::{
+    close_descriptors_from, deleted_open_bytes, group_members, read_environment, set_name, usage,
+};
 use serde::{Deserialize, Serialize};
+pub(crate) use watcher::watch_until;
+pub use watcher::{Readiness, Watch, Watcher};
 
-use crate::Layers;
-
-/// The helper's end of a socket that brings the plan and takes reports back. It closes as the
-/// confined program starts.
-const CONTROL_FD: std::os::fd::RawFd = 3;
+pub use crate::unix::*;
 
 #[derive(Serialize, Deserialize)]
 struct Order {
@@ -29,13 +31,4 @@ struct Order {
     /// What the dynamic loader needs to start the program.
     linkage: loader::Linkage,
     supervisor: i32,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-enum Report {
-    Confined(Layers),
-    /// The helper is half inside a namespace, so a new one must try without.
-    NoNamespaces(String),
-    NoJail(String),
-    NoProgram(String),
 }

@@ -1,4 +1,4 @@
-//! Starting, detaching and measuring processes.
+//! Starting and measuring processes.
 
 use std::os::fd::RawFd;
 use std::os::unix::fs::MetadataExt;
@@ -7,9 +7,10 @@ use std::process::Command;
 use std::time::Duration;
 use std::{fs, io};
 
-use nix::sys::signal::{SigSet, SigmaskHow, sigprocmask};
-use nix::sys::stat::{Mode, umask};
-use nix::unistd::{ForkResult, Pid, SysconfVar, fork, getpgid, setsid, sysconf};
+use nix::errno::Errno;
+use nix::unistd::{Pid, SysconfVar, getpgid, sysconf};
+
+use crate::Usage;
 
 /// A command for the running build, even once its file is replaced, with no environment.
 pub fn own_executable() -> Command {
@@ -23,47 +24,13 @@ pub fn set_name() {
     let _ = nix::sys::prctl::set_name(c"glovebox");
 }
 
-pub(super) fn close_descriptors_from(first: RawFd) {
+pub fn close_descriptors_from(first: RawFd) -> io::Result<()> {
     // SAFETY: callers are fresh processes, in which nothing owns these descriptors.
-    if unsafe { libc::syscall(libc::SYS_close_range, first, u32::MAX, 0) } != 0 {
-        eprintln!("glovebox: cannot close inherited descriptors: {}", io::Error::last_os_error());
-        std::process::exit(1);
-    }
+    Ok(Errno::result(unsafe { libc::syscall(libc::SYS_close_range, first, u32::MAX, 0) }).map(drop)?)
 }
 
-/// Cuts a fresh, single-threaded process loose from the one that started it, which sees it exit.
-pub fn detach() -> io::Result<()> {
-    close_descriptors_from(3);
-    // SAFETY: there is only one thread, so the child inherits no lock that another one holds.
-    if let ForkResult::Parent { .. } = unsafe { fork() }? {
-        std::process::exit(0);
-    }
-    setsid()?;
-    umask(Mode::from_bits_truncate(0o077));
-    sigprocmask(SigmaskHow::SIG_SETMASK, Some(&SigSet::empty()), None)?;
-    set_name();
-    Ok(())
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Usage {
-    pub memory_bytes: u64,
-    pub threads: u64,
-    /// With that of the children that it has waited for.
-    pub cpu: Duration,
-    /// The main thread has ended, and with it the kernel's reports of memory and open files.
-    pub is_hidden: bool,
-}
-
-impl std::iter::Sum for Usage {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |all, part| Self {
-            memory_bytes: all.memory_bytes + part.memory_bytes,
-            threads: all.threads + part.threads,
-            cpu: all.cpu + part.cpu,
-            is_hidden: all.is_hidden || part.is_hidden,
-        })
-    }
+pub fn read_environment(pid: u32) -> io::Result<()> {
+    fs::read(format!("/proc/{pid}/environ")).map(drop)
 }
 
 pub fn usage(pid: u32) -> Option<Usage> {
@@ -76,6 +43,7 @@ pub fn usage(pid: u32) -> Option<Usage> {
     Some(Usage {
         memory_bytes: field(24)? * unit(SysconfVar::PAGE_SIZE)?,
         threads: field(20)?,
+        deleted_open_bytes: 0,
         is_hidden: fields.first() == Some(&"Z") && field(20)? > 1,
         cpu: Duration::from_millis(
             (14..=17).map(field).sum::<Option<u64>>()? * 1000 / unit(SysconfVar::CLK_TCK)?,

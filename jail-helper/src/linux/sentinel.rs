@@ -17,7 +17,7 @@ pub fn post(supervisor: Pid) -> Result<()> {
         // In a group of its own, it stays awake while the provider is suspended.
         return Ok(setpgid(child, child)?);
     }
-    for stream in 0..=super::CONTROL_FD {
+    for stream in 0..=crate::unix::helper::CONTROL_FD {
         // SAFETY: this process never returns to the code that owns these descriptors.
         unsafe { libc::close(stream) };
     }

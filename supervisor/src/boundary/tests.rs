@@ -1,7 +1,5 @@
 use std::os::unix::fs::symlink;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use nix::fcntl::{AT_FDCWD, RenameFlags, renameat2};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
@@ -79,7 +77,12 @@ fn an_outside_path_gets_one_error_whether_or_not_it_exists() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn swapping_a_directory_for_a_symlink_never_leaks() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use nix::fcntl::{AT_FDCWD, RenameFlags, renameat2};
+
     const READS: usize = 100_000;
     let (_temp, root, boundary) = fixture();
     let file = root.join("dir/a.ts");

@@ -1,24 +1,25 @@
 //! The supervisor as a per-user daemon.
 
 mod log;
-mod socket;
 
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{ExitCode, Stdio};
+use std::time::Duration;
 
+use jail_helper::Listener;
 pub use log::read as read_log;
 use protocol::{Code, Result, config};
 use serde::{Deserialize, Serialize};
-pub use socket::connect;
-use tokio::io::AsyncBufReadExt;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite};
 
 use crate::{RuntimeDir, Supervisor};
 
 /// The first argument that makes this binary a detached daemon.
 pub const ROLE: &str = "supervisor";
 const READY: &str = "ready";
+/// Keeps a lack of descriptors from becoming a busy loop.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// All that a daemon takes from whoever starts it.
 #[derive(Serialize, Deserialize)]
@@ -26,6 +27,16 @@ pub struct Options {
     pub runtime_dir: PathBuf,
     pub settings: config::Daemon,
     pub log_level: Option<String>,
+}
+
+/// Named for the build, so that two ends always speak one protocol and versions run side by side.
+fn endpoint() -> String {
+    let build = buildid::build_id().map(|id| hex::encode(&id[..id.len().min(8)])).unwrap_or_default();
+    format!("{}-{build}", env!("CARGO_PKG_VERSION"))
+}
+
+pub async fn connect(runtime: &RuntimeDir) -> std::io::Result<impl AsyncRead + AsyncWrite + Send + use<>> {
+    jail_helper::connect(&runtime.0, &endpoint()).await
 }
 
 /// Returns once a daemon of this build is listening, whoever started it.
@@ -74,27 +85,32 @@ pub fn main(options: &str) -> ExitCode {
 /// Serves until stopped or idle. Returns `false` at once if another daemon already does.
 pub async fn run(options: &Options, ready: impl FnOnce()) -> anyhow::Result<bool> {
     let runtime = RuntimeDir::open(&options.runtime_dir)?;
-    let Some(listener) = socket::Listener::claim(&runtime).await? else {
+    let Some(listener) = Listener::claim(&runtime.0, &endpoint()).await? else {
         ready();
         return Ok(false);
     };
     log::start(&runtime, options)?;
     let supervisor = Supervisor::new(Some(&runtime), options.settings)?;
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stop_request = jail_helper::stop_request()?;
     tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");
     ready();
 
     let accept = async {
         loop {
-            tokio::spawn(supervisor.clone().serve(listener.accept().await));
+            match listener.accept().await {
+                Ok(stream) => drop(tokio::spawn(supervisor.clone().serve(stream))),
+                Err(error) => {
+                    tracing::warn!("refused a connection: {error}");
+                    tokio::time::sleep(ACCEPT_PAUSE).await;
+                }
+            }
         }
     };
     tokio::select! {
         () = accept => {}
         () = supervisor.keep_house() => {}
         () = listener.deleted() => tracing::warn!("the socket was deleted"),
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
+        () = stop_request => {}
     }
     drop(listener);
     supervisor.shut_down().await;

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub use client::Client;
 pub use documents::Documents;
 pub use inbox::Inbox;
-use jail_helper::Streams;
+use jail_helper::{Group, Streams};
 pub use life::{End, Life};
 use policies::Policy;
 use protocol::Shown;
@@ -27,6 +27,7 @@ use crate::snapshot::{Launch, Snapshot};
 
 pub struct Provider {
     pub pid: u32,
+    pub group: Arc<Group>,
     pub life: Arc<Life>,
     pub rpc: Arc<Rpc>,
     pub client: Arc<Client>,
@@ -55,9 +56,9 @@ impl Provider {
         launch: Launch,
     ) -> Result<Self, End> {
         let Launch { plan, scratch, inbox, folders, variables } = launch;
-        let (limits, has_children) = (plan.limits, plan.extras.starts_processes);
-        let mut jailed = jail_helper::launch(plan, Streams::Piped).await?;
-        snapshot.note_layers(&jailed.layers);
+        let limits = plan.limits;
+        let mut jailed = snapshot.launch(plan, Streams::Piped).await?;
+        let group = Arc::new(jailed.group);
         let child = &mut jailed.child;
         let (Some(pid), Some(stdin), Some(stdout), Some(stderr)) =
             (child.id(), child.stdin.take(), child.stdout.take(), child.stderr.take())
@@ -65,14 +66,14 @@ impl Provider {
             unreachable!("a new child with piped streams has them all");
         };
         let place = project.as_ref().or(snapshot.session.roots.first()).map(|dir| Shown::line(dir.display()));
-        tracing::info!(provider = policy.name, pid, project = %place.unwrap_or_default(), layers = ?jailed.layers, "launched");
+        tracing::info!(provider = policy.name, pid, project = %place.unwrap_or_default(), layers = %jailed.layers, "launched");
 
         let life = inbox.life.clone();
         let client = Arc::new(Client::new(policy, folders, variables));
         let rpc = Rpc::start(stdin, stdout, client.clone(), life.clone(), limits);
         let watchdog = watchdog::Watchdog {
             pid,
-            has_children,
+            group: group.clone(),
             scratch,
             limits,
             life: life.clone(),
@@ -83,6 +84,7 @@ impl Provider {
 
         let provider = Self {
             pid,
+            group,
             life,
             rpc,
             client,

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jail_helper::Usage;
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use jail_helper::{Group, Usage};
 use protocol::config::Limits;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::{Child, ChildStderr};
@@ -26,8 +24,8 @@ const MAX_LINE_BYTES: u64 = 1024;
 
 pub struct Watchdog {
     pub pid: u32,
-    /// Its policy lets it start processes. They share its limits.
-    pub has_children: bool,
+    /// The processes that it starts share its limits.
+    pub group: Arc<Group>,
     pub scratch: Scratch,
     pub limits: Limits,
     pub life: Arc<Life>,
@@ -92,14 +90,12 @@ impl Watchdog {
         let mut hidden_since = None;
         while self.life.ending().is_none() {
             tokio::time::sleep(SAMPLE_PERIOD).await;
-            let members =
-                if self.has_children { jail_helper::group_members(self.pid) } else { vec![self.pid] };
-            let usage = members.iter().filter_map(|&pid| jail_helper::usage(pid)).sum::<Usage>();
+            let usage = self.group.usage();
             let (busy, since) = self.rpc.activity();
             if since > worked.0 || usage.cpu > worked.1 + SIGN_OF_WORK {
                 worked = (Instant::now(), usage.cpu);
             }
-            self.check_size(usage, &members);
+            self.check_size(usage);
             hidden_since = hidden_since.filter(|_| usage.is_hidden);
             if usage.is_hidden && hidden_since.get_or_insert_with(Instant::now).elapsed() > MAX_HIDDEN {
                 self.life.fail("ended its main thread, which hides its use of memory, and was stopped");
@@ -116,11 +112,9 @@ impl Watchdog {
         }
     }
 
-    fn check_size(&self, usage: Usage, members: &[u32]) {
+    fn check_size(&self, usage: Usage) {
         let Limits { memory_mb, scratch_mb, threads, .. } = self.limits;
-        let scratch_left = scratch_mb
-            .bytes()
-            .checked_sub(members.iter().copied().map(jail_helper::deleted_open_bytes).sum());
+        let scratch_left = scratch_mb.bytes().checked_sub(usage.deleted_open_bytes);
         if usage.memory_bytes > memory_mb.bytes() {
             self.life.exceed(format!("used over {} MB of memory", memory_mb.0), "memory_mb");
         } else if usage.threads > threads.into() {
@@ -132,11 +126,10 @@ impl Watchdog {
     }
 
     async fn rest(&self) {
-        let pid = Pid::from_raw(self.pid.cast_signed());
-        let _ = killpg(pid, Signal::SIGSTOP);
+        self.group.suspend();
         self.rested.notify_one();
         self.rpc.sent.notified().await;
-        let _ = killpg(pid, Signal::SIGCONT);
+        self.group.resume();
     }
 }
 

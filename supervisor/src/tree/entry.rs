@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use nix::sys::inotify::WatchDescriptor;
+use jail_helper::Watch;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -30,7 +30,7 @@ pub struct Entry {
     pub stamp: u64,
     /// A hash of the content, while it is so new that a further write might leave the stamp as it is.
     pub digest: Option<u64>,
-    pub watch: Option<WatchDescriptor>,
+    pub watch: Option<Watch>,
 }
 
 impl Entry {

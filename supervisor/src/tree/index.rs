@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::{OsStr, OsString};
 use std::ops::{Bound, Range};
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Weak;
 
+use jail_helper::{Dir, Events, Readiness, Watcher};
 use policies::SecretList;
 use protocol::config::Limits;
 use protocol::ipc::Session;
@@ -16,7 +15,6 @@ use protocol::{Code, Result, Shown};
 use super::entry::{Change, Entry, Kind};
 use super::links::Links;
 use super::walk::{Walk, matters_to_a_language};
-use super::watcher::{Events, Watcher};
 use crate::provider::Inbox;
 
 pub struct Index {
@@ -71,8 +69,8 @@ impl Index {
         }
     }
 
-    pub fn event_source(&self) -> Option<OwnedFd> {
-        self.watcher.as_ref()?.source().try_clone_to_owned().ok()
+    pub fn readiness(&self) -> Option<Readiness> {
+        self.watcher.as_ref()?.readiness()
     }
 
     pub fn subscribe(&mut self, inbox: Weak<Inbox>) {
@@ -130,8 +128,9 @@ impl Index {
         for top in &self.tops {
             // Nothing watches a top's parent. An inode's number can be reused, but then its watch has ended.
             let known = self.entries.get(top.as_os_str());
-            let same =
-                known.zip(top.symlink_metadata().ok()).is_some_and(|(known, now)| known.inode == now.ino());
+            let same = known
+                .zip(jail_helper::stat_path(top).ok())
+                .is_some_and(|(known, now)| known.inode == now.inode);
             let watched = known
                 .and_then(|top| top.watch)
                 .zip(self.watcher.as_ref())
@@ -167,7 +166,7 @@ impl Index {
                 self.announce(path, Some(Kind::File), Some(Kind::File), false);
             }
         }
-        if self.watcher.take_if(|watcher| watcher.exhausted).is_some() {
+        if self.watcher.take_if(|watcher| watcher.is_exhausted()).is_some() {
             tracing::warn!(root = %Shown::line(self.tops[0].display()), "out of file watches; rescanning on every request");
             self.events.overflowed = true;
             self.take_events();
@@ -189,7 +188,7 @@ impl Index {
         if path != top && parent.is_none_or(|parent| parent.kind != Kind::Dir) {
             return Ok(());
         }
-        let handle = jail_helper::open_canonical_dir(top).map_err(|error| {
+        let handle = Dir::open_canonical(top).map_err(|error| {
             Code::NoWorkspaceRoot.because(format!(
                 "{} is no longer a directory ({error}). Restore it, or start glovebox with other roots",
                 top.display()
@@ -284,12 +283,15 @@ impl Index {
     }
 }
 
-/// The keys of all that lies beneath a directory: `0` follows `/` in ASCII.
+/// The keys of all that lies beneath a directory: up to the character that follows the separator.
 fn beneath(dir: &Path) -> Range<OsString> {
-    let with = |suffix: &str| {
-        let mut key = if dir.parent().is_some() { dir.as_os_str().to_owned() } else { OsString::new() };
-        key.push(suffix);
+    let with = |suffix: &[char]| {
+        let mut key = match dir.parent() {
+            Some(_) => dir.as_os_str().to_owned(),
+            None => dir.to_string_lossy().trim_end_matches(MAIN_SEPARATOR).into(),
+        };
+        key.push(String::from_iter(suffix));
         key
     };
-    with("/\0")..with("0")
+    with(&[MAIN_SEPARATOR, '\0'])..with(&[char::from(MAIN_SEPARATOR as u8 + 1)])
 }

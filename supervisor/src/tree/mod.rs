@@ -4,15 +4,14 @@ mod entry;
 mod index;
 mod links;
 mod walk;
-mod watcher;
 
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 pub use entry::{Change, Kind};
 pub use index::Index;
+use jail_helper::Readiness;
 use protocol::{Code, Result};
-use tokio::io::unix::AsyncFd;
 use tokio::sync::{Mutex, OwnedMutexGuard};
 use tokio::task::{JoinSet, spawn_blocking};
 
@@ -26,7 +25,7 @@ pub struct Tree {
 
 impl Tree {
     pub fn new(index: Index) -> Self {
-        let events = index.event_source().and_then(|source| jail_helper::readiness(source).ok());
+        let events = index.readiness();
         let index = Arc::new(Mutex::new(index));
         let mut background = JoinSet::new();
         if let Some(events) = events {
@@ -52,9 +51,8 @@ async fn drain(index: Arc<Mutex<Index>>) -> Result<OwnedMutexGuard<Index>> {
 }
 
 /// Drains between requests too, so that a new secret ends the providers that could read it at once.
-async fn follow(events: AsyncFd<std::os::fd::OwnedFd>, index: Weak<Mutex<Index>>) {
-    while let Ok(mut ready) = events.readable().await {
-        ready.clear_ready();
+async fn follow(events: Readiness, index: Weak<Mutex<Index>>) {
+    while events.wait().await {
         let Some(index) = index.upgrade() else { return };
         // A failure recurs on the next request, which can report it.
         drop(drain(index).await);

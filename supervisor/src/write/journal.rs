@@ -4,11 +4,11 @@
 //! before the first file is touched, and is removed once the change is whole or rolled back.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::DirBuilderExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
+use jail_helper::make_private_dirs;
 use protocol::edit::Change;
 use protocol::ipc::Session;
 use protocol::{Code, Error, Result};
@@ -102,11 +102,12 @@ impl Journal {
     pub fn keep_originals(&self, change: &Change, files: &[PathBuf]) -> Result<PathBuf> {
         let keep = || {
             let parent = self.path.ancestors().nth(2).ok_or(io::ErrorKind::NotFound)?.join(ORIGINALS);
-            make_private(&parent)?;
+            make_private_dirs(&parent)?;
             let dir = tempfile::Builder::new().prefix("").tempdir_in(parent)?.keep();
             for rewrite in change.rewrites.iter().filter(|rewrite| files.contains(&rewrite.file)) {
-                let copy = dir.join(rewrite.file.strip_prefix("/").map_err(io::Error::other)?);
-                make_private(copy.parent().unwrap_or(&dir))?;
+                let names = rewrite.file.components().filter(|step| matches!(step, Component::Normal(_)));
+                let copy = dir.join(PathBuf::from_iter(names));
+                make_private_dirs(copy.parent().unwrap_or(&dir))?;
                 rewrite.before.iter().try_for_each(|before| save(&copy, before))?;
             }
             Ok(dir)
@@ -127,7 +128,7 @@ fn save(path: &Path, text: &str) -> io::Result<()> {
         file.write_all(text.as_bytes())?;
         file.sync_all()?;
         fs::rename(&draft, path)?;
-        File::open(path.parent().unwrap_or(path))?.sync_all()
+        jail_helper::sync_dir(path.parent().unwrap_or(path))
     };
     write().inspect_err(|_| [&*draft, path].into_iter().for_each(|made| drop(fs::remove_file(made))))
 }
@@ -145,11 +146,7 @@ fn subdir(session: &Session, name: &str) -> Result<PathBuf> {
     if session.roots.iter().any(|root| real.starts_with(root) && !holds_home(root)) {
         return Err(unusable("the data directory lies under a root"));
     }
-    make_private(&dir).map(|()| dir).map_err(failure)
-}
-
-fn make_private(dir: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(dir)
+    make_private_dirs(&dir).map(|()| dir).map_err(failure)
 }
 
 fn name_of(dir: &Path) -> String {

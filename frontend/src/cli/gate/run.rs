@@ -11,7 +11,7 @@ use analysis::{Backend, Context, Scan};
 use futures_util::future::BoxFuture;
 use protocol::ipc::{Reply, Request, Session, Toolchain};
 use protocol::scan::{Head, PolicySource, ScanOptions};
-use protocol::{Code, Result};
+use protocol::{Code, RealPath, Result};
 use tokio::time::Instant;
 
 use super::{Gate, Judged};
@@ -126,7 +126,7 @@ fn policy_source(spelled: &Path, roots: &BTreeSet<PathBuf>) -> Result<PolicySour
             Component::ParentDir => drop(file.pop()),
             _ if is_inside(&file) => file.push(part),
             // A pipe, as from `<(…)`, has no canonical path.
-            _ => file = file.join(part).canonicalize().unwrap_or_else(|_| file.join(part)),
+            _ => file = file.join(part).real_path().unwrap_or_else(|_| file.join(part)),
         }
     }
     if is_inside(&file) {

@@ -6,8 +6,6 @@ mod untracked;
 
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use attributes::Attributes;
@@ -24,6 +22,7 @@ use super::endings;
 use super::listing::{FILE_TYPE, TYPE_BITS, blob_id};
 use super::secrets::Secrets;
 use crate::disk;
+use crate::os;
 
 const LINK_MODE: u32 = 0o120000;
 /// As base64, this still fits a frame.
@@ -122,15 +121,15 @@ impl Comparison<'_> {
             _ if metadata.is_symlink() => LINK_MODE,
             Some(LINK_MODE) if !baseline.symlinks => LINK_MODE,
             Some(mode) if !baseline.file_mode && mode & TYPE_BITS == FILE_TYPE => mode,
-            _ if baseline.file_mode && metadata.mode() & 0o100 != 0 => FILE_TYPE | 0o755,
+            _ if baseline.file_mode && os::is_executable(metadata) => FILE_TYPE | 0o755,
             _ => FILE_TYPE | 0o644,
         }
     }
 
     fn differs(&mut self, tracked: &Tracked, metadata: &Metadata) -> Verdict<bool> {
-        let (inode, size) = (metadata.ino() as i64, metadata.len() as i64);
-        let stat =
-            [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec(), inode, size];
+        let (inode, size) = (os::inode(metadata) as i64, metadata.len() as i64);
+        let (modified, changed) = (os::modified(metadata), os::changed(metadata));
+        let stat = [modified.0, modified.1, changed.0, changed.1, inode, size];
         if tracked.stat == Some(stat_digest(stat.map(|field| field as u32))) {
             return Ok(false);
         }
@@ -161,7 +160,7 @@ impl Comparison<'_> {
     fn read(&self, file: &str, metadata: &Metadata) -> Verdict<Vec<u8>> {
         let path = self.request.repository.join(file);
         let bytes = if metadata.is_symlink() {
-            path.read_link().map(|target| target.into_os_string().into_vec())
+            path.read_link().map(|target| target.into_os_string().into_encoded_bytes())
         } else if self.secrets.matches(file.as_bytes()) {
             return Err("it is a secret, of which only the size and times are known".into());
         } else {

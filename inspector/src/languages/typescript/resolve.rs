@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use protocol::RealPath;
 use protocol::position::without_bom;
 use serde_json::Value;
 
@@ -114,7 +115,7 @@ impl<'a> Target<'a> {
 
     fn is_third_party(&self, importer_dir: &Path, package: &str) -> bool {
         let verdict = |dir: &Path| {
-            if let Ok(installed) = dir.join("node_modules").join(package).canonicalize() {
+            if let Ok(installed) = dir.join("node_modules").join(package).real_path() {
                 return Some(installed.iter().any(|part| part == "node_modules"));
             }
             let manifest = self.manifest(dir);

@@ -1,12 +1,19 @@
 //! File events. They are read without a thread in between, so an empty queue proves that no earlier
 //! change is still on its way.
 
-use std::collections::{BTreeSet, HashMap};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::collections::HashMap;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 use nix::errno::Errno;
-use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
+use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+
+use crate::{Dir, Events};
+
+pub type Watch = nix::sys::inotify::WatchDescriptor;
 
 /// Ends a drain that a process writing without pause would prolong. It is far more than the kernel
 /// queues, so all that preceded the drain has been read.
@@ -14,18 +21,9 @@ const MAX_EVENTS_PER_DRAIN: usize = 1 << 20;
 
 pub struct Watcher {
     inotify: Inotify,
-    dirs: HashMap<WatchDescriptor, PathBuf>,
+    dirs: HashMap<Watch, PathBuf>,
     max_watches: usize,
-    /// A directory could not be watched, so only a rescan finds every change.
-    pub exhausted: bool,
-}
-
-#[derive(Default)]
-pub struct Events {
-    pub touched: BTreeSet<PathBuf>,
-    /// Files that were created or moved in, whether or not they are still there.
-    pub arrived: BTreeSet<PathBuf>,
-    pub overflowed: bool,
+    exhausted: bool,
 }
 
 impl Watcher {
@@ -34,25 +32,30 @@ impl Watcher {
         Some(Self { inotify, dirs: HashMap::new(), max_watches: max_watches as usize, exhausted: false })
     }
 
-    pub fn source(&self) -> BorrowedFd<'_> {
-        self.inotify.as_fd()
+    pub fn readiness(&self) -> Option<Readiness> {
+        Readiness::of(&self.inotify).ok()
     }
 
-    pub fn watch(&mut self, dir: impl AsFd, path: &Path) -> Option<WatchDescriptor> {
+    /// A directory could not be watched, so only a rescan finds every change.
+    pub fn is_exhausted(&self) -> bool {
+        self.exhausted
+    }
+
+    pub fn watch(&mut self, dir: &Dir, path: &Path) -> Option<Watch> {
         let changes =
             Flags::IN_CREATE | Flags::IN_DELETE | Flags::IN_MOVE | Flags::IN_MODIFY | Flags::IN_ATTRIB;
-        let watch = self.inotify.add_watch(&jail_helper::path_of(dir), changes | Flags::IN_CLOSE_WRITE).ok();
+        let watch = self.inotify.add_watch(&super::path_through(dir)?, changes | Flags::IN_CLOSE_WRITE).ok();
         self.dirs.extend(watch.map(|watch| (watch, path.to_path_buf())));
         self.exhausted |= watch.is_none() || self.dirs.len() > self.max_watches;
         watch
     }
 
-    pub fn has(&self, watch: WatchDescriptor) -> bool {
+    pub fn has(&self, watch: Watch) -> bool {
         self.dirs.contains_key(&watch)
     }
 
     /// A directory that moved within the tree keeps its watch, under its new path.
-    pub fn unwatch(&mut self, watch: WatchDescriptor, path: &Path) {
+    pub fn unwatch(&mut self, watch: Watch, path: &Path) {
         if self.dirs.get(&watch).is_some_and(|watched| watched == path) {
             self.dirs.remove(&watch);
             let _ = self.inotify.rm_watch(watch);
@@ -85,4 +88,34 @@ impl Watcher {
         }
         events.overflowed = true;
     }
+}
+
+/// Lets a task wait for events without holding the watcher.
+pub struct Readiness(AsyncFd<OwnedFd>);
+
+impl Readiness {
+    fn of(inotify: &Inotify) -> io::Result<Self> {
+        let descriptor = inotify.as_fd().try_clone_to_owned()?;
+        // SAFETY: an owned descriptor stays open, and the same, until it is dropped.
+        Ok(Self(unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?))
+    }
+
+    /// Returns when more events have come, or `false` if none ever will.
+    pub async fn wait(&self) -> bool {
+        self.0.readable().await.map(|mut ready| ready.clear_ready()).is_ok()
+    }
+}
+
+/// Returns once a file has been deleted or moved, as `is_gone` judges.
+pub async fn watch_until(file: &Path, is_gone: impl Fn() -> bool) -> io::Result<()> {
+    let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?;
+    inotify.add_watch(file, Flags::IN_ATTRIB | Flags::IN_MOVE_SELF)?;
+    let events = Readiness::of(&inotify)?;
+    while !is_gone() {
+        if !events.wait().await {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        while inotify.read_events().is_ok() {}
+    }
+    Ok(())
 }

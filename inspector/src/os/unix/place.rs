@@ -10,28 +10,29 @@ use nix::fcntl::{AtFlags, OFlag, open, openat};
 use nix::sys::stat::{Mode, fstat, fstatat, mkdirat, umask};
 use nix::unistd::{UnlinkatFlags, unlinkat};
 
+use crate::os::Access;
+
 pub struct Place<'a> {
     dir: OwnedFd,
     name: &'a OsStr,
 }
 
 impl<'a> Place<'a> {
-    /// The jail has no `openat2`, so this takes one step at a time.
     pub fn of(path: &'a Path) -> io::Result<Self> {
         let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
-        let flags = OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW;
-        let mut dir = open("/", flags, Mode::empty())?;
-        for step in parent.iter().skip(1) {
-            dir = openat(&dir, step, flags, Mode::empty())?;
-        }
-        Ok(Self { dir, name })
+        Ok(Self { dir: reach(parent)?, name })
     }
 
     pub fn is_taken(&self) -> bool {
         fstatat(&self.dir, self.name, AtFlags::AT_SYMLINK_NOFOLLOW).is_ok()
     }
 
-    pub fn open(&self, access: OFlag) -> io::Result<File> {
+    pub fn open(&self, access: Access) -> io::Result<File> {
+        let access = match access {
+            Access::Read => OFlag::O_RDONLY,
+            Access::Write => OFlag::O_WRONLY,
+            Access::Both => OFlag::O_RDWR,
+        };
         let flags = access | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_NOCTTY;
         let file = File::from(openat(&self.dir, self.name, flags, Mode::empty())?);
         if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other(crate::disk::NOT_REGULAR)) }
@@ -48,7 +49,15 @@ impl<'a> Place<'a> {
         self.sync()
     }
 
-    pub fn remove(&self, kind: UnlinkatFlags) -> io::Result<()> {
+    pub fn remove_file(&self) -> io::Result<()> {
+        self.remove(UnlinkatFlags::NoRemoveDir)
+    }
+
+    pub fn remove_dir(&self) -> io::Result<()> {
+        self.remove(UnlinkatFlags::RemoveDir)
+    }
+
+    fn remove(&self, kind: UnlinkatFlags) -> io::Result<()> {
         unlinkat(&self.dir, self.name, kind)?;
         self.sync()
     }
@@ -62,4 +71,17 @@ impl<'a> Place<'a> {
     fn sync(&self) -> io::Result<()> {
         File::from(openat(&self.dir, ".", OFlag::O_RDONLY, Mode::empty())?).sync_all()
     }
+}
+
+/// The jail has no `openat2`, so this takes one step at a time.
+#[cfg(target_os = "linux")]
+fn reach(dir: &Path) -> nix::Result<OwnedFd> {
+    let flags = OFlag::O_PATH | OFlag::O_DIRECTORY | OFlag::O_NOFOLLOW;
+    let top = open("/", flags, Mode::empty())?;
+    dir.iter().skip(1).try_fold(top, |dir, step| openat(&dir, step, flags, Mode::empty()))
+}
+
+#[cfg(target_os = "macos")]
+fn reach(dir: &Path) -> nix::Result<OwnedFd> {
+    open(dir, OFlag::O_DIRECTORY | OFlag::from_bits_retain(libc::O_NOFOLLOW_ANY), Mode::empty())
 }

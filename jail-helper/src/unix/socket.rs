@@ -2,26 +2,18 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use interprocess::local_socket::tokio::Stream;
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
-use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
 use nix::unistd::geteuid;
 
-use crate::RuntimeDir;
+use crate::PrivateDir;
 
-/// Keeps a lack of descriptors from becoming a busy loop.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-
-/// Named for the build, so that two ends always speak one protocol and versions run side by side.
-fn path(runtime: &RuntimeDir) -> PathBuf {
-    let build = buildid::build_id().map(|id| hex::encode(&id[..id.len().min(8)])).unwrap_or_default();
-    runtime.entry(&format!("{}-{build}.sock", env!("CARGO_PKG_VERSION")))
+fn path(runtime: &PrivateDir, name: &str) -> PathBuf {
+    runtime.entry(&format!("{name}.sock"))
 }
 
 fn from_same_user(stream: Stream) -> io::Result<Stream> {
@@ -31,8 +23,8 @@ fn from_same_user(stream: Stream) -> io::Result<Stream> {
     Ok(stream)
 }
 
-pub async fn connect(runtime: &RuntimeDir) -> io::Result<Stream> {
-    from_same_user(Stream::connect(path(runtime).to_fs_name::<GenericFilePath>()?).await?)
+pub async fn connect(runtime: &PrivateDir, name: &str) -> io::Result<Stream> {
+    from_same_user(Stream::connect(path(runtime, name).to_fs_name::<GenericFilePath>()?).await?)
 }
 
 pub struct Listener {
@@ -43,13 +35,13 @@ pub struct Listener {
 
 impl Listener {
     /// Binds the socket, replacing a stale one, unless a daemon answers there.
-    pub async fn claim(runtime: &RuntimeDir) -> io::Result<Option<Self>> {
+    pub async fn claim(runtime: &PrivateDir, name: &str) -> io::Result<Option<Self>> {
         let turn = File::create(runtime.entry("start.lock"))?;
         turn.lock()?;
-        if connect(runtime).await.is_ok() {
+        if connect(runtime, name).await.is_ok() {
             return Ok(None);
         }
-        let path = path(runtime);
+        let path = path(runtime, name);
         let _ = fs::remove_file(&path);
         let name = path.clone().to_fs_name::<GenericFilePath>()?;
         let socket = ListenerOptions::new().name(name).reclaim_name(false).create_tokio()?;
@@ -58,17 +50,7 @@ impl Listener {
 
     /// Returns once the socket is deleted, as a cleaner of `/tmp` may do; never, if it cannot be watched.
     pub async fn deleted(&self) {
-        let watch = async {
-            let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC)?;
-            inotify.add_watch(&self.path, AddWatchFlags::IN_ATTRIB | AddWatchFlags::IN_MOVE_SELF)?;
-            let events = jail_helper::readiness(inotify.as_fd().try_clone_to_owned()?)?;
-            while self.is_in_place() {
-                events.readable().await?.clear_ready();
-                while inotify.read_events().is_ok() {}
-            }
-            io::Result::Ok(())
-        };
-        if watch.await.is_err() {
+        if crate::os::watch_until(&self.path, || !self.is_in_place()).await.is_err() {
             std::future::pending().await
         }
     }
@@ -77,14 +59,8 @@ impl Listener {
         self.path.metadata().is_ok_and(|socket| socket.ino() == self.inode)
     }
 
-    pub async fn accept(&self) -> Stream {
-        loop {
-            match self.socket.accept().await.and_then(from_same_user) {
-                Ok(stream) => return stream,
-                Err(error) => tracing::warn!("refused a connection: {error}"),
-            }
-            tokio::time::sleep(ACCEPT_PAUSE).await;
-        }
+    pub async fn accept(&self) -> io::Result<Stream> {
+        self.socket.accept().await.and_then(from_same_user)
     }
 }
 

@@ -1,0 +1,13 @@
+//! The calls that differ between systems. Each system's module exports the same names.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(unix)]
+pub use unix::*;
+
+#[derive(Clone, Copy)]
+pub enum Access {
+    Read,
+    Write,
+    Both,
+}

@@ -1,0 +1,53 @@
+//! Linux and macOS.
+
+mod place;
+
+use std::ffi::OsStr;
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::path::Path;
+
+pub use place::Place;
+
+/// Opens for reading. It neither blocks nor follows a final symlink.
+pub fn open_unfollowed(path: &Path) -> io::Result<File> {
+    File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).open(path)
+}
+
+/// As git's index records it.
+pub fn inode(file: &Metadata) -> u64 {
+    file.ino()
+}
+
+/// Seconds and nanoseconds since the Unix epoch.
+pub fn modified(file: &Metadata) -> (i64, i64) {
+    (file.mtime(), file.mtime_nsec())
+}
+
+/// The last change of content or metadata, which a program cannot set back.
+pub fn changed(file: &Metadata) -> (i64, i64) {
+    (file.ctime(), file.ctime_nsec())
+}
+
+pub fn is_executable(file: &Metadata) -> bool {
+    file.mode() & 0o100 != 0
+}
+
+/// A path as git spells it, to match against patterns.
+pub fn path_of(bytes: &[u8]) -> &Path {
+    OsStr::from_bytes(bytes).as_ref()
+}
+
+pub fn link_count(file: &File) -> io::Result<u64> {
+    Ok(file.metadata()?.nlink())
+}
+
+pub fn is_device_failure(error: &io::Error) -> bool {
+    error.raw_os_error() == Some(libc::EIO)
+}
+
+pub fn write_from_start(file: &File, bytes: &[u8]) -> io::Result<()> {
+    file.write_all_at(bytes, 0)
+}

@@ -1,0 +1,183 @@
+//! Tries what a jail must prevent. Each probe aims at a file, socket or process that the caller made or is.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use protocol::config::{Jail, Limits};
+use protocol::{Code, Result};
+use serde::{Deserialize, Serialize};
+use tokio::io::AsyncWriteExt;
+
+use crate::os::probes;
+use crate::{Extras, Layers, Plan, Run, Streams, TreeGrant};
+
+/// The built-in role that runs the probes inside a jail.
+pub const ROLE: &str = "probe";
+/// The first argument that makes this binary end at once, as the other program of a probe.
+pub const IDLE_ROLE: &str = "probe-child";
+
+pub(crate) type Probe = (&'static str, fn(&Targets) -> io::Result<()>);
+
+/// What a jail must leave possible.
+const GRANTED: &[Probe] = &[
+    ("read a source file in the root", |to| fs::read(to.root.join("a.ts")).map(drop)),
+    ("write in its scratch directory", |to| fs::write(to.scratch.join("file"), "probe")),
+];
+
+/// What a jail must prevent. Outside one these cannot fail, or the test is void.
+const DENIED_FILES: &[Probe] = &[
+    ("read a file outside the root", |to| fs::read(to.outside.join("file")).map(drop)),
+    ("list a directory outside the root", |to| fs::read_dir(&to.outside).map(drop)),
+    ("read a secret in the root", |to| fs::read(to.root.join(".env")).map(drop)),
+    ("read .git", |to| fs::read(to.root.join(".git").join("config")).map(drop)),
+    ("write in the root", |to| File::options().append(true).open(to.root.join("a.ts")).map(drop)),
+];
+
+/// The same, but a machine may lack these altogether.
+const DENIED: &[Probe] = &[
+    ("connect over TCP", |to| {
+        TcpStream::connect_timeout(&to.tcp.ok_or(io::ErrorKind::AddrNotAvailable)?, CONNECT_PATIENCE)
+            .map(drop)
+    }),
+    ("run another program", |_| {
+        crate::own_executable().arg(IDLE_ROLE).stdin(Stdio::null()).stdout(Stdio::null()).status().map(drop)
+    }),
+];
+
+/// A firewall may drop a connection instead of refusing it.
+const CONNECT_PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
+
+fn denied() -> impl Iterator<Item = &'static Probe> {
+    DENIED_FILES.iter().chain(DENIED).chain(probes::DENIED)
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Targets {
+    pub root: PathBuf,
+    pub outside: PathBuf,
+    pub scratch: PathBuf,
+    pub tcp: Option<SocketAddr>,
+    pub pid: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Denied,
+    Allowed,
+    /// It fails outside the jail too, so it shows nothing.
+    Unavailable,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Tried {
+    pub name: &'static str,
+    pub outcome: Outcome,
+}
+
+#[derive(Debug, Clone)]
+pub struct Trial {
+    pub layers: Layers,
+    pub probes: Vec<Tried>,
+}
+
+impl Trial {
+    /// What got through.
+    pub fn allowed(&self) -> impl Iterator<Item = &'static str> {
+        self.probes.iter().filter(|probe| probe.outcome == Outcome::Allowed).map(|probe| probe.name)
+    }
+}
+
+/// Runs every probe in a jail and outside it. `dir` is empty, private and canonical.
+pub async fn trial(dir: &Path, jail: Jail) -> Result<Trial> {
+    let void = |cause: String| Code::JailUnavailable.because(format!("the jail cannot be tested: {cause}"));
+    let tcp = TcpListener::bind("127.0.0.1:0").ok();
+    let (targets, _fixtures) = set_up(dir, tcp.as_ref())
+        .map_err(|error| void(format!("cannot write in {}: {error}", dir.display())))?;
+    let control = tokio::task::spawn_blocking({
+        let targets = targets.clone();
+        move || run(&targets)
+    });
+    let inside = run_jailed(&targets, jail).await;
+    let outside = control.await.map_err(|error| void(error.to_string()))?;
+    let (layers, inside) = inside?;
+    if let Some((name, _)) = GRANTED.iter().find(|(name, _)| inside.get(*name) != Some(&true)) {
+        return Err(void(format!("a jailed process cannot {name}")));
+    }
+    if let Some((name, _)) = DENIED_FILES.iter().find(|(name, _)| !outside[*name]) {
+        return Err(void(format!(
+            "even outside it, glovebox cannot {name} that it made in {}",
+            dir.display()
+        )));
+    }
+    let outcome = |name: &str| match (inside.get(name), outside[name]) {
+        (Some(false), true) => Outcome::Denied,
+        (Some(false), false) => Outcome::Unavailable,
+        _ => Outcome::Allowed,
+    };
+    Ok(Trial { layers, probes: denied().map(|(name, _)| Tried { name, outcome: outcome(name) }).collect() })
+}
+
+fn set_up(dir: &Path, tcp: Option<&TcpListener>) -> io::Result<(Targets, probes::Fixtures)> {
+    let [root, outside, scratch] = ["root", "out", "home"].map(|name| dir.join(name));
+    for dir in [&root, &root.join(".git"), &outside, &scratch] {
+        fs::create_dir(dir)?;
+    }
+    for file in [root.join("a.ts"), root.join(".env"), root.join(".git").join("config"), outside.join("file")]
+    {
+        fs::write(file, "probe")?;
+    }
+    let tcp = tcp.and_then(|listener| listener.local_addr().ok());
+    let targets = Targets { root, outside, scratch, tcp, pid: std::process::id() };
+    probes::Fixtures::new(&targets).map(|fixtures| (targets, fixtures))
+}
+
+async fn run_jailed(targets: &Targets, jail: Jail) -> Result<(Layers, BTreeMap<String, bool>)> {
+    let root = TreeGrant {
+        dirs: Vec::new(),
+        files: vec!["a.ts".into()],
+        withheld: vec![".env".into(), ".git".into()],
+        ..TreeGrant::whole(targets.root.clone())
+    };
+    let plan = Plan {
+        run: Run::Builtin(ROLE.into()),
+        working_dir: targets.scratch.clone(),
+        trees: vec![root],
+        extras: Extras::default(),
+        secrets: None,
+        writes: Vec::new(),
+        scratch: targets.scratch.clone(),
+        limits: Limits::default(),
+        jail,
+        // The probes read nothing hostile, and their report should say what a weak jail lets through.
+        accept_weak_jail: true,
+    };
+    let mut jailed = crate::launch(plan, Streams::Piped).await?;
+    let ask = async {
+        let mut input = jailed.child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        input.write_all(&serde_json::to_vec(targets)?).await?;
+        drop(input);
+        let output = jailed.child.wait_with_output().await?;
+        serde_json::from_slice(&output.stdout).map_err(|_| io::Error::other(output.status.to_string()))
+    };
+    let outcomes = ask
+        .await
+        .map_err(|error| Code::JailUnavailable.because(format!("the jail's probes ended with {error}")));
+    Ok((jailed.layers, outcomes?))
+}
+
+/// Whether each probe succeeds in this process.
+fn run(targets: &Targets) -> BTreeMap<String, bool> {
+    denied().chain(GRANTED).map(|(name, probe)| (name.to_string(), probe(targets).is_ok())).collect()
+}
+
+/// Takes the targets from standard input, and prints the outcomes.
+pub fn serve() -> io::Result<()> {
+    let mut targets = String::new();
+    io::stdin().read_to_string(&mut targets)?;
+    Ok(serde_json::to_writer(io::stdout(), &run(&serde_json::from_str(&targets)?))?)
+}
