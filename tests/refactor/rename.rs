@@ -69,6 +69,14 @@ fn typescript_keeps_shorthands_and_aliases_right_across_packages() {
 }
 
 #[test]
+fn a_destructured_name_is_its_variable() {
+    let sandbox = sandbox!("--- a.ts\nexport const f = ({ length }: string) => length;");
+    let arguments = json!({"file": "a.ts", "line": 1, "column": 21, "newName": "size"});
+    git_apply(&sandbox, &sandbox.call("refactor_rename", arguments));
+    assert_eq!(sandbox.root.read("a.ts"), "export const f = ({ length: size }: string) => size;\n");
+}
+
+#[test]
 fn commonjs_exports_follow() {
     let sandbox = sandbox!(
         "

@@ -50,10 +50,10 @@ pub fn of_repository(snapshot: &Snapshot, dir: &Path, branch: &str) -> Result<Ch
 /// As `git check-ref-format --branch`.
 fn is_branch_name(name: &str) -> bool {
     let is_part = |part: &str| !part.is_empty() && !part.starts_with('.') && !part.ends_with(".lock");
-    name.split('/').all(is_part)
-        && !name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
-        && !["..", "@{"].iter().any(|pair| name.contains(pair))
-        && !(name.starts_with('-') || name.ends_with('.') || name == "HEAD" || name.len() > 255)
+    let has_bad_text = name.contains(|c: char| c.is_control() || " ~^:?*[\\".contains(c))
+        || ["..", "@{"].iter().any(|pair| name.contains(pair));
+    let has_bad_form = name.starts_with('-') || name.ends_with('.') || name == "HEAD" || name.len() > 255;
+    name.split('/').all(is_part) && !has_bad_text && !has_bad_form
 }
 
 /// A path must be under a root, withheld by no rule, and reached through no symlink.

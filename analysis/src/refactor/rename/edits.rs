@@ -40,6 +40,13 @@ struct Inquiry<'a> {
 impl Inquiry<'_> {
     async fn run(&mut self) -> Result<()> {
         let Self { uses, server, new_name, .. } = *self;
+        // There the definition is the property, but an editor's user means the variable.
+        if uses.is_destructured {
+            self.ask(std::slice::from_ref(&uses.asked)).await?;
+            if self.edits.spell_out(&uses.asked, new_name) {
+                return Ok(());
+            }
+        }
         uses.check_own(server, &uses.origin)?;
         self.ask_first(&uses.origin).await?;
         // `{ a }` declares a variable and a property at once, and only the one that was meant is renamed.

@@ -15,6 +15,8 @@ pub struct Uses {
     /// Where to ask the server first.
     pub origin: Spot,
     pub asked: Spot,
+    /// It was asked where a property is taken, as in `const { a } = o`.
+    pub is_destructured: bool,
     /// Those that export it under its own name, as in `module.exports = { a }`.
     pub exports: BTreeSet<Spot>,
     /// The uses that spell the name.
@@ -80,6 +82,10 @@ impl Uses {
             unresolved,
             exports: exports.map(|(spot, _)| (*spot).clone()).collect(),
             asked: target.spot.clone(),
+            is_destructured: !audit.kin.is_top_level
+                && classified
+                    .iter()
+                    .any(|(spot, syntax)| **spot == target.spot && syntax.role == Role::Import),
             mentions: spelling(cx, &audit.mentions, &name).await?,
             wanted,
             verified: audit.verified,
