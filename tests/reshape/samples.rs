@@ -14,6 +14,12 @@ fn prints_the_same(sandbox: &Sandbox, program: &[&str], steps: &[(&str, Value)])
         let preview = sandbox.call(tool, arguments.clone());
         assert_eq!(preview["complete"], true, "{preview:#}");
         apply(sandbox, &preview);
+        assert_eq!(
+            sandbox.call("lsp_diagnostics", json!({}))["diagnostics"],
+            json!([]),
+            "{}",
+            preview["diff"]
+        );
         assert_eq!(run(), before, "{}", preview["diff"]);
     }
 }

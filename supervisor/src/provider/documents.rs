@@ -41,9 +41,13 @@ impl Documents {
     /// Begins a request's turn by passing on the changes since the last one, and returns their paths.
     pub fn sync(&mut self, inbox: &Inbox, boundary: &Boundary, rpc: &Rpc) -> Vec<PathBuf> {
         self.turn = self.turn.saturating_add(1);
-        self.lift_overlay(boundary, rpc);
         let pending = inbox.take();
-        let mut events = Vec::new();
+        // To ty, a file that it saw in an overlay is not new, so it must list the directory again.
+        let made =
+            self.overlaid.iter().filter(|path| pending.get(*path).is_some_and(|change| !change.existed));
+        let dirs = made.filter_map(|path| path.parent());
+        let mut events = Vec::from_iter(dirs.map(|dir| json!({"uri": uri::from_path(dir), "type": 1})));
+        self.lift_overlay(boundary, rpc);
         for (path, change) in &pending {
             let was_open = self.open.contains_key(path);
             if was_open || change.unreached {
