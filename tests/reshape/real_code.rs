@@ -108,7 +108,7 @@ fn extract_at_random(sandbox: &Sandbox, language: Language, files: &[&str], coun
     let before = Vec::from_iter(files.iter().map(|file| count_diagnostics(&mut host, file)));
     let (mut plain, mut accepted, mut refusals) = (0, 0, String::new());
     // A prime stride visits no range twice.
-    assert!(count < all.len() && all.len() % 7919 != 0);
+    assert!(count < all.len() && !all.len().is_multiple_of(7919));
     for Range { file, lines: [first, last], is_plain } in
         (0..count).map(|step| all[(1 + step * 7919) % all.len()])
     {

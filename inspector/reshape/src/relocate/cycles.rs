@@ -38,11 +38,11 @@ pub fn check(project: &Project, declaration: &Declaration) -> Result<()> {
 fn graph(project: &Project, read: impl Fn(&Path) -> Result<Rc<Source>>) -> Graph {
     let (mut graph, mut pending) = (Graph::new(), Vec::from_iter(project.changed.keys().cloned()));
     while let Some(file) = pending.pop() {
-        if !graph.contains_key(&file) {
-            let edges = read(&file).map(|source| edges(project, &file, &source)).unwrap_or_default();
+        graph.entry(file).or_insert_with_key(|file| {
+            let edges = read(file).map(|source| edges(project, file, &source)).unwrap_or_default();
             pending.extend(edges.keys().cloned());
-            graph.insert(file, edges);
-        }
+            edges
+        });
     }
     graph
 }
