@@ -18,6 +18,7 @@ from harness import (
     search,
     second_host,
     speed,
+    vue,
 )
 from harness.shell import BenchError
 
@@ -35,6 +36,7 @@ COMMANDS = {
     "faults": faults,
     "scale": scale,
     "gate": gate,
+    "vue": vue,
 }
 DEFAULT_COMMAND = "speed"
 DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "glovebox"

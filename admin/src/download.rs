@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use policies::{Package, Pin, Registry};
+use policies::Registry;
 use protocol::Shown;
 
 use crate::Programs;
@@ -17,11 +17,25 @@ const PIP_LAUNCHERS: [(&str, &[&str]); 4] = [
     ("uv", &["tool", "run", "--no-config", "pip"]),
 ];
 
-/// Leaves the archive in `empty_dir` and returns its path. No code of the package runs.
-pub fn download(package: &Package, pin: &Pin, programs: &Programs, empty_dir: &Path) -> Result<PathBuf> {
-    let fetch = match package.registry {
-        Registry::Npm => npm(package, pin, programs)?,
-        Registry::Pypi => pip(package, pin, programs)?,
+/// One pinned archive.
+pub struct Pinned<'a> {
+    pub name: &'a str,
+    pub version: &'a str,
+    /// A wheel's platform tag.
+    pub tag: Option<&'a str>,
+    pub sha256: &'a str,
+}
+
+/// Leaves the archives in `empty_dir` and returns their paths. No code of a package runs.
+pub fn download(
+    registry: Registry,
+    pins: &[Pinned],
+    programs: &Programs,
+    empty_dir: &Path,
+) -> Result<Vec<PathBuf>> {
+    let fetch = match registry {
+        Registry::Npm => npm(pins, programs)?,
+        Registry::Pypi => pip(pins, programs)?,
     };
     let mut command = programs.command(fetch.get_program(), empty_dir);
     command.args(fetch.get_args());
@@ -29,25 +43,30 @@ pub fn download(package: &Package, pin: &Pin, programs: &Programs, empty_dir: &P
     let output = command.output().with_context(|| format!("cannot run {client}"))?;
     ensure!(
         output.status.success(),
-        "{client} could not fetch {} {}. Check the network and its registry settings, or install a saved archive \
+        "{client} could not fetch {}. Check the network and its registry settings, or install a saved archive \
          with --from FILE. It said:\n{}",
-        pin.name,
-        package.version,
+        described(pins),
         Shown::block(String::from_utf8_lossy(&output.stderr).trim()).clipped(2000)
     );
-    let mut files = fs::read_dir(empty_dir)?.flatten().map(|entry| entry.path());
-    files.find(|file| file.is_file()).with_context(|| format!("{client} saved no archive"))
+    let files: Vec<_> =
+        fs::read_dir(empty_dir)?.flatten().map(|entry| entry.path()).filter(|file| file.is_file()).collect();
+    ensure!(!files.is_empty(), "{client} saved no archive");
+    Ok(files)
 }
 
-fn npm(package: &Package, pin: &Pin, programs: &Programs) -> Result<Command> {
-    let mut command = Command::new(programs.find("npm").with_context(|| missing("npm", pin))?);
+pub fn described<'a>(pins: impl IntoIterator<Item = &'a Pinned<'a>>) -> String {
+    pins.into_iter().map(|pin| format!("{}@{}", pin.name, pin.version)).collect::<Vec<_>>().join(" ")
+}
+
+fn npm(pins: &[Pinned], programs: &Programs) -> Result<Command> {
+    let mut command = Command::new(programs.find("npm").with_context(|| missing("npm", pins))?);
     // Without a prefix, npm would take its settings from the nearest project above the directory.
     command.args(["pack", "--ignore-scripts", "--prefix=.", "--loglevel=error"]);
-    command.arg(format!("{}@{}", pin.name, package.version));
+    command.args(pins.iter().map(|pin| format!("{}@{}", pin.name, pin.version)));
     Ok(command)
 }
 
-fn pip(package: &Package, pin: &Pin, programs: &Programs) -> Result<Command> {
+fn pip(pins: &[Pinned], programs: &Programs) -> Result<Command> {
     let launcher = |(name, args): (&str, &[&str])| {
         let mut command = Command::new(programs.find(name)?);
         command.args(args);
@@ -58,17 +77,17 @@ fn pip(package: &Package, pin: &Pin, programs: &Programs) -> Result<Command> {
         has_pip.then_some(command)
     };
     let mut command =
-        PIP_LAUNCHERS.into_iter().find_map(launcher).with_context(|| missing("pip or uv", pin))?;
+        PIP_LAUNCHERS.into_iter().find_map(launcher).with_context(|| missing("pip or uv", pins))?;
     command.args(["download", "--quiet", "--no-deps", "--only-binary=:all:", "--disable-pip-version-check"]);
-    command.args(pin.tag.iter().map(|tag| format!("--platform={tag}")));
-    command.arg(format!("{}=={}", pin.name, package.version));
+    command.args(pins.iter().filter_map(|pin| pin.tag).map(|tag| format!("--platform={tag}")));
+    command.args(pins.iter().map(|pin| format!("{}=={}", pin.name, pin.version)));
     Ok(command)
 }
 
-fn missing(client: &str, pin: &Pin) -> String {
+fn missing(client: &str, pins: &[Pinned]) -> String {
     format!(
         "fetching {} takes {client}, and none is on PATH outside the workspace. Install it, or install a saved \
          archive with --from FILE",
-        pin.name
+        described(pins)
     )
 }

@@ -10,7 +10,7 @@ use futures_util::future::{BoxFuture, try_join_all};
 use protocol::edit::{Write, Written};
 use protocol::inspect::Method;
 use protocol::ipc::{
-    Ask, Equip, Inspect, Layout, Locate, Located, Reply, Request, Survey, Toolchain, Traits,
+    Ask, Equip, Inspect, Language, Layout, Locate, Located, Reply, Request, Survey, Toolchain, Traits,
 };
 use protocol::{Code, Error, Result, Shown};
 use serde::de::DeserializeOwned;
@@ -118,7 +118,8 @@ impl Context {
 
     pub(crate) async fn locate(&self, path: &Path) -> Result<Located> {
         let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));
-        self.ask(Locate { path, may_be_new: false }).await
+        let located = self.ask(Locate { path, may_be_new: false }).await?;
+        Ok(Located { language: located.language.map(|own| self.language_at(&located.path, own)), ..located })
     }
 
     /// A path that need not exist yet.
@@ -129,12 +130,16 @@ impl Context {
 
     /// A source file, with its language.
     pub(crate) async fn locate_source(&self, path: &Path) -> Result<(PathBuf, String)> {
+        let is_language = |known: &&Language| !known.own_extensions.as_ref().is_some_and(Vec::is_empty);
         match self.locate(path).await? {
             Located { path, language: Some(language), .. } => Ok((path, language)),
             Located { is_dir: false, .. } => Err(Code::UnsupportedLanguage.because(format!(
                 "{} is in none of the known languages: {}. read_code and search_text work on any text file",
                 path.display(),
-                Vec::from_iter(self.layout.languages.iter().map(|known| known.name.as_str())).join(", ")
+                Vec::from_iter(
+                    self.layout.languages.iter().filter(is_language).map(|known| known.name.as_str())
+                )
+                .join(", ")
             ))),
             _ => Err(Code::InvalidArgument
                 .because(format!("{} is a directory. Give a source file", path.display()))),

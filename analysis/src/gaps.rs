@@ -111,7 +111,9 @@ impl Context {
         let mut by_file: BTreeMap<Option<&Path>, Vec<&str>> = BTreeMap::new();
         for notice in gaps.notices.iter().filter(|notice| minor_matters || !notice.minor) {
             let dir = notice.file.as_deref().and_then(Path::parent);
-            if dir.is_none_or(|dir| gaps.involved.iter().any(|involved| involved.starts_with(dir))) {
+            if notice.stands_alone {
+                reasons.push(notice.message.clone());
+            } else if dir.is_none_or(|dir| gaps.involved.iter().any(|involved| involved.starts_with(dir))) {
                 by_file.entry(notice.file.as_deref()).or_default().push(&notice.message);
             }
         }

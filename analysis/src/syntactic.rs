@@ -1,8 +1,10 @@
 //! Navigation by spelling and syntax alone, for a language with no usable server.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use protocol::inspect::{Declaration, FindDeclarations, FindWordIn, ListDeclarations, Role, Scope};
+use protocol::ipc::Language;
 use protocol::position::utf16_len;
 use protocol::search::NameAt;
 use protocol::{Code, Position, Result};
@@ -15,6 +17,22 @@ impl Context {
     /// Why a language has no usable server, if it has none.
     pub(crate) fn no_server(&self, language: &str) -> Option<&str> {
         self.layout.languages.iter().find(|known| known.name == language)?.no_server.as_deref()
+    }
+
+    /// The stand-in that alone can read a file.
+    pub(crate) fn stand_in_for(&self, file: &Path) -> Option<&Language> {
+        let extension = file.extension()?;
+        let reads = |known: &&Language| {
+            known.own_extensions.iter().flatten().any(|own| extension.eq_ignore_ascii_case(own))
+        };
+        self.layout.languages.iter().find(reads)
+    }
+
+    /// A file whose stand-in is unusable counts as a language without a server, though its own has one.
+    pub(crate) fn language_at(&self, file: &Path, own: String) -> String {
+        self.stand_in_for(file)
+            .filter(|known| known.no_server.is_some())
+            .map_or(own, |known| known.name.clone())
     }
 
     /// Whether an answer in this language must go by syntax. If so, the answer now says it.
@@ -31,9 +49,14 @@ impl Context {
         if self.note().is_syntactic { "syntactic" } else { "semantic" }
     }
 
-    /// Takes the name as its grammar spells it, which may be with Ruby's `?` or without PHP's `$`.
+    /// Takes the name as its grammar spells it, which may be with Ruby's `?`, without PHP's `$`, or
+    /// as `MyButton` for a template's `my-button`.
     pub(crate) async fn respelled(&self, target: Target) -> Result<Target> {
-        let Some(name) = target.name.as_ref().filter(|_| self.no_server(&target.language).is_some()) else {
+        let file = &target.spot.file;
+        let is_markup = self.stand_in_for(file).is_some() && self.root_of(file).is_some();
+        let Some(name) =
+            target.name.as_ref().filter(|_| is_markup || self.no_server(&target.language).is_some())
+        else {
             return Ok(target);
         };
         let start = target.spot.position;

@@ -42,6 +42,18 @@ MONOREPO = (
     "@trpc/tanstack-react-query@11.25.2",
 )
 MONOREPO_DEPENDENCIES = ("@types/react@19.3.4", "csstype@3.2.4")
+VUE_THEME = "@vue/theme@2.4.0"
+VUE_THEME_DEPENDENCIES = (
+    "vue@3.5.48",
+    "@vue/reactivity@3.5.48",
+    "@vue/runtime-core@3.5.48",
+    "@vue/runtime-dom@3.5.48",
+    "@vue/shared@3.5.48",
+    "@vueuse/core@10.11.1",
+    "@vueuse/shared@10.11.1",
+    "csstype@3.2.4",
+    "vitepress@1.6.4",
+)
 
 TSCONFIG = {
     "compilerOptions": {
@@ -109,6 +121,13 @@ def _monorepo(root: Path) -> None:
         packages.unpack_npm(spec, root / "node_modules" / spec.rpartition("@")[0])
 
 
+def _vue_theme(root: Path) -> None:
+    packages.unpack_npm(VUE_THEME, root)
+    _write_json(root / "tsconfig.json", TSCONFIG | {"include": ["src", "src/**/*.vue"]})
+    for spec in VUE_THEME_DEPENDENCIES:
+        packages.unpack_npm(spec, root / "node_modules" / spec.rpartition("@")[0])
+
+
 def _flask(root: Path) -> None:
     packages.unpack_sdist(FLASK, root)
     packages.make_venv(root / ".venv", FLASK_ENVIRONMENT)
@@ -118,6 +137,7 @@ RECIPES: dict[str, tuple[Language, Callable[[Path], None]]] = {
     "zod": ("typescript", lambda root: _source_package(ZOD, root)),
     "effect": ("typescript", lambda root: _source_package(EFFECT, root)),
     "monorepo": ("typescript", _monorepo),
+    "vue-theme": ("vue", _vue_theme),
     "flask": ("python", _flask),
     "django": ("python", lambda root: packages.unpack_sdist(DJANGO, root)),
 }

@@ -8,10 +8,11 @@ from typing import Literal, NamedTuple
 
 from .shell import output
 
-Language = Literal["typescript", "python"]
+Language = Literal["typescript", "python", "vue"]
 SUFFIXES = {
     "typescript": (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"),
     "python": (".py", ".pyi"),
+    "vue": (".vue", ".ts", ".js"),
 }
 
 

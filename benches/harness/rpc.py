@@ -99,12 +99,18 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _queue(self, message: dict[str, object]) -> None:
+    def encode(self, message: dict[str, object]) -> bytes:
         body = json.dumps({"jsonrpc": "2.0", **message}).encode()
         if self._framing == "headers":
-            self._outbox += b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
-        else:
-            self._outbox += body + b"\n"
+            return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
+        return body + b"\n"
+
+    def decode(self, message: Any) -> Any:
+        """A message as JSON-RPC has it."""
+        return message
+
+    def _queue(self, message: dict[str, object]) -> None:
+        self._outbox += self.encode(message)
 
     def _write(self) -> None:
         try:
@@ -122,7 +128,7 @@ class Connection:
         while (body := self._next_body()) is not None:
             self.last_message_bytes = len(body)
             try:
-                message = json.loads(body)
+                message = self.decode(json.loads(body))
             except ValueError:
                 raise self._failure(f"wrote something other than JSON: {body[:200]!r}") from None
             if "method" not in message:

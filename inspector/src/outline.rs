@@ -75,6 +75,15 @@ impl Outline {
         self.roles.push((range.start as u32..range.end as u32, role));
     }
 
+    pub fn marks(&self) -> impl Iterator<Item = (Range<usize>, Role)> {
+        self.roles.iter().map(|(range, role)| (range.start as usize..range.end as usize, *role))
+    }
+
+    pub fn replace_marks(&mut self, in_order: Vec<(Range<usize>, Role)>) {
+        self.roles.clear();
+        in_order.into_iter().for_each(|(range, role)| self.mark(range, role));
+    }
+
     pub fn declare(&mut self, declared: Declared) -> DeclarationId {
         self.declarations.push(declared);
         DeclarationId(self.declarations.len() - 1)

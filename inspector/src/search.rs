@@ -56,7 +56,11 @@ pub fn is_imported(workspace: &mut Workspace, request: &IsImported) -> bool {
 
 pub fn name_at(workspace: &mut Workspace, request: &NameAt) -> Result<Option<(String, Position)>> {
     in_file(workspace, &request.file, |source| {
-        source.parsed().map(|(text, outline)| outline.name_in(text, request.range.clone()))
+        let (text, outline) = source.parsed()?;
+        Ok(match outline.offset(text, request.range.start).and_then(|offset| source.markup_name_at(offset)) {
+            Some(name) => Some((name.stands_for[0].clone(), outline.position(text, name.range.start))),
+            None => outline.name_in(text, request.range.clone()),
+        })
     })
 }
 
@@ -78,17 +82,18 @@ fn in_file<T>(
 }
 
 fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
-    let text = source.text_to_scan(word)?;
+    let places = source.places_of(word)?;
+    if places.is_empty() {
+        return Ok(Vec::new());
+    }
+    let text = source.text()?;
     let (mut cursor, mut positions, mut may_alias) = (Cursor::default(), Vec::new(), Vec::new());
-    for found in word.matches(text) {
+    for found in places {
         let position = cursor.advance(text, found.start);
         positions.push(position);
         if (source.language.may_alias)(text, found) {
             may_alias.push(position);
         }
-    }
-    if positions.is_empty() {
-        return Ok(Vec::new());
     }
     if source.language.may_alias_anywhere(text) {
         may_alias.clone_from(&positions);

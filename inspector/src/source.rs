@@ -1,5 +1,6 @@
 //! One file, read and parsed no sooner than a request needs it.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -8,7 +9,7 @@ use protocol::inspect::Skipped;
 use protocol::position::without_bom;
 
 use crate::disk::{self, Stamp};
-use crate::languages::Language;
+use crate::languages::{Language, MarkupName};
 use crate::outline::Outline;
 use crate::words::{Filter, Word};
 
@@ -24,6 +25,7 @@ pub struct Source {
     scans: AtomicU32,
     filter: OnceLock<Filter>,
     outline: OnceLock<Option<Outline>>,
+    markup_names: OnceLock<Vec<MarkupName>>,
 }
 
 pub enum Content {
@@ -45,6 +47,7 @@ impl Source {
             scans: AtomicU32::new(0),
             filter: OnceLock::new(),
             outline: OnceLock::new(),
+            markup_names: OnceLock::new(),
         }
     }
 
@@ -77,7 +80,30 @@ impl Source {
     }
 
     pub fn may_hold(&self, word: &Word) -> bool {
-        self.filter.get().is_none_or(|filter| filter.may_hold(word))
+        self.filter.get().is_none_or(|filter| filter.may_hold(word) || !self.markup_names().is_empty())
+    }
+
+    pub fn markup_names(&self) -> &[MarkupName] {
+        let find = || (self.language.markup_names)(&self.path, self.text().unwrap_or_default());
+        self.markup_names.get_or_init(find)
+    }
+
+    /// The markup's name around an offset.
+    pub fn markup_name_at(&self, offset: usize) -> Option<&MarkupName> {
+        let names = self.markup_names();
+        let started = &names[..names.partition_point(|name| name.range.start <= offset)];
+        started.last().filter(|name| offset < name.range.end)
+    }
+
+    /// Where a word stands whole in the text, or markup spells it, in the text's order.
+    pub fn places_of(&self, word: &Word) -> Result<Vec<Range<usize>>, Skipped> {
+        let whole = word.matches(self.text_to_scan(word)?);
+        let mut places: Vec<_> = whole.filter(|found| self.markup_name_at(found.start).is_none()).collect();
+        let spelled =
+            self.markup_names().iter().filter(|name| name.stands_for.iter().any(|own| word.is(own)));
+        places.extend(spelled.map(|name| name.range.clone()));
+        places.sort_by_key(|place| place.start);
+        Ok(places)
     }
 
     pub fn parsed(&self) -> Result<(&str, &Outline), Skipped> {

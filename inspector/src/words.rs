@@ -39,6 +39,10 @@ impl<'a> Word<'a> {
         Self { text, finder: Finder::new(text), spelling, hashes }
     }
 
+    pub fn is(&self, name: &str) -> bool {
+        self.text == name
+    }
+
     pub fn matches<'t>(&'t self, text: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
         let Spelling { sigil, .. } = self.spelling;
         let has_sigil = self.text.starts_with(|c| Some(c) == sigil);

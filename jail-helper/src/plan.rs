@@ -45,6 +45,8 @@ pub struct Extras {
     /// What those can run, besides the program itself.
     pub programs: Vec<PathBuf>,
     pub environment: Vec<(String, String)>,
+    /// The root that supplies the program. It is then opened through no symlink, and its headers grant nothing.
+    pub program_root: Option<PathBuf>,
 }
 
 /// Read access to a canonical directory, or to parts of it.

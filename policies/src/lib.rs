@@ -3,6 +3,7 @@
 mod names;
 mod policy;
 mod secrets;
+mod stand_in;
 mod template;
 mod toolchain;
 
@@ -13,6 +14,7 @@ use std::sync::LazyLock;
 pub use names::Names;
 pub use policy::*;
 pub use secrets::{SecretList, is_git_dir};
+pub use stand_in::{Scripts, WORKSPACE_COPY, WorkspaceCopy};
 pub use template::{Template, fill};
 pub use toolchain::{Candidate, Grant, Need, Variable};
 
@@ -20,6 +22,8 @@ static SHIPPED: LazyLock<Vec<Policy>> = LazyLock::new(|| {
     [
         include_str!("../typescript.toml"),
         include_str!("../python.toml"),
+        include_str!("../vue.toml"),
+        include_str!("../tsserver.toml"),
         include_str!("../inspect.toml"),
         include_str!("../git.toml"),
         include_str!("../scan.toml"),
@@ -58,10 +62,11 @@ pub fn language_of(file: &Path) -> Option<&'static str> {
         let mut known = GRAMMARS.iter();
         known.find(|(_, extensions)| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
     };
-    for_source(file).map(|policy| &policy.name).or_else(|| Some(by_grammar()?.0)).map(String::as_str)
+    let served = for_source(file).map(|policy| &policy.principal().unwrap_or(policy).name);
+    served.or_else(|| Some(by_grammar()?.0)).map(String::as_str)
 }
 
-/// Every language, those with a server first.
+/// Every language and stand-in, those with a server first.
 pub fn language_names() -> Vec<&'static str> {
     let served = languages().map(|(policy, _)| &policy.name);
     served.chain(GRAMMARS.keys().filter(|name| named(name).is_none())).map(String::as_str).collect()

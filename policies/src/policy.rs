@@ -10,7 +10,7 @@ use protocol::{Code, Error, RealPath};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Grant, Names, Need, Template, Variable};
+use crate::{Grant, Names, Need, Scripts, Template, Variable, WorkspaceCopy};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -32,6 +32,7 @@ pub struct Policy {
     #[serde(default)]
     pub environment: Vec<Variable>,
     pub package: Option<Package>,
+    pub workspace_copy: Option<WorkspaceCopy>,
     pub language: Option<Language>,
 }
 
@@ -94,6 +95,7 @@ pub struct Program {
     pub file: Template,
     #[serde(default)]
     pub args: Vec<Template>,
+    pub scripts: Option<Scripts>,
     pub reason: Reason,
 }
 
@@ -117,9 +119,21 @@ pub enum LibraryPlace {
 pub struct Package {
     pub registry: Registry,
     pub version: String,
-    /// The archive's entries to install, side by side in one directory.
+    /// The entries to install. Those of a platform's archive go side by side in one directory.
     pub unpack: Names,
+    #[serde(default)]
     pub platforms: BTreeMap<String, Pin>,
+    /// Instead, npm packages for every platform, each unpacked under `node_modules`.
+    #[serde(default)]
+    pub parts: Vec<Part>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Part {
+    pub name: String,
+    pub version: String,
+    pub sha256: String,
 }
 
 impl Package {
@@ -147,6 +161,9 @@ pub struct Pin {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Language {
+    /// It serves that policy's language in a project that has files which only it reads or, if it has
+    /// no such extension, where it can run the project's own copy of the server.
+    pub stands_in_for: Option<String>,
     /// Source file extensions, with the LSP language identifier of each.
     pub extensions: BTreeMap<String, String>,
     /// Other files that the server reads, and reloads when told of a change.

@@ -221,6 +221,8 @@ pub enum Role {
     Member,
     /// The name of a keyword argument, an object literal's key or a JSX attribute.
     Key,
+    /// A component's prop, event or slot, in markup or where the event is emitted.
+    Attribute,
     /// A string where a property's name can stand, as in `Pick<T, "a">`.
     Quoted,
     /// A name looked up in scope.

@@ -97,6 +97,8 @@ pub struct Session {
     pub allow_writes: bool,
     pub guard_model: Option<GuardModel>,
     pub accept_weak_jail: bool,
+    /// A project's own copy of a server may run, jailed, where a policy says how to find one.
+    pub allow_workspace_copies: bool,
     /// Spares the walk and the watches that find secrets, so only a policy that may read them can run.
     pub scan_only: bool,
     pub config: Config,
@@ -129,6 +131,9 @@ pub struct Language {
     pub no_server: Option<String>,
     /// The frontend is to look for its toolchain, and send [`Equip`].
     pub awaits_toolchain: bool,
+    /// Set for a provider that stands in for another language's, which counts its files: the
+    /// extensions that only it reads.
+    pub own_extensions: Option<Vec<String>>,
     pub traits: Traits,
 }
 
@@ -265,6 +270,8 @@ pub struct Notice {
     pub message: String,
     /// The server loaded the project all the same, and only ignores an option.
     pub minor: bool,
+    /// It is the supervisor's own, and a whole sentence.
+    pub stands_alone: bool,
 }
 
 /// One of the requests in [`crate::inspect`].

@@ -5,6 +5,7 @@
 //! started it. Directory walks are handed to blocking threads.
 
 mod boundary;
+mod choice;
 mod connection;
 pub mod daemon;
 mod excerpt;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use jail_helper::{Extras, Run};
-use policies::{Grant, Policy};
+use policies::{Grant, Policy, WORKSPACE_COPY};
 use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result};
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ use crate::INSPECTOR;
 pub struct Outfit<'a> {
     policy: &'a Policy,
     session: &'a Session,
-    /// The toolchain's paths, and `package`. None leads through a root.
+    /// The toolchain's paths, and `package`. Only the workspace's copy leads through a root.
     pub variables: Value,
 }
 
@@ -32,7 +32,20 @@ impl<'a> Outfit<'a> {
         self.session.roots.iter().find(|root| path.starts_with(root) && !holds_home(root))
     }
 
+    /// The project's own copy of the program, with its root.
+    fn workspace_program(&self) -> Option<(&Path, &PathBuf)> {
+        self.policy
+            .workspace_copy
+            .as_ref()
+            .filter(|copy| copy.is_program && self.session.allow_workspace_copies)?;
+        let program = Path::new(self.variables[WORKSPACE_COPY].as_str()?);
+        Some((program, self.session.roots.iter().find(|root| program.starts_with(root))?))
+    }
+
     pub fn program(&self) -> Result<PathBuf> {
+        if let Some((program, _)) = self.workspace_program() {
+            return Ok(program.into());
+        }
         let package = self.variables["package"].as_str().map(Path::new);
         if self.policy.package.is_some() && package.is_none() {
             return Err(self.policy.not_installed());
@@ -96,6 +109,7 @@ impl<'a> Outfit<'a> {
             data,
             code: self.granted(reads.iter().filter(|grant| grant.code)),
             programs: self.granted(runs.iter()).into_iter().filter(|path| path.is_file()).collect(),
+            program_root: self.workspace_program().map(|(_, root)| root.clone()),
             starts_processes: !runs.is_empty(),
             environment: environment.iter().filter_map(filled).collect(),
         }

@@ -38,11 +38,16 @@ const MAX_ROUNDS: usize = 10;
 pub type Progress<'a> = &'a (dyn Fn(String) + Sync);
 
 pub fn unsupported(file: &Path) -> Error {
-    let known = policies::languages().flat_map(|(_, language)| language.extensions.keys());
+    if let Some(stand_in) = policies::for_source(file).filter(|policy| policy.principal().is_some()) {
+        return Code::UnsupportedLanguage
+            .because(format!("it takes the {} provider, which does not serve this project", stand_in.name));
+    }
+    let known: BTreeSet<_> =
+        policies::languages().flat_map(|(_, language)| language.extensions.keys()).collect();
     Code::UnsupportedLanguage.because(format!(
         "no language server handles {}. Known extensions: {}",
         file.display(),
-        known.map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(" ")
+        known.iter().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(" ")
     ))
 }
 
@@ -66,12 +71,16 @@ pub async fn inspect(snapshot: &Arc<Snapshot>, request: &Inspect) -> Result<Box<
 
 pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Result<Relayed> {
     let snapshot = &view.snapshot;
-    let policy = policies::named(&request.language).filter(|policy| policy.language.is_some());
+    let policy = policies::named(&request.language)
+        .filter(|policy| policy.language.is_some() && policy.principal().is_none());
     let policy = policy.ok_or_else(|| not_allowed(&request.language))?;
-    if !snapshot.tree.current().await?.is_project(&request.project) {
+    let index = snapshot.tree.current().await?;
+    if !index.is_project(&request.project) {
         return Err(Code::FileNotFound
             .because(format!("{} is no longer a project. Call again", request.project.display())));
     }
+    let choice = view.choose(policy, &request.project, &index);
+    drop(index);
     let mut filter = Filter::new(&view.boundary);
     let documents = request.calls.iter().map(|call| filter.document_of(call)).collect::<Result<Vec<_>>>()?;
     for (file, _) in &request.overlay {
@@ -91,7 +100,9 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
             () = forward => Err(End::Retired),
         }
     };
-    view.slot(policy, Some(request.project.clone())).run(snapshot, ask).await
+    let mut relayed = view.slot(&choice, request.project.clone()).run(snapshot, ask).await?;
+    relayed.notices.extend(choice.shortfalls);
+    Ok(relayed)
 }
 
 async fn exchange(
@@ -149,9 +160,9 @@ async fn exchange(
                 .into_iter()
                 .filter(|file| !synced.is_open(file) && file.is_file());
             let before = open.len();
+            let language = policies::named(name).and_then(|policy| policy.language.as_ref());
             open.extend(
-                miscounted
-                    .filter(|file| policies::for_source(file).is_some_and(|policy| policy.name == name)),
+                miscounted.filter(|file| language.is_some_and(|language| language.id_of(file).is_some())),
             );
             unanswered.extend((open.len() > before).then_some(at));
         }

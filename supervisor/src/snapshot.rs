@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use jail_helper::{Jailed, Plan, Run, Streams, TreeGrant, WriteGrant};
-use policies::{Access, LibraryPlace, Policy};
+use policies::{Access, LibraryPlace, Policy, Scripts, WORKSPACE_COPY};
 use protocol::edit::Rewrite;
 use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result};
@@ -167,10 +167,14 @@ impl Snapshot {
         variables["scratch"] = scratch.path().to_str().into();
         variables["project"] = project.and_then(Path::to_str).into();
         let run = instead.map_or_else(|| outfit.run(&variables), Ok)?;
+        let scripts = policy.program.iter().filter_map(|program| program.scripts).flat_map(Scripts::files);
+        for (name, text) in scripts {
+            std::fs::write(scratch.path().join(name), text).map_err(no_scratch)?;
+        }
         // Granting and subscribing under one lock leaves no change between the two.
         let mut index = self.tree.current().await?;
         let mut grants = grants::for_access(policy.workspace.access, &index);
-        let inbox = Arc::new(Inbox::new(policy, grants.split));
+        let inbox = Arc::new(Inbox::new(policy, grants.split, toolchain.get(WORKSPACE_COPY).cloned()));
         index.subscribe(Arc::downgrade(&inbox));
 
         let library = self.library_beside_program(policy);

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use policies::Policy;
+use policies::{Policy, WORKSPACE_COPY};
 use protocol::Result;
 use protocol::ipc::{Equip, Language, Layout, Toolchain};
 
 use crate::Snapshot;
 use crate::boundary::Boundary;
+use crate::choice::Choice;
 use crate::outfit::Outfit;
 use crate::slot::Slot;
 
@@ -51,32 +52,56 @@ impl View {
         }
     }
 
-    pub fn slot(&self, policy: &'static Policy, project: Option<PathBuf>) -> Arc<Slot> {
-        self.snapshot.slot(policy, project, self.found.get(&policy.name).cloned().unwrap_or_default())
+    pub fn slot(&self, choice: &Choice, project: PathBuf) -> Arc<Slot> {
+        let mut toolchain = self.found.get(&choice.policy.name).cloned().unwrap_or_default();
+        toolchain.extend(choice.workspace_copy.clone().map(|copy| (WORKSPACE_COPY.into(), copy)));
+        self.snapshot.slot(choice.policy, Some(project), toolchain)
+    }
+
+    /// A language's own provider fails without its package. For a stand-in, the answer goes on without it.
+    fn lacks_package(&self, policy: &Policy) -> bool {
+        policy.principal().is_some()
+            && policy.package.is_some()
+            && policy.installed_dir(&self.snapshot.session.provider_dirs).is_none()
+    }
+
+    fn lacks_toolchain(&self, policy: &Policy) -> bool {
+        !policy.toolchain.is_empty() && !self.found.contains_key(&policy.name)
+    }
+
+    pub fn no_server(&self, policy: &Policy) -> Option<String> {
+        let name = &policy.name;
+        match self.missing.get(name) {
+            Some((remedy, _)) => Some(remedy.clone()),
+            None if !self.lacks_toolchain(policy) => None,
+            None if self.lacks_package(policy) => Some(policy.not_installed().message),
+            None => Some(format!("the roots hold no {name} file, so no server was looked for")),
+        }
     }
 
     pub async fn layout(&self) -> Result<Layout> {
         let index = self.snapshot.tree.current().await?;
         let describe = |name: &str| {
-            let policy = policies::named(name);
-            let served = policy.and_then(|policy| policy.language.as_ref());
+            let served = policies::named(name).and_then(|policy| Some((policy, policy.language.as_ref()?)));
+            let policy = served.map(|(policy, _)| policy);
+            let stand_in = policy.filter(|policy| policy.principal().is_some());
             let files = index.sources.get(name).copied().unwrap_or(0);
-            let lacks =
-                policy.is_some_and(|policy| !policy.toolchain.is_empty()) && !self.found.contains_key(name);
-            let missing = self.missing.get(name);
-            let no_server = match missing {
-                Some((remedy, _)) => Some(remedy.clone()),
-                None if lacks => Some(format!("the roots hold no {name} file, so no server was looked for")),
-                None => served.is_none().then(|| format!("glovebox has no language server for {name}")),
+            let is_wanted = || {
+                files > 0
+                    || stand_in.is_some_and(|own| self.may_need(own, &index) && !self.lacks_package(own))
             };
             Language {
                 name: name.into(),
                 files,
-                no_server,
-                awaits_toolchain: lacks
-                    && files > 0
-                    && missing.is_none_or(|(_, at)| at.elapsed() > MISSING_FOR),
-                traits: served.map(|language| language.traits.clone()).unwrap_or_default(),
+                no_server: match policy {
+                    Some(policy) => self.no_server(policy),
+                    None => Some(format!("glovebox has no language server for {name}")),
+                },
+                awaits_toolchain: policy.is_some_and(|policy| self.lacks_toolchain(policy))
+                    && is_wanted()
+                    && self.missing.get(name).is_none_or(|(_, at)| at.elapsed() > MISSING_FOR),
+                own_extensions: stand_in.map(|policy| policy.own_extensions().cloned().collect()),
+                traits: served.map(|(_, language)| language.traits.clone()).unwrap_or_default(),
             }
         };
         let languages = policies::language_names().into_iter().map(describe).collect();

@@ -69,6 +69,8 @@ fn a_missing_package_is_one_gap_and_a_missing_file_an_error() {
 
 #[test]
 fn nothing_to_check_is_not_clean() {
-    assert!(gaps(&sandbox!("--- a.ts\n--- A.vue").call("lsp_diagnostics", json!({}))).contains("A.vue"));
+    assert!(
+        gaps(&sandbox!("--- a.ts\n--- A.svelte").call("lsp_diagnostics", json!({}))).contains("A.svelte")
+    );
     assert!(gaps(&sandbox!("--- notes.txt").call("lsp_diagnostics", json!({}))).contains("no source file"));
 }

@@ -82,6 +82,9 @@ impl Auditor<'_> {
 
     /// The class of a match that needs no question to the server.
     fn at_a_glance(&self, spot: &Spot, role: Role) -> Option<Class> {
+        // A component is defined where its module is.
+        let is_component =
+            || self.symbol.declarations.iter().any(|own| self.cx.stand_in_for(&own.file).is_some());
         match role {
             _ if self.exports.contains(spot) => Some(Class::Use),
             _ if self.reach == Reach::TopLevel && self.bindings.contains(spot) => Some(Class::Use),
@@ -89,8 +92,8 @@ impl Auditor<'_> {
             Role::Text => Some(Class::Text),
             Role::Quoted if self.reach != Reach::Key => Some(Class::Text),
             // It may be part of a module's path.
-            Role::NotASymbol if self.symbol.is_named => Some(Class::Other),
-            Role::Key if self.reach == Reach::TopLevel => Some(Class::Other),
+            Role::NotASymbol if self.symbol.is_named || is_component() => Some(Class::Other),
+            Role::Key | Role::Attribute if self.reach == Reach::TopLevel => Some(Class::Other),
             Role::Name if self.reach.is_member() && !self.symbol.is_declared_in(&spot.file) => {
                 Some(Class::Other)
             }
@@ -109,10 +112,10 @@ impl Auditor<'_> {
                 || (self.reach == Reach::TopLevel && roles.get(spot) == Some(&Role::Import) && (self.hits.contains(spot) || self.bindings.contains(spot)))
                 || (self.hits.contains(spot) && roles.get(spot) == Some(&Role::Declaration))
         };
-        // Where an import cannot be followed, a definition stops at it.
+        // Where an import or a component's event cannot be followed, a definition stops at it.
         let is_dead_end = |spot: &Spot| {
             let is_settled = self.hits.contains(spot) || self.bindings.contains(spot);
-            matches!(roles.get(spot), Some(Role::Import | Role::Unknown)) && !is_settled
+            matches!(roles.get(spot), Some(Role::Import | Role::Attribute | Role::Unknown)) && !is_settled
         };
         // In `{ a }`, one name is both a use and a property that holds the symbol.
         let holds_ours = |spot: &Spot| self.hits.contains(spot) && roles.get(spot) == Some(&Role::Name);

@@ -247,7 +247,11 @@ impl Context {
             let listed: Vec<_> = candidates.into_iter().map(|(name, target)| (name, target.spot)).collect();
             return Err(self.ambiguous(&format!("`{}`", name.whole), &listed));
         }
-        candidates.pop().map(|(_, target)| target).ok_or_else(|| {
+        let served = |target: Target| Target {
+            language: self.language_at(&target.spot.file, target.language),
+            ..target
+        };
+        candidates.pop().map(|(_, target)| served(target)).ok_or_else(|| {
             let gaps: String = self.gaps().iter().map(|gap| format!(" {}", gap.reason)).collect();
             Code::SymbolNotFound.because(format!(
                 "`{}` is neither declared nor used in {searched}. Check its spelling, name the class that declares it, \

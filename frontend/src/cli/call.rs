@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use admin::Programs;
+use policies::Policy;
 use protocol::position::without_bom;
 use protocol::{Code, Result};
 
@@ -81,14 +82,29 @@ impl Flags {
             admin::install::bundled().filter(|_| !self.supervisor.offline).collect();
         loop {
             let outcome = tools::run(workspace, tool, arguments.clone(), None).await;
-            let lacked = installable.iter().position(|policy| outcome.error == Some(policy.not_installed()));
+            let lacked = installable.iter().position(|policy| outcome.lacks(policy));
             let Some(policy) = lacked.map(|index| installable.remove(index)) else { return Ok(outcome) };
             say(format!("glovebox: installing the {} provider", policy.name));
             let programs = Programs::outside(workspace.launch()?.untrusted_dirs());
-            admin::install::from_registry(policy, &settings::install_dir()?, &programs).map_err(|error| {
-                Code::ProviderNotInstalled
-                    .because(format!("the {} provider could not be installed: {error:#}", policy.name))
-            })?;
+            if let Err(error) = admin::install::from_registry(policy, &settings::install_dir()?, &programs) {
+                let failure = format!("the {} provider could not be installed: {error:#}", policy.name);
+                if outcome.error.is_some() {
+                    return Err(Code::ProviderNotInstalled.because(failure));
+                }
+                say(format!("glovebox: {failure}"));
+                return Ok(outcome);
+            }
         }
+    }
+}
+
+impl Outcome {
+    /// Without a stand-in there may still be an answer, which names it as a gap.
+    fn lacks(&self, policy: &Policy) -> bool {
+        let (error, gaps) = (policy.not_installed(), self.object["gaps"].as_array().into_iter().flatten());
+        let mut reasons =
+            gaps.filter_map(|gap| gap["reason"].as_str()).chain(self.error.as_ref().map(|own| &*own.message));
+        self.error.as_ref() == Some(&error)
+            || (policy.principal().is_some() && reasons.any(|reason| reason.contains(&error.message)))
     }
 }

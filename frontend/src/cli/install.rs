@@ -31,8 +31,7 @@ impl Install {
             wanted = install::bundled().collect();
         }
         let destination = settings::install_dir()?;
-        for file in &self.from {
-            let (policy, dir) = install::from_file(&wanted, file, &destination)?;
+        for (policy, dir) in install::from_files(&wanted, &self.from, &destination)? {
             say(format!("Installed {} in {}", policy.name, dir.display()));
         }
         for policy in wanted.into_iter().filter(|_| self.from.is_empty()) {

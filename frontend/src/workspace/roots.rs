@@ -15,6 +15,7 @@ use crate::settings;
 
 const ROOT_VARIABLES: [&str; 3] =
     ["GLOVEBOX_ROOTS", "SEMANTIC_JS_MCP_WORKSPACE_ROOTS", "TREE_SITTER_PROJECT_ROOT"];
+const WORKSPACE_TYPESCRIPT_VARIABLE: &str = "SEMANTIC_JS_MCP_ALLOW_WORKSPACE_TYPESCRIPT";
 /// As in Linux.
 const MAX_SYMLINKS: usize = 40;
 
@@ -33,6 +34,9 @@ pub struct JailFlags {
     /// Run even where the kernel lacks a required layer of the jail
     #[arg(long)]
     pub accept_weak_jail: bool,
+    /// Run a project's own node_modules/typescript, in the jail, instead of the bundled compiler
+    #[arg(long)]
+    pub allow_workspace_typescript: bool,
 }
 
 /// Roots that were named, each resolved once, so that a later change of symlinks moves none.
@@ -120,6 +124,8 @@ impl Launch {
             provider_dirs: settings::provider_dirs(),
             home: home(),
             accept_weak_jail: self.flags.accept_weak_jail,
+            allow_workspace_copies: self.flags.allow_workspace_typescript
+                || env::var_os(WORKSPACE_TYPESCRIPT_VARIABLE).is_some_and(|value| value == "1"),
             config: self.config.clone(),
             ..Session::default()
         }

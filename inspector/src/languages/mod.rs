@@ -61,6 +61,14 @@ pub struct Language {
     /// Prepares a search for a module's default imports among some files.
     pub default_imports: Option<for<'a> fn(&'a Path, &[&'a Source]) -> DefaultImportSearch<'a>>,
     pub reach: Option<FindReach>,
+    /// In the text's order.
+    pub markup_names: fn(&Path, &str) -> Vec<MarkupName>,
+}
+
+/// A name that markup spells in its own way, as `my-button` for `MyButton`. No word inside it is whole.
+pub struct MarkupName {
+    pub range: Range<usize>,
+    pub stands_for: Vec<String>,
 }
 
 /// What can reach the declarations whose names start at some offsets.
@@ -87,7 +95,9 @@ impl Language {
 }
 
 pub fn named(name: &str) -> Option<&'static Language> {
-    ALL.into_iter().find(|language| language.name == name)
+    // A stand-in, such as `vue`, is named for the extension that it adds to a family.
+    let by_extension = || ALL.into_iter().find(|language| language.extensions.contains(&name));
+    ALL.into_iter().find(|language| language.name == name).or_else(by_extension)
 }
 
 pub fn serving(path: &Path) -> Option<&'static Language> {

@@ -8,11 +8,11 @@ use landlock::{
     ABI, Access, AccessFs, AccessNet, BitFlags, CompatLevel, Compatible, PathBeneath, PathFd, Ruleset,
     RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetStatus, Scope, make_bitflags,
 };
-use nix::fcntl::OFlag;
-use nix::sys::stat::fstat;
+use nix::fcntl::{OFlag, open};
+use nix::sys::stat::{Mode, fstat};
 
 use super::{Order, open_beneath, open_canonical_dir};
-use crate::{Run, TreeGrant, WriteGrant};
+use crate::{Plan, Run, TreeGrant, WriteGrant};
 
 /// The first ABI that can refuse a link or a rename across directories by rule.
 const MINIMUM_ABI: u8 = 2;
@@ -57,7 +57,7 @@ pub fn restrict(order: &Order) -> Result<Option<u8>> {
     rules.allow_path(&order.plan.scratch, WRITE_TREE)?;
     rules.allow_path(Path::new("/dev/null"), WRITE_FILE)?;
     if let Run::Program { path, .. } = &order.plan.run {
-        rules.allow_path(path, RUN)?;
+        rules.allow(open_program(path, &order.plan)?, RUN)?;
     }
     let extras = &order.plan.extras;
     for program in order.linkage.loaders.iter().chain(&extras.programs) {
@@ -133,6 +133,14 @@ impl Rules {
             .filter_map(|entry| open_if(root, entry, kind))
             .try_for_each(|entry| self.allow(entry, access))
     }
+}
+
+pub fn open_program(path: &Path, plan: &Plan) -> Result<OwnedFd> {
+    let Some(root) = &plan.extras.program_root else {
+        return Ok(open(path, OFlag::O_PATH | OFlag::O_CLOEXEC, Mode::empty())?);
+    };
+    open_if(&open_canonical_dir(root)?, path.strip_prefix(root)?, libc::S_IFREG)
+        .with_context(|| format!("{} is no longer a regular file", path.display()))
 }
 
 fn open_if(root: &OwnedFd, entry: &Path, kind: libc::mode_t) -> Option<OwnedFd> {

@@ -20,7 +20,9 @@ static NO_NAMESPACES: OnceLock<String> = OnceLock::new();
 pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
     let mut linkage = Linkage::default();
     if let Run::Program { path, .. } = &plan.run {
-        for program in [path].into_iter().chain(&plan.extras.programs) {
+        for program in
+            plan.extras.program_root.is_none().then_some(path).into_iter().chain(&plan.extras.programs)
+        {
             linkage.add(program).map_err(|error| {
                 Code::ProviderFailed.because(format!("cannot run {}: {error:#}", program.display()))
             })?;

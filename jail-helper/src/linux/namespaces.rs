@@ -16,6 +16,7 @@ use nix::sched::{CloneFlags, unshare};
 use nix::sys::stat::{Mode, fstat};
 use nix::unistd::{chdir, getgid, getuid, pivot_root};
 
+use super::landlock_rules::open_program;
 use super::{Order, open_canonical_dir};
 use crate::Run;
 
@@ -66,7 +67,7 @@ fn copy_granted(order: &Order) -> Result<BTreeMap<&Path, OwnedFd>> {
         (&order.plan.scratch, WRITABLE),
     ];
     if let Run::Program { path, .. } = &order.plan.run {
-        own.push((path, CODE));
+        mounts.insert(path, copy(open_program(path, &order.plan)?, CODE)?);
     }
     let (linkage, extras) = (&order.linkage, &order.plan.extras);
     own.extend(extras.data.iter().map(|path| (path.as_path(), DATA)));

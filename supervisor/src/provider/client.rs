@@ -178,6 +178,7 @@ impl Client {
             file: Some(file.clone()),
             message: brief(&item["message"]),
             minor: has_code(item, &language.minor_notice_codes),
+            stands_alone: false,
         };
         let errors = errors.filter(|item| !has_code(item, &language.ignored_notice_codes));
         let notices: Vec<_> = errors.take(MAX_NOTICES).map(notice).collect();
@@ -203,6 +204,7 @@ impl Client {
             file: None,
             message: format!("{message}{logged}"),
             minor: false,
+            stands_alone: false,
         });
         general.chain(heard.by_file.values().flatten().cloned()).collect()
     }

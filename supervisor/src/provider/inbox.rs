@@ -18,6 +18,8 @@ pub struct Inbox {
     pub life: Arc<Life>,
     policy: &'static Policy,
     split: HashSet<PathBuf>,
+    /// The file under a root that the provider is running.
+    workspace_copy: Option<PathBuf>,
     void: AtomicBool,
     state: Mutex<State>,
 }
@@ -39,11 +41,12 @@ pub struct Pending {
 }
 
 impl Inbox {
-    pub fn new(policy: &'static Policy, split: HashSet<PathBuf>) -> Self {
+    pub fn new(policy: &'static Policy, split: HashSet<PathBuf>, workspace_copy: Option<PathBuf>) -> Self {
         Self {
             life: Arc::new(Life::new(&policy.name)),
             policy,
             split,
+            workspace_copy,
             void: AtomicBool::new(false),
             state: Mutex::default(),
         }
@@ -102,6 +105,7 @@ impl Inbox {
         state.stale |= change.relinks() || state.pending.len() > MAX_PENDING;
         // A root that was replaced has no parent in the tree, and none of its rules apply any more.
         state.stale |= change.is_top;
+        state.stale |= self.workspace_copy.as_ref() == Some(&change.path);
         for path in [&change.path].into_iter().chain(&change.aliases) {
             if self
                 .policy

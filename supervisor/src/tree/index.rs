@@ -28,6 +28,10 @@ pub struct Index {
     pub markers: BTreeSet<PathBuf>,
     /// Source files under the roots, by language.
     pub sources: HashMap<&'static str, usize>,
+    /// The roots' own files that only a stand-in reads, by its name. No set is empty.
+    pub stand_in_files: HashMap<&'static str, BTreeSet<PathBuf>>,
+    /// Where a project has installed a server of its own.
+    pub workspace_packages: BTreeSet<PathBuf>,
     /// Changes whenever an answer could.
     pub revision: u64,
     pub roots: BTreeSet<PathBuf>,
@@ -54,6 +58,8 @@ impl Index {
             hidden: BTreeMap::new(),
             markers: BTreeSet::new(),
             sources: HashMap::new(),
+            stand_in_files: HashMap::new(),
+            workspace_packages: BTreeSet::new(),
             // A frontend that reconnects must not take another index's revision for one that it knows.
             revision: std::time::UNIX_EPOCH.elapsed().map_or(0, |now| now.as_nanos() as u64),
             roots: session.roots.clone(),
@@ -252,6 +258,7 @@ impl Index {
             let count = self.sources.entry(language).or_default();
             *count = count.saturating_add_signed(is_source(after) - is_source(before));
         }
+        self.tally_for_choice(path, after);
         let mut environments =
             policies::languages().filter_map(|(_, language)| language.environments.as_ref());
         if environments.any(|rules| path.ends_with(&rules.marker) || path.ends_with(&rules.package_marker)) {
@@ -259,6 +266,29 @@ impl Index {
                 Some(Kind::File) => self.markers.insert(path.to_path_buf()),
                 _ => self.markers.remove(path),
             };
+        }
+    }
+
+    fn tally_for_choice(&mut self, path: &Path, kind: Option<Kind>) {
+        let relative = || self.roots.iter().rev().find_map(|root| path.strip_prefix(root).ok());
+        let set = |paths: &mut BTreeSet<PathBuf>, is_member| match is_member {
+            true => paths.insert(path.into()),
+            false => paths.remove(path),
+        };
+        if let Some(policy) = policies::for_source(path).filter(|policy| policy.principal().is_some())
+            && relative().is_some_and(|relative| !policy.is_dependency(relative))
+        {
+            set(self.stand_in_files.entry(&policy.name).or_default(), kind == Some(Kind::File));
+            self.stand_in_files.retain(|_, files| !files.is_empty());
+        }
+        for policy in policies::all() {
+            if let Some(copy) = policy.workspace_copy.as_ref().filter(|copy| path.ends_with(&copy.package))
+                && let Some(holder) =
+                    relative().and_then(|own| own.ancestors().nth(copy.package.iter().count()))
+                && !policy.is_dependency(holder)
+            {
+                set(&mut self.workspace_packages, matches!(kind, Some(Kind::Dir | Kind::Link)));
+            }
         }
     }
 

@@ -27,6 +27,7 @@ pub static LANGUAGE: Language = Language {
     package,
     default_imports: None,
     reach: Some(reach::of),
+    markup_names: |_, _| Vec::new(),
 };
 
 fn package<'a>(importer_dir: &Path, module: &'a str) -> Option<&'a str> {

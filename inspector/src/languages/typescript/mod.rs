@@ -11,6 +11,7 @@ mod resolve;
 mod tests;
 mod text_tests;
 mod tokens;
+mod vue;
 
 pub use outline::parse;
 
@@ -21,8 +22,8 @@ const SPELLING: Spelling = Spelling { extra: &['$', '\u{200c}', '\u{200d}'], sig
 
 pub static LANGUAGE: Language = Language {
     name: "typescript",
-    extensions: &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"],
-    unserved_extensions: &["vue", "svelte", "astro", "mdx"],
+    extensions: &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue"],
+    unserved_extensions: &["svelte", "astro", "mdx"],
     spelling: SPELLING,
     outline: outline::build,
     may_alias: text_tests::may_alias,
@@ -31,4 +32,5 @@ pub static LANGUAGE: Language = Language {
     package: |_, specifier| resolve::required_package(specifier),
     default_imports: Some(default_imports::search),
     reach: Some(reach::of),
+    markup_names: vue::markup_names,
 };

@@ -7,7 +7,7 @@ use protocol::inspect::{Role, Taken};
 use tree_sitter::{Node, Tree};
 use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
-use super::{SPELLING, declarations, repair};
+use super::{SPELLING, declarations, repair, vue};
 use crate::languages::has_extension;
 use crate::outline::{Binding, DeclarationId, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
@@ -18,8 +18,15 @@ const MAX_RECEIVER_BYTES: usize = 80;
 const MEMBER_NAMERS: [&str; 4] = ["spyOn", "stub", "spy", "defineProperty"];
 
 pub fn parse(path: &Path, text: &str) -> Option<Tree> {
+    if vue::is_component(path) {
+        let (code, has_jsx) = vue::scripts(text);
+        return parse_code(&code, has_jsx);
+    }
+    parse_code(text, !has_extension(path, &["ts", "mts", "cts"]))
+}
+
+fn parse_code(text: &str, has_jsx: bool) -> Option<Tree> {
     // JSX and `<T>value` casts exclude each other.
-    let has_jsx = !has_extension(path, &["ts", "mts", "cts"]);
     let grammar = if has_jsx { LANGUAGE_TSX } else { LANGUAGE_TYPESCRIPT };
     syntax::parse(&grammar.into(), repair::repaired(text, has_jsx))
 }
@@ -28,6 +35,9 @@ pub fn build(path: &Path, text: &str) -> Option<Outline> {
     let tree = parse(path, text)?;
     let mut builder = Builder { text, outline: Outline::new(text), source: None };
     syntax::visit(&tree, Context::default(), |trail, outer| builder.enter(trail, outer));
+    if vue::is_component(path) {
+        vue::add_markup(&mut builder.outline, text)?;
+    }
     Some(builder.outline)
 }
 

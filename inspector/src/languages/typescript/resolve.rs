@@ -17,8 +17,8 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 const DEPENDENCY_TABLES: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 const LOCAL_VERSIONS: [&str; 5] = ["workspace:", "file:", "link:", "portal:", "."];
-const ASSETS: [&str; 12] =
-    ["css", "scss", "less", "json", "svg", "png", "jpg", "gif", "webp", "vue", "svelte", "astro"];
+const ASSETS: [&str; 11] =
+    ["css", "scss", "less", "json", "svg", "png", "jpg", "gif", "webp", "svelte", "astro"];
 const NODE_BUILT_INS: &str = "assert async_hooks buffer child_process cluster console constants crypto dgram \
     diagnostics_channel dns domain events fs http http2 https inspector module net os path perf_hooks process \
     punycode querystring readline repl stream string_decoder timers tls tty url util v8 vm wasi worker_threads zlib";

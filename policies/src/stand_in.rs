@@ -1,0 +1,80 @@
+//! Policies that serve another's language in some projects, and what a policy may take from a root.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use crate::{Policy, Reason, Template};
+
+/// The variable that holds the file of a [`WorkspaceCopy`].
+pub const WORKSPACE_COPY: &str = "workspace_copy";
+
+/// A project's own installation of a server. It counts only where the user has allowed that.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceCopy {
+    /// Relative to a directory under a root.
+    pub package: PathBuf,
+    /// Relative to where the package really lies. `${pin}` is the name of this platform's pinned package.
+    pub file: Template,
+    /// The file runs in the program's place. It must be linked statically.
+    #[serde(default)]
+    pub is_program: bool,
+    pub reason: Reason,
+}
+
+/// Files built into this binary, which a launch puts in the scratch directory.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Scripts {
+    Bridge,
+}
+
+impl Scripts {
+    /// Each name with its text.
+    pub fn files(self) -> &'static [(&'static str, &'static str)] {
+        macro_rules! bridge {
+            ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../bridge/", $name)))),*] };
+        }
+        match self {
+            Self::Bridge => bridge![
+                "compiler.mjs",
+                "main.mjs",
+                "modules.mjs",
+                "rename.mjs",
+                "requests.mjs",
+                "symbols.mjs",
+                "text.mjs",
+                "wire.mjs"
+            ],
+        }
+    }
+}
+
+impl Policy {
+    /// The policy whose language this one serves in some projects.
+    pub fn principal(&self) -> Option<&'static Policy> {
+        crate::named(self.language.as_ref()?.stands_in_for.as_ref()?)
+    }
+
+    /// Those that may serve its language in its place, the preferred first.
+    pub fn stand_ins(&self) -> impl Iterator<Item = &'static Policy> {
+        crate::all().iter().filter(|other| other.principal().is_some_and(|own| own.name == self.name))
+    }
+
+    /// The extensions that a stand-in reads and its principal does not.
+    pub fn own_extensions(&self) -> impl Iterator<Item = &String> {
+        let both =
+            self.language.as_ref().zip(self.principal().and_then(|principal| principal.language.as_ref()));
+        both.into_iter().flat_map(|(own, theirs)| {
+            own.extensions.keys().filter(|key| !theirs.extensions.contains_key(*key))
+        })
+    }
+
+    /// Whether a path, relative to its root, is in one of the language's dependency directories.
+    pub fn is_dependency(&self, relative: &Path) -> bool {
+        let language = self.principal().unwrap_or(self).language.iter();
+        let mut dirs = language.flat_map(|language| &language.traits.dependency_dirs);
+        dirs.any(|dir| relative.iter().any(|part| part == dir.as_str()))
+    }
+}
