@@ -1,6 +1,6 @@
 // Renaming, with what a template adds: other spellings of a name, and attributes that stand for two.
 
-import { distinct, isComponent, uriOf } from "./text.mjs";
+import { distinct, isComponent, keyOf, uriOf } from "./text.mjs";
 
 /** @import * as TS from "typescript" */
 /** @import { Compiler } from "./compiler.mjs" */
@@ -14,24 +14,25 @@ import { distinct, isComponent, uriOf } from "./text.mjs";
 export function renameEdits(compiler, file, position, newName) {
   const info = compiler.project(file).getLanguageService().getRenameInfo(file, position, {});
   if (!info.canRename) throw new Error(info.localizedErrorMessage);
-  const { displayName, triggerSpan } = info;
   /** @type {(file: string, position: number) => TS.RenameLocation[]} */
   const locationsAt = (at, offset) => distinct(compiler.run("renameLocations-full", { file: at, position: offset }));
   /** @type {Record<string, object[]>} */
   const changes = {};
-  for (const location of locationsAt(file, position)) {
+  const locations = locationsAt(file, position);
+  const renamed = new Set(locations.map(keyOf));
+  for (const location of locations) {
     const { fileName, textSpan } = location;
     const text = compiler.text(fileName);
     const { vue } = compiler.modules;
     const spelled = text.slice(textSpan);
-    const name = vue && isComponent(fileName) ? respelled(vue, spelled, displayName, newName) : newName;
+    const name = vue && isComponent(fileName) ? respelled(vue, spelled, info.displayName, newName) : newName;
     let newText = (location.prefixText ?? "") + name + (location.suffixText ?? "");
     // The plugin spells a shorthand out only in the file where the rename starts.
     const shorthand = vue && fileName !== file && shorthandAt(compiler, fileName, textSpan.start);
     if (shorthand) {
-      // Asked at a shorthand, it renames the value.
+      // Asked at a shorthand, it renames the value, and so the value's declaration or import.
       const isValue = locationsAt(fileName, textSpan.start).some(
-        (other) => other.fileName === file && other.textSpan.start === triggerSpan.start,
+        (other) => renamed.has(keyOf(other)) && !shorthandAt(compiler, other.fileName, other.textSpan.start),
       );
       const [key, value] = isValue ? [spelled, newName] : [name, vue.camelize(spelled)];
       newText = shorthand === "html" ? `${key}="${value}"` : `${key}: ${value}`;

@@ -10,15 +10,15 @@ export const pathOf = (uri) => fileURLToPath(uri);
 export const uriOf = (file) => pathToFileURL(file).href;
 /** @param {string} file */
 export const isComponent = (file) => /\.vue$/i.test(file);
+/** @param {import("typescript").DocumentSpan} span */
+export const keyOf = (span) => `${span.textSpan.start} ${span.fileName}`;
 
 /**
  * One name in a template can be several in the code that is made of it.
  * @template {import("typescript").DocumentSpan} T
  * @param {readonly T[]} spans
  */
-export const distinct = (spans) => [
-  ...new Map(spans.map((span) => [`${span.textSpan.start} ${span.fileName}`, span])).values(),
-];
+export const distinct = (spans) => [...new Map(spans.map((span) => [keyOf(span), span])).values()];
 
 export class Text {
   /** @type {number[] | undefined} */

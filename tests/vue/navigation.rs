@@ -64,6 +64,7 @@ fn scripts_and_templates_are_one_program() {
     references_cross_both_ways(host);
     what_the_server_cannot_follow_is_doubted(host);
     the_other_questions(host);
+    a_rename_keeps_each_spelling(host);
     changes_are_in_the_next_answer(&sandbox, host);
 }
 
@@ -144,6 +145,44 @@ fn the_other_questions(host: &mut Host) {
     let diagnostics = host.call("lsp_diagnostics", json!({}));
     assert_eq!(places(&diagnostics["diagnostics"]), ["src/App.vue:5:26"], "{diagnostics:#}");
     assert_eq!(diagnostics["complete"], true, "{diagnostics:#}");
+}
+
+fn a_rename_keeps_each_spelling(host: &mut Host) {
+    let mut rename = |mut place: Value, name: &str| {
+        place["newName"] = name.into();
+        host.call("refactor_rename", place)
+    };
+    let cases: [(Value, &str, &[&str]); 3] = [
+        (
+            at("src/App.vue", 3, 21),
+            "netCost",
+            &[
+                "<price-tag :net-cost=",
+                "<my-tag :net-cost=",
+                r#":netCost="unitPrice""#,
+                "formatPrice(netCost)",
+                "{ netCost: 1 }",
+            ],
+        ),
+        (
+            json!({"symbol": "formatPrice"}),
+            "show",
+            &["{ formatPrice: show }", "{{ show(unitPrice) }}", "function show("],
+        ),
+        (
+            at("src/App.vue", 8, 8),
+            "CostTag",
+            &["<cost-tag ", "<CostTag ", r#"import CostTag from "./PriceTag.vue""#],
+        ),
+    ];
+    for (place, name, expected) in cases {
+        let result = rename(place, name);
+        assert_eq!(result["complete"], true, "{result:#}");
+        let diff = result["diff"].as_str().unwrap();
+        assert!(expected.iter().all(|text| diff.contains(text)), "{diff}");
+    }
+    let event = rename(at("src/PriceTag.vue", 4, 28), "costClick");
+    assert!(event["complete"] == false && event.to_string().contains("@price-click"), "{event:#}");
 }
 
 fn changes_are_in_the_next_answer(sandbox: &Sandbox, host: &mut Host) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use protocol::inspect::{Role, Syntax};
+use protocol::inspect::{FindWordIn, Role, Syntax};
 use protocol::{Code, Result};
 
 use crate::audit::for_rename;
@@ -71,6 +71,9 @@ impl Uses {
             unresolved = &unresolved - &listed;
             wanted.extend(listed);
         }
+        // Only the server knows how to respell these, so each is in doubt until it has.
+        let in_markup = in_markup(cx, &(&audit.verified | &audit.unresolved), &name).await?;
+        unresolved.extend(&in_markup - &wanted);
         let exports = classified.iter().filter(|(spot, syntax)| {
             syntax.alias.as_ref().is_some_and(|alias| alias.position == spot.position)
         });
@@ -117,6 +120,18 @@ async fn spelling(cx: &Context, spots: &BTreeSet<Spot>, name: &str) -> Result<BT
         .filter(|(_, word)| word.as_deref() == Some(name))
         .map(|pair| pair.0)
         .collect())
+}
+
+/// The spots where markup has the name, in any spelling: `unit-price` too for `unitPrice`.
+async fn in_markup(cx: &Context, spots: &BTreeSet<Spot>, name: &str) -> Result<BTreeSet<Spot>> {
+    let files: BTreeSet<_> = spots.iter().map(|spot| &spot.file).collect();
+    let mut found = BTreeSet::new();
+    for file in files.into_iter().filter(|file| cx.stand_in_for(file).is_some() && cx.root_of(file).is_some())
+    {
+        let positions = cx.inspect(&FindWordIn { file: file.to_path_buf(), word: name.into() }).await?;
+        found.extend(positions.into_iter().map(|position| Spot::new(file.clone(), position)));
+    }
+    Ok(&found & spots)
 }
 
 /// Names in quotes, as in `__all__`, that the server does not follow, in files that bind the symbol.
