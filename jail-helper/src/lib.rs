@@ -7,6 +7,8 @@
 mod facts;
 mod plan;
 pub mod probe;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
 #[cfg(unix)]
 mod unix;
 #[cfg(not(target_os = "linux"))]
@@ -16,6 +18,10 @@ mod unwatched;
 mod linux;
 #[cfg(target_os = "linux")]
 use linux as os;
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(target_os = "macos")]
+use macos as os;
 
 pub use facts::*;
 // The jail.

@@ -23,6 +23,24 @@ pub struct Plan {
     pub accept_weak_jail: bool,
 }
 
+impl Plan {
+    /// One that grants only its scratch directory.
+    pub fn bare(run: Run, scratch: PathBuf) -> Self {
+        Self {
+            run,
+            working_dir: scratch.clone(),
+            trees: Vec::new(),
+            extras: Extras::default(),
+            secrets: None,
+            writes: Vec::new(),
+            scratch,
+            limits: Limits::default(),
+            jail: Jail::default(),
+            accept_weak_jail: false,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Run {
     Program {

@@ -7,13 +7,13 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use protocol::config::{Jail, Limits};
+use protocol::config::Jail;
 use protocol::{Code, Result};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 
 use crate::os::probes;
-use crate::{Extras, Layers, Plan, Run, Streams, TreeGrant};
+use crate::{Layers, Plan, Run, Streams, TreeGrant};
 
 /// The built-in role that runs the probes inside a jail.
 pub const ROLE: &str = "probe";
@@ -144,17 +144,11 @@ async fn run_jailed(targets: &Targets, jail: Jail) -> Result<(Layers, BTreeMap<S
         ..TreeGrant::whole(targets.root.clone())
     };
     let plan = Plan {
-        run: Run::Builtin(ROLE.into()),
-        working_dir: targets.scratch.clone(),
         trees: vec![root],
-        extras: Extras::default(),
-        secrets: None,
-        writes: Vec::new(),
-        scratch: targets.scratch.clone(),
-        limits: Limits::default(),
         jail,
         // The probes read nothing hostile, and their report should say what a weak jail lets through.
         accept_weak_jail: true,
+        ..Plan::bare(Run::Builtin(ROLE.into()), targets.scratch.clone())
     };
     let mut jailed = crate::launch(plan, Streams::Piped).await?;
     let ask = async {

@@ -85,6 +85,23 @@ mod tests {
     }
 
     #[test]
+    fn a_native_package_is_pinned_for_every_platform() {
+        let native =
+            all().iter().flat_map(|policy| &policy.package).filter(|package| !package.platforms.is_empty());
+        let mut hashes = std::collections::BTreeSet::new();
+        for package in native {
+            for platform in ["linux", "macos", "windows"]
+                .map(|os| ["x86_64", "aarch64"].map(|arch| format!("{os}-{arch}")))
+                .as_flattened()
+            {
+                let hash = &package.platforms[platform].sha256;
+                assert!(hash.len() == 64 && hashes.insert(hash), "{platform}");
+            }
+        }
+        assert!(hashes.len() >= 12);
+    }
+
+    #[test]
     fn a_rule_needs_a_reason() {
         let policy = |rule: &str| {
             toml::from_str::<Policy>(&format!("version = 1\nname = 'x'\n[workspace]\naccess = 'git'\n{rule}"))

@@ -1,7 +1,7 @@
 //! The shape of a policy file.
 
 use std::collections::BTreeMap;
-use std::env::consts::{ARCH, OS};
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::path::{Path, PathBuf};
 
 use protocol::config::Version;
@@ -51,7 +51,7 @@ impl Policy {
     pub fn installed_dir(&self, provider_dirs: &[PathBuf]) -> Option<PathBuf> {
         let file = &self.program.as_ref()?.file.0;
         let mut candidates = provider_dirs.iter().filter_map(|dir| self.install_dir(dir)?.real_path().ok());
-        candidates.find(|dir| file.starts_with('$') || dir.join(file).exists())
+        candidates.find(|dir| file.starts_with('$') || dir.join(format!("{file}{EXE_SUFFIX}")).exists())
     }
 }
 

@@ -257,6 +257,7 @@ fn python_without_watches() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_change_lost_in_an_overflow_is_found() {
     use nix::sys::signal::Signal;
 

@@ -1,17 +1,18 @@
 //! How the daemon and its providers start and stop.
 
 use std::fs;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
-use std::time::Duration;
+#[cfg(target_os = "linux")]
+use std::{os::unix::process::CommandExt, process::Command, time::Duration};
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
+use nix::sys::signal::Signal;
+#[cfg(target_os = "linux")]
+use nix::{sys::signal::killpg, unistd::Pid};
 use testkit::*;
 
 use crate::support::*;
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_daemon_inherits_nothing_and_outlives_its_host() {
     let sandbox = sandbox!(PROJECT);
     let mut shell = Command::new("sh");
@@ -36,6 +37,7 @@ fn the_daemon_inherits_nothing_and_outlives_its_host() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn builds_run_side_by_side_and_survive_their_file() {
     let mut sandbox = sandbox!(PROJECT);
     let first = pid(&sandbox.json(&["daemon", "start"]));
@@ -92,6 +94,7 @@ fn the_memory_budget_evicts_the_least_recently_used_first() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn an_idle_daemon_and_its_providers_are_never_scheduled() {
     let sandbox = sandbox!(PROJECT);
     let mut host = sandbox.serve(&[]);

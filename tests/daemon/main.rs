@@ -1,4 +1,5 @@
 //! The shared daemon, with real hosts, providers and signals.
+#![cfg(unix)]
 
 mod configuration;
 mod freshness;

@@ -90,6 +90,7 @@ fn progress_reaches_the_host_that_asked_for_it() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn racing_hosts_make_one_daemon_and_get_their_own_answers() {
     let sandbox = sandbox!("");
     let roots = [2, 3].map(|version| (version, other_root(&sandbox, version)));

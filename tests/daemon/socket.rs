@@ -2,7 +2,7 @@
 
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -29,6 +29,7 @@ fn require_root() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_directory_is_private_and_may_have_a_long_path() {
     let mut sandbox = sandbox!(PROJECT);
     let dir = sandbox.base.path(&"a long café/".repeat(20));
@@ -36,7 +37,7 @@ fn the_directory_is_private_and_may_have_a_long_path() {
     assert_eq!(mark(&mut sandbox.serve(&[]), "a.ts"), 1);
     assert_eq!(status(&sandbox)["running"], true);
     assert_eq!(sockets(&sandbox).len(), 1);
-    assert_eq!(dir.metadata().unwrap().mode() & 0o777, 0o700);
+    assert_eq!(dir.metadata().unwrap().permissions().mode() & 0o777, 0o700);
 }
 
 #[test]

@@ -70,13 +70,22 @@ pub fn signal(pid: u64, signal: Signal) {
     kill(Pid::from_raw(pid.try_into().unwrap()), signal).unwrap();
 }
 
+#[cfg(target_os = "linux")]
 pub fn proc_status(pid: u64, key: &str) -> Option<String> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     status.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().to_owned()))
 }
 
+#[cfg(target_os = "linux")]
 pub fn is_alive(pid: u64) -> bool {
     proc_status(pid, "State").is_some_and(|state| !state.starts_with(['Z', 'X']))
+}
+
+#[cfg(target_os = "macos")]
+pub fn is_alive(pid: u64) -> bool {
+    let state =
+        std::process::Command::new("ps").args(["-o", "state=", "-p", &pid.to_string()]).output().unwrap();
+    state.status.success() && !state.stdout.starts_with(b"Z")
 }
 
 pub fn entries(dir: impl Into<PathBuf>) -> Vec<PathBuf> {

@@ -1,8 +1,5 @@
 //! A repository cannot switch the gate off.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-
 use testkit::*;
 
 use crate::support::*;
@@ -155,7 +152,11 @@ fn no_encoding_makes_text_a_binary() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn odd_names_hide_nothing() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+
     let sandbox = repository();
     // The last two differ only in bytes that are not UTF-8.
     let names: [&[u8]; 8] = [

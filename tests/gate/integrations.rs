@@ -1,7 +1,5 @@
 //! The GitHub Action's step, and the hook under a real `git commit`.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use testkit::*;
@@ -56,7 +54,7 @@ fn the_hook_sees_the_index_of_every_kind_of_commit() {
         ".git/hooks/pre-commit",
         format!("#!/bin/sh\nexec '{}'{arguments}\n", sandbox.binary.display()),
     );
-    fs::set_permissions(sandbox.root.path(".git/hooks/pre-commit"), Permissions::from_mode(0o755)).unwrap();
+    sandbox.root.set_mode(".git/hooks/pre-commit", 0o755);
     for tree in [sandbox.root.clone(), Tree(sandbox.base.path("linked"))] {
         let commit = |what: &str| {
             let mut git = Command::new("git");

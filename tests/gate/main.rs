@@ -4,6 +4,7 @@ mod changes;
 mod evasion;
 mod formats;
 mod integrations;
+#[cfg(target_os = "linux")]
 #[allow(dead_code, unsafe_code)]
 #[path = "../jail/kernel.rs"]
 mod kernel;

@@ -2,7 +2,6 @@
 
 use testkit::*;
 
-use crate::kernel::{LANDLOCK, SECCOMP, without};
 use crate::support::*;
 
 #[test]
@@ -40,7 +39,10 @@ fn bad_usage_is_blocked() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn no_jail_is_blocked_and_a_weak_one_is_named() {
+    use crate::kernel::{LANDLOCK, SECCOMP, without};
+
     let sandbox = sandbox!(PROJECT);
     for layer in [LANDLOCK, SECCOMP] {
         let (code, stdout, _) = run(&mut without(layer, sandbox.command(&["gate", "--format", "json"])));
@@ -123,6 +125,7 @@ fn compiler_errors_are_findings_and_no_server_is_downloaded() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn it_has_no_deadline_and_leaves_nothing_behind() {
     let sandbox = repository();
     sandbox.configure("[limits]\nanswer_seconds = 0");

@@ -1,7 +1,6 @@
 //! Asks glovebox and git the same question. Glovebox goes first, since git may refresh the index.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 
 use testkit::{Sandbox, Tree, Value, json};
 
@@ -16,7 +15,7 @@ pub fn column(result: &Value, list: &str, field: &str) -> Vec<String> {
 }
 
 pub fn chmod(tree: &Tree, file: &str, mode: u32) {
-    fs::set_permissions(tree.path(file), fs::Permissions::from_mode(mode)).unwrap();
+    tree.set_mode(file, mode);
 }
 
 /// Runs git where it is expected to stop at a conflict.

@@ -63,6 +63,7 @@ fn eating_memory() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn hiding_memory_behind_an_ended_main_thread() {
     assert_stopped("hidden_memory", "memory_mb = 128", "ended its main thread");
 }

@@ -1,7 +1,6 @@
 //! No repository runs code, reads outside itself or hangs a request.
 
 use std::fs::{self, File};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -88,7 +87,7 @@ fn planted_programs_and_plugins_never_run() {
     for dir in ["bin", ".venv/bin", "node_modules/.bin", "node_modules/typescript/lib"] {
         for file in programs.map(|program| format!("{dir}/{program}")) {
             sandbox.root.write(&file, format!("#!/bin/sh\n: > {marker:?}\n"));
-            fs::set_permissions(sandbox.root.path(&file), fs::Permissions::from_mode(0o755)).unwrap();
+            sandbox.root.set_mode(&file, 0o755);
         }
     }
     sandbox.root.git(&["config", "core.fsmonitor", sandbox.root.path("bin/git").to_str().unwrap()]);

@@ -35,8 +35,10 @@ fn streams_and_arguments_are_passed_on() {
 #[test]
 fn the_environment_holds_three_variables() {
     let output = jail(&sandbox!(PROJECT), &["env"]);
-    let names: Vec<_> = text(&output.stdout).lines().map(|line| line.split('=').next().unwrap()).collect();
-    assert_eq!(names, ["HOME", "TMPDIR", "LANG"]);
+    let mut names: Vec<_> =
+        text(&output.stdout).lines().map(|line| line.split('=').next().unwrap()).collect();
+    names.sort_unstable();
+    assert_eq!(names, ["HOME", "LANG", "TMPDIR"]);
 }
 
 #[test]

@@ -1,4 +1,3 @@
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::{env, fs};
 
@@ -19,7 +18,7 @@ fn online(sandbox: &Sandbox, args: &[&str]) -> Command {
 
 fn script(tree: &Tree, name: &str, body: &str) {
     tree.write(name, format!("#!/bin/sh\n{body}\n"));
-    fs::set_permissions(tree.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+    tree.set_mode(name, 0o755);
 }
 
 #[test]

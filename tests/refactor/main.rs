@@ -1,11 +1,15 @@
 //! Refactorings: their previews, and the writer that applies them.
 
+#[cfg(target_os = "linux")]
 mod faults;
+#[cfg(unix)]
 mod flag;
 mod git_init;
 mod previews;
 mod rename;
+#[cfg(target_os = "linux")]
 mod trap;
+#[cfg(unix)]
 mod writer;
 
 use testkit::*;
@@ -46,6 +50,7 @@ fn git_apply(sandbox: &Sandbox, preview: &Value) {
 }
 
 /// Gives a sandbox journals of its own, and returns their directory.
+#[cfg(target_os = "linux")]
 fn own_journals(sandbox: &mut Sandbox) -> Tree {
     let providers = std::path::Path::new(&sandbox.env["GLOVEBOX_DATA_DIR"]).join("providers");
     sandbox.base.link("data/providers", providers);

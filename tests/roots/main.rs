@@ -6,6 +6,8 @@ mod connection;
 mod host;
 mod read_grants;
 mod sources;
+#[cfg(target_os = "macos")]
+mod spelling;
 
 use std::path::PathBuf;
 

@@ -33,7 +33,19 @@ const SYSTEM_DIRS: [&str; 20] = [
 /// Nothing beneath these is a project either.
 const SYSTEM_TREES: [&str; 11] =
     ["/bin", "/boot", "/dev", "/etc", "/lib", "/lib64", "/proc", "/sbin", "/sys", "/usr/bin", "/usr/sbin"];
-const CREDENTIAL_DIRS: [&str; 6] = [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker"];
+/// As the first list, for macOS. There the others are also meant in `/private`.
+const MACOS_DIRS: [&str; 8] = [
+    "/Applications",
+    "/Library",
+    "/System",
+    "/System/Volumes",
+    "/System/Volumes/Data",
+    "/Users",
+    "/Volumes",
+    "/var/folders",
+];
+const CREDENTIAL_DIRS: [&str; 7] =
+    [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", "Library/Keychains"];
 
 fn canonical(path: PathBuf) -> PathBuf {
     path.real_path().unwrap_or(path)
@@ -45,15 +57,18 @@ pub fn reason(dir: &Path) -> Option<&'static str> {
     let account = jail_helper::account_home();
     let homes: Vec<_> = env::home_dir().into_iter().chain(account).map(canonical).collect();
     let in_home = |home: &PathBuf| CREDENTIAL_DIRS.iter().any(|name| dir.starts_with(home.join(name)));
+    let is_macos = cfg!(target_os = "macos");
+    let public = Path::new("/").join(dir.strip_prefix("/private").ok().filter(|_| is_macos).unwrap_or(dir));
     let in_system_tree =
-        SYSTEM_TREES.iter().any(|tree| dir.starts_with(tree)) && !dir.starts_with("/dev/shm");
+        SYSTEM_TREES.iter().any(|tree| public.starts_with(tree)) && !dir.starts_with("/dev/shm");
+    let mut system_dirs = SYSTEM_DIRS.iter().chain(MACOS_DIRS.iter().filter(|_| is_macos)).chain(&["/"]);
     if dir.parent().is_none() {
         Some("the filesystem's root")
     } else if homes.iter().any(|home| home.starts_with(dir)) {
         Some("the home directory, or holds it")
     } else if dir == canonical(env::temp_dir()) {
         Some("the temporary directory")
-    } else if in_system_tree || SYSTEM_DIRS.iter().any(|system| dir == Path::new(system)) {
+    } else if in_system_tree || system_dirs.any(|system| public == Path::new(system)) {
         Some("a system directory")
     } else if homes.iter().any(in_home) {
         Some("a store of credentials")

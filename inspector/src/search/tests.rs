@@ -1,7 +1,3 @@
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::symlink;
-
 use proptest::prelude::*;
 use protocol::Position;
 use protocol::inspect::Role;
@@ -41,7 +37,12 @@ fn tracked_files_are_searched_whatever_ignores_them() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn what_cannot_be_searched_is_named() {
+    use std::ffi::OsStr;
+    use std::os::unix::ffi::OsStrExt;
+    use std::os::unix::fs::symlink;
+
     let outside = Fixture::new(&[("a.py", "x")]);
     let mut fixture = Fixture::new(&[("a.py", "x"), ("holds.ipynb", r"1\nx"), ("lacks.pyx", "xx")]);
     fixture.write("big.py", vec![b' '; 3 << 20]);

@@ -2,13 +2,13 @@
 
 use std::sync::OnceLock;
 
-use protocol::{Code, Result};
+use protocol::Result;
 
 use super::Order;
-use super::loader::Linkage;
 use crate::unix::helper::Report;
+use crate::unix::loader::Linkage;
 use crate::unix::spawn::{attempt, conclude};
-use crate::{Jailed, Layer, Plan, Run, Streams};
+use crate::{Jailed, Layer, Plan, Streams};
 
 const NAMESPACE_REMEDY: &str =
     "optional; allow unprivileged user namespaces to also hide which outside files exist";
@@ -18,16 +18,7 @@ static NO_NAMESPACES: OnceLock<String> = OnceLock::new();
 
 /// Starts a process under a plan. It dies with the calling thread, so call this on the runtime's own.
 pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
-    let mut linkage = Linkage::default();
-    if let Run::Program { path, .. } = &plan.run {
-        for program in
-            plan.extras.program_root.is_none().then_some(path).into_iter().chain(&plan.extras.programs)
-        {
-            linkage.add(program).map_err(|error| {
-                Code::ProviderFailed.because(format!("cannot run {}: {error:#}", program.display()))
-            })?;
-        }
-    }
+    let linkage = Linkage::of(&plan)?;
     let mut no_namespaces = if plan.jail.namespaces {
         NO_NAMESPACES.get().cloned()
     } else {

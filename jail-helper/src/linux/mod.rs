@@ -4,7 +4,6 @@ mod confine;
 mod files;
 mod landlock_rules;
 mod launch;
-mod loader;
 mod namespaces;
 mod process;
 mod seccomp;
@@ -29,6 +28,6 @@ pub use crate::unix::*;
 struct Order {
     plan: crate::Plan,
     /// What the dynamic loader needs to start the program.
-    linkage: loader::Linkage,
+    linkage: crate::unix::loader::Linkage,
     supervisor: i32,
 }

@@ -43,7 +43,8 @@ const ALLOWED_HERE: &[c_long] = &[
     SYS_arch_prctl, SYS_access, SYS_stat, SYS_lstat, SYS_readlink, SYS_mkdir, SYS_rmdir, SYS_unlink,
     SYS_rename, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_time, SYS_getpgrp,
 ];
-#[cfg(not(target_arch = "x86_64"))]
+/// arm64 has only the newer spellings. Its `getpgrp` is a conditional `getpgid`.
+#[cfg(target_arch = "aarch64")]
 const ALLOWED_HERE: &[c_long] = &[];
 
 /// Random values that `execve` must carry in two unused arguments. The program that it starts never
@@ -111,6 +112,8 @@ fn conditional(key: Option<ExecKey>, extras: &Extras) -> Result<Vec<(c_long, Vec
         // Shared and stack mappings would escape the limit on data.
         (SYS_mmap, vec![masked(3, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE)?]),
     ];
+    #[cfg(target_arch = "aarch64")]
+    allowed.push((SYS_getpgid, vec![is(0, 0)?]));
     if extras.starts_processes {
         // A process with the supervisor as its parent would never be reaped.
         allowed.push((SYS_clone, vec![masked(0, CLONE_PARENT | namespaces, 0)?]));

@@ -2,6 +2,7 @@
 
 mod dir;
 pub(crate) mod helper;
+pub(crate) mod loader;
 mod private;
 pub(crate) mod probes;
 mod running;

@@ -43,6 +43,9 @@ impl Listener {
         }
         let path = path(runtime, name);
         let _ = fs::remove_file(&path);
+        std::os::unix::net::SocketAddr::from_pathname(&path).map_err(|_| {
+            io::Error::other("the runtime directory's path is too long for a socket. Set GLOVEBOX_RUNTIME_DIR to a shorter one")
+        })?;
         let name = path.clone().to_fs_name::<GenericFilePath>()?;
         let socket = ListenerOptions::new().name(name).reclaim_name(false).create_tokio()?;
         Ok(Some(Self { socket, inode: path.metadata()?.ino(), path }))

@@ -5,6 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::ops::{Bound, Range};
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Weak;
+use std::time::Instant;
 
 use jail_helper::{Dir, Events, Readiness, Watcher};
 use policies::SecretList;
@@ -43,6 +44,8 @@ pub struct Index {
     /// It stays empty: see [`Session::scan_only`].
     unused: bool,
     walked: bool,
+    /// When the last whole walk without a watcher began.
+    rescanned: Option<Instant>,
     /// A link has changed in the present catch-up.
     relinked: bool,
     inboxes: Vec<Weak<Inbox>>,
@@ -70,6 +73,7 @@ impl Index {
             unused: session.scan_only,
             events: Events::default(),
             walked: false,
+            rescanned: None,
             relinked: false,
             inboxes: Vec::new(),
         }
@@ -123,6 +127,11 @@ impl Index {
         children
     }
 
+    /// Requests that queue behind one rescan can all share the next.
+    pub fn was_rescanned_since(&self, time: Instant) -> bool {
+        self.rescanned.is_some_and(|began| began > time)
+    }
+
     /// Collects what has happened, and says whether [`Self::catch_up`] has work to do.
     pub fn take_events(&mut self) -> bool {
         if self.unused {
@@ -149,6 +158,7 @@ impl Index {
     }
 
     pub fn catch_up(&mut self) -> Result<()> {
+        let began = Instant::now();
         let events = std::mem::take(&mut self.events);
         // Anything may have come and gone unseen.
         let mut unseen = events.overflowed;
@@ -179,6 +189,7 @@ impl Index {
             return self.catch_up();
         }
         self.walked = true;
+        self.rescanned = self.watcher.is_none().then_some(began);
         Ok(())
     }
 

@@ -6,7 +6,7 @@ mod links;
 mod walk;
 
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use entry::{Change, Kind};
 pub use index::Index;
@@ -41,8 +41,9 @@ impl Tree {
 }
 
 async fn drain(index: Arc<Mutex<Index>>) -> Result<OwnedMutexGuard<Index>> {
+    let asked = Instant::now();
     let mut index = index.lock_owned().await;
-    if !index.take_events() {
+    if index.was_rescanned_since(asked) || !index.take_events() {
         return Ok(index);
     }
     // The walk owns the lock, so it finishes even if the request is cancelled.

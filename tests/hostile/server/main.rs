@@ -113,6 +113,7 @@ fn misbehave(input: &mut impl BufRead, file: &Path, request: &Value) -> Value {
             let _held = hint::black_box(vec![1u8; 150 * MEGABYTE]);
             thread::sleep(duration);
         }
+        #[cfg(target_os = "linux")]
         "hidden_memory" => {
             thread::spawn(move || {
                 thread::sleep(Duration::from_millis(200));

@@ -2,16 +2,28 @@
 //! without a jail, as the control.
 #![allow(unsafe_code)]
 
+#[cfg(target_os = "linux")]
 mod attempt;
+#[cfg(target_os = "linux")]
 mod files;
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(target_os = "linux")]
 mod matrix;
+#[cfg(target_os = "linux")]
 mod network;
+#[cfg(target_os = "linux")]
 mod processes;
+#[cfg(target_os = "linux")]
 mod range;
 
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).collect();
-    match args.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    let args: Vec<_> = args.iter().map(String::as_str).collect();
+    #[cfg(target_os = "macos")]
+    macos::main(&args);
+    #[cfg(target_os = "linux")]
+    match args[..] {
         ["jailed", targets] => attempt::make_jailed(&serde_json::from_str(targets).unwrap()),
         ["control", targets] => attempt::make_controls(&serde_json::from_str(targets).unwrap()),
         ["victim"] => range::be_victim(),

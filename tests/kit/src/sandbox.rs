@@ -43,7 +43,25 @@ impl Tree {
     }
 
     pub fn link(&self, relative: &str, target: impl AsRef<Path>) {
-        std::os::unix::fs::symlink(target, self.with_parent(relative)).unwrap();
+        let link = self.with_parent(relative);
+        #[cfg(unix)]
+        let make = std::os::unix::fs::symlink;
+        #[cfg(windows)]
+        let make = {
+            use std::os::windows::fs::{symlink_dir, symlink_file};
+            if link.parent().unwrap().join(&target).is_dir() { symlink_dir } else { symlink_file }
+        };
+        make(target, link).unwrap();
+    }
+
+    /// Windows keeps only whether the owner can write.
+    pub fn set_mode(&self, relative: &str, mode: u32) {
+        let mut permissions = self.path(relative).metadata().unwrap().permissions();
+        #[cfg(unix)]
+        std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, mode);
+        #[cfg(windows)]
+        permissions.set_readonly(mode & 0o200 == 0);
+        fs::set_permissions(self.path(relative), permissions).unwrap();
     }
 
     fn with_parent(&self, relative: &str) -> PathBuf {

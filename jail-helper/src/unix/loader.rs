@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use lddtree::DependencyAnalyzer;
+use protocol::Code;
 use serde::{Deserialize, Serialize};
+
+use crate::{Plan, Run};
 
 /// Tells the loader where libraries outside its default directories are.
 const CACHE: &str = "/etc/ld.so.cache";
@@ -16,19 +19,35 @@ pub struct Linkage {
 }
 
 impl Linkage {
+    pub fn of(plan: &Plan) -> protocol::Result<Self> {
+        let mut linkage = Self::default();
+        if let Run::Program { path, .. } = &plan.run {
+            let trusted = plan.extras.program_root.is_none().then_some(path);
+            for program in trusted.into_iter().chain(&plan.extras.programs) {
+                linkage.add(program).map_err(|error| {
+                    Code::ProviderFailed.because(format!("cannot run {}: {error:#}", program.display()))
+                })?;
+            }
+        }
+        Ok(linkage)
+    }
+
     /// Reads the files' headers. Asking the loader, as `ldd` does, could run the program's code.
-    pub fn add(&mut self, program: &Path) -> Result<()> {
+    fn add(&mut self, program: &Path) -> Result<()> {
         let tree = DependencyAnalyzer::default()
             .analyze(program)
             .context("it is not an executable; for a script, name its interpreter as the program")?;
-        let Some(loader) = tree.interpreter else { return Ok(()) };
+        // On macOS every program has the system's loader, and none is named here.
+        if tree.interpreter.is_none() && cfg!(target_os = "linux") {
+            return Ok(());
+        }
         // The loader may reach a library by the path as found or by its real one.
         let paths =
             tree.libraries.into_values().filter_map(|library| Some([library.realpath?, library.path]));
         self.libraries.extend(
             paths.flatten().chain([CACHE.into()]).filter(|path| path.is_absolute() && path.is_file()),
         );
-        self.loaders.push(loader.into());
+        self.loaders.extend(tree.interpreter.map(PathBuf::from));
         Ok(())
     }
 }
