@@ -101,7 +101,8 @@ fn a_host_outlives_the_removal_of_the_runtime_directory() {
     let mut host = sandbox.serve(&[]);
     mark(&mut host, "a.ts");
     let daemon = pid(&status(&sandbox));
-    std::fs::remove_dir_all(sandbox.base.path("run")).unwrap();
+    // The daemon may log the loss of its socket while the rest is being removed.
+    eventually("it is removed", || std::fs::remove_dir_all(sandbox.base.path("run")).is_ok());
     eventually("the daemon that nobody can reach exits", || !is_alive(daemon));
     assert_eq!(mark(&mut host, "a.py"), 1);
     assert_eq!(status(&sandbox)["connections"], 1);
