@@ -1,7 +1,6 @@
 //! A provider of many packages is installed whole or not at all.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -29,7 +28,7 @@ fn one_part_that_is_absent_or_altered_stops_the_install() {
         "bin/npm",
         format!("#!/bin/sh\n/bin/cp {} . && echo altered > picomatch.tgz\n", quoted.join(" ")),
     );
-    fs::set_permissions(sandbox.base.path("bin/npm"), PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.base.set_mode("bin/npm", 0o755);
     sandbox.env.insert("PATH", sandbox.base.path("bin").into());
     let install = |files: &[PathBuf]| {
         let mut command = sandbox.command(&["install", "vue"]);

@@ -1,7 +1,5 @@
 //! Which server answers, and what is said where it is not the one that the project needs.
 
-use std::os::unix::fs::PermissionsExt;
-
 use testkit::*;
 
 use crate::{at, patient, servers};
@@ -20,7 +18,7 @@ const MIXED: &str = r#"
 fn without_node(sandbox: &mut Sandbox) -> std::path::PathBuf {
     let marker = sandbox.base.path("node ran");
     sandbox.base.write("bin/node", format!("#!/bin/sh\n: > '{}'\n", marker.display()));
-    std::fs::set_permissions(sandbox.base.path("bin/node"), PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.base.set_mode("bin/node", 0o755);
     sandbox.env.insert("PATH", sandbox.base.path("bin").into());
     marker
 }
