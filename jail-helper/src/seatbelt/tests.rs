@@ -116,15 +116,26 @@ fn the_name_rule_agrees_with_the_secret_list_in_any_letter_case() {
     let list = list(&["*.Token", "pass?"], &["test.pem"]);
     let patterns = Patterns::of(&list.as_data()).unwrap();
     let [secret, exempt] = [patterns.secret, patterns.exempt].map(|pattern| Regex::new(&pattern).unwrap());
-    let names = "(?i-u:(\\.env|id_rsa|test|credentials|pass|x)(\\.example|\\.pem|\\.token|\\.json|\\.ts|1|))";
+    let names = prop::string::string_regex(
+        "(?i-u:(\\.env|id_rsa|test|credentials|pass|x)(\\.example|\\.pem|\\.token|\\.json|\\.ts|1|))",
+    )
+    .unwrap();
     let seen = std::cell::RefCell::new([0, 0]);
-    proptest!(seeded(), |(dir in "(\\.env|a\\.pem|src)", name in names)| {
+    proptest!(seeded(), |(dir in prop::sample::select(&[".env", "a.pem", "src"][..]), name in &names)| {
         let path = format!("/root/{dir}/{name}");
         let is_secret = list.matches(path.as_ref());
         seen.borrow_mut()[usize::from(is_secret)] += 1;
         prop_assert_eq!(secret.is_match(&path) && !exempt.is_match(&path), is_secret, "{}", path);
     });
     assert!(seen.borrow().iter().all(|&count| count > 50), "{seen:?}");
+}
+
+fn hostile_name() -> impl Strategy<Value = String> {
+    const SYNTAX: &[&str] =
+        &["\"", "(", ")", "\\", "\n", ";", "#|", "*", "[", "'", " ", "e\u{301}", "P0", "(allow default)"];
+    let other = any::<char>().prop_map(|character| character.to_string().replace(['/', '\0'], ""));
+    let piece = prop_oneof![3 => prop::sample::select(SYNTAX).prop_map(String::from), 1 => other];
+    prop::collection::vec(piece, 0..8).prop_map(|pieces| pieces.concat() + "x")
 }
 
 fn seeded() -> Config {
@@ -136,7 +147,7 @@ proptest! {
 
     #[test]
     fn no_path_changes_the_text_of_a_profile(
-        names in prop::collection::vec("(\"|\\(|\\)|\\\\|\n|;|#|\\||\\*|\\[|'| |é|e\u{301}|P0|\\(allow default\\)|[^/\\x00]){0,8}x", NAMES)
+        names in prop::collection::vec(hostile_name(), NAMES)
     ) {
         let (hostile, plain) = (Profile::new(&plan(&names), &[]).unwrap(), Profile::new(&plan(&plain_names()), &[]).unwrap());
         prop_assert_eq!(&hostile.text, &plain.text);
