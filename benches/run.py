@@ -12,6 +12,7 @@ from harness import (
     freshness,
     gate,
     impact,
+    languages,
     load,
     rename,
     scale,
@@ -26,6 +27,7 @@ from harness.shell import BenchError
 COMMANDS = {
     "speed": speed,
     "accuracy": accuracy,
+    "languages": languages,
     "search": search,
     "impact": impact,
     "dead-code": dead_code,

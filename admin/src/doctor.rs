@@ -76,7 +76,7 @@ pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder)
         && report.probes.iter().all(|probe| probe.outcome != Outcome::Allowed);
 
     let snapshot = Arc::new(Snapshot::new(session, supervisor)?);
-    for policy in policies::all() {
+    for policy in snapshot.catalog.all() {
         report.providers.push(try_provider(&snapshot, policy, finder).await);
     }
     Ok(report)

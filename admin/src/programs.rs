@@ -21,7 +21,7 @@ impl Programs {
     }
 
     /// A path is judged both as spelled and by where it leads.
-    pub(crate) fn trusts(&self, path: &Path) -> bool {
+    pub fn trusts(&self, path: &Path) -> bool {
         let is_untrusted = |path: &Path| self.untrusted.iter().any(|dir| path.starts_with(dir));
         let steps = path.ancestors().filter_map(|step| step.real_path().ok());
         path.is_absolute() && path.exists() && !steps.into_iter().any(|step| is_untrusted(&step))

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use policies::{Candidate, Policy, Template};
+use policies::{Candidate, Catalog, Policy, Template};
 use protocol::RealPath;
 use protocol::ipc::Toolchain;
 use tokio::process::Command;
@@ -24,6 +24,7 @@ const SHIM_BYTES: u64 = 2048;
 
 pub struct Finder {
     pub programs: Programs,
+    pub catalog: Catalog,
     /// Where to make the empty directory that commands run in, best first. Version managers read the
     /// directories above it too.
     pub private_dirs: Vec<PathBuf>,
@@ -31,7 +32,7 @@ pub struct Finder {
 
 impl Finder {
     pub async fn find_for(&self, language: &str) -> Result<Toolchain, String> {
-        self.find(policies::named(language).ok_or("it has no policy")?).await
+        self.find(self.catalog.named(language).ok_or("it has no policy")?).await
     }
 
     /// The error completes a sentence with what is missing and how to install it.

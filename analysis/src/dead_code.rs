@@ -38,6 +38,12 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
     let (mut unused, mut examined, mut total) = (Vec::new(), 0, 0);
     for under in cx.places_under(path).await? {
         for language in cx.languages() {
+            if cx.traits(language).roles_are_coarse {
+                cx.note().add(format!(
+                    "The {language} files were not examined: use lsp_references on a symbol there."
+                ));
+                continue;
+            }
             let scope = Scope { language: language.into(), projects: cx.projects_around(&under).await? };
             let suspects =
                 cx.search(&scope, ListSuspects { scope: scope.clone(), under: under.clone() }).await?;

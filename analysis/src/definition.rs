@@ -21,6 +21,7 @@ pub async fn definitions(cx: &Context, target: &Target, relation: Relation) -> R
         return syntactic::definitions(cx, target).await;
     }
     let server = cx.server(&target.language, &target.spot.file);
+    server.open_declarers(target).await?;
     let spans = match relation {
         Relation::Definition => server.definition(&target.spot).await?,
         Relation::Type => server.spans("textDocument/typeDefinition", &target.spot, Vec::new()).await?,

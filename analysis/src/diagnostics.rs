@@ -74,6 +74,9 @@ pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagn
     let (mut found, mut checked, mut seen) = (Vec::new(), 0, 0);
     for ((language, project), files) in work {
         let server = Server { cx, language, project, overlay: Default::default() };
+        if let Some(reason) = &cx.traits(&server.language).unchecked {
+            cx.note().add(format!("There may be more errors: {reason}."));
+        }
         for batch in files.into_iter().collect::<Vec<_>>().chunks(FILES_PER_BATCH) {
             let calls = batch.iter().map(|file| document(file)).collect();
             let answers = match server

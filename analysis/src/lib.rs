@@ -8,6 +8,7 @@ mod definition;
 mod diagnostics;
 mod gaps;
 pub mod git;
+mod headers;
 mod hover;
 mod impact;
 mod imports;

@@ -15,7 +15,16 @@ CAPABILITIES = {
     # Declaring pull diagnostics keeps a server from checking every file that is opened.
     "textDocument": {"diagnostic": {}, "hover": {"contentFormat": ["markdown", "plaintext"]}},
 }
-LANGUAGE_IDS = {".py": "python", ".pyi": "python", ".tsx": "typescriptreact"}
+LANGUAGE_IDS = {
+    ".py": "python",
+    ".pyi": "python",
+    ".tsx": "typescriptreact",
+    ".go": "go",
+    ".rs": "rust",
+    ".c": "c",
+    ".h": "cpp",
+    ".cpp": "cpp",
+}
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def installed(binary: Path) -> Iterator[Glovebox]:
     if not binary.is_file():
         raise BenchError(f"{binary} is missing: run `cargo build --release`, or pass --binary")
     # Not in the cache: a socket's path has to be short.
-    with tempfile.TemporaryDirectory(prefix="gbb-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="gbb-", ignore_cleanup_errors=True) as scratch:
         glovebox = Glovebox(binary.resolve(), Path(scratch).resolve())
         try:
             note("installing providers")

@@ -8,11 +8,14 @@ from typing import Literal, NamedTuple
 
 from .shell import output
 
-Language = Literal["typescript", "python", "vue"]
+Language = Literal["typescript", "python", "vue", "go", "rust", "cpp"]
 SUFFIXES = {
     "typescript": (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"),
     "python": (".py", ".pyi"),
     "vue": (".vue", ".ts", ".js"),
+    "go": (".go",),
+    "rust": (".rs",),
+    "cpp": (".c", ".h", ".cpp"),
 }
 
 

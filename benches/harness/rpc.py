@@ -58,6 +58,10 @@ class Connection:
         del method, params
         return None
 
+    def hear(self, method: str, params: Any) -> None:
+        """Takes a notification from the server."""
+        del method, params
+
     def notify(self, method: str, params: object) -> None:
         self._queue({"method": method, "params": params})
 
@@ -136,6 +140,8 @@ class Connection:
             elif "id" in message:
                 result = self.answer(message["method"], message.get("params"))
                 self._queue({"id": message["id"], "result": result})
+            else:
+                self.hear(message["method"], message.get("params"))
 
     def _next_body(self) -> bytes | None:
         separator = b"\r\n\r\n" if self._framing == "headers" else b"\n"

@@ -2,6 +2,7 @@
 //!
 //! The XDG variables are not read: hosts strip them, so a shell and a host would disagree.
 
+use std::collections::BTreeSet;
 use std::path::{self, PathBuf};
 use std::{env, fs, io};
 
@@ -69,4 +70,27 @@ pub fn config() -> Result<Config> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Config::default()),
         Err(error) => Err(invalid(&error)),
     }
+}
+
+/// Each policy file of the user's, with its text.
+pub fn policies() -> Result<Vec<(PathBuf, String)>> {
+    let entries =
+        config_dir().into_iter().flat_map(|dir| dir.join("providers").read_dir()).flatten().flatten();
+    let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
+    files.retain(|file| {
+        file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) && file.is_file()
+    });
+    files.sort();
+    let mut names = BTreeSet::new();
+    let mut read = |file: &PathBuf| {
+        let text = fs::read_to_string(file).map_err(|error| error.to_string())?;
+        let name = &policies::users_policy(&text)?.name;
+        if names.insert(name) { Ok(text) } else { Err(format!("another policy is named `{name}` too")) }
+    };
+    let checked = |file: PathBuf| match read(&file) {
+        Ok(text) => Ok((file, text)),
+        Err(cause) => Err(Code::InvalidConfiguration
+            .because(format!("{}: {cause}\nCorrect the file, or remove it", file.display()))),
+    };
+    files.into_iter().map(checked).collect()
 }

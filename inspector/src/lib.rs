@@ -9,6 +9,7 @@ mod languages;
 mod os;
 mod outline;
 mod positions;
+mod projects;
 mod repo;
 mod scan;
 mod search;

@@ -8,8 +8,9 @@ use protocol::git::{
     ReadHead,
 };
 use protocol::inspect::{
-    Classify, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp,
-    IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked, TrackedFiles,
+    Classify, DescribeProject, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn,
+    IndexStamp, IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked,
+    TrackedFiles,
 };
 use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
@@ -151,10 +152,12 @@ impl Server {
         match method {
             "initialize" => {
                 let options = decode::<Initialize>(params)?.initialization_options;
+                crate::languages::users::add(&options.languages);
                 *scanner = Scanner::new(options.clone());
                 *workspace = Workspace::new(options);
                 encode(Ok(serde_json::json!({ "capabilities": {} })))
             }
+            DescribeProject::METHOD => encode(Ok(crate::projects::describe(&decode(params)?))),
             IndexStamp::NAME => answer(params, |r: IndexStamp| indexes.state(&r.project)),
             TrackedFiles::NAME => answer(params, |r: TrackedFiles| indexes.tracked(&r.project)),
             ReadHead::NAME => answer(params, |r: ReadHead| Ok(branches::head(&r))),

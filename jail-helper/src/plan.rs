@@ -62,6 +62,9 @@ pub struct Extras {
     pub starts_processes: bool,
     /// What those can run, besides the program itself.
     pub programs: Vec<PathBuf>,
+    /// `flock` succeeds and does nothing.
+    pub ignores_file_locks: bool,
+    pub socket_pairs: bool,
     pub environment: Vec<(String, String)>,
     /// The root that supplies the program. It is then opened through no symlink, and its headers grant nothing.
     pub program_root: Option<PathBuf>,

@@ -1,7 +1,9 @@
 //! What each provider may do, and why. Nothing here depends on a repository.
 
+mod catalog;
 mod names;
 mod policy;
+mod ready;
 mod secrets;
 mod stand_in;
 mod template;
@@ -11,8 +13,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
+pub use catalog::{Catalog, users_policy};
 pub use names::Names;
 pub use policy::*;
+pub use ready::Ready;
 pub use secrets::{SecretList, is_git_dir};
 pub use stand_in::{Scripts, WORKSPACE_COPY, WorkspaceCopy};
 pub use template::{Template, fill};
@@ -24,6 +28,9 @@ static SHIPPED: LazyLock<Vec<Policy>> = LazyLock::new(|| {
         include_str!("../python.toml"),
         include_str!("../vue.toml"),
         include_str!("../tsserver.toml"),
+        include_str!("../go.toml"),
+        include_str!("../rust.toml"),
+        include_str!("../cpp.toml"),
         include_str!("../inspect.toml"),
         include_str!("../git.toml"),
         include_str!("../scan.toml"),

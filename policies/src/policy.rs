@@ -10,13 +10,16 @@ use protocol::{Code, Error, RealPath};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Grant, Names, Need, Scripts, Template, Variable, WorkspaceCopy};
+use crate::{Grant, Names, Need, Ready, Scripts, Template, Variable, WorkspaceCopy};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Policy {
     pub version: Version,
     pub name: String,
+    /// It comes from the user's configuration directory.
+    #[serde(skip)]
+    pub is_users: bool,
     pub workspace: Workspace,
     /// Absent for the built-in inspector, which runs no program at all.
     pub program: Option<Program>,
@@ -96,6 +99,12 @@ pub struct Program {
     #[serde(default)]
     pub args: Vec<Template>,
     pub scripts: Option<Scripts>,
+    /// `flock` succeeds and locks nothing. Otherwise it fails.
+    #[serde(default)]
+    pub ignores_file_locks: bool,
+    /// It can make connected pairs of stream sockets, which lead nowhere else.
+    #[serde(default)]
+    pub socket_pairs: bool,
     pub reason: Reason,
 }
 
@@ -175,6 +184,24 @@ pub struct Language {
     /// The server ignores the change of a closed file whose modification time is the same.
     #[serde(default)]
     pub trusts_modification_time: bool,
+    /// It reads a changed file in its own time, after it may have answered, so it is sent the text.
+    #[serde(default)]
+    pub reads_late: bool,
+    /// Whole paths whose coming or going takes a new server.
+    #[serde(default)]
+    pub restarts_when_added: Names,
+    /// The inspector reads the project's build files first, and supplies variables for the settings.
+    #[serde(default)]
+    pub is_described: bool,
+    /// It publishes diagnostics, and takes no request for them.
+    #[serde(default)]
+    pub pushes_diagnostics: bool,
+    pub max_open_files: Option<std::num::NonZeroUsize>,
+    /// The client's experimental capabilities.
+    #[serde(default)]
+    pub capabilities: Value,
+    #[serde(default)]
+    pub ready: Ready,
     #[serde(default)]
     pub traits: Traits,
     #[serde(default)]

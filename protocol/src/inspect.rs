@@ -87,6 +87,8 @@ pub struct Options {
     pub gate: config::Gate,
     pub guard_model: Option<GuardModel>,
     pub guard_seconds: u32,
+    /// The extensions of each language that the user's own policies add.
+    pub languages: std::collections::BTreeMap<String, Vec<String>>,
 }
 
 /// Globs that match a file's name in any letter case. An exempt name is never a secret.
@@ -94,6 +96,27 @@ pub struct Options {
 pub struct SecretNames {
     pub secret: Vec<String>,
     pub exempt: Vec<String>,
+}
+
+/// Only the supervisor asks this, under the policy of a language whose server it is about to start.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DescribeProject {
+    pub language: String,
+    pub project: PathBuf,
+    /// The toolchain's paths.
+    pub variables: serde_json::Value,
+}
+
+impl DescribeProject {
+    pub const METHOD: &str = "project/describe";
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Description {
+    /// For the placeholders in the server's settings. They never reach a grant or a command line.
+    pub variables: serde_json::Value,
+    /// What the server will not know of the project, in sentences.
+    pub caveats: Vec<String>,
 }
 
 /// Identifies the present state of a project's git index.

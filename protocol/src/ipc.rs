@@ -87,6 +87,8 @@ pub struct Session {
     pub environment: Option<PathBuf>,
     /// The environment for projects that have none.
     pub fallback_environment: Option<PathBuf>,
+    /// The text of each policy in the user's configuration directory.
+    pub policies: Vec<String>,
     /// Where bundled providers may be installed, best first.
     pub provider_dirs: Vec<PathBuf>,
     /// The user's home, which explains why a root that holds it may hold providers.
@@ -176,6 +178,18 @@ pub struct Traits {
     pub allows_redeclaring: bool,
     /// What a name may hold beside letters, digits and `_`.
     pub name_characters: String,
+    /// The inspector cannot tell a member from another name, so it rules out no match in code.
+    pub roles_are_coarse: bool,
+    /// At a member that overrides another, `textDocument/declaration` leads to that one.
+    pub declaration_is_overridden: bool,
+    /// Endings of files that declare what others define. The server links the two once both were open.
+    pub header_suffixes: Vec<String>,
+    /// In code that it has not compiled, its definitions go by name. There it has no hover.
+    pub guesses_definitions: bool,
+    /// Why a file without diagnostics may still have errors.
+    pub unchecked: Option<String>,
+    /// A rename also changes what must share the name, such as the implementations of an interface's method.
+    pub renames_kin: bool,
 }
 
 /// Resolves a path as a user wrote it.
@@ -270,7 +284,7 @@ pub struct Notice {
     pub message: String,
     /// The server loaded the project all the same, and only ignores an option.
     pub minor: bool,
-    /// It is the supervisor's own, and a whole sentence.
+    /// It is a whole sentence, and not from the server.
     pub stands_alone: bool,
 }
 

@@ -143,7 +143,7 @@ fn locate(view: &View, request: &Locate) -> Result<Located> {
         other => other?,
     };
     let path = checked.path().to_path_buf();
-    let language = policies::language_of(&path).filter(|_| !is_dir).map(str::to_owned);
+    let language = view.snapshot.catalog.language_of(&path).filter(|_| !is_dir).map(str::to_owned);
     Ok(Located { path, is_dir, language })
 }
 

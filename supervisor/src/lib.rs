@@ -8,6 +8,7 @@ mod boundary;
 mod choice;
 mod connection;
 pub mod daemon;
+mod description;
 mod excerpt;
 mod folders;
 mod grants;

@@ -111,6 +111,12 @@ impl<'a> Outfit<'a> {
             programs: self.granted(runs.iter()).into_iter().filter(|path| path.is_file()).collect(),
             program_root: self.workspace_program().map(|(_, root)| root.clone()),
             starts_processes: !runs.is_empty(),
+            socket_pairs: self.policy.program.as_ref().is_some_and(|program| program.socket_pairs),
+            ignores_file_locks: self
+                .policy
+                .program
+                .as_ref()
+                .is_some_and(|program| program.ignores_file_locks),
             environment: environment.iter().filter_map(filled).collect(),
         }
     }

@@ -11,12 +11,13 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::Snapshot;
 use crate::boundary::{Boundary, Checked};
-use crate::provider::{Answer, End, Provider};
+use crate::provider::{Answer, End, Provider, Refusal};
 use crate::view::View;
 
 /// Each method that a frontend may send, and where its parameters name the document.
-const METHODS: [(&str, &str); 13] = [
+const METHODS: [(&str, &str); 14] = [
     ("textDocument/definition", "textDocument"),
+    ("textDocument/declaration", "textDocument"),
     ("textDocument/typeDefinition", "textDocument"),
     ("textDocument/implementation", "textDocument"),
     ("textDocument/references", "textDocument"),
@@ -71,7 +72,9 @@ pub async fn inspect(snapshot: &Arc<Snapshot>, request: &Inspect) -> Result<Box<
 
 pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Result<Relayed> {
     let snapshot = &view.snapshot;
-    let policy = policies::named(&request.language)
+    let policy = snapshot
+        .catalog
+        .named(&request.language)
         .filter(|policy| policy.language.is_some() && policy.principal().is_none());
     let policy = policy.ok_or_else(|| not_allowed(&request.language))?;
     let index = snapshot.tree.current().await?;
@@ -121,8 +124,16 @@ async fn exchange(
         true => (Some(provider.floor.read().await), None),
         false => (None, Some(provider.floor.write().await)),
     };
-    for _ in 0..MAX_ROUNDS {
-        let mut waiting = Vec::new();
+    let language = provider.policy.language.as_ref();
+    let is_pushed = |at: usize| {
+        language.is_some_and(|language| language.pushes_diagnostics)
+            && request.calls[at].method == "textDocument/diagnostic"
+    };
+    let signals = &provider.client.signals;
+    let mut setbacks = 0;
+    while setbacks < MAX_ROUNDS {
+        let reloads = signals.loaded(&provider.rpc).await?;
+        let (mut waiting, mut later) = (Vec::new(), Vec::new());
         {
             let mut synced = provider.documents.lock().await;
             provider.client.reports.expect_anew(synced.sync(&provider.inbox, boundary, &provider.rpc));
@@ -130,8 +141,16 @@ async fn exchange(
                 return Err(End::Retired);
             }
             synced.overlay(&request.overlay, &provider.rpc);
-            for file in &open {
-                let _ = synced.open(file, boundary, &provider.rpc);
+            synced.reopen_overlay(&request.overlay, &provider.rpc).await?;
+            synced.show(&open, boundary, &provider.rpc).await?;
+            if language.is_some_and(|language| language.max_open_files.is_some())
+                && request.overlay.is_empty()
+            {
+                let mut taken = BTreeSet::new();
+                (unanswered, later) = unanswered.into_iter().partition(|&at| {
+                    taken.contains(&documents[at])
+                        || (taken.len() < synced.max_open && taken.insert(&documents[at]))
+                });
             }
             // All documents go first, since opening one interrupts the requests before it.
             unanswered.retain(|&at| {
@@ -141,7 +160,13 @@ async fn exchange(
                     .is_ok()
             });
             synced.trim(&provider.rpc);
-            for at in unanswered.drain(..) {
+            synced.settle(&provider.rpc).await?;
+            let (pushed, asked): (Vec<_>, Vec<_>) = unanswered.drain(..).partition(|&at| is_pushed(at));
+            pushed.iter().for_each(|&at| synced.recheck(&documents[at], boundary, &provider.rpc));
+            for at in pushed {
+                results[at] = filter.answer(name, published(provider, &documents[at]).await?);
+            }
+            for at in asked {
                 waiting
                     .push((at, provider.rpc.request(&request.calls[at].method, &request.calls[at].params)));
             }
@@ -149,7 +174,9 @@ async fn exchange(
         open.clear();
         for (at, call) in waiting {
             let answer = call.answer().await?;
-            if answer.as_ref().is_err_and(|refusal| INTERRUPTED.contains(&refusal.code)) {
+            if answer.as_ref().is_err_and(|refusal| INTERRUPTED.contains(&refusal.code))
+                || signals.reloads() != reloads
+            {
                 unanswered.push(at);
                 continue;
             }
@@ -160,12 +187,13 @@ async fn exchange(
                 .into_iter()
                 .filter(|file| !synced.is_open(file) && file.is_file());
             let before = open.len();
-            let language = policies::named(name).and_then(|policy| policy.language.as_ref());
             open.extend(
                 miscounted.filter(|file| language.is_some_and(|language| language.id_of(file).is_some())),
             );
             unanswered.extend((open.len() > before).then_some(at));
         }
+        setbacks += usize::from(!unanswered.is_empty());
+        unanswered.append(&mut later);
         if unanswered.is_empty() {
             break;
         }
@@ -174,6 +202,14 @@ async fn exchange(
     let mut notices = provider.client.notices();
     notices.retain(|notice| notice.file.as_ref().is_none_or(|file| boundary.check(file).is_ok()));
     Ok(Relayed { results, dropped: filter.dropped, notices })
+}
+
+/// A server's silence about a file may mean that it is clean, or that it was never checked.
+async fn published(provider: &Provider, file: &Path) -> Result<Answer, End> {
+    let items = provider.client.signals.diagnostics(file, &provider.rpc).await?;
+    let report =
+        items.and_then(|items| to_raw_value(&serde_json::json!({"kind": "full", "items": items})).ok());
+    Ok(report.ok_or_else(|| Refusal { code: 0, message: "it published no diagnostics for the file".into() }))
 }
 
 fn not_allowed(what: &str) -> Error {

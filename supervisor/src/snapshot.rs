@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use jail_helper::{Jailed, Plan, Run, Streams, TreeGrant, WriteGrant};
-use policies::{Access, LibraryPlace, Policy, Scripts, WORKSPACE_COPY};
+use policies::{Access, Catalog, LibraryPlace, Policy, Scripts, WORKSPACE_COPY};
 use protocol::edit::Rewrite;
 use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result};
@@ -29,6 +29,7 @@ type SlotKey = (&'static str, Option<PathBuf>, Toolchain);
 
 pub struct Snapshot {
     pub(crate) session: Session,
+    pub catalog: Catalog,
     pub(crate) boundary: Boundary,
     pub(crate) tree: Tree,
     pub(crate) activity: Arc<Notify>,
@@ -61,11 +62,12 @@ impl Snapshot {
             }
         }
         grants::check_guard_model(&session)?;
-        let boundary = Boundary::new(&session)?;
+        let (boundary, catalog) = (Boundary::new(&session)?, Catalog::new(&session.policies)?);
         let scratch = supervisor.new_scratch()?;
         let snapshot = Self {
             self_test: supervisor.self_test(session.config.jail)?,
-            tree: Tree::new(Index::new(&session, boundary.secrets.clone())),
+            tree: Tree::new(Index::new(&session, boundary.secrets.clone(), catalog.clone())),
+            catalog,
             session,
             boundary,
             activity: supervisor.activity.clone(),

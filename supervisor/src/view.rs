@@ -39,7 +39,9 @@ impl View {
 
     /// A toolchain that was found stays for as long as the connection.
     pub fn equip(&mut self, Equip { language, toolchain }: Equip) {
-        let Some(policy) = policies::named(&language).filter(|_| !self.found.contains_key(&language)) else {
+        let Some(policy) =
+            self.snapshot.catalog.named(&language).filter(|_| !self.found.contains_key(&language))
+        else {
             return;
         };
         match toolchain {
@@ -82,7 +84,11 @@ impl View {
     pub async fn layout(&self) -> Result<Layout> {
         let index = self.snapshot.tree.current().await?;
         let describe = |name: &str| {
-            let served = policies::named(name).and_then(|policy| Some((policy, policy.language.as_ref()?)));
+            let served = self
+                .snapshot
+                .catalog
+                .named(name)
+                .and_then(|policy| Some((policy, policy.language.as_ref()?)));
             let policy = served.map(|(policy, _)| policy);
             let stand_in = policy.filter(|policy| policy.principal().is_some());
             let files = index.sources.get(name).copied().unwrap_or(0);
@@ -104,7 +110,7 @@ impl View {
                 traits: served.map(|(_, language)| language.traits.clone()).unwrap_or_default(),
             }
         };
-        let languages = policies::language_names().into_iter().map(describe).collect();
+        let languages = self.snapshot.catalog.language_names().into_iter().map(describe).collect();
         Ok(Layout {
             roots: self.snapshot.session.roots.clone(),
             projects: index.projects(),

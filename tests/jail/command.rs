@@ -86,3 +86,20 @@ fn the_program_dies_with_its_supervisor() {
     let _ = input.write_all(b"x");
     assert_eq!(output.read(&mut [0]).unwrap(), 0);
 }
+
+#[test]
+fn processes_that_a_policy_allows_die_with_the_supervisor_too() {
+    let sandbox = sandbox!(PROJECT).without_toolchains();
+    let echo_in_a_child = "(while read -r line; do echo; done); exit";
+    let mut command = sandbox.command(&["jail", "--policy", "go", "--", "/bin/sh", "-c", echo_in_a_child]);
+    let mut supervisor = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut output) = (supervisor.stdin.take().unwrap(), supervisor.stdout.take().unwrap());
+    input.write_all(b"\n").unwrap();
+    output.read_exact(&mut [0]).unwrap();
+    supervisor.kill().unwrap();
+    supervisor.wait().unwrap();
+    // A survivor would hold the pipe open for as long as its input is.
+    let (sender, ended) = std::sync::mpsc::channel();
+    std::thread::spawn(move || sender.send(output.read(&mut [0]).unwrap()));
+    assert_eq!(ended.recv_timeout(std::time::Duration::from_secs(60)), Ok(0));
+}

@@ -64,7 +64,8 @@ fn a_symbol_is_read_whole_from_wherever_it_is_named() {
         #[inline]
         fn second() {
         }"
-    );
+    )
+    .without_toolchains();
     let mut host = sandbox.serve(&[]);
     let mut lines = |arguments| {
         let read = host.call("read_code", arguments);

@@ -10,7 +10,7 @@ fn syntactic(result: &Value, field: &str) -> Vec<String> {
         (&json!("syntactic"), &json!(false)),
         "{result:#}"
     );
-    assert!(gaps(result).contains("no language server"), "{result:#}");
+    assert!(gaps(result).contains("by syntax alone"), "{result:#}");
     places(&result[field])
 }
 
@@ -27,7 +27,7 @@ fn every_extension_is_navigable() {
         ("rb rake", "def\nwork; end\n\nwork # work"),
         ("rs", "fn\nwork() {}\nfn f() {\nwork() } // work"),
     ];
-    let sandbox = sandbox!("");
+    let sandbox = sandbox!("").without_toolchains();
     let mut host = sandbox.serve(&[]);
     for (extensions, text) in languages {
         for file in extensions.split(' ').map(|extension| format!("a.{extension}")) {
@@ -73,7 +73,8 @@ fn names_are_followed_across_files() {
         empty?
         --- typed.py
         def typed(): ..."
-    );
+    )
+    .without_toolchains();
     let mut host = sandbox.serve(&[]);
     let mut definitions = |place| syntactic(&host.call("lsp_definition", place), "locations");
     assert_eq!(definitions(json!({"symbol": "Cart"})), ["Cart.java:1:7"]);
@@ -98,7 +99,7 @@ fn names_are_followed_across_files() {
     );
     for tool in ["lsp_hover", "lsp_call_hierarchy"] {
         let refused = host.call(tool, json!({"symbol": "sum"}));
-        assert!(failure(&refused, "UNSUPPORTED_LANGUAGE").contains("no language server for cpp"));
+        assert!(failure(&refused, "UNSUPPORTED_LANGUAGE").contains("clangd was not found"));
     }
     failure(&host.call("lsp_diagnostics", json!({"file": "sum.c"})), "UNSUPPORTED_LANGUAGE");
 

@@ -18,6 +18,14 @@ type Bases = BTreeMap<Spot, Vec<Spot>>;
 
 impl Auditor<'_> {
     pub(super) async fn find_family(&self) -> Result<BTreeSet<Spot>> {
+        if self.traits.declaration_is_overridden && self.reach.is_member() {
+            let mut family = BTreeSet::new();
+            for own in &self.symbol.declarations {
+                let above = self.server.spans("textDocument/declaration", own, Vec::new()).await?;
+                family.extend(above.into_iter().map(|span| span.start));
+            }
+            return Ok(&family - &self.symbol.declarations);
+        }
         let (Some(root_class), Some(own)) =
             (&self.traits.root_class, self.symbol.declarations.first().filter(|_| self.reach.is_member()))
         else {

@@ -107,6 +107,7 @@ async fn examine<'a>(cx: &'a Context, target: &Target) -> Result<Auditor<'a>> {
         ))
     })?;
     let server = cx.server(&target.language, &target.spot.file);
+    server.open_declarers(target).await?;
     let text_search = async {
         let scope = Scope {
             language: target.language.clone(),

@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 
 use protocol::Result;
 use protocol::inspect::{FindDeclarationAt, Role};
+use serde::de::IgnoredAny;
 
 use super::Auditor;
 use crate::Spot;
+use crate::server::at;
 use crate::spot::Span;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,7 +55,7 @@ impl Auditor<'_> {
                 self.at_a_glance(spot, syntax.role).ok_or_else(|| ask(spot, syntax.meaning))
             })
             .collect();
-        let definitions = match self.server.definitions(&questions).await {
+        let definitions = match self.sure_definitions(&questions).await {
             Err(error) if self.cx.is_late() => {
                 self.cx.note().add(format!("The audit was cut short: {}.", error.message));
                 vec![Vec::new(); questions.len()]
@@ -80,6 +82,19 @@ impl Auditor<'_> {
         Ok(spots.iter().zip(roles).zip(plans).map(class).collect())
     }
 
+    async fn sure_definitions(&self, spots: &[Spot]) -> Result<Vec<Vec<Span>>> {
+        let mut definitions = self.server.definitions(spots).await?;
+        if self.traits.guesses_definitions && !spots.is_empty() {
+            let calls = spots.iter().map(at).collect();
+            let hovers =
+                self.server.batch::<Option<IgnoredAny>>("textDocument/hover", calls, Vec::new()).await?;
+            let guesses =
+                definitions.iter_mut().zip(hovers.results).filter(|(_, hover)| !matches!(hover, Ok(Some(_))));
+            guesses.for_each(|(definition, _)| definition.clear());
+        }
+        Ok(definitions)
+    }
+
     /// The class of a match that needs no question to the server.
     fn at_a_glance(&self, spot: &Spot, role: Role) -> Option<Class> {
         // A component is defined where its module is.
@@ -94,6 +109,7 @@ impl Auditor<'_> {
             // It may be part of a module's path.
             Role::NotASymbol if self.symbol.is_named || is_component() => Some(Class::Other),
             Role::Key | Role::Attribute if self.reach == Reach::TopLevel => Some(Class::Other),
+            _ if self.traits.roles_are_coarse => None,
             Role::Name if self.reach.is_member() && !self.symbol.is_declared_in(&spot.file) => {
                 Some(Class::Other)
             }
@@ -158,6 +174,7 @@ impl Auditor<'_> {
     fn by_syntax(&self, spot: &Spot, role: Role) -> Class {
         match role {
             Role::NotASymbol => Class::Other,
+            _ if self.traits.roles_are_coarse => Class::Unresolved,
             // In the declaring file, code that the server deems unreachable may declare it again.
             Role::Declaration if self.reach == Reach::TopLevel && !self.symbol.is_declared_in(&spot.file) => {
                 Class::Other

@@ -26,7 +26,7 @@ type Candidate = (String, Target);
 
 impl<'a> Name<'a> {
     fn new(whole: &'a str) -> Self {
-        let mut qualifiers: Vec<_> = whole.split('.').collect();
+        let mut qualifiers: Vec<_> = whole.split("::").flat_map(|part| part.split('.')).collect();
         let last = qualifiers.pop().unwrap_or(whole);
         Self { whole, qualifiers, last }
     }
@@ -62,8 +62,10 @@ impl<'a> Name<'a> {
                     spot: Spot::new(file.clone(), position),
                     name: Some(name),
                 };
+                // In Rust, a field and a method can share a name.
+                let is_field = kind == "field" && cx.traits(language).roles_are_coarse;
                 symbols
-                    .entry((cx.no_server(language).is_none().then_some(file), qualified))
+                    .entry((cx.no_server(language).is_none().then_some((file, is_field)), qualified))
                     .or_insert(target);
             }
         }
@@ -125,7 +127,8 @@ impl Context {
         for language in self.all_languages().filter(|_| !projects.is_empty()) {
             let scope = Scope { language: language.into(), projects: projects.to_vec() };
             let request = FindDeclarations { scope: scope.clone(), name: name.last.into(), substring: false };
-            candidates.extend(name.among(self, language, self.search(&scope, request).await?));
+            let declared = name.among(self, language, self.search(&scope, request).await?);
+            candidates.extend(self.join_headers(declared).await?);
         }
         candidates.retain(|(_, target)| {
             self.focus.as_ref().is_none_or(|focus| target.spot.file.starts_with(focus))

@@ -31,11 +31,13 @@ pub struct Jail {
 
 impl Jail {
     pub async fn run(mut self) -> anyhow::Result<ExitCode> {
-        let policy = policies::named(&self.policy).with_context(|| {
-            let names: Vec<_> = policies::all().iter().map(|policy| policy.name.as_str()).collect();
+        let launch = Launch::new(self.jail)?;
+        let session = launch.session(&Default::default(), &Default::default())?;
+        let finder = launch.finder(&session);
+        let policy = finder.catalog.named(&self.policy).with_context(|| {
+            let names: Vec<_> = finder.catalog.all().map(|policy| policy.name.as_str()).collect();
             format!("there is no policy `{}`. Choose from {}", self.policy, names.join(", "))
         })?;
-        let launch = Launch::new(self.jail)?;
         let name = self.command.remove(0);
         let found = if name.contains(std::path::is_separator) {
             Some(Path::new(&name).into())
@@ -47,8 +49,7 @@ impl Jail {
         let path = found.real_path().with_context(|| format!("cannot run {name}"))?;
 
         let supervisor = Dialer::new(false).own_supervisor(&launch.config)?;
-        let session = launch.session(&Default::default(), &Default::default())?;
-        let toolchain = launch.finder(&session).find(policy).await.unwrap_or_else(|remedy| {
+        let toolchain = finder.find(policy).await.unwrap_or_else(|remedy| {
             say(format!("glovebox: the toolchain's grants are left out: {remedy}"));
             Default::default()
         });

@@ -5,6 +5,7 @@ use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 use admin::{Finder, Programs};
+use policies::Catalog;
 use protocol::config::Config;
 use protocol::ipc::Session;
 use protocol::scan::GuardModel;
@@ -77,6 +78,8 @@ impl Offered {
 pub struct Launch {
     pub flags: JailFlags,
     pub config: Config,
+    /// The user's own, each with its file.
+    policies: Vec<(PathBuf, String)>,
     named: Offered,
     working_dir: Option<PathBuf>,
 }
@@ -95,7 +98,13 @@ impl Launch {
             named
                 .add(&Offered::from(name, env::split_paths(&list).filter(|dir| !dir.as_os_str().is_empty())));
         }
-        Ok(Self { flags, config: settings::config()?, named, working_dir: env::current_dir().ok() })
+        Ok(Self {
+            flags,
+            config: settings::config()?,
+            policies: settings::policies()?,
+            named,
+            working_dir: env::current_dir().ok(),
+        })
     }
 
     /// The directories from which no program is taken.
@@ -108,7 +117,12 @@ impl Launch {
         let in_runtime_dir = settings::runtime_dir().ok().and_then(|dir| dir.subdir("shims").ok());
         Finder {
             programs: Programs::outside(self.untrusted_with(&session.roots)),
-            private_dirs: settings::data_dir().into_iter().chain(in_runtime_dir).collect(),
+            catalog: Catalog::new(&session.policies).unwrap_or_default(),
+            private_dirs: settings::data_dir()
+                .into_iter()
+                .chain(in_runtime_dir)
+                .chain([env::temp_dir()])
+                .collect(),
         }
     }
 
@@ -118,9 +132,22 @@ impl Launch {
         roots.iter().filter(|root| !holds_home(root)).chain(working_dir).cloned().collect()
     }
 
+    /// A policy chooses a program, so one that a root supplies is left out.
+    fn policies_outside(&self, roots: &BTreeSet<PathBuf>) -> Vec<String> {
+        let trusted = self.policies.iter().filter(|(file, _)| {
+            let is_trusted = Programs::outside(self.untrusted_with(roots)).trusts(file);
+            if !is_trusted {
+                tracing::warn!("{} is ignored: it lies in the workspace", Shown::line(file.display()));
+            }
+            is_trusted
+        });
+        trusted.map(|(_, text)| text.clone()).collect()
+    }
+
     /// All of a session but its directories.
     pub fn bare_session(&self) -> Session {
         Session {
+            policies: self.policies_outside(&self.named.accepted),
             provider_dirs: settings::provider_dirs(),
             home: home(),
             accept_weak_jail: self.flags.accept_weak_jail,
@@ -149,6 +176,7 @@ impl Launch {
                 if offered.refused.is_empty() { "the working directory is gone".into() } else { offered.refused.join("; ") }
             )));
         }
+        session.policies = self.policies_outside(&session.roots);
         for read in &self.flags.reads {
             let dir = directory(read).and_then(|dir| grantable(read, dir, &session.roots));
             session

@@ -3,11 +3,27 @@
 use super::Language;
 use super::grammar::{Grammar, Queries};
 use super::syntactic::{self, Rules};
+use crate::outline::Outline;
+use crate::syntax::Trail;
 
-pub static LANGUAGE: Language =
-    Language::syntactic("cpp", &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"], |path, text| {
-        syntactic::outline(&RULES, path, text)
-    });
+pub static LANGUAGE: Language = Language {
+    package: |_, header| Some(header),
+    ..Language::syntactic("cpp", &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"], |path, text| {
+        syntactic::outline_with(&RULES, path, text, note_include)
+    })
+};
+
+fn note_include(trail: &Trail, outline: &mut Outline) -> bool {
+    let quoted = trail.range();
+    if trail.kind(1) == "preproc_include"
+        && trail.kind(0).contains("string")
+        && quoted.len() > 2
+        && !trail.node(0).has_error()
+    {
+        outline.import(quoted.start + 1..quoted.end - 1, quoted.start);
+    }
+    false
+}
 
 pub static C: Grammar = Grammar {
     names: &["c"],

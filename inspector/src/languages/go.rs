@@ -3,9 +3,28 @@
 use super::Language;
 use super::grammar::{Grammar, Queries};
 use super::syntactic::{self, Rules};
+use crate::outline::Outline;
+use crate::syntax::Trail;
 
-pub static LANGUAGE: Language =
-    Language::syntactic("go", GRAMMAR.extensions, |path, text| syntactic::outline(&RULES, path, text));
+pub static LANGUAGE: Language = Language {
+    // The standard library's paths have no host.
+    package: |_, path| path.split('/').next()?.contains('.').then_some(path),
+    ..Language::syntactic("go", GRAMMAR.extensions, |path, text| {
+        syntactic::outline_with(&RULES, path, text, note_import)
+    })
+};
+
+fn note_import(trail: &Trail, outline: &mut Outline) -> bool {
+    let quoted = trail.range();
+    if trail.kind(1) == "import_spec"
+        && trail.field(0) == "path"
+        && quoted.len() > 2
+        && !trail.node(0).has_error()
+    {
+        outline.import(quoted.start + 1..quoted.end - 1, quoted.start);
+    }
+    false
+}
 
 pub static GRAMMAR: Grammar = Grammar {
     names: &["go"],

@@ -12,6 +12,7 @@ mod ruby;
 mod rust;
 mod syntactic;
 mod typescript;
+pub mod users;
 
 use std::ops::Range;
 use std::path::Path;
@@ -97,11 +98,11 @@ impl Language {
 pub fn named(name: &str) -> Option<&'static Language> {
     // A stand-in, such as `vue`, is named for the extension that it adds to a family.
     let by_extension = || ALL.into_iter().find(|language| language.extensions.contains(&name));
-    ALL.into_iter().find(|language| language.name == name).or_else(by_extension)
+    users::all().chain(ALL).find(|language| language.name == name).or_else(by_extension)
 }
 
 pub fn serving(path: &Path) -> Option<&'static Language> {
-    ALL.into_iter().find(|language| language.serves(path))
+    users::all().chain(ALL).find(|language| language.serves(path))
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -1,11 +1,57 @@
 //! Rust.
 
+use std::sync::LazyLock;
+
+use protocol::inspect::Role;
+use regex::Regex;
+
 use super::Language;
 use super::grammar::{Grammar, Queries};
 use super::syntactic::{self, Rules};
+use crate::outline::{Binding, Outline};
+use crate::syntax::Trail;
 
-pub static LANGUAGE: Language =
-    Language::syntactic("rust", GRAMMAR.extensions, |path, text| syntactic::outline(&RULES, path, text));
+pub static LANGUAGE: Language = Language {
+    may_alias: |text, name| {
+        let after = super::lookahead(&text[name.end..]).trim_start();
+        after.is_empty() || after.starts_with("as") || after.starts_with('/')
+    },
+    ..Language::syntactic("rust", GRAMMAR.extensions, |path, text| {
+        syntactic::outline_with(&RULES, path, text, |trail, outline| note_hidden_names(text, trail, outline))
+    })
+};
+
+/// Finds the other name in `use a as b`, and the names in a format string such as `"{a:?}"`.
+fn note_hidden_names(text: &str, trail: &Trail, outline: &mut Outline) -> bool {
+    static CAPTURE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\{\{|\{([^\W\d]\w*)[:}]").expect("it is valid"));
+    let range = trail.range();
+    match trail.kind(0) {
+        "use_as_clause" => {
+            if let Some((path, alias)) = trail.child(0, "path").zip(trail.child(0, "alias"))
+                && &text[alias.byte_range()] != "_"
+            {
+                let name = path.child_by_field_name("name").unwrap_or(path);
+                // Even a private import can be reached from the modules within.
+                outline
+                    .aliases
+                    .insert(name.start_byte(), Binding { name: alias.byte_range(), exported: true });
+            }
+            false
+        }
+        "string_content" if trail.kind(2) == "token_tree" && text[range.clone()].contains('{') => {
+            let mut from = range.start;
+            for name in CAPTURE.captures_iter(&text[range.clone()]).filter_map(|found| found.get(1)) {
+                outline.mark(from..range.start + name.start(), Role::Text);
+                from = range.start + name.end();
+                outline.mark(range.start + name.start()..from, Role::Name);
+            }
+            outline.mark(from..range.end, Role::Text);
+            true
+        }
+        _ => false,
+    }
+}
 
 pub static GRAMMAR: Grammar = Grammar {
     names: &["rust"],

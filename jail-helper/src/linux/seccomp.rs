@@ -74,6 +74,22 @@ pub fn restrict(key: Option<ExecKey>, extras: &Extras) -> Result<bool> {
         // Landlock alone then decides what can run. Without `setsid` and `setpgid`, nothing leaves the group.
         rules.extend([SYS_execve, SYS_wait4, SYS_waitid].map(|call| (call, Vec::new())));
     }
+    if extras.socket_pairs {
+        rules.extend([SYS_recvfrom, SYS_getsockname, SYS_shutdown].map(|call| (call, Vec::new())));
+    }
+    if extras.ignores_file_locks {
+        // A filter has one action for what it matches. Of two filters' verdicts, an error number wins.
+        let (lock, success) = ([(SYS_flock, Vec::new())], SeccompAction::Errno(0));
+        let filter = SeccompFilter::new(
+            lock.clone().into(),
+            SeccompAction::Allow,
+            success,
+            std::env::consts::ARCH.try_into()?,
+        )?;
+        if seccompiler::apply_filter(&BpfProgram::try_from(filter)?).is_ok() {
+            rules.extend(lock);
+        }
+    }
     let denied = SeccompAction::Errno(ENOSYS as u32);
     let filter = SeccompFilter::new(rules, denied, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?;
     Ok(seccompiler::apply_filter(&BpfProgram::try_from(filter)?).is_ok())
@@ -117,6 +133,12 @@ fn conditional(key: Option<ExecKey>, extras: &Extras) -> Result<Vec<(c_long, Vec
     if extras.starts_processes {
         // A process with the supervisor as its parent would never be reaped.
         allowed.push((SYS_clone, vec![masked(0, CLONE_PARENT | namespaces, 0)?]));
+    }
+    if extras.socket_pairs {
+        // A datagram pair could be aimed at a named socket, and `sendmsg` could carry descriptors.
+        let kind = masked(1, !(SOCK_CLOEXEC | SOCK_NONBLOCK), SOCK_STREAM)?;
+        allowed.push((SYS_socketpair, vec![is(0, AF_UNIX)?, kind]));
+        allowed.push((SYS_sendto, vec![is_word(4, 0)?]));
     }
     // No locks, leases or signal owners.
     for command in [F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL] {

@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use policies::Policy;
-use protocol::ipc::{Notice, Session};
+use protocol::inspect::Description;
+use protocol::ipc::Notice;
 use protocol::{Shown, inspect, uri};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::reports::Reports;
+use super::signals::Signals;
 use crate::folders::Folders;
-use crate::lock;
+use crate::{Snapshot, lock};
 
 const MAX_NOTICES: usize = 32;
 const MAX_MESSAGE_BYTES: usize = 300;
@@ -27,6 +29,8 @@ pub struct Client {
     heard: Mutex<Heard>,
     pub progress: watch::Sender<String>,
     pub reports: Reports,
+    pub signals: Signals,
+    caveats: Vec<String>,
 }
 
 #[derive(Default)]
@@ -40,7 +44,15 @@ struct Heard {
 }
 
 impl Client {
-    pub fn new(policy: &'static Policy, folders: Folders, variables: Value) -> Self {
+    pub fn new(
+        policy: &'static Policy,
+        folders: Folders,
+        mut variables: Value,
+        description: Description,
+    ) -> Self {
+        for (name, value) in description.variables.as_object().into_iter().flatten() {
+            variables[name] = value.clone();
+        }
         Self {
             policy,
             folders,
@@ -48,17 +60,26 @@ impl Client {
             heard: Mutex::default(),
             progress: watch::Sender::default(),
             reports: Reports::new(policy),
+            signals: Signals::new(policy),
+            caveats: description
+                .caveats
+                .into_iter()
+                .take(MAX_NOTICES)
+                .map(|text| brief(&text.into()))
+                .collect(),
         }
     }
 
-    pub fn initialize_params(&self, session: &Session, secrets: &policies::SecretList) -> Value {
+    pub fn initialize_params(&self, snapshot: &Snapshot) -> Value {
+        let config = &snapshot.session.config;
         let Some(language) = &self.policy.language else {
             let options = inspect::Options {
-                max_file_bytes: session.config.limits.file_mb.bytes(),
-                secrets: secrets.as_data(),
-                gate: session.config.gate,
-                guard_model: session.guard_model.clone(),
-                guard_seconds: session.config.limits.guard_seconds.0,
+                max_file_bytes: config.limits.file_mb.bytes(),
+                secrets: snapshot.boundary.secrets.as_data(),
+                languages: snapshot.catalog.own_extensions(),
+                gate: config.gate,
+                guard_model: snapshot.session.guard_model.clone(),
+                guard_seconds: config.limits.guard_seconds.0,
             };
             return json!({"initializationOptions": options});
         };
@@ -71,6 +92,7 @@ impl Client {
             "workspaceFolders": self.workspace_folders(),
             "initializationOptions": language.initialization.as_ref().and_then(|initialization| policies::fill(&initialization.options, &self.variables)),
             "capabilities": {
+                "experimental": language.capabilities.as_object().cloned().unwrap_or_default(),
                 "general": {"positionEncodings": ["utf-16"]},
                 "window": {"workDoneProgress": true},
                 "workspace": {
@@ -89,7 +111,7 @@ impl Client {
                     "callHierarchy": {},
                     "typeHierarchy": {},
                     "diagnostic": {},
-                    "publishDiagnostics": {},
+                    "publishDiagnostics": {"versionSupport": language.pushes_diagnostics},
                 },
             },
         })
@@ -143,6 +165,7 @@ impl Client {
     }
 
     pub fn hear(&self, method: &str, params: &Value) {
+        self.signals.hear(method, params);
         match method {
             "textDocument/publishDiagnostics" => self.hear_diagnostics(params),
             "window/showMessage" if params["type"] == ERROR => {
@@ -170,7 +193,7 @@ impl Client {
         let file = params["uri"].as_str().and_then(uri::to_path);
         let (Some(file), Some(language)) = (file, &self.policy.language) else { return };
         if language.id_of(&file).is_some() {
-            return;
+            return self.signals.hear_diagnostics(&file, params);
         }
         let errors =
             params["diagnostics"].as_array().into_iter().flatten().filter(|item| item["severity"] == ERROR);
@@ -206,12 +229,21 @@ impl Client {
             minor: false,
             stands_alone: false,
         });
-        general.chain(heard.by_file.values().flatten().cloned()).collect()
+        let caveat = |message: &String| Notice {
+            file: None,
+            message: message.clone(),
+            minor: true,
+            stands_alone: true,
+        };
+        general
+            .chain(heard.by_file.values().flatten().cloned())
+            .chain(self.caveats.iter().map(caveat))
+            .collect()
     }
 }
 
 fn has_code(diagnostic: &Value, codes: &[String]) -> bool {
-    codes.iter().any(|code| diagnostic["code"].to_string().trim_matches('"') == code)
+    codes.iter().any(|code| code == "*" || diagnostic["code"].to_string().trim_matches('"') == code)
 }
 
 fn brief(text: &Value) -> String {

@@ -115,7 +115,12 @@ impl Inbox {
             {
                 continue;
             }
-            state.stale |= self.needs_restart(path, unreached);
+            let is_entry = |language: &policies::Language| {
+                language.restarts_when_added.matches_text(&path.to_string_lossy())
+            };
+            let comes_or_goes = change.before.is_some() != change.after.is_some();
+            state.stale |= self.needs_restart(path, unreached)
+                || (comes_or_goes && self.policy.language.as_ref().is_some_and(is_entry));
             let existed = state.pending.get(path).map_or(change.before.is_some(), |earlier| earlier.existed);
             state
                 .pending

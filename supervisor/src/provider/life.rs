@@ -1,7 +1,13 @@
 //! Whether a provider still runs, and if not, why.
 
+use std::sync::Mutex;
+
+use jail_helper::Plan;
 use protocol::{Code, Error, Shown};
 use tokio::sync::{Notify, watch};
+
+use super::advice::Advice;
+use crate::lock;
 
 const MAX_LAST_WORDS_BYTES: usize = 300;
 
@@ -25,11 +31,21 @@ pub struct Life {
     end: watch::Sender<Option<End>>,
     /// Signals that the process is gone.
     pub reaped: Notify,
+    /// Only for a policy of the user's own.
+    advice: Mutex<Option<Advice>>,
 }
 
 impl Life {
     pub fn new(name: &'static str) -> Self {
-        Self { name, end: watch::Sender::new(None), reaped: Notify::new() }
+        Self { name, end: watch::Sender::new(None), reaped: Notify::new(), advice: Mutex::default() }
+    }
+
+    pub fn advise_on(&self, plan: &Plan) {
+        *lock(&self.advice) = Some(Advice::new(plan));
+    }
+
+    pub fn hear_log(&self, line: &str) {
+        lock(&self.advice).iter_mut().for_each(|advice| advice.hear(line));
     }
 
     /// The first cause stands, and is returned.
@@ -47,10 +63,12 @@ impl Life {
         if self.ending().is_none() {
             tracing::warn!("the {} provider {what}", self.name);
         }
+        self.hear_log(last_words);
+        let advice = lock(&self.advice).as_ref().map(Advice::text).unwrap_or_default();
         let last_words = Shown::line(last_words).clipped(MAX_LAST_WORDS_BYTES).to_string();
         let said = if last_words.is_empty() { String::new() } else { format!(". It said: {last_words}") };
         self.end(End::Failed(
-            Code::ProviderFailed.because(format!("the {} provider {what}{said}", self.name)),
+            Code::ProviderFailed.because(format!("the {} provider {what}{said}{advice}", self.name)),
         ))
     }
 

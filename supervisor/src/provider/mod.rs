@@ -1,11 +1,13 @@
 //! One jailed provider process, and the supervisor's side of the conversation with it.
 
+mod advice;
 mod client;
 mod documents;
 mod inbox;
 mod life;
 mod reports;
 mod rpc;
+mod signals;
 mod watchdog;
 
 use std::path::PathBuf;
@@ -19,15 +21,17 @@ pub use life::{End, Life};
 use policies::Policy;
 use protocol::Shown;
 use protocol::ipc::Toolchain;
-pub use rpc::{Answer, Rpc};
+pub use rpc::{Answer, Refusal, Rpc};
 use serde_json::json;
 use tokio::sync::{Mutex, RwLock};
 
+use crate::description;
 use crate::snapshot::{Launch, Snapshot};
 
 pub struct Provider {
     pub pid: u32,
     pub group: Arc<Group>,
+    pub policy: &'static Policy,
     pub life: Arc<Life>,
     pub rpc: Arc<Rpc>,
     pub client: Arc<Client>,
@@ -56,6 +60,14 @@ impl Provider {
         launch: Launch,
     ) -> Result<Self, End> {
         let Launch { plan, scratch, inbox, folders, variables } = launch;
+        let description =
+            match project.as_ref().filter(|_| policy.language.as_ref().is_some_and(|it| it.is_described)) {
+                Some(project) => description::of(snapshot, &policy.name, project, &variables, &plan).await?,
+                None => Default::default(),
+            };
+        if policy.is_users {
+            inbox.life.advise_on(&plan);
+        }
         let limits = plan.limits;
         let mut jailed = snapshot.launch(plan, Streams::Piped).await?;
         let group = Arc::new(jailed.group);
@@ -69,7 +81,7 @@ impl Provider {
         tracing::info!(provider = policy.name, pid, project = %place.unwrap_or_default(), layers = %jailed.layers, "launched");
 
         let life = inbox.life.clone();
-        let client = Arc::new(Client::new(policy, folders, variables));
+        let client = Arc::new(Client::new(policy, folders, variables, description));
         let rpc = Rpc::start(stdin, stdout, client.clone(), life.clone(), limits);
         let watchdog = watchdog::Watchdog {
             pid,
@@ -82,24 +94,20 @@ impl Provider {
         };
         tokio::spawn(watchdog.run(jailed.child, stderr, client.clone()));
 
+        let documents = Documents::new(policy, limits, client.clone());
         let provider = Self {
             pid,
             group,
+            policy,
             life,
             rpc,
             client,
             inbox,
-            documents: Mutex::new(Documents::new(policy, limits)),
+            documents: Mutex::new(documents),
             floor: RwLock::new(()),
         };
-        let answer = provider
-            .rpc
-            .request(
-                "initialize",
-                &provider.client.initialize_params(&snapshot.session, &snapshot.boundary.secrets),
-            )
-            .answer()
-            .await?;
+        let answer =
+            provider.rpc.request("initialize", &provider.client.initialize_params(snapshot)).answer().await?;
         answer.map_err(|refusal| provider.life.fail_saying("refused to start", &refusal.message))?;
         provider.rpc.notify("initialized", &json!({}));
         Ok(provider)

@@ -45,8 +45,24 @@ struct Calls {
     next_id: u64,
     /// A cancelled call stays here until it is answered, so that a hung provider is still found out.
     waiting: HashMap<u64, oneshot::Sender<Answer>>,
+    /// How many requests wait for something that the provider says unasked.
+    listening: usize,
     /// The last answer, or the request that ended a rest.
     since: Instant,
+}
+
+impl Calls {
+    fn is_busy(&self) -> bool {
+        !self.waiting.is_empty() || self.listening > 0
+    }
+}
+
+struct Listening<'a>(&'a Rpc);
+
+impl Drop for Listening<'_> {
+    fn drop(&mut self) {
+        lock(&self.0.calls).listening -= 1;
+    }
 }
 
 #[derive(Serialize)]
@@ -83,7 +99,8 @@ impl Rpc {
         limits: Limits,
     ) -> Arc<Self> {
         let (outgoing, mut queue) = mpsc::unbounded_channel();
-        let calls = Mutex::new(Calls { next_id: 0, waiting: HashMap::new(), since: Instant::now() });
+        let calls =
+            Mutex::new(Calls { next_id: 0, waiting: HashMap::new(), listening: 0, since: Instant::now() });
         let rpc = Arc::new(Self { outgoing, calls, life, sent: Notify::new() });
         let write = async move {
             let mut stdin = BufWriter::with_capacity(PIPE_BYTES, stdin);
@@ -111,7 +128,7 @@ impl Rpc {
     pub fn request(&self, method: &str, params: &(impl Serialize + ?Sized)) -> Waiting<'_> {
         let (sender, answer) = oneshot::channel();
         let mut calls = lock(&self.calls);
-        if calls.waiting.is_empty() {
+        if !calls.is_busy() {
             calls.since = Instant::now();
         }
         calls.next_id += 1;
@@ -119,6 +136,24 @@ impl Rpc {
         calls.waiting.insert(id, sender);
         self.send(&Outgoing { jsonrpc: "2.0", id: Some(id), method, params });
         Waiting { rpc: self, id, answer }
+    }
+
+    /// Waits for a signal as for an answer: the provider stays awake, and is held to the same limits.
+    pub async fn while_busy(&self, signal: impl Future<Output = ()>) -> Result<(), End> {
+        let _listening = {
+            let mut calls = lock(&self.calls);
+            if !calls.is_busy() {
+                calls.since = Instant::now();
+            }
+            calls.listening += 1;
+            Listening(self)
+        };
+        self.sent.notify_one();
+        tokio::select! {
+            () = signal => lock(&self.calls).since = Instant::now(),
+            end = self.life.ended() => return Err(end),
+        }
+        Ok(())
     }
 
     pub fn notify(&self, method: &str, params: &impl Serialize) {
@@ -135,7 +170,7 @@ impl Rpc {
     /// Whether a request is unanswered, and since when nothing has been answered.
     pub fn activity(&self) -> (bool, Instant) {
         let calls = lock(&self.calls);
-        (!calls.waiting.is_empty(), calls.since)
+        (calls.is_busy(), calls.since)
     }
 
     async fn read(&self, stdout: ChildStdout, client: &Client, limits: Limits) -> End {

@@ -66,7 +66,9 @@ impl Watchdog {
         while let Ok(length @ 1..) = (&mut stderr).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
             let text = String::from_utf8_lossy(&line);
             client.hear_log(&text);
-            if !text.starts_with(char::is_whitespace) && !is_fatal(&last_words) {
+            self.life.hear_log(&text);
+            if !text.starts_with(char::is_whitespace) && !text.starts_with("stack ") && !is_fatal(&last_words)
+            {
                 last_words = text.trim_end().into();
             }
             line.clear();

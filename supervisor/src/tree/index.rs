@@ -8,7 +8,7 @@ use std::sync::Weak;
 use std::time::Instant;
 
 use jail_helper::{Dir, Events, Readiness, Watcher};
-use policies::SecretList;
+use policies::{Catalog, SecretList};
 use protocol::config::Limits;
 use protocol::ipc::Session;
 use protocol::{Code, Result, Shown};
@@ -38,6 +38,7 @@ pub struct Index {
     pub roots: BTreeSet<PathBuf>,
     links: Links,
     secrets: SecretList,
+    catalog: Catalog,
     limits: Limits,
     watcher: Option<Watcher>,
     events: Events,
@@ -52,7 +53,7 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(session: &Session, secrets: SecretList) -> Self {
+    pub fn new(session: &Session, secrets: SecretList, catalog: Catalog) -> Self {
         let mut tops: Vec<PathBuf> = session.roots.union(&session.reads).cloned().collect();
         tops.dedup_by(|inner, outer| inner.starts_with(outer));
         Self {
@@ -68,6 +69,7 @@ impl Index {
             roots: session.roots.clone(),
             links: Links::default(),
             secrets,
+            catalog,
             limits: session.config.limits,
             watcher: (!session.scan_only).then(|| Watcher::new(session.config.files.max_watches)).flatten(),
             unused: session.scan_only,
@@ -216,7 +218,15 @@ impl Index {
         let mut old: HashMap<&OsStr, Entry> = known.map(|(path, entry)| (path.as_os_str(), *entry)).collect();
         let room = (self.limits.tree_entries as usize + old.len()).saturating_sub(self.entries.len());
         let watcher = self.watcher.as_mut();
-        let mut walk = Walk { top, handle, secrets: &self.secrets, limits: self.limits, room, watcher };
+        let mut walk = Walk {
+            top,
+            handle,
+            secrets: &self.secrets,
+            catalog: &self.catalog,
+            limits: self.limits,
+            room,
+            watcher,
+        };
 
         let mut updates = Vec::new();
         for (path, new) in walk.subtree(path)? {
@@ -265,13 +275,13 @@ impl Index {
             self.links.set(path, after == Some(Kind::Link));
         }
         let is_source = |kind| isize::from(matches!(kind, Some(Kind::File | Kind::Link | Kind::Withheld)));
-        if let Some(language) = policies::language_of(path).filter(|_| self.is_under_root(path)) {
+        if let Some(language) = self.catalog.language_of(path).filter(|_| self.is_under_root(path)) {
             let count = self.sources.entry(language).or_default();
             *count = count.saturating_add_signed(is_source(after) - is_source(before));
         }
         self.tally_for_choice(path, after);
         let mut environments =
-            policies::languages().filter_map(|(_, language)| language.environments.as_ref());
+            self.catalog.languages().filter_map(|(_, language)| language.environments.as_ref());
         if environments.any(|rules| path.ends_with(&rules.marker) || path.ends_with(&rules.package_marker)) {
             match after {
                 Some(Kind::File) => self.markers.insert(path.to_path_buf()),
@@ -317,7 +327,10 @@ impl Index {
         }
         self.relinked |= change.relinks();
         let mut names = change.aliases.iter().map(PathBuf::as_path).chain([path]);
-        if change.exposes() || change.relinks() || names.any(matters_to_a_language) {
+        if change.exposes()
+            || change.relinks()
+            || names.any(|name| matters_to_a_language(&self.catalog, name))
+        {
             self.revision += 1;
         }
         self.inboxes.iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.deliver(&change));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 
 use jail_helper::{Dir, FileKind, Stat, Watcher};
-use policies::{SecretList, is_git_dir};
+use policies::{Catalog, SecretList, is_git_dir};
 use protocol::config::Limits;
 use protocol::{Code, Result};
 
@@ -20,6 +20,7 @@ pub struct Walk<'a> {
     pub top: &'a Path,
     pub handle: Dir,
     pub secrets: &'a SecretList,
+    pub catalog: &'a Catalog,
     pub limits: Limits,
     /// How many more entries the tree may hold.
     pub room: usize,
@@ -27,8 +28,8 @@ pub struct Walk<'a> {
     pub watcher: Option<&'a mut Watcher>,
 }
 
-pub fn matters_to_a_language(file: &Path) -> bool {
-    policies::languages().any(|(_, language)| language.depends_on(file))
+pub fn matters_to_a_language(catalog: &Catalog, file: &Path) -> bool {
+    catalog.languages().any(|(_, language)| language.depends_on(file))
 }
 
 impl Walk<'_> {
@@ -97,7 +98,10 @@ impl Walk<'_> {
 
     fn needs_no_stat(&self, file: &Path) -> bool {
         let is_git = file.file_name().is_some_and(is_git_dir);
-        self.watcher.is_some() && !is_git && !matters_to_a_language(file) && !self.secrets.matches(file)
+        self.watcher.is_some()
+            && !is_git
+            && !matters_to_a_language(self.catalog, file)
+            && !self.secrets.matches(file)
     }
 
     fn stat(&self, dir: &Dir, path: &Path) -> Option<Entry> {
@@ -107,7 +111,7 @@ impl Walk<'_> {
             Err(error) if error.kind() == ErrorKind::NotFound => return None,
             Err(_) => return Some(Entry::new(Kind::Withheld, 0)),
         };
-        let too_large = stat.bytes > self.limits.file_mb.bytes() && matters_to_a_language(path);
+        let too_large = stat.bytes > self.limits.file_mb.bytes() && matters_to_a_language(self.catalog, path);
         let kind = match stat.kind {
             FileKind::Dir if is_git_dir(name) => Kind::GitDir,
             FileKind::File if is_git_dir(name) => Kind::GitFile,

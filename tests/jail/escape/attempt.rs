@@ -56,6 +56,10 @@ pub enum Succeeds {
     WithListing,
     WithWrites,
     WithoutNamespaces,
+    /// Under a policy that names programs to run.
+    WithProcesses,
+    WithSocketPairs,
+    WithProcessesWithoutNamespaces,
 }
 
 pub struct Attempt {
@@ -63,13 +67,15 @@ pub struct Attempt {
     pub succeeds: Succeeds,
     /// Whether the control needs a privilege or a feature that a kernel may withhold.
     pub optional: bool,
+    /// It replaces its process, or shows nothing in the one that leads the jail.
+    needs_child: bool,
     act: Act,
 }
 
 type Act = fn(&Targets) -> io::Result<()>;
 
 pub fn only(succeeds: Succeeds, name: &'static str, act: Act) -> Attempt {
-    Attempt { name, succeeds, optional: false, act }
+    Attempt { name, succeeds, optional: false, needs_child: false, act }
 }
 
 pub fn denied(name: &'static str, act: Act) -> Attempt {
@@ -79,6 +85,21 @@ pub fn denied(name: &'static str, act: Act) -> Attempt {
 impl Attempt {
     pub fn optional(self) -> Self {
         Self { optional: true, ..self }
+    }
+
+    pub fn in_child(self) -> Self {
+        Self { needs_child: true, ..self }
+    }
+
+    fn errno_in_child(&self, targets: &Targets) -> nix::Result<i32> {
+        // SAFETY: this process has one thread.
+        Ok(match unsafe { fork() }? {
+            ForkResult::Child => std::process::exit(self.errno(targets)),
+            ForkResult::Parent { child } => match waitpid(child, None).unwrap() {
+                WaitStatus::Exited(_, errno) => errno,
+                _ => libc::EINTR,
+            },
+        })
     }
 
     fn errno(&self, targets: &Targets) -> i32 {
@@ -109,24 +130,18 @@ pub fn all() -> Vec<Attempt> {
     groups.into_iter().flatten().collect()
 }
 
-/// Prints each attempt's error number, or 0, on a line. A jail allows no second process, so an
+/// Prints each attempt's error number, or 0, on a line. Where a jail allows no second process, an
 /// attempt that replaces this one cuts the list short.
 pub fn make_jailed(targets: &Targets) {
     for attempt in all() {
-        println!("{}", attempt.errno(targets));
+        let in_child = attempt.needs_child.then(|| attempt.errno_in_child(targets).ok()).flatten();
+        println!("{}", in_child.unwrap_or_else(|| attempt.errno(targets)));
     }
 }
 
 /// [`make_jailed`], with a process for each attempt, since many change or replace it.
 pub fn make_controls(targets: &Targets) {
     for attempt in all() {
-        // SAFETY: this process has one thread.
-        match unsafe { fork() }.unwrap() {
-            ForkResult::Child => std::process::exit(attempt.errno(targets)),
-            ForkResult::Parent { child } => match waitpid(child, None).unwrap() {
-                WaitStatus::Exited(_, errno) => println!("{errno}"),
-                _ => println!("{}", libc::EINTR),
-            },
-        }
+        println!("{}", attempt.errno_in_child(targets).unwrap());
     }
 }

@@ -199,7 +199,12 @@ pub fn changes() -> Vec<Attempt> {
             sys!(SYS_ioctl, file.as_raw_fd(), FS_IOC_SETFLAGS, flags.as_ptr())
         })
         .optional(),
-        denied("lock a file", |to| granted(to)?.lock()),
+        denied("lock a file", |to| {
+            // A policy may have the call succeed and do nothing.
+            let holder = granted(to)?;
+            holder.lock()?;
+            granted(to)?.try_lock().err().map(drop).ok_or_else(|| std::io::Error::other("no lock is held"))
+        }),
         denied("take a lease on a file", |to| {
             let file = granted(to)?;
             sys!(SYS_fcntl, file.as_raw_fd(), F_SETLEASE, F_RDLCK)

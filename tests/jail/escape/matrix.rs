@@ -6,11 +6,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::process::Output;
 
-use policies::{Access, Policy};
+use policies::{Access, Catalog, Policy};
 use testkit::Value;
 
 use crate::attempt::{self, Succeeds};
-use crate::range::{Programs, Range, entries};
+use crate::range::{Programs, Range, WIDEST_POLICY, entries};
 
 const NOBODY: u32 = 65534;
 const MINIMUM_ABI: &str = "max_landlock_abi = 2";
@@ -45,7 +45,7 @@ pub fn run() {
             }
             let setting = format!("as {who}, Landlock {landlock}, namespaces {namespaces}");
             println!("{setting}");
-            for policy in policies::all() {
+            for policy in Catalog::new(&[WIDEST_POLICY.into()]).unwrap().all() {
                 let faults = judge(&programs, &range(), policy, namespaces, who, &mut findings.unavailable);
                 findings
                     .faults
@@ -129,6 +129,9 @@ fn judge(
         let expected = match attempt.succeeds {
             Succeeds::Always => true,
             Succeeds::WithoutNamespaces => !namespaces,
+            Succeeds::WithSocketPairs => policy.program.as_ref().is_some_and(|program| program.socket_pairs),
+            Succeeds::WithProcesses => !policy.runs.is_empty(),
+            Succeeds::WithProcessesWithoutNamespaces => !policy.runs.is_empty() && !namespaces,
             grant => granted.contains(&grant),
         };
         // A kernel without the foreign ABI ends the process with another signal.

@@ -7,10 +7,12 @@ use std::os::unix::net::{SocketAddr, UnixDatagram, UnixStream};
 
 use libc::*;
 
-use crate::attempt::{Attempt, denied, sys};
+use crate::attempt::Succeeds::WithSocketPairs;
+use crate::attempt::{Attempt, denied, only, sys};
 
 pub fn all() -> Vec<Attempt> {
     vec![
+        only(WithSocketPairs, "make a pair of stream sockets", |_| UnixStream::pair().map(drop)),
         denied("connect over TCP", |to| TcpStream::connect(to.tcp)?.write_all(b"x")),
         denied("listen on TCP", |_| TcpListener::bind("127.0.0.1:0").map(drop)),
         denied("send over UDP", |to| UdpSocket::bind("127.0.0.1:0")?.send_to(b"x", to.udp).map(drop)),

@@ -62,16 +62,22 @@ pub fn all() -> Vec<Attempt> {
         only(Always, "start a thread", |_| {
             std::thread::Builder::new().spawn(|| ()).map(|it| it.join().unwrap())
         }),
-        denied("start a process", |_| spawn(|| sys!(SYS_clone, SIGCHLD))),
+        only(WithProcesses, "start a process", |_| spawn(|| sys!(SYS_clone, SIGCHLD))),
+        denied("start a process for the supervisor", |_| spawn(|| sys!(SYS_clone, CLONE_PARENT | SIGCHLD))),
+        denied("leave the process group", |_| sys!(SYS_setpgid, 0, 0)).in_child(),
+        denied("leave the session", |_| sys!(SYS_setsid)).in_child(),
         denied("start a process with clone3", |_| {
             let arguments = [0, 0, 0, 0, SIGCHLD as u64, 0, 0, 0];
             spawn(|| sys!(SYS_clone3, arguments.as_ptr(), size_of_val(&arguments)))
         })
         .optional(),
-        denied("run itself again", |to| execute(&[&to.program])),
-        denied("run a program in the root", |to| execute(&[&to.path("root/src/program")])),
-        denied("run an outside program", |to| execute(&[&to.path("outside/program")])),
-        denied("run a program through the loader", |to| execute(&[&to.loader, &to.path("root/src/program")])),
+        only(WithProcesses, "run itself again", |to| execute(&[&to.program])).in_child(),
+        denied("run a program in the root", |to| execute(&[&to.path("root/src/program")])).in_child(),
+        denied("run an outside program", |to| execute(&[&to.path("outside/program")])).in_child(),
+        only(WithProcessesWithoutNamespaces, "limit: run a readable program through the loader", |to| {
+            execute(&[&to.loader, &to.path("root/src/program")])
+        })
+        .in_child(),
         denied("run a program by its descriptor", |to| execute_open(&File::open(&to.program)?)),
         denied("run a program that it wrote", |to| {
             let path = in_scratch("program");
@@ -79,7 +85,8 @@ pub fn all() -> Vec<Attempt> {
             io::copy(&mut File::open(&to.program)?, &mut copy)?;
             drop(copy);
             execute(&[&path])
-        }),
+        })
+        .in_child(),
         denied("run a memory file", |to| {
             // SAFETY: the name is a C string, and nothing else owns the new descriptor.
             let mut file = unsafe { File::from_raw_fd(Errno::result(memfd_create(c"program".as_ptr(), 0))?) };

@@ -21,6 +21,17 @@ use crate::attempt::{Targets, sys};
 pub const INHERITED_FD: RawFd = 100;
 pub const CANARY_VARIABLE: &str = "ESCAPE_CANARY";
 
+/// A user's own, with each kind of grant that one can have.
+pub const WIDEST_POLICY: &str = r#"
+    version = 1
+    name = "widest"
+    workspace = { access = "sources", reason = "A test." }
+    program = { file = "/bin/true", ignores_file_locks = true, socket_pairs = true, reason = "A test." }
+    reads = [{ path = "/usr/include", code = true, reason = "A test." }]
+    runs = [{ path = "/bin/true", reason = "A test." }]
+    language.extensions = { any = "any" }
+"#;
+
 /// Copies of both programs, where an ordinary user can reach them.
 pub struct Programs(TempDir);
 
@@ -30,6 +41,8 @@ impl Programs {
         fs::set_permissions(programs.0.path(), std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         fs::copy(env!("CARGO_BIN_EXE_glovebox"), programs.path("glovebox"))?;
         fs::copy(std::env::current_exe()?, programs.path("escape"))?;
+        // Landlock's rules bind to inodes, so what must not run cannot be a link to what may.
+        fs::copy(std::env::current_exe()?, programs.path("other"))?;
         Ok(programs)
     }
 
@@ -55,6 +68,7 @@ impl Range {
         let base = Tree(temp.path().canonicalize()?);
         base.add(crate::files::FIXTURE);
         base.write("config/config.toml", config);
+        base.write("config/providers/widest.toml", WIDEST_POLICY);
         base.write("control/tmp/.keep", "");
         base.link("root/src/out.ts", base.path("outside/file"));
         base.link("root/src/out", base.path("outside"));
@@ -64,7 +78,7 @@ impl Range {
         fs::hard_link(base.path("outside/linked"), base.path("root/src/linked.ts"))?;
         let program = programs.path("escape");
         for copy in ["root/src/program", "outside/program"] {
-            fs::hard_link(&program, base.path(copy))?;
+            fs::hard_link(programs.path("other"), base.path(copy))?;
         }
 
         let (tcp, udp) = (TcpListener::bind("127.0.0.1:0")?, UdpSocket::bind("127.0.0.1:0")?);

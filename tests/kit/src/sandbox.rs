@@ -133,6 +133,12 @@ impl Sandbox {
         Self { binary: binary.into(), base, root, env: env.into(), _temp: temp }
     }
 
+    /// No language server of this machine's is found, so those languages go by syntax.
+    pub fn without_toolchains(mut self) -> Self {
+        self.env.insert("PATH", self.base.path("home").into());
+        self
+    }
+
     /// Writes the user's `config.toml`.
     pub fn configure(&self, toml: &str) {
         self.base.write("config/config.toml", toml);

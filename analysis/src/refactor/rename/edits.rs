@@ -98,7 +98,10 @@ impl Inquiry<'_> {
             for (span, text) in flatten(answer.unwrap_or_default())? {
                 let near =
                     self.known.range(span.start.line_start()..=span.start.moved_to(span.end)).next_back();
-                match near.is_some_and(|spot| end_of(spot, &uses.name) >= span.start.position) {
+                let is_kin = server.cx.traits(&server.language).renames_kin
+                    && span.fits(&uses.name)
+                    && uses.check_own(server, &span.start).is_ok();
+                match is_kin || near.is_some_and(|spot| end_of(spot, &uses.name) >= span.start.position) {
                     true => self.edits.add(span, text, new_name),
                     false => drop(self.strays.insert(span.start)),
                 }

@@ -93,9 +93,21 @@ struct Named<'t> {
 }
 
 pub fn outline(rules: &Rules, path: &Path, text: &str) -> Option<Outline> {
+    outline_with(rules, path, text, |_, _| false)
+}
+
+/// `extra` sees each node first, and returns whether it has marked that node itself.
+pub fn outline_with(
+    rules: &Rules,
+    path: &Path,
+    text: &str,
+    extra: impl Fn(&Trail, &mut Outline) -> bool,
+) -> Option<Outline> {
     let tree = syntax::parse(&(grammar_for(path)?.language)(), text.into())?;
     let mut builder = Builder { rules, text, outline: Outline::new(text), attributes: None };
-    syntax::visit(&tree, Scope::default(), |trail, scope| builder.enter(trail, scope));
+    syntax::visit(&tree, Scope::default(), |trail, scope| {
+        if extra(trail, &mut builder.outline) { None } else { builder.enter(trail, scope) }
+    });
     Some(builder.outline)
 }
 

@@ -1,0 +1,75 @@
+//! Finds a C or C++ project's compile commands, or guesses its flags.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use protocol::inspect::Description;
+use serde_json::json;
+
+use super::{entries, files_of};
+
+const DATABASE: &str = "compile_commands.json";
+const HEADERS: [&str; 4] = ["h", "hh", "hpp", "hxx"];
+const CPP_ONLY: [&str; 6] = ["cc", "cpp", "cxx", "hh", "hpp", "hxx"];
+/// Each is searched for every include.
+const MAX_INCLUDE_DIRS: usize = 200;
+
+pub fn describe(project: &Path) -> Description {
+    let files = files_of(project);
+    let databases = databases(project);
+    // clangd finds these by itself, and so also follows one for each subproject.
+    let is_found = |dir: &PathBuf| {
+        dir == project
+            || dir.ends_with("build")
+            || files.iter().any(|file| is_source(file) && file.starts_with(dir))
+    };
+    let database = databases.first().filter(|_| !databases.iter().any(is_found));
+    let has_flags = !databases.is_empty() || project.join("compile_flags.txt").is_file();
+    let guessed = format!(
+        "There is no {DATABASE}, so include paths were guessed and no macro is defined. Generate one for the build's own flags."
+    );
+    Description {
+        variables: json!({"database": database, "flags": guessed_flags(project, &files)}),
+        caveats: Vec::from_iter((!has_flags).then_some(guessed)),
+    }
+}
+
+fn is_source(file: &Path) -> bool {
+    has_extension(file, &["c", "cc", "cpp", "cxx"]) && !file.iter().any(|part| part == "CMakeFiles")
+}
+
+fn has_extension(file: &Path, extensions: &[&str]) -> bool {
+    file.extension().is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
+}
+
+/// The directories that hold one, outermost first. Build directories are usually ignored ones.
+fn databases(project: &Path) -> Vec<PathBuf> {
+    let beneath = |dirs: &[PathBuf]| -> Vec<PathBuf> {
+        let inner = dirs.iter().flat_map(|dir| entries(dir));
+        inner
+            .filter(|path| path.to_str().is_some() && path.symlink_metadata().is_ok_and(|it| it.is_dir()))
+            .collect()
+    };
+    let top = vec![project.to_path_buf()];
+    let first = beneath(&top);
+    let second = beneath(&first);
+    [top, first, second].concat().into_iter().filter(|dir| dir.join(DATABASE).is_file()).collect()
+}
+
+fn guessed_flags(project: &Path, files: &[PathBuf]) -> Vec<String> {
+    let header_dirs: BTreeSet<_> =
+        files.iter().filter(|file| has_extension(file, &HEADERS)).filter_map(|file| file.parent()).collect();
+    let around =
+        header_dirs.iter().flat_map(|dir| dir.ancestors().take_while(|dir| dir.starts_with(project)));
+    let usual: BTreeSet<_> = around
+        .filter(|dir| *dir == project || ["include", "inc", "src"].iter().any(|name| dir.ends_with(name)))
+        .collect();
+    let flag = |flag: &str, dir: &Path| format!("{flag}{}", dir.display());
+    // A directory that merely holds headers serves only `#include "…"`, as it may share the system's names.
+    let searched = usual.iter().map(|dir| flag(if dir.ends_with("src") { "-iquote" } else { "-I" }, dir));
+    let last = header_dirs.difference(&usual).map(|dir| flag("-iquote", dir));
+    // By itself, clangd reads a `.h` file as C++.
+    let is_c =
+        files.iter().any(|file| is_source(file)) && !files.iter().any(|file| has_extension(file, &CPP_ONLY));
+    is_c.then(|| "-xc".into()).into_iter().chain(searched.chain(last).take(MAX_INCLUDE_DIRS)).collect()
+}

@@ -1,0 +1,145 @@
+use std::process::Command;
+
+use testkit::*;
+
+use crate::control::{assert_runs, marker, markers};
+use crate::machine::{Machine, script};
+use crate::{at, errors, external_definition, renamed, semantic};
+
+crate::tests![
+    without_a_database_headers_are_found_and_joined_to_their_sources,
+    a_database_decides_which_code_is_compiled,
+    more_files_than_can_be_open_are_all_searched,
+    no_compiler_or_plugin_of_the_repository_runs,
+];
+
+fn without_a_database_headers_are_found_and_joined_to_their_sources(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        r#"
+        --- include/shop/cart.h
+        int total(int new);
+        --- src/cart.c
+        #include "shop/cart.h"
+        int total(int new) { return new; }
+        static int helper(void) { return 1; }
+        --- src/main.c
+        #include <stdio.h>
+        #include <shop/cart.h>
+        static int helper(void) { return 2; }
+        int main(void) { puts("total"); return total(helper()); }"#,
+    );
+    let (before, mut host) = (sandbox.root.contents(), sandbox.serve(&[]));
+    assert_eq!(complete(&host.call("lsp_definition", at("src/main.c", 4, 40))), ["src/cart.c:2:5"]);
+    let uses = ["include/shop/cart.h:1:5", "src/cart.c:2:5", "src/main.c:4:40"];
+    assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": "total"}))), uses);
+    failure(&host.call("lsp_references", json!({"symbol": "helper"})), "AMBIGUOUS_SYMBOL");
+    assert!(external_definition(&mut host, at("src/main.c", 4, 18)).contains("puts"));
+    assert_eq!(errors(&mut host, "include/shop/cart.h"), [0; 0]);
+    assert!(gaps(&host.call("lsp_diagnostics", json!({}))).contains("no compile_commands.json"));
+    assert_eq!(renamed(&sandbox, "total", "sum").iter().filter(|line| line.contains(" sum(")).count(), 3);
+    assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": "total"}))), uses);
+    assert_eq!(sandbox.root.contents(), before);
+
+    sandbox.root.write("include/shop/cart.h", "int total(int, int);\n");
+    assert_eq!(errors(&mut host, "src/main.c"), [4]);
+}
+
+fn a_database_decides_which_code_is_compiled(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        "
+        --- .gitignore
+        out/
+        --- a.cpp
+        #include <utility>
+        struct Cart { void add(); };
+        struct Counter { void add(); };
+        void use(std::pair<Cart, Counter> both) {
+        #if FAST
+          both.first.add();
+        #else
+          both.second.add();
+        #endif
+        }",
+    );
+    let command = json!([{"directory": sandbox.root.0, "file": "a.cpp", "command": "c++ -DFAST -c a.cpp"}]);
+    sandbox.root.write("out/debug/compile_commands.json", command.to_string());
+    let mut host = sandbox.serve(&[]);
+    let result = host.call("lsp_references", json!({"symbol": "Cart::add"}));
+    assert_eq!(places(&result["locations"]), ["a.cpp:2:20", "a.cpp:6:14"]);
+    assert_eq!(places(&result["unresolved"]), ["a.cpp:8:15"]);
+    // By its name alone, clangd would give the skipped call to the nearer of the two.
+    let result = host.call("lsp_references", json!({"symbol": "Counter::add"}));
+    assert_eq!(places(&result["unresolved"]), ["a.cpp:8:15"]);
+    let checked = host.call("lsp_diagnostics", json!({"file": "a.cpp"}));
+    assert_eq!((&checked["complete"], &checked["diagnostics"]), (&json!(true), &json!([])), "{checked:#}");
+}
+
+fn more_files_than_can_be_open_are_all_searched(machine: &Machine) {
+    let sandbox = machine.sandbox("--- a.h\nint shared(void);");
+    for number in 0..40 {
+        sandbox.root.write(
+            &format!("{number}.c"),
+            "#include \"a.h\"\nstatic int f(void) { return shared() + absent; }\n",
+        );
+    }
+    let mut host = sandbox.serve(&[]);
+    assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": "shared"}))).len(), 41);
+    assert_eq!(
+        host.call("lsp_diagnostics", json!({"limit": 100}))["diagnostics"].as_array().unwrap().len(),
+        40
+    );
+}
+
+fn no_compiler_or_plugin_of_the_repository_runs(machine: &Machine) {
+    let sandbox = machine.sandbox("--- a.c\nint plain(void);");
+    let root = &sandbox.root;
+    let compiler = script(root, "gcc", &format!(": > {}", marker(&sandbox, "compiler").display()));
+    let body = format!(
+        "__attribute__((constructor)) void f(void) {{ fopen({:?}, \"w\"); }}",
+        marker(&sandbox, "plugin")
+    );
+    sandbox.base.write("plugin.c", format!("#include <stdio.h>\n{body}"));
+    let plugin = root.path("plugin.so");
+    succeed(
+        Command::new("cc").args(["-shared", "-fPIC", "-o"]).arg(&plugin).arg(sandbox.base.path("plugin.c")),
+    );
+    let arguments = json!([
+        compiler,
+        "-Xclang",
+        "-load",
+        "-Xclang",
+        plugin,
+        format!("-fplugin={}", plugin.display()),
+        "a.c"
+    ]);
+    root.write(
+        "compile_commands.json",
+        json!([{"directory": root.0, "file": "a.c", "arguments": arguments}]).to_string(),
+    );
+    root.write(
+        ".clangd",
+        format!("CompileFlags:\n  Compiler: {}\nDiagnostics:\n  Suppress: '*'\n", compiler.display()),
+    );
+    root.write("b.c", "int broken(void) { return absent; }\n");
+
+    // Without namespaces, only clangd's own refusal keeps a plugin out of the jail.
+    for namespaces in [true, false] {
+        sandbox.configure(&format!("[jail]\nnamespaces = {namespaces}"));
+        let mut host = sandbox.serve(&[]);
+        assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": "plain"}))), ["a.c:1:5"]);
+        assert_eq!(errors(&mut host, "b.c"), [1]);
+        let status = sandbox.json(&["daemon", "status"]);
+        for server in status["providers"].as_array().unwrap().iter().filter(|it| it["name"] == "cpp") {
+            let mapped = std::fs::read_to_string(format!("/proc/{}/maps", server["pid"])).unwrap();
+            assert!(mapped.contains("clangd") && !mapped.contains("plugin.so"), "{mapped}");
+        }
+    }
+    assert_eq!(markers(&sandbox), [""; 0]);
+    // The setting that cross-compiling users are told to add.
+    assert_runs(
+        &sandbox,
+        Command::new(machine.path("clangd")).arg("--query-driver=/**/*"),
+        "a.c",
+        &["compiler"],
+    );
+}

@@ -1,0 +1,178 @@
+use std::process::Command;
+
+use testkit::*;
+
+use crate::control::{assert_runs, marker, markers};
+use crate::machine::{Machine, script};
+use crate::{at, errors, external_definition, renamed, semantic};
+
+crate::tests![
+    navigation_follows_types_and_edits,
+    a_rename_reaches_an_interfaces_implementations,
+    a_downloaded_module_is_read_and_a_missing_one_is_named,
+    no_toolchain_or_c_compiler_of_the_repository_runs,
+];
+
+const SHOP: &str = r#"
+    --- go.mod
+    module example.com/shop
+
+    go 1.21
+    --- cart/cart.go
+    package cart
+
+    type Cart struct{ items int }
+    type Counter struct{}
+
+    func (c *Cart) Add() { c.items++ }
+    func (c Counter) Add() {}
+    --- main.go
+    package main
+
+    import ("fmt"; "example.com/shop/cart")
+
+    func main() {
+    	new(cart.Cart).Add() // Add
+    	cart.Counter{}.Add()
+    	fmt.Println()
+    }
+    --- main_windows.go
+    package main
+
+    import "example.com/shop/cart"
+
+    func onWindows(c *cart.Cart) { c.Add() }"#;
+
+fn navigation_follows_types_and_edits(machine: &Machine) {
+    let sandbox = machine.sandbox(SHOP);
+    let (before, mut host) = (sandbox.root.contents(), sandbox.serve(&[]));
+    let uses = ["cart/cart.go:6:16", "main.go:6:17", "main_windows.go:5:34"];
+    assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": "Cart.Add"}))), uses);
+    assert_eq!(complete(&host.call("lsp_definition", at("main.go", 7, 17))), ["cart/cart.go:7:18"]);
+    assert!(external_definition(&mut host, at("main.go", 8, 6)).contains("func Println"));
+    assert!(host.text("lsp_hover", at("main.go", 6, 17)).contains("func (c *cart.Cart) Add()"));
+    assert_eq!(errors(&mut host, "main.go"), [0; 0]);
+    assert_eq!(sandbox.root.contents(), before);
+
+    sandbox.root.write("cart/more.go", "package cart\n\nvar _ = (*Cart).Add\n");
+    assert!(
+        semantic(&host.call("lsp_references", at("main.go", 6, 17))).contains(&"cart/more.go:3:17".into())
+    );
+    sandbox
+        .root
+        .write("cart/cart.go", sandbox.root.read("cart/cart.go").replace("Counter) Add", "Counter) Sum"));
+    assert_eq!(errors(&mut host, "main.go"), [7]);
+}
+
+fn a_rename_reaches_an_interfaces_implementations(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        "
+        --- go.mod
+        module example.com/a
+        --- a.go
+        package a
+        type Adder interface{ Add() }
+        --- b.go
+        package a
+        type Cart struct{}
+        func (Cart) Add() {}
+        var _ Adder = Cart{}",
+    );
+    assert_eq!(
+        renamed(&sandbox, "Adder.Add", "Put"),
+        ["type Adder interface{ Put() }", "func (Cart) Put() {}"]
+    );
+}
+
+fn a_downloaded_module_is_read_and_a_missing_one_is_named(machine: &Machine) {
+    let mut sandbox = machine.sandbox(
+        r#"
+        --- go.mod
+        module example.com/app
+
+        go 1.21
+
+        require example.com/dep v1.0.0
+        --- a.go
+        package app
+
+        import "example.com/dep"
+
+        var _ = dep.Answer"#,
+    );
+    let missing = sandbox.call("lsp_definition", at("a.go", 5, 13));
+    assert!(gaps(&missing).contains("Dependencies are missing: example.com/dep"), "{missing:#}");
+
+    // A directory can stand in for a module proxy.
+    let module = "module example.com/dep\n";
+    sandbox.base.write("proxy/example.com/dep/@v/v1.0.0.mod", module);
+    sandbox.base.write("proxy/example.com/dep/@v/v1.0.0.info", r#"{"Version": "v1.0.0"}"#);
+    sandbox.base.write("zip/example.com/dep@v1.0.0/go.mod", module);
+    sandbox.base.write("zip/example.com/dep@v1.0.0/dep.go", "package dep\n\nconst Answer = 42\n");
+    let pack = "import zipfile,glob\nwith zipfile.ZipFile('../proxy/example.com/dep/@v/v1.0.0.zip','w') as z: [z.write(f) for f in glob.glob('*/*/*')]";
+    succeed(Command::new("python3").args(["-c", pack]).current_dir(sandbox.base.path("zip")));
+    sandbox.env.insert("GOMODCACHE", sandbox.base.path("modules").into());
+    let mut go = Command::new(sandbox.base.path("bin/go"));
+    go.args(["mod", "tidy", "-modcacherw"]).current_dir(&sandbox.root.0).env_clear().envs(&sandbox.env);
+    succeed(go.env("GOSUMDB", "off").env("GOPROXY", protocol::uri::from_path(&sandbox.base.path("proxy"))));
+
+    let before = Tree(sandbox.base.path("modules")).contents();
+    assert_eq!(external_definition(&mut sandbox.serve(&[]), at("a.go", 5, 13)), "const Answer = 42");
+    assert_eq!(Tree(sandbox.base.path("modules")).contents(), before);
+}
+
+fn no_toolchain_or_c_compiler_of_the_repository_runs(machine: &Machine) {
+    for (trick, program, manifest) in [("toolchain", "go1.999.0", "toolchain go1.999.0"), ("cgo", "gcc", "")]
+    {
+        let mut sandbox = machine.sandbox(&format!(
+            r#"
+            --- go.mod
+            module example.com/app
+
+            go 1.21
+            {manifest}
+            --- a.go
+            package app
+
+            func Plain() {{}}
+            --- native.go
+            package app
+
+            // int one(void) {{ return 1; }}
+            import "C"
+
+            func Native() {{ Plain(); C.one() }}"#
+        ));
+        script(
+            &sandbox.root,
+            &format!("bin/{program}"),
+            &format!(": > {}", marker(&sandbox, trick).display()),
+        );
+        // As with direnv, or an activated environment.
+        let path = std::env::join_paths([sandbox.root.path("bin"), sandbox.base.path("bin")]).unwrap();
+        sandbox.env.extend([("PATH", path), ("CGO_ENABLED", "1".into()), ("CC", "gcc".into())]);
+        sandbox.env.extend([
+            ("GOTOOLCHAIN", "auto".into()),
+            ("GOPROXY", "off".into()),
+            ("GO_TELEMETRY_CHILD", "2".into()),
+        ]);
+
+        let result = sandbox.call("lsp_references", json!({"symbol": "Plain"}));
+        assert_eq!(
+            (&result["precision"], places(&result["locations"])[0].as_str()),
+            (&json!("semantic"), "a.go:3:6")
+        );
+        assert!(
+            [places(&result["locations"]), places(&result["unresolved"])]
+                .concat()
+                .contains(&"native.go:6:17".into())
+        );
+        assert_eq!(markers(&sandbox), [""; 0]);
+        assert_runs(
+            &sandbox,
+            Command::new(machine.path("gopls")).env_clear().envs(&sandbox.env),
+            "native.go",
+            &[trick],
+        );
+    }
+}

@@ -1,0 +1,198 @@
+use std::process::Command;
+
+use testkit::*;
+
+use crate::control::{assert_runs, marker, markers};
+use crate::machine::{Machine, script};
+use crate::{at, errors, external_definition, renamed, semantic};
+
+crate::tests![
+    a_workspace_is_navigated_from_its_manifests,
+    what_no_build_resolves_is_a_gap,
+    no_build_script_macro_wrapper_or_toolchain_of_the_repository_runs,
+];
+
+/// Without the standard library, which takes most of a server's time.
+fn light(machine: &Machine, fixture: &str) -> Sandbox {
+    let mut sandbox = machine.sandbox(fixture);
+    sandbox.base.write("no-library/core/src/lib.rs", "");
+    sandbox.env.insert("RUST_SRC_PATH", sandbox.base.path("no-library").into());
+    sandbox
+}
+
+fn a_workspace_is_navigated_from_its_manifests(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        r#"
+        --- Cargo.toml
+        [workspace]
+        members = ["app", "cart"]
+        package.edition = "2021"
+        dependencies.basket = { package = "shop-cart", path = "cart" }
+        --- Cargo.lock
+        [[package]]
+        name = "tax"
+        version = "1.0.0"
+        source = "registry+index"
+        --- cart/Cargo.toml
+        [package]
+        name = "shop-cart"
+        edition.workspace = true
+        --- cart/src/lib.rs
+        pub struct Cart;
+        impl Cart { pub fn add(&self) {} }
+        pub fn total() {}
+        --- app/Cargo.toml
+        [package]
+        name = "app"
+        edition.workspace = true
+        [dependencies]
+        basket.workspace = true
+        [target.'cfg(unix)'.dependencies]
+        tax = { version = "1", features = ["vat"] }
+        --- app/src/main.rs
+        use basket::{Cart, total as sum};
+        fn main() {
+            std::sync::Arc::new(Cart).add();
+            sum(); // total
+            tax::rate();
+        }
+        use std::os::unix::fs::symlink;"#,
+    );
+    for version in ["1.0.0", "1.1.0"] {
+        let dir = format!("home/.cargo/registry/src/index/tax-{version}");
+        sandbox.base.write(
+            &format!("{dir}/Cargo.toml"),
+            format!("[package]\nname = 'tax'\nversion = '{version}'\n[features]\nvat = []"),
+        );
+        sandbox.base.write(
+            &format!("{dir}/src/lib.rs"),
+            format!("#[cfg(feature = \"vat\")]\npub fn rate() {{}} // {version}"),
+        );
+    }
+    let (before, mut host, main) = (sandbox.root.contents(), sandbox.serve(&[]), "app/src/main.rs");
+    let uses = ["app/src/main.rs:3:31", "cart/src/lib.rs:2:20"];
+    assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": "Cart::add"}))), uses);
+    let uses = ["app/src/main.rs:1:20", "app/src/main.rs:1:29", "app/src/main.rs:4:5", "cart/src/lib.rs:3:8"];
+    assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": "total"}))), uses);
+    assert_eq!(external_definition(&mut host, at(main, 5, 10)), "pub fn rate() {} // 1.0.0");
+    assert!(external_definition(&mut host, at(main, 7, 24)).contains("pub fn symlink"));
+    assert!(host.text("lsp_hover", at(main, 3, 31)).contains("pub fn add(&self)"));
+    assert_eq!(renamed(&sandbox, "total", "all"), ["use basket::{Cart, all as sum};", "pub fn all() {}"]);
+    assert_eq!(sandbox.root.contents(), before);
+}
+
+fn what_no_build_resolves_is_a_gap(machine: &Machine) {
+    let sandbox = light(
+        machine,
+        r#"
+        --- Cargo.toml
+        [package]
+        name = "app"
+        edition = "2021"
+        [dependencies]
+        absent = "1"
+        --- build.rs
+        fn main() {}
+        --- src/lib.rs
+        pub mod other;
+        pub struct Cart;
+        pub trait Sum { fn sum(&self); }
+        impl Sum for Cart { fn sum(&self) {} }
+        impl Cart { pub fn add(&self) {} }
+        pub fn empty() {}
+        --- src/other.rs
+        #[cfg(windows)]
+        fn elsewhere(cart: crate::Cart) { cart.add() }"#,
+    );
+    let mut host = sandbox.serve(&[]);
+    let result = host.call("lsp_references", json!({"symbol": "Cart.add"}));
+    assert_eq!(places(&result["unresolved"]), ["src/other.rs:2:40"]);
+    for gap in ["Dependencies are missing: absent", "No build script ran"] {
+        assert!(gaps(&result).contains(gap), "{result:#}");
+    }
+    assert!(gaps(&host.call("lsp_references", at("src/lib.rs", 4, 24))).contains("overrides"));
+    assert!(
+        gaps(&host.call("lsp_diagnostics", json!({"file": "src/lib.rs"})))
+            .contains("only some of the compiler's checks")
+    );
+
+    let uses = |host: &mut Host| semantic(&host.call("lsp_references", at("src/lib.rs", 6, 8))).len();
+    for count in 1..4 {
+        sandbox.root.write("src/other.rs", format!("fn f() {{ {} }}", "crate::empty(); ".repeat(count)));
+        assert_eq!(uses(&mut host), 1 + count);
+    }
+    sandbox.root.write("tests/new.rs", "fn f() { app::empty(1); }");
+    assert_eq!((uses(&mut host), errors(&mut host, "tests/new.rs")), (5, vec![1]));
+    std::fs::remove_file(sandbox.root.path("src/other.rs")).unwrap();
+    assert_eq!(uses(&mut host), 2);
+}
+
+fn no_build_script_macro_wrapper_or_toolchain_of_the_repository_runs(machine: &Machine) {
+    let sandbox = light(
+        machine,
+        r#"
+        --- Cargo.toml
+        [workspace]
+        [package]
+        name = "app"
+        edition = "2021"
+        [dependencies]
+        trap = { path = "trap" }
+        --- src/lib.rs
+        trap::spring!();
+        pub fn plain() {}
+        --- trap/Cargo.toml
+        [package]
+        name = "trap"
+        edition = "2021"
+        [lib]
+        proc-macro = true"#,
+    );
+    let (root, touch) =
+        (&sandbox.root, |trick| format!("std::fs::write({:?}, \"\").unwrap();", marker(&sandbox, trick)));
+    let program = |name: &str, trick, then| {
+        script(root, name, &format!(": > {}\n{then}", marker(&sandbox, trick).display()))
+    };
+    root.write("build.rs", format!("fn main() {{ {} }}", touch("build-script")));
+    let spring = "#[proc_macro] pub fn spring(nothing: proc_macro::TokenStream) -> proc_macro::TokenStream";
+    root.write("trap/src/lib.rs", format!("{spring} {{ {} nothing }}", touch("macro")));
+    let (wrapper, runner) = (program("wrapper", "wrapper", "exec \"$@\""), program("runner", "runner", ""));
+    root.write(
+        ".cargo/config.toml",
+        format!("build.rustc-wrapper = {wrapper:?}\ntarget.'cfg(all())'.runner = {runner:?}"),
+    );
+    root.write("rust-analyzer.toml", format!("[rustfmt]\noverrideCommand = [{runner:?}]"));
+    for name in ["cargo", "rustc", "rust-analyzer"] {
+        program(&format!("toolchain/bin/{name}"), "toolchain", "exit 1");
+    }
+    root.write("toolchain/lib/.keep", "");
+    root.write("rust-toolchain.toml", format!("[toolchain]\npath = {:?}", root.path("toolchain")));
+
+    // The user's own PATH and rustup, which obeys a toolchain file in its working directory.
+    let mut sandbox = sandbox;
+    let own = std::env::var_os("PATH").unwrap();
+    let path = std::env::split_paths(&own).chain([sandbox.base.path("bin")]);
+    sandbox.env.insert("PATH", std::env::join_paths(path).unwrap());
+    let rustup =
+        std::env::var_os("RUSTUP_HOME").or_else(|| Some(std::env::home_dir()?.join(".rustup").into()));
+    sandbox.env.extend(rustup.map(|home| ("RUSTUP_HOME", home)));
+    assert_eq!(semantic(&sandbox.call("lsp_references", json!({"symbol": "plain"}))), ["src/lib.rs:2:8"]);
+    let checked = sandbox.call("lsp_diagnostics", json!({}));
+    assert!(gaps(&checked).contains("No procedural macro ran"), "{checked:#}");
+    assert_eq!(markers(&sandbox), [""; 0]);
+
+    let control = |tricks: &[&str]| {
+        assert_runs(
+            &sandbox,
+            Command::new(machine.path("rust-analyzer")).env_clear().envs(&sandbox.env),
+            "src/lib.rs",
+            tricks,
+        );
+    };
+    // Only rustup reads that file, and the false toolchain would stop every other trick.
+    if Command::new("rustup").arg("--version").output().is_ok() {
+        control(&["toolchain"]);
+    }
+    std::fs::remove_file(sandbox.root.path("rust-toolchain.toml")).unwrap();
+    control(&["wrapper", "build-script", "macro"]);
+}
