@@ -22,7 +22,7 @@ const ALLOWED: &[c_long] = &[
     // Metadata. Only a mount namespace can hide it.
     SYS_newfstatat, SYS_statx, SYS_readlinkat, SYS_faccessat, SYS_faccessat2, SYS_getcwd, SYS_chdir, SYS_fchdir,
     // Changes, which Landlock confines to the scratch directory and the writer's grants.
-    SYS_mkdirat, SYS_unlinkat, SYS_renameat, SYS_umask,
+    SYS_mkdirat, SYS_unlinkat, SYS_umask,
     // Its own memory.
     SYS_brk, SYS_munmap, SYS_mprotect, SYS_mremap, SYS_madvise,
     // Threads and waiting.
@@ -41,11 +41,11 @@ const ALLOWED: &[c_long] = &[
 #[rustfmt::skip]
 const ALLOWED_HERE: &[c_long] = &[
     SYS_arch_prctl, SYS_access, SYS_stat, SYS_lstat, SYS_readlink, SYS_mkdir, SYS_rmdir, SYS_unlink,
-    SYS_rename, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_time, SYS_getpgrp,
+    SYS_rename, SYS_renameat, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_time, SYS_getpgrp,
 ];
-/// arm64 has only the newer spellings. Its `getpgrp` is a conditional `getpgid`.
+/// Of those arm64 keeps only `renameat`, which the libc crate does not name. Its `getpgrp` is `getpgid`.
 #[cfg(target_arch = "aarch64")]
-const ALLOWED_HERE: &[c_long] = &[];
+const ALLOWED_HERE: &[c_long] = &[38];
 
 /// Random values that `execve` must carry in two unused arguments. The program that it starts never
 /// sees them, so it can start nothing more: not the loader, and not itself from a second thread,
