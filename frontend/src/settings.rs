@@ -3,13 +3,18 @@
 //! The XDG variables are not read: hosts strip them, so a shell and a host would disagree.
 
 use std::collections::BTreeSet;
-use std::path::{self, PathBuf};
+use std::path::{self, Path, PathBuf};
 use std::{env, fs, io};
 
 use protocol::config::Config;
 use protocol::position::without_bom;
 use protocol::{Code, Result};
 use supervisor::{RuntimeDir, daemon};
+
+const CONFIG_DIR: &str = "GLOVEBOX_CONFIG_DIR";
+const DATA_DIR: &str = "GLOVEBOX_DATA_DIR";
+const RUNTIME_DIR: &str = "GLOVEBOX_RUNTIME_DIR";
+pub const DIRECTORY_VARIABLES: [&str; 3] = [CONFIG_DIR, DATA_DIR, RUNTIME_DIR];
 
 pub fn variable(name: &str) -> Option<PathBuf> {
     path::absolute(env::var_os(name)?).ok()
@@ -23,11 +28,11 @@ fn user_dir(variable_name: &str, in_home: &str) -> Result<PathBuf> {
 }
 
 pub fn config_dir() -> Result<PathBuf> {
-    user_dir("GLOVEBOX_CONFIG_DIR", ".config/glovebox")
+    user_dir(CONFIG_DIR, ".config/glovebox")
 }
 
 pub fn data_dir() -> Result<PathBuf> {
-    user_dir("GLOVEBOX_DATA_DIR", ".local/share/glovebox")
+    user_dir(DATA_DIR, ".local/share/glovebox")
 }
 
 /// Where `install` puts providers.
@@ -35,14 +40,18 @@ pub fn install_dir() -> Result<PathBuf> {
     Ok(data_dir()?.join("providers"))
 }
 
-/// A release carries its providers beside the binary.
+/// An archive carries its providers beside the binary, and a wheel in its prefix's `share`.
 pub fn provider_dirs() -> Vec<PathBuf> {
-    let beside = env::current_exe().ok().and_then(|binary| Some(binary.parent()?.join("providers")));
-    install_dir().into_iter().chain(beside.filter(|dir| dir.is_dir())).collect()
+    let binary = env::current_exe().and_then(fs::canonicalize).unwrap_or_default();
+    let dir = binary.parent();
+    let prefix = dir.filter(|dir| dir.ends_with("bin") || dir.ends_with("Scripts")).and_then(Path::parent);
+    let carried =
+        [dir.map(|dir| dir.join("providers")), prefix.map(|dir| dir.join("share/glovebox/providers"))];
+    install_dir().into_iter().chain(carried.into_iter().flatten().filter(|dir| dir.is_dir())).collect()
 }
 
 pub fn runtime_path() -> PathBuf {
-    variable("GLOVEBOX_RUNTIME_DIR").unwrap_or_else(RuntimeDir::default_path)
+    variable(RUNTIME_DIR).unwrap_or_else(RuntimeDir::default_path)
 }
 
 pub fn runtime_dir() -> Result<RuntimeDir> {

@@ -7,7 +7,7 @@ use policies::Policy;
 use protocol::position::without_bom;
 use protocol::{Code, Result};
 
-use super::{SupervisorFlags, WriteFlag, print, say};
+use super::{SupervisorFlags, WriteFlag, print, say, terminal};
 use crate::settings;
 use crate::tools::{self, Arguments, Outcome};
 use crate::workspace::Workspace;
@@ -64,7 +64,7 @@ impl Flags {
         workspace.shut_down().await;
         match (self.json, &outcome.error) {
             (true, _) => print(&outcome.object)?,
-            (false, None) => print(&outcome.text)?,
+            (false, None) => print(terminal::answer(&outcome.text))?,
             (false, Some(_)) => say(&outcome.text),
         }
         Ok(if outcome.error.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -81,7 +81,9 @@ impl Flags {
         let mut installable: Vec<_> =
             admin::install::bundled().filter(|_| !self.supervisor.offline).collect();
         loop {
-            let outcome = tools::run(workspace, tool, arguments.clone(), None).await;
+            let outcome =
+                terminal::with_progress(|progress| tools::run(workspace, tool, arguments.clone(), progress))
+                    .await;
             let lacked = installable.iter().position(|policy| outcome.lacks(policy));
             let Some(policy) = lacked.map(|index| installable.remove(index)) else { return Ok(outcome) };
             say(format!("glovebox: installing the {} provider", policy.name));

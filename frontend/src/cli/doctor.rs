@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use admin::doctor::{Outcome, Report, State};
 use protocol::Shown;
 
-use super::print;
+use super::{print, terminal};
 use crate::workspace::{Dialer, JailFlags, Launch};
 
 #[derive(clap::Args)]
@@ -29,7 +29,11 @@ impl Doctor {
         let report = admin::doctor::examine(session, &supervisor, &finder).await;
         dialer.shut_down().await;
         let report = report?;
-        print(if self.json { serde_json::to_string(&report)? } else { describe(&report, no_root) })?;
+        print(if self.json {
+            serde_json::to_string(&report)?
+        } else {
+            terminal::report(&describe(&report, no_root))
+        })?;
         Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
 }

@@ -10,7 +10,8 @@ use super::say;
 use crate::settings;
 use crate::workspace::Launch;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
+#[command(after_help = "Examples:\n  glovebox install\n  glovebox install python --from ty.whl")]
 pub struct Install {
     /// The providers to install [default: all bundled ones]
     #[arg(value_name = "PROVIDER")]

@@ -7,7 +7,10 @@ mod doctor;
 mod gate;
 mod install;
 mod jail;
+mod manual;
+mod setup;
 mod shortcuts;
+mod terminal;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -28,7 +31,7 @@ Examples:
   glovebox def src/app.ts:12:8         where the name at a position is defined
   glovebox call lsp_diagnostics        the compiler's errors in this directory
   glovebox gate --base origin/main     whether this branch is safe to hand to an agent
-  claude mcp add glovebox -- glovebox serve";
+  glovebox setup claude-code           give these tools to an agent";
 
 /// Code intelligence for untrusted repositories, from inside a kernel jail
 #[derive(Parser)]
@@ -41,6 +44,9 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Serve MCP on standard input and output
+    #[command(
+        after_help = "Examples:\n  glovebox serve\n  glovebox serve --root ~/code/shop --toolsets lsp,repo"
+    )]
     Serve(Serve),
     /// Run one tool, exactly as MCP would
     Call(call::Call),
@@ -50,15 +56,22 @@ enum Command {
     Gate(gate::Gate),
     /// Start, stop or inspect the daemon that hosts share
     #[command(subcommand)]
+    #[command(after_help = "Example:\n  glovebox daemon status")]
     Daemon(daemon::Daemon),
     /// Test the jail and the providers on this machine
+    #[command(after_help = "Example:\n  glovebox doctor --json")]
     Doctor(doctor::Doctor),
+    /// Add glovebox to an MCP host
+    Setup(setup::Setup),
     /// Install the pinned language servers
     Install(install::Install),
     /// Confirm a host's request to add a root
+    #[command(after_help = "Example:\n  glovebox authorize ID   with the id that the agent shows")]
     Authorize(authorize::Authorize),
     /// Run a program under a provider's policy
     Jail(jail::Jail),
+    #[command(flatten)]
+    Manual(manual::Manual),
 }
 
 #[derive(clap::Args)]
@@ -137,6 +150,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Gate(gate) => gate.run().await,
         Command::Daemon(daemon) => daemon.run().await,
         Command::Doctor(doctor) => doctor.run().await,
+        Command::Setup(setup) => setup.run(),
+        Command::Manual(manual) => manual.run(),
         Command::Install(install) => install.run(),
         Command::Authorize(authorize) => authorize.run(),
         Command::Jail(jail) => jail.run().await,

@@ -9,6 +9,7 @@ use super::call::Flags;
 #[derive(clap::Subcommand)]
 pub enum Shortcut {
     /// List every use of a symbol
+    #[command(after_help = "Examples:\n  glovebox refs Cart.add\n  glovebox refs src/cart.ts:10:3 --count")]
     Refs {
         #[command(flatten)]
         query: Query,
@@ -17,6 +18,9 @@ pub enum Shortcut {
         count: bool,
     },
     /// Show where a symbol is defined
+    #[command(
+        after_help = "Examples:\n  glovebox def src/app.ts:12:8\n  glovebox def Store --kind implementation"
+    )]
     Def {
         #[command(flatten)]
         query: Query,
@@ -25,8 +29,10 @@ pub enum Shortcut {
         kind: Option<String>,
     },
     /// Show a symbol's type and documentation
+    #[command(after_help = "Example:\n  glovebox hover src/cart.ts:total")]
     Hover(Query),
     /// List a file's declarations
+    #[command(after_help = "Example:\n  glovebox outline src/cart.ts")]
     Outline {
         /// Absolute, or relative to the root
         file: String,
@@ -34,6 +40,9 @@ pub enum Shortcut {
         listing: Listing,
     },
     /// Find lines by text or by regular expression
+    #[command(
+        after_help = "Examples:\n  glovebox search TODO src\n  glovebox search --regex 'def test_.*' --glob '*.py'"
+    )]
     Search(Search),
 }
 

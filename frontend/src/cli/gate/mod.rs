@@ -111,7 +111,7 @@ impl Gate {
         Some(match (self.format, outcome) {
             (Format::Text, Err(_)) => return None,
             (Format::Text, Ok(judged)) if self.print_baseline => baseline::render(&judged.report),
-            (Format::Text, Ok(judged)) => defused(&text::render(judged)),
+            (Format::Text, Ok(judged)) => super::terminal::report(&defused(&text::render(judged))),
             (Format::Github, _) => defused(&github::render(outcome)),
             (Format::Json, _) => json_text(&object(outcome)),
             (Format::Sarif, _) => json_text(&sarif::log(outcome)),

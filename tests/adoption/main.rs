@@ -1,0 +1,5 @@
+//! What a new user meets: host setup, the manual, and the terminal.
+
+mod manual;
+mod setup;
+mod terminal;
