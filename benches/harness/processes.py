@@ -23,6 +23,12 @@ def is_alive(pid: int) -> bool:
         return False
 
 
+def with_descendants(pid: int) -> set[int]:
+    threads = Path(f"/proc/{pid}/task").glob("*/children")
+    children = (int(child) for thread in threads for child in thread.read_text().split())
+    return {pid}.union(*map(with_descendants, children))
+
+
 def provider_pids(glovebox: Glovebox) -> set[int]:
     return {provider["pid"] for provider in glovebox.status()["providers"]}
 
