@@ -7,19 +7,19 @@ const SYSTEM_DIRECTORIES: &[&str] = &[
     "System", "Library",
 ];
 
-/// The root, a system directory or the home directory, or all that one holds.
+/// The root, a system directory, the home directory or one above the working directory, or all that one holds.
 pub(super) fn is_vital(path: &str) -> bool {
-    let mut parts = Vec::new();
+    let (mut parts, mut climbs) = (Vec::new(), false);
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." => _ = parts.pop(),
+            ".." => climbs |= parts.pop().is_none(),
             _ => parts.push(part),
         }
     }
     while parts.pop_if(|last| matches!(*last, "*" | "**" | ".*")).is_some() {}
     match parts[..] {
-        [] => path.starts_with(['/', '~']),
+        [] => climbs || path.starts_with(['/', '~']),
         ["~"] | ["~", ".ssh"] => path.starts_with('~'),
         [top] => path.starts_with('/') && SYSTEM_DIRECTORIES.contains(&top),
         ["usr", "bin" | "lib" | "sbin"] => path.starts_with('/'),
