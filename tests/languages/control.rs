@@ -1,14 +1,11 @@
 //! A server with no jail and an editor's settings, to show that each trick works.
 
 use std::io::{BufReader, Write};
-use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, killpg};
-use nix::unistd::Pid;
 use protocol::{frame, uri};
 use testkit::*;
 
@@ -31,7 +28,9 @@ pub fn markers(sandbox: &Sandbox) -> Vec<String> {
 /// Opens a file in the server, and waits until each trick has run.
 #[track_caller]
 pub fn assert_runs(sandbox: &Sandbox, server: &mut Command, file: &str, tricks: &[&str]) {
-    server.current_dir(&sandbox.root.0).process_group(0);
+    server.current_dir(&sandbox.root.0);
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(server, 0);
     let mut child =
         server.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
@@ -61,7 +60,13 @@ pub fn assert_runs(sandbox: &Sandbox, server: &mut Command, file: &str, tricks: 
             send(json!({"id": message["id"], "result": null}));
         }
     }
-    let _ = killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL);
+    #[cfg(unix)]
+    let _ = nix::sys::signal::killpg(
+        nix::unistd::Pid::from_raw(child.id().cast_signed()),
+        nix::sys::signal::SIGKILL,
+    );
+    #[cfg(windows)]
+    let _ = child.kill();
     child.wait().unwrap();
     assert!(have_run(), "of {tricks:?}, only {:?} ran without the jail", markers(sandbox));
 }
