@@ -191,7 +191,11 @@ impl Context {
     /// A path relative to its root, or in full if it has none.
     pub fn show(&self, path: &Path) -> Shown {
         let relative = self.root_of(path).and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path);
-        Shown::line(if relative.as_os_str().is_empty() { Path::new(".") } else { relative }.display())
+        Shown::line(protocol::slashed(if relative.as_os_str().is_empty() {
+            Path::new(".")
+        } else {
+            relative
+        }))
     }
 
     /// A path that is unambiguous even with several roots.

@@ -150,7 +150,7 @@ fn show(cx: &Context, report: scan::Report) -> Report {
     let name = |file: &str| {
         let path = top.join(file);
         let root = cx.root_of(&path).filter(|_| cx.roots().len() == 1);
-        let name = root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(&path).to_string_lossy();
+        let name = protocol::slashed(root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(&path));
         if name.is_empty() { ".".to_owned() } else { name.into_owned() }
     };
     let finding = |it: scan::Finding| Finding {

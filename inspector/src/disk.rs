@@ -18,7 +18,7 @@ pub struct Stamp {
 
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
-        Self { inode: os::inode(metadata), bytes: metadata.len(), changed: os::changed(metadata) }
+        Self { inode: os::inode(metadata), bytes: metadata.len(), changed: os::written(metadata) }
     }
 }
 

@@ -4,6 +4,9 @@
 //! Each system has one module, `os` here, and they all export the names below.
 #![allow(unsafe_code)]
 
+#[cfg(any(windows, test))]
+#[cfg_attr(not(windows), allow(unused_imports, dead_code))]
+mod container;
 mod facts;
 mod plan;
 pub mod probe;
@@ -22,6 +25,10 @@ use linux as os;
 mod macos;
 #[cfg(target_os = "macos")]
 use macos as os;
+#[cfg(windows)]
+mod windows;
+#[cfg(windows)]
+use windows as os;
 
 pub use facts::*;
 // The jail.
@@ -35,6 +42,10 @@ pub use os::{Readiness, Watch, Watcher};
 // This process and its user.
 pub use os::{account_home, detach, exit_code, own_executable, own_memory_bytes, stop_request};
 pub use plan::*;
+#[cfg(unix)]
+pub use tokio::process::Child;
+#[cfg(windows)]
+pub use windows::{Child, grants, resolve};
 
 /// The first argument that makes this binary a jail-helper.
 pub const ROLE: &str = "jail-helper";
@@ -47,7 +58,7 @@ pub enum Streams {
 
 /// A confined process. Dropping it kills it.
 pub struct Jailed {
-    pub child: tokio::process::Child,
+    pub child: Child,
     pub group: Group,
     pub layers: Layers,
 }

@@ -21,6 +21,17 @@ pub struct Plan {
     pub limits: Limits,
     pub jail: Jail,
     pub accept_weak_jail: bool,
+    pub holder: Holder,
+}
+
+/// For a system whose grants are written to disk, and so need an owner and the user's consent.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Holder {
+    pub policy: String,
+    /// What lies in these is glovebox's own, and is granted unasked.
+    pub own_dirs: Vec<PathBuf>,
+    /// So is what lies here, which is deleted when this process ends.
+    pub passing_dir: Option<PathBuf>,
 }
 
 impl Plan {
@@ -37,6 +48,7 @@ impl Plan {
             limits: Limits::default(),
             jail: Jail::default(),
             accept_weak_jail: false,
+            holder: Holder::default(),
         }
     }
 }

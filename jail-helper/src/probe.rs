@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 
 use crate::os::probes;
-use crate::{Layers, Plan, Run, Streams, TreeGrant};
+use crate::{Holder, Layers, Plan, Run, Streams, TreeGrant};
 
 /// The built-in role that runs the probes inside a jail.
 pub const ROLE: &str = "probe";
@@ -148,6 +148,11 @@ async fn run_jailed(targets: &Targets, jail: Jail) -> Result<(Layers, BTreeMap<S
         jail,
         // The probes read nothing hostile, and their report should say what a weak jail lets through.
         accept_weak_jail: true,
+        holder: Holder {
+            policy: ROLE.into(),
+            own_dirs: Vec::new(),
+            passing_dir: targets.root.parent().map(Path::to_path_buf),
+        },
         ..Plan::bare(Run::Builtin(ROLE.into()), targets.scratch.clone())
     };
     let mut jailed = crate::launch(plan, Streams::Piped).await?;

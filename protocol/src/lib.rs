@@ -1,6 +1,7 @@
 //! What glovebox's processes say to each other. This crate decides nothing.
 
 pub mod config;
+pub mod drive_path;
 pub mod edit;
 mod error;
 pub mod frame;
@@ -17,7 +18,7 @@ pub mod uri;
 pub mod usage;
 
 pub use error::{Code, Error, Result};
-pub use path::RealPath;
+pub use path::{RealPath, slashed};
 pub use position::Position;
 pub use shown::Shown;
 

@@ -1,5 +1,6 @@
 //! The one spelling of a path, which every process must agree on.
 
+use std::borrow::Cow;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -26,4 +27,33 @@ impl RealPath for Path {
         let at_top = at_top.filter(|at_top| identity(at_top) == identity(&path));
         at_top.map_or(Ok(path), |at_top| at_top.canonicalize())
     }
+
+    /// The links are followed here first, since Windows would follow one to a share.
+    #[cfg(windows)]
+    fn real_path(&self) -> io::Result<PathBuf> {
+        use crate::drive_path::{DrivePath, Found, Refusal};
+
+        let refused = |refusal| io::Error::new(io::ErrorKind::InvalidInput, format!("it {refusal}"));
+        let parse = |path: PathBuf| DrivePath::parse(path.to_str().ok_or(Refusal::Character)?);
+        let look = |path: &DrivePath| match std::fs::read_link(path.verbatim()) {
+            Ok(target) => Found::Link(target.to_string_lossy().into()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Found::Nothing,
+            Err(_) => Found::Entry(path.names().last().cloned().unwrap_or_default()),
+        };
+        let path = parse(std::path::absolute(self)?).and_then(|path| path.resolve(look)).map_err(refused)?;
+        let path = match std::fs::canonicalize(path.verbatim()) {
+            // A container may not ask for a drive's letter, so there a name keeps the spelling it came in.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                std::fs::metadata(path.verbatim()).map(|_| path)?
+            }
+            stored => parse(stored?).map_err(refused)?,
+        };
+        Ok(path.to_string().into())
+    }
+}
+
+/// A relative path as git, diffs and patterns spell it: with slashes, on every system.
+pub fn slashed(path: &Path) -> Cow<'_, str> {
+    let text = path.to_string_lossy();
+    if cfg!(windows) && path.is_relative() { text.replace('\\', "/").into() } else { text }
 }

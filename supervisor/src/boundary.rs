@@ -1,9 +1,9 @@
 //! Decides which paths a connection may read, and reads them.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use jail_helper::{Dir, FileKind};
@@ -11,9 +11,6 @@ use policies::{SecretList, is_git_dir};
 use protocol::config::Megabytes;
 use protocol::ipc::Session;
 use protocol::{Code, Error, Result, position};
-
-/// As in Linux.
-const MAX_SYMLINKS: usize = 40;
 
 #[derive(Clone)]
 pub struct Boundary {
@@ -56,7 +53,7 @@ impl Boundary {
 
     /// Judges an absolute path by where it leads. Whether it exists makes no difference.
     pub fn check(&self, spelled: &Path) -> Result<Checked> {
-        let path = follow_symlinks(spelled);
+        let path = follow_symlinks(spelled)?;
         // The outermost directory sorts first, so that no `.git` between two of them is overlooked.
         let top =
             crate::lock(&self.readable).union(&self.toolchains).find(|top| path.starts_with(top)).cloned();
@@ -203,7 +200,13 @@ impl Checked {
 
 /// Resolves as the kernel would, but passes through what does not exist, so that the result tells
 /// nothing about which outside paths do. A loop ends at one of its links.
-pub fn follow_symlinks(path: &Path) -> PathBuf {
+#[cfg(unix)]
+pub fn follow_symlinks(path: &Path) -> Result<PathBuf> {
+    use std::path::Component;
+
+    /// As in Linux.
+    const MAX_SYMLINKS: usize = 40;
+
     let mut resolved = PathBuf::from("/");
     let mut rest = path.to_path_buf();
     let mut links = 0;
@@ -216,10 +219,10 @@ pub fn follow_symlinks(path: &Path) -> PathBuf {
                 Component::Prefix(_) | Component::RootDir => resolved.push(component),
                 Component::Normal(name) => {
                     resolved.push(name);
-                    let Ok(target) = fs::read_link(&resolved) else { continue };
+                    let Ok(target) = std::fs::read_link(&resolved) else { continue };
                     links += 1;
                     if links > MAX_SYMLINKS {
-                        return resolved;
+                        return Ok(resolved);
                     }
                     resolved.pop();
                     rest = target.join(components.as_path());
@@ -227,8 +230,16 @@ pub fn follow_symlinks(path: &Path) -> PathBuf {
                 }
             }
         }
-        return jail_helper::true_spelling(resolved);
+        return Ok(jail_helper::true_spelling(resolved));
     }
+}
+
+/// A share or a device lies outside every root, and is refused before it is touched.
+#[cfg(windows)]
+pub fn follow_symlinks(path: &Path) -> Result<PathBuf> {
+    jail_helper::resolve(path).map_err(|refusal| {
+        Code::PathOutsideWorkspaceBoundary.because(format!("{} {refusal}", path.display()))
+    })
 }
 
 #[cfg(all(test, unix))]

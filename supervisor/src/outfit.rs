@@ -1,5 +1,6 @@
 //! Fills a policy in with a connection's toolchain: what runs, and what it may use of the machine.
 
+use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 
 use jail_helper::{Extras, Run};
@@ -53,7 +54,11 @@ impl<'a> Outfit<'a> {
         let file = self.policy.program.as_ref().and_then(|program| program.file.filled(&self.variables));
         let path =
             file.map(|file| package.unwrap_or(Path::new("")).join(file)).filter(|path| path.is_absolute());
-        let program = path.and_then(|path| path.real_path().ok()).ok_or_else(|| {
+        // A policy names its program as Unix does.
+        let as_run = |path: PathBuf| {
+            if path.extension().is_none() { path.with_extension(EXE_EXTENSION) } else { path }
+        };
+        let program = path.map(as_run).and_then(|path| path.real_path().ok()).ok_or_else(|| {
             Code::ProviderNotInstalled.because(format!(
                 "the {} provider's program is missing. Run `glovebox doctor`",
                 self.policy.name

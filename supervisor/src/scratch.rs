@@ -96,7 +96,8 @@ fn remove(top: &Path) -> io::Result<()> {
     while let Some(dir) = dirs.pop() {
         for entry in fs::read_dir(&dir)?.collect::<io::Result<Vec<_>>>()? {
             if !entry.file_type()?.is_dir() {
-                fs::remove_file(entry.path())?;
+                // Windows removes a link to a directory as a directory.
+                fs::remove_file(entry.path()).or_else(|_| fs::remove_dir(entry.path()))?;
             } else if let Some(lifted) = names.next() {
                 jail_helper::make_private(&entry.path())?;
                 fs::rename(entry.path(), &lifted)?;

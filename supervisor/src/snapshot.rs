@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use jail_helper::{Jailed, Plan, Run, Streams, TreeGrant, WriteGrant};
+use jail_helper::{Holder, Jailed, Plan, Run, Streams, TreeGrant, WriteGrant};
 use policies::{Access, Catalog, LibraryPlace, Policy, Scripts, WORKSPACE_COPY};
 use protocol::edit::Rewrite;
 use protocol::ipc::{Session, Toolchain};
@@ -202,6 +202,11 @@ impl Snapshot {
             limits: self.session.config.limits,
             jail: self.session.config.jail,
             accept_weak_jail: self.session.accept_weak_jail,
+            holder: Holder {
+                policy: policy.name.clone(),
+                own_dirs: self.session.provider_dirs.clone(),
+                passing_dir: self.scratch.path().parent().map(Path::to_path_buf),
+            },
         };
         Ok(Launch { plan, scratch, inbox, folders, variables })
     }

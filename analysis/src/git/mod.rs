@@ -46,7 +46,7 @@ impl<'a> Repository<'a> {
         })?;
         let under =
             target.as_deref().and_then(|target| target.strip_prefix(dir).ok()).unwrap_or(Path::new(""));
-        Ok(Self { cx, dir: dir.into(), under: under.to_string_lossy().into() })
+        Ok(Self { cx, dir: dir.into(), under: protocol::slashed(under).into() })
     }
 
     async fn ask<T, M: Method<Answer = Result<T>>>(&self, request: M) -> Result<T> {

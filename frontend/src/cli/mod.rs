@@ -5,6 +5,8 @@ mod call;
 mod daemon;
 mod doctor;
 mod gate;
+#[cfg(windows)]
+mod grants;
 mod install;
 mod jail;
 mod manual;
@@ -68,6 +70,10 @@ enum Command {
     /// Confirm a host's request to add a root
     #[command(after_help = "Example:\n  glovebox authorize ID   with the id that the agent shows")]
     Authorize(authorize::Authorize),
+    /// Allow, list or remove the entries that let a jail read your files
+    #[cfg(windows)]
+    #[command(subcommand)]
+    Grants(grants::Grants),
     /// Run a program under a provider's policy
     Jail(jail::Jail),
     #[command(flatten)]
@@ -154,6 +160,8 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Manual(manual) => manual.run(),
         Command::Install(install) => install.run(),
         Command::Authorize(authorize) => authorize.run(),
+        #[cfg(windows)]
+        Command::Grants(grants) => grants.run().await,
         Command::Jail(jail) => jail.run().await,
     }
 }

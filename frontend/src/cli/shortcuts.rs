@@ -1,5 +1,6 @@
 //! Short forms of the commonest calls.
 
+use std::path::is_separator;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
@@ -154,8 +155,10 @@ fn place(target: &str) -> Value {
         (None, _) if target.contains("::") && !target.contains(['.', '/']) => {
             json!({"symbol": target.replace("::", ".")})
         }
+        // That colon is a drive's.
+        (None, Some((_, rest))) if cfg!(windows) && rest.starts_with(is_separator) => json!({"file": target}),
         (None, Some((file, symbol))) => json!({"file": file, "symbol": symbol}),
-        (None, None) if target.contains('/') => json!({"file": target}),
+        (None, None) if target.contains(is_separator) => json!({"file": target}),
         (None, None) => json!({"symbol": target}),
     }
 }

@@ -46,6 +46,24 @@ const MACOS_DIRS: [&str; 8] = [
 ];
 const CREDENTIAL_DIRS: [&str; 7] =
     [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", "Library/Keychains"];
+/// As the first two lists, on any drive of Windows and in lower case.
+const WINDOWS_DIRS: [&str; 5] =
+    ["users", "users/public", "program files", "program files (x86)", "programdata"];
+const WINDOWS_TREES: [&str; 3] = ["windows", "$recycle.bin", "system volume information"];
+/// Where Windows programs keep settings and credentials, beneath a home directory.
+const APPLICATION_DIRS: [&str; 3] = ["AppData", "AppData/Local", "AppData/LocalLow"];
+const APPLICATION_TREES: [&str; 4] =
+    ["AppData/Roaming", "AppData/Local/Microsoft", "AppData/Local/Packages", "AppData/Local/glovebox"];
+
+fn is_of_windows(dir: &Path, homes: &[PathBuf]) -> bool {
+    let on_drive = PathBuf::from_iter(dir.iter().skip(2).map(|name| name.to_ascii_lowercase()));
+    let is_among = |path: &Path, dirs: &[&str], trees: &[&str]| {
+        dirs.iter().any(|dir| path == Path::new(dir)) || trees.iter().any(|tree| path.starts_with(tree))
+    };
+    let mut in_homes = homes.iter().filter_map(|home| dir.strip_prefix(home).ok());
+    is_among(&on_drive, &WINDOWS_DIRS, &WINDOWS_TREES)
+        || in_homes.any(|path| is_among(path, &APPLICATION_DIRS, &APPLICATION_TREES))
+}
 
 fn canonical(path: PathBuf) -> PathBuf {
     path.real_path().unwrap_or(path)
@@ -70,6 +88,8 @@ pub fn reason(dir: &Path) -> Option<&'static str> {
         Some("the temporary directory")
     } else if in_system_tree || system_dirs.any(|system| public == Path::new(system)) {
         Some("a system directory")
+    } else if cfg!(windows) && is_of_windows(dir, &homes) {
+        Some("a directory of Windows or its applications")
     } else if homes.iter().any(in_home) {
         Some("a store of credentials")
     } else if dir.starts_with(canonical(settings::runtime_path())) {

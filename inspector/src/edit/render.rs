@@ -26,7 +26,7 @@ pub fn render(Render { mut plan, dir }: Render, max_file_bytes: u64) -> Result<R
         if before.as_deref().unwrap_or_default() == after {
             continue;
         }
-        let name = file.strip_prefix(&dir).map_err(|_| faulty(file))?.to_string_lossy();
+        let name = protocol::slashed(file.strip_prefix(&dir).map_err(|_| faulty(file))?);
         patch::append_plain(&mut diff, &name, before.as_deref(), after);
         for part in [&*name, before.as_deref().unwrap_or_default(), after] {
             hash.update((part.len() as u64).to_le_bytes());

@@ -118,7 +118,8 @@ impl Scanner {
         let scoring = self.guard.start(options.use_guard_model)?;
         let mut dirs = path.ancestors().take_while(|dir| dir.starts_with(root));
         let top = dirs.find(|dir| !dir.is_symlink() && disk::exists(&dir.join(".git"))).unwrap_or(root);
-        let under = path.strip_prefix(top).unwrap_or(path).as_os_str().as_encoded_bytes();
+        let under = protocol::slashed(path.strip_prefix(top).unwrap_or(path));
+        let under = under.as_bytes();
         let broken = |error: anyhow::Error| {
             Code::FileUnreadable.because(format!(
                 "the repository {} cannot be read: {error:#}. Clone it again, in full",
@@ -199,7 +200,7 @@ impl Scanner {
 fn compiler_errors(compiled: &Compiled, top: &Path, scope: &Scope) -> Outcome {
     let mut outcome = Outcome::default();
     for error in &compiled.errors {
-        let file = error.file.strip_prefix(top).unwrap_or(&error.file).to_string_lossy();
+        let file = protocol::slashed(error.file.strip_prefix(top).unwrap_or(&error.file));
         if scope.exclusion(file.as_bytes()).is_none() {
             let found = COMPILER_ERROR.found(Level::Block, &file, error.message.clone(), &error.message);
             outcome.found.push(Found { position: error.position, ..found });

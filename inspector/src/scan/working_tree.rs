@@ -205,7 +205,7 @@ impl Walk<'_> {
         let (seconds, nanoseconds) = os::changed(&now);
         let is_same = [os::inode(&now) as u32, now.len() as u32, seconds as u32, nanoseconds as u32]
             == [then.ino, then.size, then.ctime.secs, then.ctime.nsecs];
-        if is_same {
+        if is_same && os::STAT_IS_UNFORGEABLE {
             return Some(indexed.id);
         }
         let (mut file, metadata) = disk::open(file).ok()?;

@@ -22,7 +22,7 @@ const HEADER_BYTES: usize = 2000;
 
 /// `path` is relative to its root.
 pub fn of(path: &Path, text: &str) -> Purpose {
-    let lower = path.to_string_lossy().to_lowercase();
+    let lower = protocol::slashed(path).to_lowercase();
     let (dirs, name) = lower.rsplit_once('/').unwrap_or(("", &lower));
     let in_dir = |names: &[&str]| dirs.split('/').any(|dir| names.contains(&dir));
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use jail_helper::{Group, Usage};
+use jail_helper::{Child, Group, Usage};
 use protocol::config::Limits;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::process::{Child, ChildStderr};
+use tokio::process::ChildStderr;
 use tokio::sync::Notify;
 
 use super::{Client, Life, Rpc};

@@ -24,7 +24,8 @@ impl Links {
         let by_target = self.by_target.get_or_insert_with(|| {
             let mut by_target: HashMap<_, Vec<_>> = HashMap::new();
             for link in &self.all {
-                by_target.entry(crate::boundary::follow_symlinks(link)).or_default().push(link.clone());
+                let Ok(target) = crate::boundary::follow_symlinks(link) else { continue };
+                by_target.entry(target).or_default().push(link.clone());
             }
             by_target
         });

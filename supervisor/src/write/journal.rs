@@ -141,7 +141,7 @@ fn subdir(session: &Session, name: &str) -> Result<PathBuf> {
     };
     let dir = session.writes_dir.as_ref().ok_or_else(|| unusable("there is no data directory"))?.join(name);
     // A repository must not be able to plant a journal. A root that holds the home is the user's own.
-    let real = crate::boundary::follow_symlinks(&dir);
+    let real = crate::boundary::follow_symlinks(&dir)?;
     let holds_home = |root: &Path| session.home.as_ref().is_some_and(|home| home.starts_with(root));
     if session.roots.iter().any(|root| real.starts_with(root) && !holds_home(root)) {
         return Err(unusable("the data directory lies under a root"));

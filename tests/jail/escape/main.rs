@@ -16,12 +16,16 @@ mod network;
 mod processes;
 #[cfg(target_os = "linux")]
 mod range;
+#[cfg(windows)]
+mod windows;
 
 fn main() {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let args: Vec<_> = args.iter().map(String::as_str).collect();
     #[cfg(target_os = "macos")]
     macos::main(&args);
+    #[cfg(windows)]
+    windows::main(&args);
     #[cfg(target_os = "linux")]
     match args[..] {
         ["jailed", targets] => attempt::make_jailed(&serde_json::from_str(targets).unwrap()),

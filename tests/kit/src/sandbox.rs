@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
+use protocol::RealPath;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -117,7 +118,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new(binary: &str, fixture: &str) -> Self {
         let temp = tempfile::tempdir().unwrap();
-        let base = Tree(temp.path().canonicalize().unwrap());
+        let base = Tree(temp.path().real_path().unwrap());
         let root = Tree(base.path("root"));
         for dir in [&root.0, &base.path("home")] {
             fs::create_dir(dir).unwrap();
@@ -130,7 +131,14 @@ impl Sandbox {
             ("GLOVEBOX_RUNTIME_DIR", base.path("run").into()),
             ("GLOVEBOX_DATA_DIR", installed_providers(binary).into()),
         ];
-        Self { binary: binary.into(), base, root, env: env.into(), _temp: temp }
+        let mut sandbox = Self { binary: binary.into(), base, root, env: env.into(), _temp: temp };
+        if cfg!(windows) {
+            sandbox.env.insert("USERPROFILE", sandbox.base.path("home").into());
+            let needed = ["SystemRoot", "PATHEXT", "TEMP"];
+            sandbox.env.extend(needed.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?))));
+            succeed(sandbox.command(&["grants", "allow", "--yes"]).arg(&sandbox.base.0));
+        }
+        sandbox
     }
 
     /// No language server of this machine's is found, so those languages go by syntax.
@@ -176,6 +184,9 @@ impl Sandbox {
 impl Drop for Sandbox {
     fn drop(&mut self) {
         let _ = self.command(&["daemon", "stop"]).current_dir("/").output();
+        if cfg!(windows) {
+            let _ = self.command(&["grants", "revoke"]).arg(&self.base.0).current_dir("/").output();
+        }
     }
 }
 

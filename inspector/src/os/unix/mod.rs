@@ -11,6 +11,9 @@ use std::path::Path;
 
 pub use place::Place;
 
+/// No archive can choose an inode or a change time.
+pub const STAT_IS_UNFORGEABLE: bool = true;
+
 /// Opens for reading. It neither blocks nor follows a final symlink.
 pub fn open_unfollowed(path: &Path) -> io::Result<File> {
     File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW).open(path)
@@ -29,6 +32,11 @@ pub fn modified(file: &Metadata) -> (i64, i64) {
 /// The last change of content or metadata, which a program cannot set back.
 pub fn changed(file: &Metadata) -> (i64, i64) {
     (file.ctime(), file.ctime_nsec())
+}
+
+/// A time that every write moves.
+pub fn written(file: &Metadata) -> (i64, i64) {
+    changed(file)
 }
 
 pub fn is_executable(file: &Metadata) -> bool {
