@@ -23,7 +23,7 @@ pub async fn definitions(cx: &Context, target: &Target, relation: Relation) -> R
     let server = cx.server(&target.language, &target.spot.file);
     server.open_declarers(target).await?;
     let spans = match relation {
-        Relation::Definition => server.definition(&target.spot).await?,
+        Relation::Definition => server.definition_past_headers(target).await?,
         Relation::Type => server.spans("textDocument/typeDefinition", &target.spot, Vec::new()).await?,
         Relation::Implementation => return implementations(&server, target).await,
     };

@@ -7,20 +7,38 @@ use protocol::Result;
 use protocol::inspect::{FindDeclarations, Scope};
 
 use crate::server::Server;
+use crate::spot::Span;
 use crate::{Context, Target};
 
 impl Server<'_> {
     /// Without this, a definition would stop at the header or not, by what was asked before.
     pub async fn open_declarers(&self, target: &Target) -> Result<()> {
-        let has_headers = !self.cx.traits(&self.language).header_suffixes.is_empty();
-        let Some(name) = target.name.clone().filter(|_| has_headers) else { return Ok(()) };
-        let scope = Scope {
-            language: self.language.clone(),
-            projects: self.cx.projects_around(&target.spot.file).await?,
-        };
+        let Some((name, scope)) = self.sought(target).await? else { return Ok(()) };
         let declared =
             self.cx.search(&scope, FindDeclarations { scope: scope.clone(), name, substring: false }).await?;
         self.open(declared.into_iter().map(|declaration| declaration.file).collect()).await
+    }
+
+    /// Syntax sees no declaration in `API(name)(…)`, so then every file that holds the name is opened.
+    pub async fn definition_past_headers(&self, target: &Target) -> Result<Vec<Span>> {
+        let spans = self.definition(&target.spot).await?;
+        let Some((name, scope)) = self.sought(target).await? else { return Ok(spans) };
+        let spots: Vec<_> = spans.iter().map(|span| span.start.clone()).collect();
+        let lines = self.cx.line_texts(&spots).await?;
+        if !lines.iter().any(|line| line.as_str().contains(&format!("({name})"))) {
+            return Ok(spans);
+        }
+        self.open(self.cx.find_word(&scope, &name).await?.into_iter().map(|found| found.file).collect())
+            .await?;
+        self.definition(&target.spot).await
+    }
+
+    /// The name and where to look for it, in a language that has headers.
+    async fn sought(&self, target: &Target) -> Result<Option<(String, Scope)>> {
+        let has_headers = !self.cx.traits(&self.language).header_suffixes.is_empty();
+        let Some(name) = target.name.as_ref().filter(|_| has_headers) else { return Ok(None) };
+        let projects = self.cx.projects_around(&target.spot.file).await?;
+        Ok(Some((name.clone(), Scope { language: self.language.clone(), projects })))
     }
 
     async fn open(&self, files: BTreeSet<PathBuf>) -> Result<()> {

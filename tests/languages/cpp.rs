@@ -9,6 +9,8 @@ use crate::{at, errors, external_definition, renamed, semantic};
 crate::tests![
     without_a_database_headers_are_found_and_joined_to_their_sources,
     a_database_decides_which_code_is_compiled,
+    a_definition_is_found_behind_a_macro,
+    overloads_that_a_template_leaves_open_are_a_gap,
     more_files_than_can_be_open_are_all_searched,
     no_compiler_or_plugin_of_the_repository_runs,
 ];
@@ -42,6 +44,33 @@ fn without_a_database_headers_are_found_and_joined_to_their_sources(machine: &Ma
 
     sandbox.root.write("include/shop/cart.h", "int total(int, int);\n");
     assert_eq!(errors(&mut host, "src/main.c"), [4]);
+}
+
+fn a_definition_is_found_behind_a_macro(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        r#"
+        --- a.h
+        #define API(name) name
+        int API(total)(int cents);
+        --- a.c
+        #include "a.h"
+        int API(total)(int cents) { return cents; }
+        --- main.c
+        #include "a.h"
+        int main(void) { return total(1); }"#,
+    );
+    assert_eq!(complete(&sandbox.call("lsp_definition", at("main.c", 2, 25))), ["a.c:2:9"]);
+}
+
+fn overloads_that_a_template_leaves_open_are_a_gap(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        "
+        --- a.cpp
+        void put(int);
+        void put(char *);
+        template <class T> void any(T it) { put(it); }",
+    );
+    assert!(gaps(&sandbox.call("lsp_references", at("a.cpp", 3, 37))).contains("any of 2 declarations"));
 }
 
 fn a_database_decides_which_code_is_compiled(machine: &Machine) {

@@ -117,12 +117,19 @@ async fn examine<'a>(cx: &'a Context, target: &Target) -> Result<Auditor<'a>> {
     };
     let (definition, (mut matches, scope)) = tokio::try_join!(server.definition(&target.spot), text_search)?;
     let symbol = Identity::find(cx, name, &definition, &matches).await?;
+    let traits = cx.traits(&target.language);
+    // With headers, a server gives one place for each symbol, so several are several symbols.
+    if !traits.header_suffixes.is_empty() && symbol.declarations.len() > 1 {
+        cx.note().add(format!(
+            "Here `{name}` may mean any of {} declarations, and their uses are joined. Ask at one of them.",
+            symbol.declarations.len()
+        ));
+    }
     let mut searched = HashSet::from([Search::Everywhere(name.clone())]);
     if searched.insert(Search::Everywhere(symbol.name.clone())) {
         matches.extend(cx.find_word(&scope, &symbol.name).await?);
     }
     let (hits, classes, bindings, exports, family, files) = Default::default();
-    let traits = cx.traits(&target.language);
     let mut auditor = Auditor {
         cx,
         server,

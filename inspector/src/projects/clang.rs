@@ -68,8 +68,12 @@ fn guessed_flags(project: &Path, files: &[PathBuf]) -> Vec<String> {
     // A directory that merely holds headers serves only `#include "…"`, as it may share the system's names.
     let searched = usual.iter().map(|dir| flag(if dir.ends_with("src") { "-iquote" } else { "-I" }, dir));
     let last = header_dirs.difference(&usual).map(|dir| flag("-iquote", dir));
-    // By itself, clangd reads a `.h` file as C++.
-    let is_c =
-        files.iter().any(|file| is_source(file)) && !files.iter().any(|file| has_extension(file, &CPP_ONLY));
-    is_c.then(|| "-xc".into()).into_iter().chain(searched.chain(last).take(MAX_INCLUDE_DIRS)).collect()
+    let has_any = |extensions: &[&str]| files.iter().any(|file| has_extension(file, extensions));
+    // By itself, clangd reads a `.h` file as Objective-C++.
+    let language = match (has_any(&["c"]), has_any(&CPP_ONLY)) {
+        (true, false) => Some("-xc"),
+        (false, true) => Some("-xc++"),
+        _ => None,
+    };
+    language.map(String::from).into_iter().chain(searched.chain(last).take(MAX_INCLUDE_DIRS)).collect()
 }
