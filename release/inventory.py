@@ -14,7 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 FEATURES = ("--features", "guard-model")
 # As Rust spells them, and the policies with it.
 SYSTEM = {"Darwin": "macos"}.get(platform.system(), platform.system().lower())
-MACHINE = {"arm64": "aarch64", "amd64": "x86_64"}.get(platform.machine().lower(), platform.machine())
+MACHINE = {"arm64": "aarch64", "amd64": "x86_64"}.get(
+    platform.machine().lower(), platform.machine()
+)
 LICENCE_FILES = ("LICENSE", "LICENCE", "COPYING", "NOTICE", "UNLICENSE")
 
 

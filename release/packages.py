@@ -80,7 +80,9 @@ class Release:
             "cpu": [NPM_MACHINES[MACHINE]],
         }
         members = [Member("package.json", json.dumps(manifest, indent=2).encode())]
-        return _write_tar(self._out / f"{self.stem}.npm.tgz", "package", [*members, *self._members()])
+        return _write_tar(
+            self._out / f"{self.stem}.npm.tgz", "package", [*members, *self._members()]
+        )
 
     def _in_wheel(self, name: str) -> str:
         """The binary goes to the environment's `bin`, and looks for providers under `share`."""
@@ -97,7 +99,10 @@ class Release:
         )
         wheel = f"Wheel-Version: 1.0\nGenerator: glovebox\nRoot-Is-Purelib: false\nTag: {tag}\n"
         members = [member._replace(name=self._in_wheel(member.name)) for member in self._members()]
-        members += [Member(f"{info}/METADATA", metadata.encode()), Member(f"{info}/WHEEL", wheel.encode())]
+        members += [
+            Member(f"{info}/METADATA", metadata.encode()),
+            Member(f"{info}/WHEEL", wheel.encode()),
+        ]
         path = self._out / f"{self._versioned}-{tag}.whl"
         with zipfile.ZipFile(path, "w") as archive:
             for name, content, mode in [*members, _record(members, f"{info}/RECORD")]:

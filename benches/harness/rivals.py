@@ -96,7 +96,9 @@ class Cclsp:
         def install(path: Path) -> None:
             output("npm", "install", "--ignore-scripts", "--prefix", path, *CCLSP)
 
-        self._programs = cache.directory("tools/cclsp", " ".join(CCLSP), install) / "node_modules/.bin"
+        self._programs = (
+            cache.directory("tools/cclsp", " ".join(CCLSP), install) / "node_modules/.bin"
+        )
 
     def start(self, root: Path, language: Language) -> Host:
         program = "pyright-langserver" if language == "python" else "typescript-language-server"
