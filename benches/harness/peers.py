@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from . import corpora, processes, product, questions, rivals, verdicts
+from . import chart, corpora, processes, product, questions, rivals, verdicts
 from .project import Project
 from .questions import Question
 from .shell import note
@@ -31,6 +31,7 @@ class Answer(NamedTuple):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--symbols", type=int, default=12)
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draw the cold starts as SVG")
 
 
 def _calls(project: Project, question: Question) -> set[rivals.Line]:
@@ -79,7 +80,7 @@ def _session(
 
 def _rows(
     glovebox: product.Glovebox, project: Project, args: argparse.Namespace
-) -> Iterator[verdicts.Row]:
+) -> Iterator[tuple[verdicts.Row, chart.Bar]]:
     drawn = questions.for_project(project, args.seed)
     plain = (q for q in drawn if q.group == "seeded" and q.kind in ("function", "class"))
     asked = [question for question in plain if _calls(project, question)][: args.symbols]
@@ -95,13 +96,20 @@ def _rows(
         found = f"{sum(answer.found for answer in answers)} of {calls}"
         size = f"{median(answer.size for answer in answers):,.0f} B"
         figures = (f"{cold:,.0f} ms", f"{warm:,.0f} ms", f"{memory:,.0f} MB", size, f"{listed:,} B")
-        met = cold <= MAX_SHARE_OF_SERENA * serena_ms if rival.name == "glovebox" else None
-        yield (project.name, rival.name, found, *figures), met
+        is_ours = isinstance(rival, rivals.Ours)
+        met = cold <= MAX_SHARE_OF_SERENA * serena_ms if is_ours else None
+        caption = f"{cold / 1000:.1f} s; finds {found} calls"
+        bar = chart.Bar(f"{project.name}: {rival.name}", cold, caption, is_ours)
+        yield ((project.name, rival.name, found, *figures), met), bar
 
 
 def run(args: argparse.Namespace) -> bool:
     projects = [corpora.prepare(name) for name in args.only or PROJECTS]
     with product.installed(args.binary) as glovebox:
-        rows = [row for project in projects for row in _rows(glovebox, project, args)]
+        groups = [list(_rows(glovebox, project, args)) for project in projects]
+    if args.chart:
+        bars = [[bar for _, bar in group] for group in groups]
+        args.chart.write_text(chart.bars("From a cold start to the first references", bars))
+    rows = [row for group in groups for row, _ in group]
     method = f"Up to {args.symbols} symbols. Target: a cold start in a tenth of Serena's."
     return verdicts.show(HEADER, rows, method)
