@@ -8,7 +8,7 @@ use std::{env, fs, io};
 
 use protocol::config::Config;
 use protocol::position::without_bom;
-use protocol::{Code, Result};
+use protocol::{Code, RealPath, Result};
 use supervisor::{RuntimeDir, daemon};
 
 const CONFIG_DIR: &str = "GLOVEBOX_CONFIG_DIR";
@@ -42,7 +42,7 @@ pub fn install_dir() -> Result<PathBuf> {
 
 /// An archive carries its providers beside the binary, and a wheel in its prefix's `share`.
 pub fn provider_dirs() -> Vec<PathBuf> {
-    let binary = env::current_exe().and_then(fs::canonicalize).unwrap_or_default();
+    let binary = env::current_exe().and_then(|binary| binary.real_path()).unwrap_or_default();
     let dir = binary.parent();
     let prefix = dir.filter(|dir| dir.ends_with("bin") || dir.ends_with("Scripts")).and_then(Path::parent);
     let carried =

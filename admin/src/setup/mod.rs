@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use format::Format;
 pub use hosts::{HOSTS, Host};
+use protocol::RealPath;
 use protocol::position::without_bom;
 use serde_json::{Map, Value, json};
 
@@ -132,7 +133,7 @@ impl Edit {
     /// Replaces the file at once. A link to it, as dotfile managers make, stays a link.
     pub fn save(&self) -> Result<()> {
         let save = || {
-            let file = self.file.canonicalize().unwrap_or_else(|_| self.file.clone());
+            let file = self.file.real_path().unwrap_or_else(|_| self.file.clone());
             ensure!(!file.is_symlink(), "it is a link to nothing");
             let dir = file.parent().context("it has no directory")?;
             fs::create_dir_all(dir)?;

@@ -8,6 +8,7 @@ use admin::Programs;
 use admin::setup::{HOSTS, Host, Server};
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
+use protocol::RealPath;
 
 use super::install::Install;
 use super::{print, say};
@@ -115,7 +116,7 @@ impl Setup {
 fn lasting_path() -> Result<PathBuf> {
     let binary = env::current_exe()?;
     let linked = Programs::outside(Launch::new(Default::default())?.untrusted_dirs()).find("glovebox");
-    Ok(linked.filter(|link| link.canonicalize().ok() == binary.canonicalize().ok()).unwrap_or(binary))
+    Ok(linked.filter(|link| link.real_path().ok() == binary.real_path().ok()).unwrap_or(binary))
 }
 
 fn text(path: &Path) -> Result<String> {
