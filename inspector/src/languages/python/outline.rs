@@ -110,7 +110,9 @@ impl<'a> Builder<'a> {
         let callee =
             last_word(self.text_of(trail.child(3, "function").filter(|_| trail.kind(2) == "argument_list")));
         let is_key = match (trail.kind(2), trail.field(1)) {
-            ("subscript", "subscript") => self.generic_name(trail.node(2)) != "Literal",
+            ("subscript", "subscript") => {
+                !["Literal", "Annotated"].contains(&self.generic_name(trail.node(2)))
+            }
             place => place == ("pair", "key"),
         };
         if trail.index(1) == 1 && MEMBER_NAMERS.contains(&callee) {
