@@ -11,8 +11,9 @@ import tempfile
 from pathlib import Path
 
 import packages
-from inventory import FEATURES, ROOT, Inventory, run
+from inventory import FEATURES, ROOT, SYSTEM, Inventory, run
 
+BINARY = "glovebox.exe" if SYSTEM == "windows" else "glovebox"
 COMPLETIONS = {
     "bash": "bash-completion/completions/glovebox",
     "fish": "fish/vendor_completions.d/glovebox.fish",
@@ -29,8 +30,8 @@ def compile_binary() -> Path:
 
 def stage(binary: Path, inventory: Inventory, staged: Path) -> None:
     """Lays out the archive, from which the other packages are made."""
-    shutil.copy(binary, staged)
-    run(staged / binary.name, "install", env={"GLOVEBOX_DATA_DIR": str(staged)})
+    shutil.copy(binary, staged / BINARY)
+    run(staged / BINARY, "install", env={"GLOVEBOX_DATA_DIR": str(staged)})
     run(binary, "man", staged / "share/man/man1")
     for shell, name in COMPLETIONS.items():
         script = staged / "share" / name
@@ -58,7 +59,7 @@ def main() -> None:
     args.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as staged:
         stage(binary, inventory, Path(staged))
-        release = packages.Release(Path(staged), binary.name, inventory, args.out)
+        release = packages.Release(Path(staged), BINARY, inventory, args.out)
         files = [release.archive(), release.wheel(), release.npm_package(), release.sbom()]
     sums = (f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in files)
     checksums = args.out / f"{release.stem}.sha256"

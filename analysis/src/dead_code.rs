@@ -48,8 +48,9 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
             let suspects =
                 cx.search(&scope, ListSuspects { scope: scope.clone(), under: under.clone() }).await?;
             let suspects = judgeable(cx, suspects).await?;
-            total += suspects.len();
-            match sift(cx, language, suspects, &mut unused, &mut examined).await {
+            let symbols = by_symbol(&suspects);
+            total += symbols.len();
+            match sift(cx, language, symbols, &mut unused, &mut examined).await {
                 Err(_) if cx.is_late() => {}
                 other => other?,
             }
@@ -75,20 +76,23 @@ async fn judgeable(cx: &Context, suspects: Vec<Suspect>) -> Result<Vec<(Suspect,
     Ok(suspects.into_iter().zip(reaches).filter_map(|(suspect, reach)| Some((suspect, reach?))).collect())
 }
 
-async fn sift(
-    cx: &Context,
-    language: &str,
-    suspects: Vec<(Suspect, Reach)>,
-    unused: &mut Vec<Unused>,
-    examined: &mut usize,
-) -> Result<()> {
-    // Overloads, and a getter with its setter, are one symbol.
+/// Overloads, and a getter with its setter, are one symbol.
+fn by_symbol(suspects: &[(Suspect, Reach)]) -> Vec<Vec<(&Suspect, Reach)>> {
     let mut symbols: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (suspect, reach) in &suspects {
+    for (suspect, reach) in suspects {
         let Declaration { file, containers, name, .. } = &suspect.declaration;
         symbols.entry((file, containers, name)).or_default().push((suspect, *reach));
     }
-    let mut symbols: Vec<_> = symbols.into_values().collect();
+    symbols.into_values().collect()
+}
+
+async fn sift(
+    cx: &Context,
+    language: &str,
+    mut symbols: Vec<Vec<(&Suspect, Reach)>>,
+    unused: &mut Vec<Unused>,
+    examined: &mut usize,
+) -> Result<()> {
     for round in 0.. {
         let witness = |parts: &Vec<(&Suspect, Reach)>| {
             let is_outside = |(file, at): &&(PathBuf, _)| {

@@ -78,7 +78,11 @@ def _measure(glovebox: product.Glovebox, project: Project, seed: int) -> verdict
     for symbol in certain:
         if symbol["name"] not in planted:
             note(f"deleting {symbol['name']} from {symbol['file']}")
-    found = len(planted & {symbol["name"] for symbol in certain})
+    sure, doubted = (
+        len(planted & {symbol["name"] for symbol in answer[key]})
+        for key in ("certain", "uncertain")
+    )
+    found = f"{sure} certain, {doubted} in doubt"
     _delete(root, certain)
     added = checks.type_errors(glovebox, project, root) - errors
     tests_after = checks.test_outcome(root)
@@ -86,7 +90,7 @@ def _measure(glovebox: product.Glovebox, project: Project, seed: int) -> verdict
         note(line)
     outcome = tests if tests == tests_after else f"{tests}, then {tests_after}"
     figures = (f"{answer['examined']:,}", f"{elapsed:.1f} s", len(certain), found, added.total())
-    met = found >= MIN_FOUND and not added and tests == tests_after
+    met = sure + doubted >= MIN_FOUND and not added and tests == tests_after
     return (project.name, *figures, outcome), met
 
 

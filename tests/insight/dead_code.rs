@@ -83,3 +83,10 @@ fn every_name_on_a_long_line_of_data_is_in_doubt() {
     assert_eq!(certain, ["_dead"]);
     assert_eq!(doubted, ["_first: dynamic", "_last: dynamic"]);
 }
+
+#[test]
+fn overloads_count_as_one_symbol() {
+    let fixture =
+        "--- a.ts\nexport {};\nfunction f(a: 1): void;\nfunction f(a: 2): void;\nfunction f(a: number) {}";
+    assert_eq!(sorted(fixture).0, ["f"]);
+}
