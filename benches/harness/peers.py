@@ -16,7 +16,7 @@ from typing import NamedTuple
 from . import chart, corpora, processes, product, questions, rivals, verdicts
 from .project import Project
 from .questions import Question
-from .shell import note
+from .shell import BenchError, note
 
 PROJECTS = ("zod", "flask", "monorepo")
 MAX_SHARE_OF_SERENA = 0.1
@@ -91,6 +91,8 @@ def _rows(
         # Untimed, since a first run may download a language server.
         _session(glovebox, rival, project, asked[:1])
         answers, memory, listed = _session(glovebox, rival, project, asked)
+        if not any(answer.found for answer in answers):
+            raise BenchError(f"{rival.name} found no call in {project.name}, so it is not working")
         cold, warm = answers[0].ms, median(answer.ms for answer in answers[1:])
         serena_ms = serena_ms or cold
         found = f"{sum(answer.found for answer in answers)} of {calls}"

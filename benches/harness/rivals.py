@@ -73,8 +73,8 @@ class Serena:
             "SERENA_HOME": str(self._venv / "home"),
             "SERENA_USAGE_REPORTING": "false",
         }
-        quiet = ("--enable-web-dashboard=false", "--enable-gui-log-window=false")
-        argv = (self._venv / "bin" / "serena", "start-mcp-server", "--project", root, *quiet)
+        flags = ("--enable-web-dashboard=false", "--agent-interface=tools")
+        argv = (self._venv / "bin" / "serena", "start-mcp-server", "--project", root, *flags)
         return Host(argv, "lines", root, env)
 
     def call(self, question: Question) -> tuple[str, dict[str, object]]:
