@@ -14,7 +14,8 @@ const PIP_LAUNCHERS: [(&str, &[&str]); 4] = [
     ("pip3", &[]),
     ("pip", &[]),
     ("python3", &["-I", "-m", "pip"]),
-    ("uv", &["tool", "run", "--no-config", "pip"]),
+    // Its tool commands read the user's configuration, and never a project's.
+    ("uv", &["tool", "run", "pip"]),
 ];
 
 /// One pinned archive.
