@@ -50,6 +50,14 @@ macro_rules! requests {
             $($name(Box<$name>),)*
         }
 
+        impl Request {
+            fn kind(&self) -> &'static str {
+                match self {
+                    $(Self::$name(_) => stringify!($name),)*
+                }
+            }
+        }
+
         $(impl From<$name> for Request {
             fn from(request: $name) -> Self {
                 Self::$name(Box::new(request))
@@ -76,6 +84,17 @@ requests! {
     Recover => Vec<String>,
     Status => DaemonStatus,
     Stop => (),
+}
+
+impl Request {
+    /// What is asked, without a word of any file.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Inspect(request) => &request.method,
+            Self::Relay(request) => request.calls.first().map_or(self.kind(), |call| &call.method),
+            _ => self.kind(),
+        }
+    }
 }
 
 /// Fixes a connection's snapshot. It is sent once; other roots take another connection.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Instant;
 
 use protocol::ipc::{self, Excerpts, Locate, Located, Reply, Request, ToFrontend, ToSupervisor};
 use protocol::{Code, Result, Shown, frame};
@@ -114,6 +115,7 @@ async fn reply(
     progress: Progress<'_>,
 ) -> Reply {
     let snapshot = &view.snapshot;
+    let (began, name) = (Instant::now(), Shown::line(request.name()));
     let answer = match request {
         Request::Survey(_) => view.layout().await.and_then(raw),
         Request::Locate(request) => locate(view, &request).and_then(raw),
@@ -129,6 +131,7 @@ async fn reply(
         tracing::info!("refused: {}", Shown::line(error).clipped(400));
     }
     let revision = snapshot.tree.current().await.ok().map(|index| index.revision);
+    tracing::debug!(request = %name, took = ?began.elapsed(), "answered");
     Reply { answer, revision, missing_layers: snapshot.missing_layers() }
 }
 
