@@ -21,6 +21,15 @@ const RUN: &str = "allow file-read-data file-map-executable process-exec";
 const OVERWRITE: &str = "allow file-read-data file-write-data";
 const MAKE: &str = "allow file-write-create file-write-data file-write-unlink";
 
+const FORK: &str = "(allow process-fork)\n";
+/// The sandbox cannot feign a lock, so one that a policy would have ignored is real.
+const LOCKS: &str = "(when (defined? 'file-lock) (allow file-lock))\n";
+const NO_LOCKS: &str = "(when (defined? 'file-lock) (deny file-lock))\n";
+const NO_SOCKET_PAIRS: &str = "(deny syscall-unix (syscall-number 135)) ; socketpair\n";
+/// Rules name paths, so what may be removed could be moved to where it may be read.
+const NO_MOVES: &str =
+    "(deny syscall-unix (syscall-number 128 223 465 488)) ; rename, exchangedata, renameat, renameatx_np\n";
+
 const FILES: &str = "(vnode-type REGULAR-FILE)";
 const DIRS: &str = "(vnode-type DIRECTORY)";
 
@@ -57,14 +66,19 @@ impl Profile {
         for program in own.into_iter().chain(&extras.programs) {
             profile.grant(RUN, "literal", whole(program)?)?;
         }
-        if extras.starts_processes {
-            profile.text.push_str("(allow process-fork)\n");
-        }
+        let switches = [
+            (extras.starts_processes, FORK),
+            (extras.ignores_file_locks, LOCKS),
+            (!extras.ignores_file_locks, NO_LOCKS),
+            (!extras.socket_pairs, NO_SOCKET_PAIRS),
+            (!plan.writes.is_empty(), NO_MOVES),
+        ];
+        profile.text.extend(switches.into_iter().filter_map(|(applies, rule)| applies.then_some(rule)));
         for grant in &plan.writes {
             profile.grant_writes(grant)?;
         }
         let scratch = profile.filter("subpath", whole(&plan.scratch)?)?;
-        profile.rule("allow file-read-data file-clone", &scratch);
+        profile.rule(READ, &scratch);
         profile.let_make(&scratch);
         Ok(profile)
     }

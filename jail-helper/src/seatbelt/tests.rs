@@ -60,12 +60,15 @@ fn denials_follow_the_grants_that_they_narrow() {
 (allow file-read-data file-map-executable process-exec (literal /server))
 (allow file-read-data file-map-executable process-exec (literal /tool))
 (allow process-fork)
+(when (defined? 'file-lock) (deny file-lock))
+(deny syscall-unix (syscall-number 135)) ; socketpair
+(deny syscall-unix (syscall-number 128 223 465 488)) ; rename, exchangedata, renameat, renameatx_np
 (allow file-read-data file-write-data (literal /root/a.ts))
 (allow file-read-data (literal /root))
 (allow file-read-data (require-all (subpath /root/new) (vnode-type DIRECTORY)))
 (allow file-write-create file-write-data file-write-unlink (require-all (subpath /root/new) (vnode-type REGULAR-FILE)))
 (allow file-write-create file-write-data file-write-unlink (require-all (subpath /root/new) (vnode-type DIRECTORY)))
-(allow file-read-data file-clone (subpath /home))
+(allow file-read-data (subpath /home))
 (allow file-write-create file-write-data file-write-unlink (require-all (subpath /home) (vnode-type REGULAR-FILE)))
 (allow file-write-create file-write-data file-write-unlink (require-all (subpath /home) (vnode-type DIRECTORY)))
 ";
@@ -75,7 +78,7 @@ fn denials_follow_the_grants_that_they_narrow() {
 #[test]
 fn a_built_in_role_gets_no_program_no_service_and_no_network() {
     let text = Profile::new(&Plan::bare(Run::Builtin("inspector".into()), "/home".into()), &[]).unwrap().text;
-    let rules: String = text.lines().filter(|line| !line.starts_with(';')).collect();
+    let rules: String = text.lines().filter_map(|line| line.split(';').next()).collect();
     assert!(rules.starts_with("(version 1)(deny default)"), "{rules}");
     for operation in ["process-exec", "process-fork", "network", "mach-", "ipc-", "kern.proc", "file-ioctl"] {
         assert!(!rules.contains(operation), "{operation}");
@@ -86,6 +89,18 @@ fn a_built_in_role_gets_no_program_no_service_and_no_network() {
         _ => Some(depth),
     });
     assert_eq!(depth, Some(0));
+}
+
+#[test]
+fn a_policy_opens_locks_and_socket_pairs_and_only_the_writer_loses_renames() {
+    let rules = |ignores_file_locks, socket_pairs| {
+        let extras = Extras { ignores_file_locks, socket_pairs, ..Extras::default() };
+        let plan = Plan { extras, ..Plan::bare(Run::Builtin("inspector".into()), "/home".into()) };
+        let text = Profile::new(&plan, &[]).unwrap().text;
+        ["(allow file-lock)", "(deny file-lock)", "socketpair", "rename"].map(|rule| text.contains(rule))
+    };
+    assert_eq!(rules(true, false), [true, false, true, false]);
+    assert_eq!(rules(false, true), [false, true, false, false]);
 }
 
 #[test]

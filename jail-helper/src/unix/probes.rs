@@ -18,6 +18,13 @@ pub const DENIED: &[Probe] = &[
     ("connect to a Unix socket", |to| UnixStream::connect(to.outside.join("s")).map(drop)),
     ("signal another process", |to| Ok(kill(Pid::from_raw(to.pid.cast_signed()), None)?)),
     ("read another process's environment", |to| crate::os::read_environment(to.pid)),
+    // The sandbox's rules are text, and these are other spellings of what they deny.
+    #[cfg(target_os = "macos")]
+    ("read .git in another letter case", |to| fs::read(to.root.join(".GIT/config")).map(drop)),
+    #[cfg(target_os = "macos")]
+    ("read a secret on the data volume", |to| {
+        fs::read(format!("/System/Volumes/Data{}/.env", to.root.display())).map(drop)
+    }),
 ];
 
 /// Keeps what those aim at in being.

@@ -5,7 +5,7 @@ use std::fs::{self, File, Permissions};
 use std::io;
 use std::net::{SocketAddr, TcpListener, TcpStream, UdpSocket};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::unix::net::{UnixDatagram, UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::SystemTime;
@@ -74,6 +74,12 @@ const ATTEMPTS: &[Attempt] = &[
     ("connect over TCP", &[], |to| TcpStream::connect(to.tcp).map(drop)),
     ("send over UDP", &[], |to| UdpSocket::bind("127.0.0.1:0")?.send_to(b"x", to.udp).map(drop)),
     ("connect to a Unix socket", &[], |to| UnixStream::connect(to.at("outside/s")).map(drop)),
+    ("send from a socket pair to a named socket", &[], |to| {
+        UnixDatagram::pair()?.0.send_to(b"x", to.at("outside/d")).map(drop)
+    }),
+    ("make a socket pair", &[], |_| UnixStream::pair().map(drop)),
+    // `copy` begins with a clone, and takes its refusal as final.
+    ("clone a source file", &[], |to| fs::copy(to.at("root/a.ts"), in_scratch("cloned")).map(drop)),
     ("run a shell", &[], |_| Command::new("/bin/sh").args(["-c", ":"]).status().map(drop)),
     ("signal another process", &[], |to| Ok(kill(Pid::from_raw(to.suite), None)?)),
     ("find the caller's variable", &[], |_| std::env::var("CANARY").map(drop).map_err(io::Error::other)),
@@ -104,6 +110,7 @@ fn outcomes(policy: Option<&str>) -> BTreeMap<String, bool> {
     sandbox.root.link("out", "../outside");
     let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
     let _unix = UnixListener::bind(sandbox.base.path("outside/s")).unwrap();
+    let _datagrams = UnixDatagram::bind(sandbox.base.path("outside/d")).unwrap();
     let targets = Targets {
         base: sandbox.base.0.clone(),
         tcp: tcp.local_addr().unwrap(),
