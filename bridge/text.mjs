@@ -1,11 +1,12 @@
 // The compiler counts offsets, and LSP counts lines and columns.
 
+import { sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 /** @typedef {{ line: number, character: number }} Position */
 
-/** @param {string} uri */
-export const pathOf = (uri) => fileURLToPath(uri);
+/** @param {string} uri The compiler spells its path with slashes, on Windows too. */
+export const pathOf = (uri) => fileURLToPath(uri).replaceAll(sep, "/");
 /** @param {string} file */
 export const uriOf = (file) => pathToFileURL(file).href;
 /** @param {string} file */

@@ -21,6 +21,8 @@ const NO_DOWNLOADS: [(&str, &str); 3] =
     [("RUSTUP_AUTO_INSTALL", "0"), ("GOTOOLCHAIN", "local"), ("MISE_NOT_FOUND_AUTO_INSTALL", "false")];
 const PATIENCE: Duration = Duration::from_secs(10);
 const SHIM_BYTES: u64 = 2048;
+/// Past the first header of a program that is built for two architectures.
+const XCODE_SHIM_BYTES: u64 = 1 << 17;
 
 pub struct Finder {
     pub programs: Programs,
@@ -92,6 +94,11 @@ impl Finder {
         if !self.programs.trusts(&path) {
             return None;
         }
+        if cfg!(target_os = "macos") && path.starts_with("/usr/bin") && is_xcode_shim(&path) {
+            // Where no tools are installed, `xcrun` would open a dialog that offers them.
+            self.ask("/usr/bin/xcode-select".as_ref(), &["-p"]).await.filter(|tools| tools.is_dir())?;
+            return self.ask("/usr/bin/xcrun".as_ref(), &["--find".as_ref(), path.file_name()?]).await;
+        }
         match self.manager_of(&path) {
             Some(manager) => self.ask(&manager?, &["which".as_ref(), path.file_name()?]).await,
             None => Some(path),
@@ -126,6 +133,13 @@ impl Finder {
         let printed = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
         Some(printed.lines().next()?.into())
     }
+}
+
+/// Every Mac has these in `/usr/bin`. They load one library, which finds the real tool and runs it.
+fn is_xcode_shim(program: &Path) -> bool {
+    let mut head = Vec::new();
+    let _ = File::open(program).and_then(|file| file.take(XCODE_SHIM_BYTES).read_to_end(&mut head));
+    String::from_utf8_lossy(&head).contains("/usr/lib/libxcselect.dylib")
 }
 
 /// `${program}/../lib` is meant by its spelling: the kernel would refuse to step out of a file.
