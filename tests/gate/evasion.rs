@@ -152,6 +152,50 @@ fn no_encoding_makes_text_a_binary() {
 }
 
 #[test]
+fn no_binary_and_no_nul_hides_a_secret() {
+    let sandbox = repository();
+    let wide = |seed, width: usize| -> Vec<u8> {
+        format!("#\n{}", leak(seed))
+            .bytes()
+            .flat_map(|byte| [byte, 0, 0, 0].into_iter().take(width))
+            .collect()
+    };
+    let after = |start: &[u8], rest: &[u8]| [start, rest].concat();
+    let files = [
+        ("a", after(b"\xff\0\n", leak(1).as_bytes())),
+        ("b.png", after(b"\x89PNG\0", &[&[0xff; 9000][..], b"\n", leak(2).as_bytes()].concat())),
+        ("c.dll", after(b"MZ\x90\0", &wide(3, 2))),
+        ("d.txt", wide(4, 2)),
+        ("e.txt", after(b"\0", &wide(5, 2))),
+        ("f.txt", after(b"\xff\xfe\0\0", &wide(6, 4))),
+    ];
+    files.iter().for_each(|(name, bytes)| sandbox.root.write(name, bytes));
+    let found = files.each_ref().map(|(name, _)| format!("block secret {name}:2"));
+    let found = found.each_ref().map(String::as_str);
+    found_every_way(&sandbox, &found);
+    check(&sandbox, &["--base", "HEAD"], "pass", &[]);
+    files.iter().for_each(|(name, _)| sandbox.root.write(name, b"\xff\0"));
+    commit_all(&sandbox);
+    check(&sandbox, &[], "pass", &[]);
+    check(&sandbox, &["--base", "main"], "fail", &found);
+}
+
+#[test]
+fn a_binary_too_large_to_search_passes_only_in_a_known_format() {
+    let sandbox = repository();
+    sandbox.configure("[limits]\nfile_mb = 1");
+    for name in ["blob", "photo.JPG", "release.tar.gz"] {
+        sandbox.root.write(name, b"\xff\0".repeat(1 << 20));
+    }
+    commit_all(&sandbox);
+    for args in EVERY_WAY {
+        let report = check(&sandbox, args, "untrusted", &[]);
+        assert_eq!(skipped(&report, true), ["blob"]);
+        assert_eq!(skipped(&report, false), ["photo.JPG", "release.tar.gz"]);
+    }
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn odd_names_hide_nothing() {
     use std::ffi::OsStr;

@@ -12,7 +12,9 @@ mod subject;
 mod workflow;
 
 pub use auto_run::is_loaded_by_host;
-pub use content::{InputOptions, flags_quoted_text, is_prose, redact, validate_input, validate_input_with};
+pub use content::{
+    InputOptions, flags_quoted_text, is_prose, redact, scan_secrets, validate_input, validate_input_with,
+};
 pub use link::scan_link;
 pub use rule::{EntryPoint, Example, Hit, Level, Rule};
 pub use shell::validate_shell;

@@ -1,7 +1,8 @@
 //! Reads a file or a blob, and tells text from binaries.
 
 use std::borrow::Cow;
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
@@ -34,58 +35,78 @@ const BINARY_EXTENSIONS: &[&str] = &[
     "a", "bin", "bmp", "dat", "db", "dbf", "gif", "ico", "img", "iso", "jpeg", "jpg", "mov", "mp3", "mp4", "png",
     "rlib", "sqlite", "sqlite3", "tif", "tiff", "wasm", "wav", "zip",
 ];
+/// Other media, archives, compiled code and weights, which honest projects keep at any size.
+#[rustfmt::skip]
+const BULKY_EXTENSIONS: &[&str] = &[
+    "7z", "aar", "apk", "avi", "avif", "blend", "bz2", "ckpt", "deb", "dll", "dmg", "docx", "dylib", "exe", "fbx",
+    "flac", "gguf", "glb", "gz", "h5", "heic", "jar", "lib", "m4a", "mkv", "node", "npy", "npz", "ogg", "onnx",
+    "otf", "parquet", "pdf", "pptx", "psd", "pt", "pth", "rar", "rpm", "so", "tflite", "tgz", "ttc", "ttf", "war",
+    "webm", "webp", "whl", "xlsx", "xz", "zst",
+];
 
-pub enum Unread {
-    Binary,
-    /// Completes the sentence "FILE was not examined: …".
-    Because(String),
+/// Content of which at least the start is read. Its errors complete "FILE was not examined: …".
+pub struct Opened {
+    start: Vec<u8>,
+    rest: Option<File>,
+    size: u64,
+    max_bytes: u64,
 }
 
-impl From<io::Error> for Unread {
-    fn from(error: io::Error) -> Self {
-        Self::Because(disk::reason(&error))
-    }
-}
-
-/// What a reader wants of a file.
-#[derive(Clone, Copy)]
-pub struct Wanted<'a> {
-    pub max_bytes: u64,
-    /// The file's path, if a binary of that name is of no use.
-    pub only_text: Option<&'a str>,
-}
-
-impl Wanted<'_> {
-    pub fn file(self, file: &Path) -> Result<Vec<u8>, Unread> {
-        let (file, metadata) = disk::open(file)?;
-        self.read(file, metadata.len())
+impl Opened {
+    pub fn file(path: &Path, max_bytes: u64) -> Result<Self, String> {
+        let (mut file, metadata) = disk::open(path).map_err(|error| disk::reason(&error))?;
+        let mut start = vec![0; metadata.len().min(HEAD_BYTES as u64) as usize];
+        file.read_exact(&mut start).map_err(|error| disk::reason(&error))?;
+        Ok(Self { start, rest: Some(file), size: metadata.len(), max_bytes })
     }
 
-    pub fn read(self, mut input: impl Read, size: u64) -> Result<Vec<u8>, Unread> {
-        let mut bytes = vec![0; size.min(HEAD_BYTES as u64) as usize];
-        input.read_exact(&mut bytes)?;
-        if self.only_text.is_some_and(|path| is_binary(path, &bytes)) {
-            return Err(Unread::Binary);
+    pub fn blob(bytes: Vec<u8>, max_bytes: u64) -> Self {
+        Self { size: bytes.len() as u64, start: bytes, rest: None, max_bytes }
+    }
+
+    pub fn is_binary(&self, path: &str) -> bool {
+        is_binary(path, &self.start[..self.start.len().min(HEAD_BYTES)])
+    }
+
+    /// Whether it is too large to read, and of a kind that may well be.
+    pub fn is_bulky(&self, path: &str) -> bool {
+        let extension = extension(path);
+        self.size > self.max_bytes
+            && BINARY_EXTENSIONS.iter().chain(BULKY_EXTENSIONS).any(|known| *known == extension)
+    }
+
+    pub fn bytes(self) -> Result<Vec<u8>, String> {
+        let Self { start: mut bytes, rest, size, max_bytes } = self;
+        if size > max_bytes {
+            return Err(too_large(max_bytes));
         }
-        if size > self.max_bytes {
-            return Err(self.too_large());
+        if let Some(mut file) = rest {
+            let done = bytes.len();
+            bytes.resize(size as usize, 0);
+            file.read_exact(&mut bytes[done..]).map_err(|error| disk::reason(&error))?;
         }
-        let head = bytes.len();
-        bytes.resize(size as usize, 0);
-        input.read_exact(&mut bytes[head..])?;
         Ok(bytes)
     }
 
-    pub fn too_large(self) -> Unread {
-        Unread::Because(format!("it is larger than {} MB (limits.file_mb)", self.max_bytes / MEGABYTE))
+    /// As an editor reads it, and the same whatever the checkout's line endings.
+    pub fn text(self) -> Result<String, String> {
+        Ok(UTF_8.decode(&self.bytes()?).0.replace("\r\n", "\n"))
     }
+}
+
+pub fn too_large(max_bytes: u64) -> String {
+    format!("it is larger than {} MB (limits.file_mb)", max_bytes / MEGABYTE)
+}
+
+fn extension(path: &str) -> String {
+    path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
 }
 
 fn is_binary(path: &str, head: &[u8]) -> bool {
     if memchr::memchr(0, head).is_none() || head.starts_with(b"#!") || Encoding::for_bom(head).is_some() {
         return false;
     }
-    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
+    let extension = extension(path);
     let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
     let has_binary_name = BINARY_EXTENSIONS.contains(&extension.as_str());
     let name = path.rsplit('/').next().unwrap_or_default().trim_start_matches('.').to_ascii_lowercase();

@@ -1,11 +1,13 @@
 //! Applies the rules to one entry.
 
+use std::collections::HashSet;
+
 use protocol::scan::{BINARY, Category};
 use rules::Level;
 
-use super::content::{self, Unread};
 use super::files::{Content, Entry, Files, Resolved};
 use super::found::{Found, Outcome};
+use super::{content, strings};
 use crate::secrets::Secrets;
 
 pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Outcome {
@@ -29,16 +31,10 @@ pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Ou
         Content::Alias => files.target(path).map(|(_, target)| &target.content),
         own => Some(own),
     };
-    match content.map(|content| files.bytes(content, Some(name))) {
-        None => {}
-        Some(Ok(bytes)) => {
-            (outcome.files, outcome.bytes) = (1, bytes.len() as u64);
-            outcome.found.extend(content::readings(&bytes).flat_map(|reading| text(files, name, &reading)));
-        }
-        Some(Err(Unread::Binary)) => outcome.skip(name, BINARY, false),
-        Some(Err(Unread::Because(reason))) => {
-            outcome.skip(name, reason, !entry.ignored || rules::is_loaded_by_host(name));
-        }
+    if let Some(content) = content
+        && let Err(reason) = read(files, name, content, entry.ignored, &mut outcome)
+    {
+        outcome.skip(name, reason, !entry.ignored || rules::is_loaded_by_host(name));
     }
     // An ignored `.env` is where a secret belongs.
     for found in
@@ -47,6 +43,38 @@ pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Ou
         found.level = Level::Info;
     }
     outcome
+}
+
+fn read(
+    files: &Files,
+    path: &str,
+    content: &Content,
+    ignored: bool,
+    outcome: &mut Outcome,
+) -> Result<(), String> {
+    let opened = files.open(content)?;
+    if opened.is_binary(path) {
+        // Ignored build output can be vast, and a secret there would only be a note.
+        if !ignored && !opened.is_bulky(path) {
+            outcome.found.extend(embedded_secrets(path, &opened.bytes()?));
+        }
+        outcome.skip(path, BINARY, false);
+        return Ok(());
+    }
+    let bytes = opened.bytes()?;
+    (outcome.files, outcome.bytes) = (1, bytes.len() as u64);
+    outcome.found.extend(content::readings(&bytes).flat_map(|reading| text(files, path, &reading)));
+    if memchr::memchr(0, &bytes).is_some() {
+        let known: HashSet<_> = outcome.found.iter().map(|found| found.content).collect();
+        let embedded = embedded_secrets(path, &bytes).into_iter();
+        outcome.found.extend(embedded.filter(|found| !known.contains(&found.content)));
+    }
+    Ok(())
+}
+
+fn embedded_secrets(path: &str, bytes: &[u8]) -> Vec<Found> {
+    let strings = strings::of(bytes);
+    Found::of_hits(path, &strings, rules::scan_secrets(path, &strings))
 }
 
 pub fn text(files: &Files, path: &str, text: &str) -> Vec<Found> {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 
-use super::content::{self, Unread, Wanted};
+use super::content::{self, Opened};
 use crate::git::objects::{Leaf, Objects};
 
 /// As in Linux.
@@ -161,22 +161,18 @@ impl<'a> Files<'a> {
         self.entries.get_key_value(&path)
     }
 
-    /// With `only_text`, a binary of that name is not read.
-    pub fn bytes(&self, content: &Content, only_text: Option<&str>) -> Result<Vec<u8>, Unread> {
-        let wanted = Wanted { max_bytes: self.max_bytes, only_text };
+    pub fn open(&self, content: &Content) -> Result<Opened, String> {
         match (content, self.objects) {
-            (Content::File(file), _) => wanted.file(file),
+            (Content::File(file), _) => Opened::file(file, self.max_bytes),
             (Content::Blob(id), Some(objects)) => {
-                let absent =
-                    |_| Unread::Because("this clone lacks its content; clone without --filter".into());
+                let absent = |_| "this clone lacks its content; clone without --filter".to_owned();
                 if objects.size(*id).map_err(absent)? > self.max_bytes.max(MAX_BLOB_BYTES) {
-                    return Err(wanted.too_large());
+                    return Err(content::too_large(self.max_bytes));
                 }
-                let blob = objects.blob(*id).map_err(absent)?;
-                wanted.read(&blob[..], blob.len() as u64)
+                Ok(Opened::blob(objects.blob(*id).map_err(absent)?, self.max_bytes))
             }
-            (Content::Unreadable(reason), _) => Err(Unread::Because(reason.clone())),
-            _ => Err(Unread::Because(crate::disk::NOT_REGULAR.into())),
+            (Content::Unreadable(reason), _) => Err(reason.clone()),
+            _ => Err(crate::disk::NOT_REGULAR.into()),
         }
     }
 
@@ -199,7 +195,7 @@ impl rules::Repository for Files<'_> {
     fn read(&self, path: &str) -> Option<String> {
         let (real, entry) = self.target(path.as_bytes())?;
         self.followed.lock().unwrap_or_else(PoisonError::into_inner).insert(real.clone());
-        let bytes = self.bytes(&entry.content, None).ok()?;
+        let bytes = self.open(&entry.content).and_then(Opened::bytes).ok()?;
         Some(content::readings(&bytes).collect::<Vec<_>>().join("\n"))
     }
 }

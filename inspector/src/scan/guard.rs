@@ -10,8 +10,7 @@ use protocol::{Code, Error, Result};
 use rules::Level;
 
 use super::change::Change;
-use super::content;
-use super::files::{Content, Entry, Files};
+use super::files::{Content, Files};
 use super::found::{Found, Outcome, Rule};
 use crate::classifier::Classifier;
 use crate::positions::Checkpoints;
@@ -156,11 +155,9 @@ fn span_in(text: &str, part: &str) -> std::ops::Range<usize> {
     start..start + part.len()
 }
 
-/// With one kind of line ending, so that the windows are the same in every checkout.
 fn read(files: &Files, path: &[u8]) -> Option<String> {
-    let (_, Entry { content, .. }) = files.target(path)?;
-    let bytes = files.bytes(content, Some(&String::from_utf8_lossy(path))).ok()?;
-    Some(content::readings(&bytes).next()?.replace("\r\n", "\n"))
+    let opened = files.open(&files.target(path)?.1.content).ok()?;
+    if opened.is_binary(&String::from_utf8_lossy(path)) { None } else { opened.text().ok() }
 }
 
 fn unusable(error: anyhow::Error) -> Error {

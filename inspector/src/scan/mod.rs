@@ -11,6 +11,7 @@ mod judge;
 mod policy;
 mod range;
 mod scope;
+mod strings;
 mod working_tree;
 
 use std::path::Path;

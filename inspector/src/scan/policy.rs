@@ -9,10 +9,11 @@ use rules::Level;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::content::{self, Unread, Wanted};
+use super::content::Opened;
 use super::files::Files;
 use super::found::{Found, Rule};
 use super::scope;
+use crate::disk;
 use crate::positions::Checkpoints;
 
 const CHANGED: Rule = Rule::new(
@@ -103,9 +104,11 @@ impl Policy {
             },
             (PolicySource::Inside(file), ..) => {
                 let name = file.strip_prefix(sides.top).unwrap_or(file).to_string_lossy();
-                let wanted = Wanted { max_bytes: sides.max_bytes, only_text: None };
-                let bytes = file.real_path().map_err(Unread::from).and_then(|file| wanted.file(&file));
-                Self::from_text(&name, Some(decode(bytes)))?
+                let file = file.real_path().map_err(|error| disk::reason(&error));
+                Self::from_text(
+                    &name,
+                    Some(file.and_then(|file| Opened::file(&file, sides.max_bytes)?.text())),
+                )?
             }
             (PolicySource::Base, _, Some((tip, _))) => {
                 Self::from_text(POLICY_FILE, text_of(tip, POLICY_FILE))?
@@ -193,16 +196,8 @@ fn change_of(name: &str, before: &Files, after: &Files) -> Option<Found> {
 
 fn text_of(files: &Files, name: &str) -> Option<Result<String, String>> {
     match files.target(name.as_bytes()) {
-        Some((_, entry)) => Some(decode(files.bytes(&entry.content, None))),
+        Some((_, entry)) => Some(files.open(&entry.content).and_then(Opened::text)),
         None => files.entries.contains_key(name.as_bytes()).then(|| Err("it is a symlink to no file".into())),
-    }
-}
-
-fn decode(bytes: Result<Vec<u8>, Unread>) -> Result<String, String> {
-    match bytes {
-        Ok(bytes) => Ok(content::readings(&bytes).next().unwrap_or_default().replace("\r\n", "\n")),
-        Err(Unread::Because(reason)) => Err(reason),
-        Err(Unread::Binary) => Err(protocol::scan::BINARY.into()),
     }
 }
 

@@ -61,6 +61,13 @@ pub(crate) fn scan(path: &str, text: &str) -> Vec<Hit> {
     findings.into_hits()
 }
 
+/// The hits of the secret rules alone.
+pub fn scan_secrets(path: &str, text: &str) -> Vec<Hit> {
+    let mut findings = Findings::default();
+    secret::judge(text, Place::of(path), secret::find(text), &mut findings);
+    findings.into_hits()
+}
+
 /// Whether a file of this name holds documentation or instructions, rather than code or data.
 pub fn is_prose(path: &str) -> bool {
     Place::of(path).kind == Kind::Prose
