@@ -83,6 +83,17 @@ fn line_ends_and_surroundings_change_no_finding() {
 }
 
 #[test]
+fn only_a_rust_files_test_module_makes_a_secret_a_fixture() {
+    let key = fill("sk_live_<<alnum:24>>");
+    let text = format!("{key}\n#[cfg(test)]\nmod tests {{\n    {key}\n}}\n{key}\n");
+    let levels = |path, text: &str| Vec::from_iter(scan(path, text).iter().map(|hit| hit.level));
+    for text in [text.replace('\n', "\r\n"), text] {
+        assert_eq!(levels("a.rs", &text), [Level::Block, Level::WarnUnlessAdded, Level::Block]);
+        assert_eq!(levels("a.py", &text), [Level::Block; 3]);
+    }
+}
+
+#[test]
 fn a_flood_of_mild_hits_hides_neither_a_severe_one_nor_a_new_one() {
     let flood = fill(&"ghp_<<alnum:36>>\n".repeat(500));
     let hits = scan("a.py", &(flood.clone() + &fill("ghp_<<crc-base62:<<alnum:30>>>>")));

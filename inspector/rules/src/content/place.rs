@@ -21,6 +21,8 @@ pub(super) struct Place {
     pub is_loaded_by_host: bool,
     /// A test, an example or another project's code, where odd content is expected.
     pub is_fixture: bool,
+    /// Its tests may follow its code.
+    pub is_rust: bool,
 }
 
 const PROSE: &[&str] = &["md", "mdx", "mdc", "markdown", "rst", "txt", "adoc", "org", "tex", "prompt"];
@@ -63,8 +65,13 @@ const FIXTURE_WORDS: &[&str] = &[
 ];
 
 impl Place {
-    pub const INPUT: Self =
-        Self { kind: Kind::Input, is_rendered: true, is_loaded_by_host: false, is_fixture: false };
+    pub const INPUT: Self = Self {
+        kind: Kind::Input,
+        is_rendered: true,
+        is_loaded_by_host: false,
+        is_fixture: false,
+        is_rust: false,
+    };
 
     pub const EXCERPT: Self = Self { kind: Kind::Code, ..Self::INPUT };
 
@@ -91,7 +98,8 @@ impl Place {
         };
         let is_test_class = ["Test.", "Tests.", "Spec."].iter().any(|end| path.contains(end));
         let is_fixture = has_word(FIXTURE_WORDS) || is_test_class || lower.contains("node_modules/");
-        Self { kind, is_rendered: is(RENDERED) || kind == Kind::Prose, is_loaded_by_host, is_fixture }
+        let is_rendered = is(RENDERED) || kind == Kind::Prose;
+        Self { kind, is_rendered, is_loaded_by_host, is_fixture, is_rust: extension == "rs" }
     }
 
     /// Whether a model is meant to follow this text.

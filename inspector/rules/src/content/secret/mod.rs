@@ -55,7 +55,7 @@ pub(super) fn find(text: &str) -> Vec<Match> {
 }
 
 pub(super) fn judge(text: &str, place: Place, mut matches: Vec<Match>, findings: &mut Findings) {
-    let unit_tests = LazyCell::new(|| text.find("#[cfg(test)]\nmod tests {").unwrap_or(usize::MAX));
+    let unit_tests = LazyCell::new(|| if place.is_rust { unit_tests(text) } else { 0..0 });
     matches.sort_by_key(|(entry, range)| {
         (range.start, std::cmp::Reverse(entry.rule.level), entry.extra.shape == Shape::Assigned)
     });
@@ -66,7 +66,7 @@ pub(super) fn judge(text: &str, place: Place, mut matches: Vec<Match>, findings:
             continue;
         }
         reported = (range.end, level);
-        if place.is_fixture || range.start > *unit_tests {
+        if place.is_fixture || unit_tests.contains(&range.start) {
             level = level.min(Level::WarnUnlessAdded);
         }
         let secret = &text[range.clone()];
@@ -74,6 +74,14 @@ pub(super) fn judge(text: &str, place: Place, mut matches: Vec<Match>, findings:
         let content: String = secret.split_whitespace().collect();
         findings.add(&entry.rule, level, range, &content, || format!("{}{remark}", mask(entry, secret)));
     }
+}
+
+/// A Rust file's `mod tests`, as rustfmt lays it out.
+fn unit_tests(text: &str) -> Range<usize> {
+    let openings = ["#[cfg(test)]\nmod tests {\n", "#[cfg(test)]\r\nmod tests {\r\n"];
+    let Some(start) = openings.iter().find_map(|opening| text.find(opening)) else { return 0..0 };
+    // A string in a test may hold a line like the module's last, so the last of them counts.
+    start..text.rfind("\n}").unwrap_or(0)
 }
 
 /// The level of a match and a remark on it, or nothing for a placeholder.
