@@ -122,6 +122,8 @@ fn a_sparse_checkout_and_a_submodule_hide_no_change() {
     Tree(root.path("sub")).commit("Inner");
     root.commit("Add a submodule");
     assert_eq!(skipped(&check(&sandbox, &BASE, "untrusted", &[]), true), ["sub"]);
+    sandbox.base.write("policy.toml", "version = 1\nexclude = ['sub/']");
+    check(&sandbox, &["--base", "main", "--policy", "../policy.toml"], "pass", &[]);
     check(&sandbox, &[], "fail", &["block secret far/a.py:1", "block secret sub/a.py:1"]);
     merge(&sandbox);
     check(&sandbox, &BASE, "pass", &[]);
@@ -157,11 +159,11 @@ fn a_base_that_no_fetch_would_bring_has_its_own_remedy() {
     assert!(refusal(&["--base="]).contains("is empty"));
     assert!(refusal(&["--base=main..change"]).contains("is a range"));
 
-    sandbox.base.git(&["clone", "-q", "--shared", "root", "shared"]);
-    let args = ["../shared", "--base=origin/main"];
+    sandbox.base.git(&["clone", "-q", "--shared", "root", "borrower"]);
+    let args = ["../borrower", "--base=origin/main"];
     assert!(refusal(&args).contains("`git repack -a -d`"));
-    sandbox.base.git(&["-C", "shared", "repack", "-a", "-d"]);
-    std::fs::remove_file(sandbox.base.path("shared/.git/objects/info/alternates")).unwrap();
+    sandbox.base.git(&["-C", "borrower", "repack", "-a", "-d"]);
+    std::fs::remove_file(sandbox.base.path("borrower/.git/objects/info/alternates")).unwrap();
     check(&sandbox, &args, "pass", &[]);
 }
 

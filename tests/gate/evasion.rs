@@ -245,6 +245,22 @@ fn symlinks_hide_neither_a_hook_nor_a_way_out() {
 }
 
 #[test]
+fn a_flood_of_symlinks_in_an_excluded_directory_hides_no_hook() {
+    let sandbox = sandbox!(PROJECT);
+    let root = &sandbox.root;
+    root.write("docs/settings.json", HOOK);
+    root.link(".claude", "docs");
+    sandbox.base.write("policy.toml", "version = 1\nexclude = ['x/']");
+    let args = ["--policy", "../policy.toml"];
+    check(&sandbox, &args, "untrusted", &["review auto-run .claude/settings.json:1"]);
+    for number in 0..1500 {
+        root.write(&format!("x/d/{number}"), "");
+        root.link(&format!("x/{number}"), "d");
+    }
+    assert_eq!(skipped(&check(&sandbox, &args, "untrusted", &[]), true), ["."]);
+}
+
+#[test]
 fn a_broken_index_or_a_fifo_neither_hangs_nor_passes() {
     let sandbox = repository();
     succeed(std::process::Command::new("mkfifo").arg(sandbox.root.path(".mcp.json")));

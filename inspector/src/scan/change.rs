@@ -39,6 +39,9 @@ impl Change<'_> {
             all.add(outcome);
             old.extend(unchanged);
         }
+        if self.head.lacks_aliases {
+            all.skip("", "symlinks give its files too many names", true);
+        }
         old.extend(self.take_moved(&mut all.found));
         (all, old)
     }
@@ -57,7 +60,8 @@ impl Change<'_> {
             return None;
         }
         let mut outcome = Outcome::default();
-        match self.scope.exclusion(path) {
+        let is_dir = matches!(entry.content, Content::Submodule | Content::Dependencies);
+        match self.scope.exclusion_as(path, is_dir) {
             Some(reason) => outcome.skip(name, reason, false),
             None if entry.content == Content::Submodule && self.base.is_some() => {
                 outcome.skip(name, "it is a submodule whose commit changed; gate it by itself", true);

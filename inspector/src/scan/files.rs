@@ -73,6 +73,8 @@ pub enum Resolved {
 
 pub struct Files<'a> {
     pub entries: Entries,
+    /// Symlinks add more names than are looked at, so any file may have one that is missing.
+    pub lacks_aliases: bool,
     objects: Option<&'a Objects>,
     max_bytes: u64,
     /// Files that a rule followed a command into.
@@ -81,15 +83,19 @@ pub struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(entries: Entries, objects: Option<&'a Objects>, max_bytes: u64) -> Self {
-        let mut files = Self { entries, objects, max_bytes, followed: Mutex::default() };
-        for (path, entry) in files.aliases() {
+        let mut files =
+            Self { entries, lacks_aliases: false, objects, max_bytes, followed: Mutex::default() };
+        let aliases;
+        (aliases, files.lacks_aliases) = files.aliases();
+        for (path, entry) in aliases {
             files.entries.entry(path).or_insert(entry);
         }
         files
     }
 
-    /// A host finds `.claude/settings.json` just as well if `.claude` is a symlink.
-    fn aliases(&self) -> Vec<(Vec<u8>, Entry)> {
+    /// A host finds `.claude/settings.json` just as well if `.claude` is a symlink. Also says whether
+    /// it stopped short.
+    fn aliases(&self) -> (Vec<(Vec<u8>, Entry)>, bool) {
         let is_link = |entry: &Entry| matches!(entry.content, Content::Link(_));
         let links = self.entries.iter().filter(|(_, entry)| is_link(entry));
         let mut pending: Vec<_> = links.map(|(path, _)| (path.clone(), vec![path])).collect();
@@ -98,12 +104,10 @@ impl<'a> Files<'a> {
             let Resolved::Inside(dir) = self.resolve(&link) else { continue };
             for (path, entry) in self.beneath(&dir) {
                 seen += 1;
-                let alias = [&link, &b"/"[..], &path[dir.len() + usize::from(!dir.is_empty())..]].concat();
                 if seen > MAX_ALIASES {
-                    let reason = "symlinks give its files too many names".into();
-                    aliases.push((alias, Entry::new(Content::Unreadable(reason))));
-                    return aliases;
+                    return (aliases, true);
                 }
+                let alias = [&link, &b"/"[..], &path[dir.len() + usize::from(!dir.is_empty())..]].concat();
                 if rules::is_loaded_by_host(&String::from_utf8_lossy(&alias)) {
                     aliases.push((
                         alias.clone(),
@@ -115,7 +119,7 @@ impl<'a> Files<'a> {
                 }
             }
         }
-        aliases
+        (aliases, false)
     }
 
     pub fn beneath(&self, dir: &[u8]) -> impl Iterator<Item = (&Vec<u8>, &Entry)> {

@@ -91,9 +91,10 @@ pub struct Sides<'a> {
 impl Policy {
     pub fn load(source: &PolicySource, sides: &Sides) -> Result<Self> {
         let in_tree = match source {
-            PolicySource::Inside(file) => file.strip_prefix(sides.top).ok().and_then(Path::to_str),
+            PolicySource::Inside(file) => file.strip_prefix(sides.top).ok().map(protocol::slashed),
             _ => None,
         };
+        let in_tree = in_tree.as_deref();
         let mut policy = match (source, in_tree, sides.base) {
             (PolicySource::Outside { name, text }, ..) => Self::parse(name, text)?,
             (PolicySource::Inside(_), Some(name), Some((tip, _))) => match text_of(tip, name) {

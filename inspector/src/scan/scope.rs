@@ -26,9 +26,14 @@ impl Scope {
 
     /// Completes the sentence "FILE was not examined: …".
     pub fn exclusion(&self, path: &[u8]) -> Option<String> {
+        self.exclusion_as(path, false)
+    }
+
+    /// A pattern that ends with a slash matches only a directory.
+    pub fn exclusion_as(&self, path: &[u8], is_dir: bool) -> Option<String> {
         let path = Some(path_of(path)).filter(|path| path.is_relative())?;
         self.exclusions.iter().find_map(|(whose, patterns)| {
-            let found = patterns.matched_path_or_any_parents(path, false);
+            let found = patterns.matched_path_or_any_parents(path, is_dir);
             let pattern = found.inner().filter(|_| found.is_ignore())?;
             Some(format!("{whose} `{}` excludes it", pattern.original()))
         })
