@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use globset::{Glob, GlobSet};
 use protocol::inspect::SecretNames;
 
-/// The secret list, compiled at its first use.
+/// The secret list, compiled at its first use. The supervisor has checked its patterns.
 #[derive(Default)]
 pub struct Secrets {
     names: SecretNames,
@@ -26,7 +26,7 @@ impl Secrets {
         let [secret, exempt] =
             self.compiled.get_or_init(|| [&self.names.secret, &self.names.exempt].map(compile));
         let path = String::from_utf8_lossy(path).to_lowercase();
-        path.rsplit(['/', '\\']).next().is_some_and(|name| secret.is_match(name) && !exempt.is_match(name))
+        path.rsplit('/').next().is_some_and(|name| secret.is_match(name) && !exempt.is_match(name))
     }
 
     pub fn matches_file(&self, file: &Path) -> bool {

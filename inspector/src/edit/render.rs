@@ -95,7 +95,6 @@ mod tests {
     use std::fs;
 
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
     use protocol::edit::Plan;
 
     use super::*;
@@ -121,7 +120,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 60, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+        #![proptest_config(ProptestConfig { cases: 60, ..crate::testing::seeded() })]
 
         #[test]
         fn git_applies_every_diff_from_a_subdirectory(

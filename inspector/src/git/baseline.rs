@@ -12,7 +12,8 @@ use protocol::{Code, Result};
 use super::store::{Store, unreadable};
 use crate::disk;
 
-const MAX_RULES_BYTES: u64 = 1 << 20;
+/// Of a file of ignore rules or attributes.
+pub const MAX_RULES_BYTES: u64 = 1 << 20;
 /// By which of base (1), ours (2) and theirs (4) exist.
 const CONFLICTS: [&str; 8] = ["", "DD", "AU", "UD", "UA", "DU", "AA", "UU"];
 
@@ -30,7 +31,7 @@ pub fn staged(store: &Store) -> Result<(Vec<Staged>, (i64, i64))> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Default::default()),
         metadata => metadata.map_err(|_| unreadable("the index"))?,
     };
-    let index = super::whole_index(&dir.join("index")).map_err(|_| unreadable("the index"))?;
+    let index = super::index::read(&dir.join("index")).map_err(|_| unreadable("the index"))?;
     // A crafted name must not lead the comparison out of the working tree.
     let is_plain =
         |part: &[u8]| ![&b""[..], b".", b"..", b".git"].iter().any(|name| part.eq_ignore_ascii_case(name));

@@ -6,9 +6,10 @@ use protocol::git::{Change, Detail, Diff, Edit, Omission, Side, Status, is_under
 use protocol::inspect::Options;
 
 use super::listing::{self, Blobs, Listing, Pair, TYPE_BITS};
-use super::secrets::{Moved, Secrets};
+use super::secrets::Moved;
 use super::store::{Store, parse_id};
 use super::{baseline, patch, renames};
+use crate::secrets::Secrets;
 
 /// Escaped as JSON, this still fits a frame.
 const MAX_PATCH_BYTES: usize = 12 << 20;
@@ -19,7 +20,7 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<Change>> {
     let blobs = Blobs { store: &store, max_file_bytes: options.max_file_bytes };
     let (listings, conflicts) = list(&blobs, old, new)?;
     let mut pairs = listing::pair(listings);
-    let secrets = Secrets::new(&options.secrets)?;
+    let secrets = Secrets::new(options.secrets.clone());
     let moved = (detail != Detail::Names).then(|| Moved::among(&pairs, &secrets, &blobs));
     pairs.retain(|pair| is_under(&pair.file, &under));
     renames::detect(&blobs, &mut pairs);
@@ -74,7 +75,7 @@ fn list(blobs: &Blobs, old: Side, new: Side) -> Result<([Listing; 2], Vec<String
     let list = |side: Side| {
         let mut listing = match side {
             Side::Index | Side::Worktree(_) => listing::of_index(store, &index)?,
-            _ => listing::of_tree(store, tree(&side)?)?,
+            _ => listing::of_tree(store, tree(&side)?, &[])?,
         };
         if let Side::Worktree(files) = side {
             listing::overlay(blobs, &mut listing, files)?;

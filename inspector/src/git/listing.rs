@@ -12,14 +12,11 @@ use protocol::{Code, Result};
 
 use super::baseline::Staged;
 use super::endings;
-use super::store::{Store, parse_id, unreadable};
+use super::store::{Store, parse_id};
+use super::trees::{self, Leaf};
 
 pub const TYPE_BITS: u32 = 0o170000;
 pub const FILE_TYPE: u32 = 0o100000;
-const TREE_MODE: u32 = 0o040000;
-/// A few trees that repeat each other can spell any number of names.
-const MAX_NAME_BYTES: usize = 200 << 20;
-const MAX_TREE_BYTES: u64 = 64 << 20;
 
 pub type Listing = BTreeMap<BString, Version>;
 
@@ -70,52 +67,23 @@ impl Blobs<'_> {
 }
 
 /// What two trees hold, without the subtrees and files that they share.
-pub fn of_trees(store: &Store, trees: [Option<ObjectId>; 2]) -> Result<[Listing; 2]> {
-    let (mut listings, mut name_bytes) = (<[Listing; 2]>::default(), 0);
-    let mut pending = vec![(BString::default(), trees)];
-    while let Some((prefix, trees)) = pending.pop() {
-        let mut entries: BTreeMap<BString, [Option<(u32, ObjectId)>; 2]> = BTreeMap::new();
-        for (side, id) in trees.into_iter().enumerate().filter_map(|(side, id)| Some((side, id?))) {
-            let damaged = || unreadable(format!("tree {id}"));
-            if store.size(id).is_some_and(|size| size > MAX_TREE_BYTES) {
-                return Err(damaged());
-            }
-            for entry in store.repo.find_tree(id).map_err(|_| damaged())?.iter() {
-                let entry = entry.map_err(|_| damaged())?;
-                let slash: &[u8] = if entry.mode().is_tree() { b"/" } else { b"" };
-                let name = [prefix.as_slice(), entry.filename(), slash].concat();
-                name_bytes += name.len() + size_of::<Version>();
-                if name_bytes > MAX_NAME_BYTES {
-                    return Err(Code::LimitExceeded.because("the commits hold too many files to compare"));
-                }
-                entries.entry(name.into()).or_default()[side] =
-                    Some((entry.mode().kind() as u32, entry.object_id()));
-            }
-        }
-        for (name, sides) in entries.into_iter().filter(|(_, [old, new])| old != new) {
-            if sides.iter().flatten().all(|(mode, _)| *mode == TREE_MODE) {
-                pending.push((name, sides.map(|side| side.map(|(_, id)| id))));
-                continue;
-            }
-            for (listing, side) in listings.iter_mut().zip(sides) {
-                listing.extend(
-                    side.map(|(mode, id)| (name.clone(), Version { mode, id, source: Source::Stored })),
-                );
-            }
-        }
-    }
-    Ok(listings)
+pub fn of_trees(store: &Store, [old, new]: [Option<ObjectId>; 2]) -> Result<[Listing; 2]> {
+    Ok([of_tree(store, old, new.as_slice())?, of_tree(store, new, old.as_slice())?])
 }
 
-pub fn of_tree(store: &Store, tree: Option<ObjectId>) -> Result<Listing> {
-    of_trees(store, [tree, None]).map(|[listing, _]| listing)
+/// Without what one of the `known` trees holds too.
+pub fn of_tree(store: &Store, tree: Option<ObjectId>, known: &[ObjectId]) -> Result<Listing> {
+    let Some(tree) = tree else { return Ok(Listing::new()) };
+    let stored =
+        |Leaf { path, kind, id }| (path.into(), Version { mode: kind as u32, id, source: Source::Stored });
+    Ok(trees::leaves(&store.repo, tree, known)?.into_iter().map(stored).collect())
 }
 
 pub fn of_index(store: &Store, index: &[Staged]) -> Result<Listing> {
     let mut listing = Listing::new();
     for Staged { file, entry, .. } in index {
         if entry.mode.is_sparse() {
-            let beneath = of_tree(store, Some(entry.id))?.into_iter();
+            let beneath = of_tree(store, Some(entry.id), &[])?.into_iter();
             listing
                 .extend(beneath.map(|(name, version)| ([file.as_slice(), &name].concat().into(), version)));
         } else if !entry.flags.contains(Flags::INTENT_TO_ADD) {

@@ -177,7 +177,6 @@ fn quoted(prefix: &str, name: &[u8]) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
     use crate::testing::Fixture;
@@ -196,7 +195,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { cases: 150, rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+        #![proptest_config(ProptestConfig { cases: 150, ..crate::testing::seeded() })]
 
         /// Few kinds of line make many ways to align two texts.
         #[test]

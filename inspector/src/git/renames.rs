@@ -19,13 +19,13 @@ const CANDIDATES_FOR_EACH: usize = 4;
 const MAX_PIECE_BYTES: usize = 64;
 
 /// How many bytes a file has of each line, or piece of a long line.
-pub struct Outline {
+pub struct Signature {
     size: u64,
     /// Sorted by hash.
     pieces: Vec<(u64, u64)>,
 }
 
-impl Outline {
+impl Signature {
     pub fn of(blobs: &Blobs, version: &Version) -> Option<Self> {
         let bytes = blobs
             .read(version)
@@ -61,7 +61,7 @@ impl Outline {
     }
 }
 
-pub fn base_name(file: &[u8]) -> &[u8] {
+fn base_name(file: &[u8]) -> &[u8] {
     file.rsplit_str("/").next().unwrap_or(file)
 }
 
@@ -139,7 +139,7 @@ impl<'a> Matching<'a> {
         }
         for [sources, targets] in by_name.into_values() {
             if let ([(source, old)], [(target, new)]) = (&sources[..], &targets[..])
-                && let (Some(old), Some(new)) = (Outline::of(blobs, old), Outline::of(blobs, new))
+                && let (Some(old), Some(new)) = (Signature::of(blobs, old), Signature::of(blobs, new))
                 && old.score(&new) >= MOVE_SCORE
             {
                 self.join(*source, *target);
@@ -152,11 +152,11 @@ impl<'a> Matching<'a> {
         if !(1..=MAX_COMPARISONS).contains(&(sources.len() * targets.len())) {
             return;
         }
-        let outline = |(index, version)| Some((index, Outline::of(blobs, version)?));
-        let sources: Vec<_> = sources.into_iter().filter_map(outline).collect();
+        let signature = |(index, version)| Some((index, Signature::of(blobs, version)?));
+        let sources: Vec<_> = sources.into_iter().filter_map(signature).collect();
         let mut candidates = Vec::new();
-        for (target, new) in targets.into_iter().filter_map(outline) {
-            let rank = |(source, old): &(usize, Outline)| {
+        for (target, new) in targets.into_iter().filter_map(signature) {
+            let rank = |(source, old): &(usize, Signature)| {
                 (Reverse(old.score(&new)), self.name(*source) != self.name(target), target, *source)
             };
             let mut ranked: Vec<_> =

@@ -1,12 +1,16 @@
 //! Opens a repository whose configuration is hostile, and finds its revisions.
 
-use std::path::Path;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gix::config::Source;
 use gix::sec::Trust;
 use gix::{ObjectId, Repository};
 
+use crate::disk;
+
+const MAX_GIT_FILE_BYTES: u64 = 8192;
 /// Each of the first four would let a file under `.git` stand in for an object or its parents.
 const SETTINGS: [&str; 5] = [
     "core.useReplaceRefs=false",
@@ -16,10 +20,34 @@ const SETTINGS: [&str; 5] = [
     "gitoxide.objects.allocLimit=512m",
 ];
 
+pub fn git_dir(project: &Path) -> Result<Option<PathBuf>> {
+    let dot_git = project.join(".git");
+    match dot_git.symlink_metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        metadata => metadata?,
+    };
+    if dot_git.is_dir() {
+        return Ok(Some(dot_git));
+    }
+    let text = String::from_utf8(disk::read(&dot_git, MAX_GIT_FILE_BYTES)?.0)?;
+    let dir = project.join(text.strip_prefix("gitdir:").context("`.git` holds no `gitdir:` line")?.trim());
+    // One message for a missing and a withheld directory, so that neither can be probed for.
+    ensure!(dir.read_dir().is_ok(), "`.git` names no readable git directory");
+    Ok(Some(dir))
+}
+
+/// Where a git directory's configuration, hooks and objects are.
+pub fn common_dir(git_dir: &Path) -> Result<PathBuf> {
+    match disk::read(&git_dir.join("commondir"), MAX_GIT_FILE_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(git_dir.to_owned()),
+        read => Ok(git_dir.join(String::from_utf8(read?.0)?.trim_end_matches(['\r', '\n']))),
+    }
+}
+
 /// The repository of the project's own `.git`, with no search upwards. No other configuration file
 /// and no variable is read, nothing is included, and of its own settings only the format counts.
 pub fn open(project: &Path) -> Result<Repository> {
-    let dir = super::git_dir(project)?.context("it has no `.git`")?;
+    let dir = git_dir(project)?.context("it has no `.git`")?;
     let options = gix::open::Options::isolated()
         .open_path_as_is(true)
         // Who owns the files says nothing here, and in a container they are often another user's.

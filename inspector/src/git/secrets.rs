@@ -1,33 +1,8 @@
 //! Which changes would show a secret's content.
 
-use gix::bstr::ByteSlice;
-use globset::{Glob, GlobSet};
-use protocol::inspect::SecretNames;
-use protocol::{Code, Result};
-
 use super::listing::{Blobs, Pair, Version};
-use super::renames::{Outline, base_name};
-
-pub struct Secrets {
-    secret: GlobSet,
-    exempt: GlobSet,
-}
-
-impl Secrets {
-    pub fn new(names: &SecretNames) -> Result<Self> {
-        let set = |patterns: &[String]| {
-            let globs = patterns.iter().map(|pattern| Glob::new(&pattern.to_lowercase()));
-            let set = globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new);
-            set.map_err(|error| Code::InvalidConfiguration.because(error))
-        };
-        Ok(Self { secret: set(&names.secret)?, exempt: set(&names.exempt)? })
-    }
-
-    pub fn matches(&self, file: &[u8]) -> bool {
-        let name = base_name(file).to_str_lossy().to_lowercase();
-        self.secret.is_match(&name) && !self.exempt.is_match(&name)
-    }
-}
+use super::renames::Signature;
+use crate::secrets::Secrets;
 
 /// The secrets that a comparison deletes and adds. Their content may be under another name on its
 /// other side, whether or not that name is paired with theirs, or theirs was asked about.
@@ -38,12 +13,12 @@ pub struct Moved {
 
 struct Trace {
     id: gix::ObjectId,
-    outline: Option<Outline>,
+    signature: Option<Signature>,
 }
 
 impl Moved {
     pub fn among(pairs: &[Pair], secrets: &Secrets, blobs: &Blobs) -> Self {
-        let trace = |version: &Version| Trace { id: version.id, outline: Outline::of(blobs, version) };
+        let trace = |version: &Version| Trace { id: version.id, signature: Signature::of(blobs, version) };
         let mut moved = Self { deleted: Vec::new(), added: Vec::new() };
         for pair in pairs {
             match (&pair.old, &pair.new) {
@@ -59,10 +34,10 @@ impl Moved {
         [(&pair.new, &self.deleted), (&pair.old, &self.added)].into_iter().any(|(version, traces)| {
             version.as_ref().filter(|version| !traces.is_empty() && !version.id.is_empty_blob()).is_some_and(
                 |version| {
-                    let own = Outline::of(blobs, version);
-                    traces.iter().any(|Trace { id, outline }| {
+                    let own = Signature::of(blobs, version);
+                    traces.iter().any(|Trace { id, signature }| {
                         *id == version.id
-                            || outline.as_ref().zip(own.as_ref()).is_some_and(|(a, b)| a.resembles(b))
+                            || signature.as_ref().zip(own.as_ref()).is_some_and(|(a, b)| a.resembles(b))
                     })
                 },
             )

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use gix::bstr::ByteSlice;
 use protocol::scan::{BINARY, Category};
 use rules::Level;
 
@@ -84,8 +85,9 @@ pub fn text(files: &Files, path: &str, text: &str) -> Vec<Found> {
 /// A link is judged as it is written and, failing that, by where other links make it lead.
 fn link(files: &Files, secrets: &Secrets, path: &[u8], target: &[u8]) -> Vec<Found> {
     let name = String::from_utf8_lossy(path);
-    let judge =
-        |target: &[u8]| rules::scan_link(&name, &String::from_utf8_lossy(target), secrets.matches(target));
+    let judge = |target: &[u8]| {
+        rules::scan_link(&name, &String::from_utf8_lossy(target), secrets.matches(&target.replace("\\", "/")))
+    };
     let mut hits = judge(target);
     if hits.is_empty()
         && let Resolved::Inside(real) | Resolved::Outside(real) = files.resolve(path)

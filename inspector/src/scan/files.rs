@@ -8,7 +8,8 @@ use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 
 use super::content::{self, Opened};
-use crate::git::objects::{Leaf, Objects};
+use crate::git::objects::Objects;
+use crate::git::trees::Leaf;
 
 /// As in Linux.
 const MAX_SYMLINKS: usize = 40;

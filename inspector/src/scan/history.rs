@@ -13,7 +13,7 @@ use super::examine;
 use super::files::{Entry, Files};
 use super::found::{Found, Outcome};
 use super::range::{Range, merge_base};
-use crate::git::objects::Leaf;
+use crate::git::trees::Leaf;
 
 const SHALLOW: &str =
     "this shallow clone lacks some of the change's commits; run `git fetch --unshallow origin`";

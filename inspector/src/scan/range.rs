@@ -12,7 +12,8 @@ use protocol::{Code, Error, Result};
 
 use super::files::{Content, Entries, Entry};
 use super::working_tree::Walk;
-use crate::git::objects::{Leaf, Objects};
+use crate::git::objects::Objects;
+use crate::git::trees::Leaf;
 use crate::git::{self, repository};
 
 pub struct Range {
@@ -70,7 +71,7 @@ impl Range {
 
     pub fn head_entries(&self, top: &Path, under: &[u8], head: &Head) -> anyhow::Result<Entries> {
         let own_index = self.repository.git_dir().join("index");
-        let read = |file| git::whole_index(file).context("its index cannot be read");
+        let read = |file| git::index::read(file).context("its index cannot be read");
         match head {
             Head::Revision(_) => self.entries_of(self.head.context("it has no commit")?),
             Head::Staged { index: Some(file) } if !crate::disk::exists(file) => {

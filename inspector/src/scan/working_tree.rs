@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, FileType};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -14,7 +14,8 @@ use protocol::RealPath;
 use rayon::prelude::*;
 
 use super::files::{Content, Entries, Entry};
-use crate::{disk, git, os, walk};
+use crate::git::{self, repository};
+use crate::{disk, os, walk};
 
 #[rustfmt::skip]
 const DEPENDENCY_DIRS: &[&str] = &[
@@ -130,8 +131,8 @@ impl Walk<'_> {
 
     fn enter_checkout(&self, dir: &mut Directory, dot_git: &[u8], found: &mut Listing) -> Result<()> {
         dir.rules.clear();
-        let Some(git_dir) = git::git_dir(&dir.path)? else { return Ok(()) };
-        let common_dir = git::common_dir(&git_dir)?;
+        let Some(git_dir) = repository::git_dir(&dir.path)? else { return Ok(()) };
+        let common_dir = repository::common_dir(&git_dir)?;
         let own_index = self.compared.filter(|_| dir.prefix.is_empty()).map(|(index, _)| index.clone());
         if own_index.is_none() {
             let mut add = |name: &[u8], file: PathBuf| {
@@ -153,7 +154,7 @@ impl Walk<'_> {
                 }
             }
         }
-        let index = own_index.map_or_else(|| git::whole_index(&git_dir.join("index")), Ok)?;
+        let index = own_index.map_or_else(|| git::index::read(&git_dir.join("index")), Ok)?;
         dir.checkouts.push(Arc::new(Checkout { prefix_len: dir.prefix.len(), index }));
         dir.add_rules(common_dir.join("info/exclude"));
         Ok(())
@@ -209,13 +210,8 @@ impl Walk<'_> {
             return Some(indexed.id);
         }
         let (mut file, metadata) = disk::open(file).ok()?;
-        let mut hasher = gix_hash::hasher(hash);
-        hasher.update(&gix::objs::encode::loose_header(gix::objs::Kind::Blob, metadata.len()));
-        let mut buffer = [0; 1 << 14];
-        while let length @ 1.. = file.read(&mut buffer).ok()? {
-            hasher.update(&buffer[..length]);
-        }
-        hasher.try_finalize().ok()
+        let (kind, progress) = (gix::objs::Kind::Blob, &mut gix::progress::Discard);
+        gix::objs::compute_stream_hash(hash, kind, &mut file, metadata.len(), progress, &false.into()).ok()
     }
 }
 

@@ -17,12 +17,11 @@ use protocol::git::{
 };
 use protocol::inspect::{Options, Skipped};
 
-use super::baseline::stat_digest;
+use super::baseline::{MAX_RULES_BYTES, stat_digest};
 use super::endings;
 use super::listing::{FILE_TYPE, TYPE_BITS, blob_id};
-use super::secrets::Secrets;
-use crate::disk;
-use crate::os;
+use crate::secrets::Secrets;
+use crate::{disk, os};
 
 const LINK_MODE: u32 = 0o120000;
 /// As base64, this still fits a frame.
@@ -44,7 +43,7 @@ type Verdict<T> = Result<T, String>;
 pub fn compare(request: &CompareWorktree, options: &Options) -> Result<Worktree> {
     let mut comparison = Comparison {
         request,
-        secrets: Secrets::new(&options.secrets)?,
+        secrets: Secrets::new(options.secrets.clone()),
         attributes: Attributes::new(request),
         max_file_bytes: options.max_file_bytes,
         room: MAX_CONTENT_BYTES,
@@ -187,7 +186,6 @@ fn case(request: &CompareWorktree) -> gix::glob::pattern::Case {
 
 /// The text of a `.gitignore` or a `.gitattributes`. Git takes a symlink for a missing file.
 fn read_rules(path: &Path) -> io::Result<Vec<u8>> {
-    const MAX_RULES_BYTES: u64 = 1 << 20;
     match path.symlink_metadata() {
         Ok(metadata) if metadata.is_file() => disk::read(path, MAX_RULES_BYTES).map(|(bytes, _)| bytes),
         _ => Ok(Vec::new()),

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use std::io;
 use std::rc::Rc;
 
-use gix::bstr::ByteSlice;
 use gix::glob::Pattern;
 use gix::glob::wildmatch::Mode;
 use protocol::git::{CompareWorktree, is_under};
@@ -108,12 +107,5 @@ impl Walk<'_> {
 }
 
 fn parse(text: &[u8]) -> Vec<Pattern> {
-    let lines = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).lines();
-    let pattern = |line: &[u8]| {
-        // Spaces at the end count only behind a backslash.
-        let bare = line.trim_end_with(|c| c == ' ');
-        let is_escaped = bare.iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1;
-        Pattern::from_bytes(&line[..line.len().min(bare.len() + usize::from(is_escaped))])
-    };
-    lines.filter(|line| !line.starts_with(b"#")).filter_map(pattern).collect()
+    gix_ignore::parse(text, false).map(|(pattern, ..)| pattern).collect()
 }

@@ -1,18 +1,4 @@
-//! Git's data. This file reads a project's index.
-
-pub mod baseline;
-pub mod branches;
-pub mod diff;
-mod endings;
-pub mod history;
-mod listing;
-pub mod objects;
-pub mod patch;
-mod renames;
-pub mod repository;
-mod secrets;
-pub mod store;
-pub mod worktree;
+//! A project's index.
 
 use std::collections::HashMap;
 use std::io::ErrorKind;
@@ -21,15 +7,14 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gix_hash::Kind;
-use gix_index::State;
-use gix_index::entry::Mode;
+use gix_index::{Entry, State};
 use protocol::RealPath;
 use protocol::inspect::IndexState;
 
+use super::repository::git_dir;
 use crate::disk::{self, Stamp};
 
 const MAX_INDEX_BYTES: u64 = 512 << 20;
-const MAX_GIT_FILE_BYTES: u64 = 8192;
 
 /// The last index read for each project.
 #[derive(Default)]
@@ -63,94 +48,44 @@ impl Indexes {
             metadata => Stamp::of(&metadata.with_context(context)?),
         };
         if self.0.get(project).is_none_or(|index| index.stamp != stamp) {
-            self.0.insert(project.to_owned(), read_index(&dir).with_context(context)?);
+            let state = read(&dir.join("index")).with_context(context)?;
+            self.0.insert(project.to_owned(), Index::of(&state, stamp));
         }
         Ok(self.0.get(project))
     }
 }
 
-pub fn git_dir(project: &Path) -> Result<Option<PathBuf>> {
-    let dot_git = project.join(".git");
-    match dot_git.symlink_metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        metadata => metadata?,
-    };
-    if dot_git.is_dir() {
-        return Ok(Some(dot_git));
-    }
-    let text = String::from_utf8(disk::read(&dot_git, MAX_GIT_FILE_BYTES)?.0)?;
-    let dir = project.join(text.strip_prefix("gitdir:").context("`.git` holds no `gitdir:` line")?.trim());
-    // One message for a missing and a withheld directory, so that neither can be probed for.
-    ensure!(dir.read_dir().is_ok(), "`.git` names no readable git directory");
-    Ok(Some(dir))
-}
-
-/// Where a git directory's configuration, hooks and objects are.
-pub fn common_dir(git_dir: &Path) -> Result<PathBuf> {
-    match disk::read(&git_dir.join("commondir"), MAX_GIT_FILE_BYTES) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(git_dir.to_owned()),
-        read => Ok(git_dir.join(String::from_utf8(read?.0)?.trim_end_matches(['\r', '\n']))),
-    }
-}
-
 /// An index file with all that its entries record. One that does not exist is empty.
-pub fn whole_index(file: &Path) -> Result<State> {
+pub fn read(file: &Path) -> Result<State> {
     if !disk::exists(file) {
         return Ok(State::new(Kind::Sha1));
     }
-    let (state, _) = decode(file)?;
+    let state = decode(file)?;
     let Some(link) = state.link().filter(|link| !link.shared_index_checksum.is_null()) else {
         return Ok(state);
     };
-    // Only gix can join the two halves, so it is given none that would hang it.
-    let (shared, _) = decode(&file.with_file_name(format!("sharedindex.{}", link.shared_index_checksum)))?;
+    // gix joins the halves of a split index, but would block on a FIFO and follow links without end.
+    let shared = decode(&file.with_file_name(format!("sharedindex.{}", link.shared_index_checksum)))?;
     ensure!(shared.link().is_none(), "its shared index is itself split");
     Ok(gix_index::File::at(file, state.object_hash(), true, Default::default())?.into())
 }
 
-fn read_index(dir: &Path) -> Result<Index> {
-    let (state, stamp) = decode(&dir.join("index"))?;
-    let mut entries = entries(&state);
-    if let Some(link) = state.link().filter(|link| !link.shared_index_checksum.is_null()) {
-        entries.extend(shared_entries(dir, link).context("its shared index")?);
+impl Index {
+    fn of(state: &State, stamp: Stamp) -> Self {
+        let named = |entry: &Entry| (String::from_utf8_lossy(entry.path(state)).into_owned(), entry.mode);
+        let mut entries: Vec<_> = state.entries().iter().map(named).collect();
+        entries.retain(|(path, mode)| stays_inside(path) && !mode.is_sparse());
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|a, b| a.0 == b.0);
+        let submodules =
+            entries.extract_if(.., |(_, mode)| mode.is_submodule()).map(|(path, _)| path).collect();
+        Self { stamp, submodules, files: entries.into_iter().map(|(path, _)| path).collect() }
     }
-    entries.retain(|(path, _)| stays_inside(path));
-    entries.sort_by(|a, b| a.0.cmp(&b.0));
-    entries.dedup_by(|a, b| a.0 == b.0);
-
-    let mut index = Index { stamp, files: Vec::new(), submodules: Vec::new() };
-    for (path, mode) in entries {
-        if mode.is_submodule() {
-            index.submodules.push(path);
-        } else if !mode.is_sparse() {
-            index.files.push(path);
-        }
-    }
-    Ok(index)
-}
-
-/// The base of a split index. gix would map it, block on a FIFO and follow its links without end.
-fn shared_entries(dir: &Path, link: &gix_index::extension::Link) -> Result<Vec<(String, Mode)>> {
-    let (shared, _) = decode(&dir.join(format!("sharedindex.{}", link.shared_index_checksum)))?;
-    let mut entries: Vec<_> = entries(&shared).into_iter().map(Some).collect();
-    if let Some(bitmaps) = &link.bitmaps {
-        let deleted = bitmaps.delete.for_each_set_bit(|bit| entries.get_mut(bit).map(|entry| *entry = None));
-        deleted.context("it is corrupt")?;
-    }
-    Ok(entries.into_iter().flatten().collect())
-}
-
-fn entries(state: &State) -> Vec<(String, Mode)> {
-    state
-        .entries()
-        .iter()
-        .map(|entry| (String::from_utf8_lossy(entry.path(state)).into(), entry.mode))
-        .collect()
 }
 
 /// An index does not name its hash function, so its checksum has to tell.
-fn decode(path: &Path) -> Result<(State, Stamp)> {
-    let (bytes, stamp) = disk::read(path, MAX_INDEX_BYTES)?;
+fn decode(path: &Path) -> Result<State> {
+    let (bytes, _) = disk::read(path, MAX_INDEX_BYTES)?;
     let options = gix_index::decode::Options {
         thread_limit: Some(1),
         alloc_limit_bytes: Some(MAX_INDEX_BYTES as usize),
@@ -159,7 +94,7 @@ fn decode(path: &Path) -> Result<(State, Stamp)> {
     let mut failure = anyhow!("its checksum is wrong");
     for kind in [Kind::Sha1, Kind::Sha256].into_iter().filter(|&kind| checksum_fits(&bytes, kind)) {
         match State::from_bytes(&bytes, UNIX_EPOCH.into(), kind, options) {
-            Ok((state, _)) => return Ok((state, stamp)),
+            Ok((state, _)) => return Ok(state),
             Err(error) => failure = anyhow!("{error}"),
         }
     }
