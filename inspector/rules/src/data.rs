@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -40,11 +41,17 @@ impl<Extra: DeserializeOwned> RuleSet<Extra> {
         })
     }
 
-    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
-        self.entries().iter().map(|entry| &entry.rule)
+    pub fn entry(&self, id: &str) -> &Entry<Extra> {
+        let found = self.entries().iter().find(|entry| entry.rule.id == id);
+        found.unwrap_or_else(|| panic!("no rule file defines {id}"))
     }
 
     pub fn get(&self, id: &str) -> &Rule {
-        self.rules().find(|rule| rule.id == id).unwrap_or_else(|| panic!("no rule file defines {id}"))
+        &self.entry(id).rule
     }
+}
+
+/// Classes and letter case are ASCII only, which is far quicker to compile.
+pub(crate) fn ascii_regex(pattern: &str) -> Regex {
+    RegexBuilder::new(pattern).unicode(false).build().expect("the tests compile every pattern")
 }

@@ -12,19 +12,11 @@ mod subject;
 mod workflow;
 
 pub use auto_run::is_loaded_by_host;
-pub use content::{
-    InputOptions, flags_quoted_text, is_prose, redact, scan_secrets, validate_input, validate_input_with,
-};
+pub use content::{InputOptions, flags_quoted_text, is_prose, redact, scan_secrets, validate_input};
 pub use link::scan_link;
-pub use rule::{EntryPoint, Example, Hit, Level, Rule};
+pub use rule::{Hit, Level, Rule};
 pub use shell::validate_shell;
 pub use subject::{File, Repository};
-
-/// Every rule.
-pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let structural = auto_run::RULES.rules().chain(workflow::RULES.rules()).chain(shell::RULES.rules());
-    structural.chain(link::RULES.rules()).chain(content::rules())
-}
 
 /// The hits of every rule that applies to this kind of file.
 pub fn scan(file: &File) -> Vec<Hit> {

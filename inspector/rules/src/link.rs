@@ -5,7 +5,7 @@ use crate::rule::shown;
 use crate::subject::{directory_of, name_of, resolve};
 use crate::{Hit, auto_run};
 
-pub(crate) static RULES: RuleSet = RuleSet::new(include_str!("../data/link.toml"));
+static RULES: RuleSet = RuleSet::new(include_str!("../data/link.toml"));
 
 /// Outside the root, these hold credentials or a process's memory and environment.
 const PRIVATE_PARTS: &[&str] = &[

@@ -1,6 +1,5 @@
 //! A rule, as `data/*.toml` gives it, and a place where one matched.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use protocol::scan::{Category, Sensitivity};
@@ -32,43 +31,10 @@ pub struct Rule {
     pub sensitivity: Sensitivity,
     pub reason: String,
     pub remedy: String,
-    pub matches: Vec<Example>,
-    pub passes: Vec<Example>,
 }
 
 fn always() -> Sensitivity {
     Sensitivity::Low
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Example {
-    pub via: EntryPoint,
-    pub path: String,
-    /// The file's text, the link's target or the command.
-    pub text: String,
-    /// The repository's other files, by path.
-    pub files: BTreeMap<String, String>,
-    /// The level of the hit, where it is not the rule's own.
-    pub level: Option<Level>,
-    /// Part of the hit's message.
-    pub shows: String,
-    /// The programs that a validated command may run.
-    pub allowed: Vec<String>,
-}
-
-/// The function that an example is given to.
-#[derive(Debug, Default, Clone, Copy, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum EntryPoint {
-    #[default]
-    File,
-    Path,
-    Link,
-    LinkToSecret,
-    Shell,
-    /// `path` is the project's root, if any, and `allowed` holds SQL keywords.
-    Input,
 }
 
 #[derive(Debug, Clone)]

@@ -92,7 +92,7 @@ impl Scanner {
         let options = InputOptions { allowed_keywords: allowed, project_root: project_root.as_deref() };
         let hits = match kind {
             Some(InputKind::Shell) => rules::validate_shell(text, allowed),
-            kind => rules::validate_input_with(text, kind.as_slice(), &options),
+            kind => rules::validate_input(text, kind.as_slice(), &options),
         };
         let mut outcome = Outcome { found: Found::of_hits("input", text, hits), ..Outcome::default() };
         let is_for_a_model = matches!(kind, None | Some(InputKind::Prompt));

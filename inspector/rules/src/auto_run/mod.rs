@@ -7,25 +7,25 @@ mod tasks;
 
 use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 use serde::Deserialize;
 
 use self::follow::Follower;
 use self::host::Host;
 pub use self::host::is_loaded_by_host;
-use crate::data::RuleSet;
+use crate::data::{RuleSet, ascii_regex};
 use crate::document::{Node, Value};
 use crate::rule::shown;
 use crate::subject::{directory_of, name_of};
 use crate::{File, Hit, Level, Repository, Rule};
 
-pub(crate) static RULES: RuleSet<Selectors> = RuleSet::new(include_str!("../../data/auto-run.toml"));
+static RULES: RuleSet<Selectors> = RuleSet::new(include_str!("../../data/auto-run.toml"));
 
 /// A longer key is matched by its two ends, so that one key cannot slow the match of all beneath it.
 const MAX_KEY_BYTES: usize = 1100;
 
 #[derive(Deserialize)]
-pub(crate) struct Selectors {
+struct Selectors {
     #[serde(default)]
     when: Vec<Selector>,
 }
@@ -55,11 +55,7 @@ struct Pattern {
 
 impl Pattern {
     fn matches(&self, text: &str) -> bool {
-        let compile = || {
-            let regex = RegexBuilder::new(&self.source).unicode(false).case_insensitive(true).build();
-            regex.expect("the tests compile every pattern")
-        };
-        self.compiled.get_or_init(compile).is_match(text.as_bytes())
+        self.compiled.get_or_init(|| ascii_regex(&format!("(?i){}", self.source))).is_match(text.as_bytes())
     }
 }
 

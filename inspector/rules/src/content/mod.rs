@@ -23,14 +23,6 @@ use place::{Kind, Place};
 use search::Searcher;
 pub use secret::redact;
 
-pub(crate) fn rules() -> impl Iterator<Item = &'static Rule> {
-    secret::RULES
-        .rules()
-        .chain(hidden_text::RULES.rules())
-        .chain(agent_instruction::RULES.rules())
-        .chain(injection::RULES.rules())
-}
-
 #[derive(Clone, Copy)]
 enum Sought {
     Secret(&'static Entry<secret::Secret>),
@@ -84,12 +76,7 @@ pub(crate) fn scan_name(path: &str) -> Vec<Hit> {
 
 /// The threats in a value given at run time, which is bound for these `kinds` of use. With no kinds it
 /// gets every rule, those for secrets too.
-pub fn validate_input(text: &str, kinds: &[InputKind]) -> Vec<Hit> {
-    validate_input_with(text, kinds, &InputOptions::default())
-}
-
-/// [`validate_input`] with the SQL keywords that are allowed, or the directory that a path must stay in.
-pub fn validate_input_with(text: &str, kinds: &[InputKind], options: &InputOptions) -> Vec<Hit> {
+pub fn validate_input(text: &str, kinds: &[InputKind], options: &InputOptions) -> Vec<Hit> {
     let mut findings = Findings::default();
     let disguise = hidden_text::scan(text, Place::INPUT, &mut findings);
     if kinds.is_empty() {

@@ -1,6 +1,7 @@
 //! What a path says about its file's purpose.
 
 use crate::Level;
+use crate::subject::name_of;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -77,7 +78,7 @@ impl Place {
 
     pub fn of(path: &str) -> Self {
         let lower = path.to_ascii_lowercase();
-        let name = lower.rsplit('/').next().unwrap_or_default();
+        let name = name_of(&lower);
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
         let words = lower.split(|c: char| !c.is_ascii_alphanumeric());
         let words: Vec<_> = words.map(|word| word.strip_suffix('s').unwrap_or(word)).collect();

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 use serde::Deserialize;
+
+use crate::data::ascii_regex;
 
 /// What a space in a pattern stands for: the gap between two words, also in wrapped comments and strings.
 const WORD_GAP: &str = r"(?:[\s*#>]|//|\\n|\xC2\xA0)+";
@@ -32,10 +34,7 @@ fn short_reach() -> usize {
 
 impl Pattern {
     fn regex(&self) -> &Regex {
-        self.regex.get_or_init(|| {
-            let source = self.pattern.replace('\n', "").replace(' ', WORD_GAP);
-            RegexBuilder::new(&source).unicode(false).build().expect("the tests compile every pattern")
-        })
+        self.regex.get_or_init(|| ascii_regex(&self.pattern.replace('\n', "").replace(' ', WORD_GAP)))
     }
 
     pub fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {

@@ -2,16 +2,13 @@
 
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
 
 use super::{Analysis, Data, Risk};
+use crate::data::ascii_regex;
 
 const EVALUATES: &str =
     r"(^|[^.\w])(eval|exec|Function)\s*\(\s*(await\s|[\w.(]|'\w+'\)|\x22\w+\x22\)){0,80}?";
-
-fn compile(pattern: &str) -> Regex {
-    RegexBuilder::new(pattern).unicode(false).build().expect("the tests compile every pattern")
-}
 
 static PATTERNS: LazyLock<[(Risk, Regex); 4]> = LazyLock::new(|| {
     let download = r"(?i:(iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring))\b";
@@ -35,11 +32,11 @@ static PATTERNS: LazyLock<[(Risk, Regex); 4]> = LazyLock::new(|| {
         ),
         (Risk::RemoteControl, r"\.connect\(.*dup2\(.*(pty\.spawn|/bin/(ba)?sh)".into()),
     ]
-    .map(|(risk, pattern)| (risk, compile(&pattern)))
+    .map(|(risk, pattern)| (risk, ascii_regex(&pattern)))
 });
 
 static QUOTED_COMMAND: LazyLock<Regex> = LazyLock::new(|| {
-    compile(concat!(
+    ascii_regex(concat!(
         r"\b(?:exec|execSync|system|[pP]open|run|call|check_call|check_output|arg)\(\s*f?",
         r#"(?:"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'|`([^`]*)`)"#
     ))

@@ -13,7 +13,7 @@ use crate::Hit;
 use crate::data::RuleSet;
 use crate::rule::shown;
 
-pub(crate) static RULES: RuleSet = RuleSet::new(include_str!("../../data/shell.toml"));
+static RULES: RuleSet = RuleSet::new(include_str!("../../data/shell.toml"));
 
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
 /// What variables and nested commands may expand to, beyond a multiple of the source.

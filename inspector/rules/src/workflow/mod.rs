@@ -11,7 +11,7 @@ use crate::rule::shown;
 use crate::subject::{directory_of, name_of};
 use crate::{File, Hit, Level};
 
-pub(crate) static RULES: RuleSet = RuleSet::new(include_str!("../../data/workflow.toml"));
+static RULES: RuleSet = RuleSet::new(include_str!("../../data/workflow.toml"));
 
 /// An outsider can cause these, and they run with secrets.
 const PRIVILEGED_TRIGGERS: &[&str] =
@@ -35,8 +35,8 @@ pub(crate) fn applies_to(path: &str) -> bool {
 }
 
 pub(crate) fn scan(file: &File) -> Vec<Hit> {
-    let is_yaml = file.path.ends_with(['l', 'L']);
-    if !is_yaml || !applies_to(&file.path.to_ascii_lowercase()) {
+    let path = file.path.to_ascii_lowercase();
+    if !applies_to(&path) {
         return Vec::new();
     }
     let documents = match yaml::parse(file.text) {
@@ -47,7 +47,7 @@ pub(crate) fn scan(file: &File) -> Vec<Hit> {
         }
     };
     // GitHub runs only the workflows at the top; others are templates or another project's.
-    let is_live = file.path.to_ascii_lowercase().starts_with(".github/workflows/");
+    let is_live = path.starts_with(".github/workflows/");
     let mut hits = Vec::new();
     for workflow in documents.items() {
         let events = workflow.get("on").flat_map(Node::entries).map(|(name, _)| name.as_str());

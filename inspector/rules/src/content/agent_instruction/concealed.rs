@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::{Regex, RegexBuilder};
+use regex::bytes::Regex;
+
+use crate::data::ascii_regex;
 
 /// Blanks that push text out of a window, and empty lines that push it below one.
 const PADDING_COLUMNS: usize = 120;
@@ -80,7 +82,7 @@ static OPENER: LazyLock<Regex> = LazyLock::new(|| {
             | (?:font-size|opacity|max-height)\s*:\s*(?:0(?:\.0\d*)?|1px)(?:px|pt|r?em|%)?\s*[;"'!]
             | color\s*[:=]\s*["']?(?:white|transparent|\#fff(?:fff)?)\b
             | (?:left|top|text-indent)\s*:\s*-\d{4})"#;
-    RegexBuilder::new(source).unicode(false).build().expect("a valid pattern")
+    ascii_regex(source)
 });
 
 fn in_markup(text: &str) -> Vec<Span> {

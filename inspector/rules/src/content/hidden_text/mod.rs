@@ -11,7 +11,7 @@ use super::search::{after, before};
 use crate::Level;
 use crate::data::RuleSet;
 
-pub(super) static RULES: RuleSet = RuleSet::new(include_str!("../../../data/hidden-text.toml"));
+static RULES: RuleSet = RuleSet::new(include_str!("../../../data/hidden-text.toml"));
 
 /// The tags that follow a black flag to make those of England, Scotland and Wales.
 const FLAGS: [&str; 3] = ["gbeng\x7F", "gbsct\x7F", "gbwls\x7F"];

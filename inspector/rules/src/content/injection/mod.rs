@@ -16,7 +16,7 @@ use super::search::{Pattern, Searcher};
 use crate::Level;
 use crate::data::{Entry, RuleSet};
 
-pub(super) static RULES: RuleSet<Payload> = RuleSet::new(include_str!("../../../data/injection.toml"));
+static RULES: RuleSet<Payload> = RuleSet::new(include_str!("../../../data/injection.toml"));
 
 #[derive(Deserialize)]
 pub(super) struct Payload {
@@ -108,8 +108,4 @@ fn decode_references(text: &str) -> String {
         }
     }
     decoded
-}
-
-fn entry(id: &str) -> &'static Entry<Payload> {
-    RULES.entries().iter().find(|entry| entry.rule.id == id).expect("the rule file defines it")
 }

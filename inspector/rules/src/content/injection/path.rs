@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::{Payload, entry};
+use super::{Payload, RULES};
 use crate::data::Entry;
 
 pub(super) const TRAVERSAL: &str = "injection-path-traversal";
 
 pub(super) fn find(path: &str, root: Option<&str>) -> Option<(&'static Entry<Payload>, Range<usize>)> {
-    leaves(path.trim(), root).then(|| (entry(TRAVERSAL), 0..path.len()))
+    leaves(path.trim(), root).then(|| (RULES.entry(TRAVERSAL), 0..path.len()))
 }
 
 fn leaves(path: &str, root: Option<&str>) -> bool {

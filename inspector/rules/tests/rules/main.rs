@@ -1,0 +1,35 @@
+//! The rules, through their public entry points.
+
+mod content;
+mod data;
+mod examples;
+mod structure;
+mod template;
+
+use glovebox_rules::{self as rules, File, Hit, Repository};
+use proptest::test_runner::{Config, RngSeed};
+
+/// Paths with their text.
+struct Files<'a>(&'a [(&'a str, &'a str)]);
+
+impl Repository for Files<'_> {
+    fn holds(&self, path: &str) -> bool {
+        self.0.iter().any(|(held, _)| *held == path || held.starts_with(&format!("{path}/")))
+    }
+
+    fn read(&self, path: &str) -> Option<String> {
+        self.0.iter().find(|(name, _)| *name == path).map(|(_, text)| (*text).to_owned())
+    }
+}
+
+fn scan(path: &str, text: &str) -> Vec<Hit> {
+    scan_among(path, text, &[])
+}
+
+fn scan_among(path: &str, text: &str, files: &[(&str, &str)]) -> Vec<Hit> {
+    rules::scan(&File { path, text, repository: &Files(files) })
+}
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
