@@ -1,9 +1,12 @@
 //! What a shell command would do. It is parsed, and data is followed through pipes, variables and files.
 
+mod escapes;
 mod foreign;
+mod parse;
 mod paths;
 mod programs;
-mod syntax;
+mod statements;
+mod words;
 mod wrappers;
 
 use std::collections::{HashMap, HashSet};
@@ -15,7 +18,7 @@ use crate::rule::shown;
 
 static RULES: RuleSet = RuleSet::new(include_str!("../../data/shell.toml"));
 
-const MAX_SOURCE_BYTES: usize = 256 * 1024;
+const MAX_DEPTH: usize = 150;
 /// What variables and nested commands may expand to, beyond a multiple of the source.
 const SPARE_BYTES: usize = 64 * 1024;
 /// Stands for text that is only known when the command runs.

@@ -1,6 +1,6 @@
 //! What ordinary programs do to files and the network.
 
-use super::syntax::decode_escapes;
+use super::escapes::decode_escapes;
 use super::wrappers::has_flag;
 use super::{Analysis, Data, Origin, Risk, UNKNOWN, paths};
 use crate::subject::name_of;

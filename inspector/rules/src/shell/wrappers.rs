@@ -1,7 +1,6 @@
 //! Programs that run another program, or code.
 
-use super::syntax::MAX_DEPTH;
-use super::{Analysis, Data, Risk, UNKNOWN, paths};
+use super::{Analysis, Data, MAX_DEPTH, Risk, UNKNOWN, paths};
 use crate::subject::name_of;
 
 /// A wrapper's options that take a value, and how many operands come before the command.

@@ -1,22 +1,17 @@
-//! Walks the syntax tree: statements give their output, and words their value.
+//! Walks a script's statements, each of which gives its output.
 
-use std::ops::ControlFlow;
+use tree_sitter::Node;
 
-use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+use super::escapes::{decode_escapes, unescape};
+use super::parse::{self, parse};
+use super::{Analysis, Data, MAX_DEPTH, Risk, paths};
 
-use super::{Analysis, Data, MAX_SOURCE_BYTES, Origin, Risk, paths};
-
-pub(super) const MAX_DEPTH: usize = 150;
-/// The grammar takes quadratic time over an unfinished pipeline.
-const MAX_BARS: usize = 1000;
 /// A finding points at its whole pipeline, up to this many bytes.
 const MAX_SHOWN_WHOLE: usize = 400;
 
 impl Analysis {
     pub(super) fn read_shell(&mut self, source: &str, input: &Data) -> Data {
-        let fits = source.len() <= MAX_SOURCE_BYTES
-            && source.matches('|').count() <= MAX_BARS
-            && self.afford(source.len());
+        let fits = parse::fits(source) && self.afford(source.len());
         let Some(tree) = fits.then(|| parse(source)).flatten() else {
             self.report(Risk::Unparsed);
             return Data::default();
@@ -38,45 +33,11 @@ impl Analysis {
         }
         self.variables.insert(name.to_owned(), value);
     }
-
-    fn variable(&mut self, name: &str) -> Data {
-        let known = self.variables.get(name).cloned();
-        match (name, known) {
-            ("IFS", _) => Data::literal(" "),
-            (_, Some(value)) => self.copy(&value),
-            ("HOME", None) => Data::literal("~"),
-            ("SHELL", None) => Data::literal("sh"),
-            _ => Data {
-                text: format!("${{{name}}}"),
-                origin: Origin { token: paths::is_token_name(name), ..Origin::default() },
-            },
-        }
-    }
 }
 
-/// Gives up where recovery from errors takes more steps than any honest script of that size.
-fn parse(source: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let mut checks_left = source.len() / 8 + 100;
-    let mut progress = |_: &ParseState| {
-        checks_left = checks_left.saturating_sub(1);
-        if checks_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    };
-    // The lexer may read to the end for each token, so the bytes that it is given are counted too.
-    let mut chunks_left = source.len() * 4 + 1000;
-    let mut chunk = |offset: usize, _| {
-        chunks_left = chunks_left.saturating_sub(1);
-        let rest = source.as_bytes().get(offset..).filter(|_| chunks_left > 0).unwrap_or_default();
-        &rest[..rest.len().min(64)]
-    };
-    let options = ParseOptions::new().progress_callback(&mut progress);
-    parser.parse_with_options(&mut chunk, None, Some(options)).filter(|_| chunks_left > 0)
-}
-
-struct Walk<'a> {
-    analysis: &'a mut Analysis,
-    source: &'a str,
+pub(super) struct Walk<'a> {
+    pub analysis: &'a mut Analysis,
+    pub source: &'a str,
     /// The name of the function being defined.
     function: &'a str,
     /// Whether an enclosing statement is the place of this one's findings.
@@ -85,7 +46,7 @@ struct Walk<'a> {
     trailing: (usize, Vec<Data>),
 }
 
-fn children(node: Node) -> Vec<Node> {
+pub(super) fn children(node: Node) -> Vec<Node> {
     node.named_children(&mut node.walk()).collect()
 }
 
@@ -94,15 +55,15 @@ fn field<'tree>(node: Node<'tree>, name: &str) -> Vec<Node<'tree>> {
 }
 
 impl<'a> Walk<'a> {
-    fn text(&self, node: Node) -> &'a str {
+    pub(super) fn text(&self, node: Node) -> &'a str {
         self.source.get(node.byte_range()).unwrap_or_default()
     }
 
-    fn field_text(&self, node: Node, name: &str) -> &'a str {
+    pub(super) fn field_text(&self, node: Node, name: &str) -> &'a str {
         node.child_by_field_name(name).map_or("", |child| self.text(child))
     }
 
-    fn visit(&mut self, node: Node, input: &Data) -> Data {
+    pub(super) fn visit(&mut self, node: Node, input: &Data) -> Data {
         if self.analysis.depth >= MAX_DEPTH || self.analysis.bytes_left == 0 {
             self.analysis.report(Risk::Unparsed);
             return Data::default();
@@ -171,7 +132,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn all(&mut self, nodes: Vec<Node>, input: &Data) -> Data {
+    pub(super) fn all(&mut self, nodes: Vec<Node>, input: &Data) -> Data {
         let mut all = Data::default();
         for node in nodes {
             all.append(&self.visit(node, input));
@@ -266,110 +227,4 @@ impl<'a> Walk<'a> {
         }
         self.analysis.run(&words, input)
     }
-
-    fn words(&mut self, nodes: Vec<Node>, input: &Data) -> Vec<Data> {
-        let mut words: Vec<Data> = Vec::new();
-        let mut previous_end = None;
-        for node in nodes {
-            let word = self.visit(node, input);
-            // The grammar ends a word at a continued line; the shell does not.
-            let gap =
-                previous_end.replace(node.end_byte()).and_then(|end| self.source.get(end..node.start_byte()));
-            if let (Some("\\\n" | ""), Some(last)) = (gap, words.last_mut()) {
-                last.append(&word);
-                continue;
-            }
-            let spelling = self.text(node);
-            let is_quoted = spelling.contains(['"', '\'']) && !node.kind().ends_with("substitution");
-            let origin = word.origin;
-            let part = |text: String| Data { text, origin };
-            if spelling == "\"$@\"" || !is_quoted && spelling.contains(['$', '`']) {
-                words.extend(word.text.split_whitespace().map(str::to_owned).map(part));
-            } else if let Some((head, choices, tail)) = braces(&word.text).filter(|_| !is_quoted) {
-                if self.analysis.afford(word.text.len() * choices.split(',').count()) {
-                    words.extend(choices.split(',').map(|choice| part(format!("{head}{choice}{tail}"))));
-                }
-            } else {
-                words.push(word);
-            }
-        }
-        words
-    }
-
-    /// Text between the expansions is kept, since the grammar gives some of it no node.
-    fn interpolate(&mut self, node: Node, input: &Data) -> Data {
-        let quote = usize::from(node.kind() == "string");
-        let mut data = Data::default();
-        let mut at = node.start_byte() + quote;
-        for child in children(node).into_iter().filter(|child| !child.kind().ends_with("_content")) {
-            let spelling = self.text(child);
-            let start = child.end_byte() - spelling.trim_start().len();
-            data.text += &unescape(self.source.get(at..start).unwrap_or_default(), false);
-            data.append(&self.visit(child, input));
-            at = child.end_byte();
-        }
-        data.text += &unescape(self.source.get(at..node.end_byte() - quote).unwrap_or_default(), false);
-        data
-    }
-
-    fn expand(&mut self, node: Node, input: &Data) -> Data {
-        let mut parts = children(node);
-        let name = parts.iter().position(|part| part.kind().ends_with("variable_name"));
-        let name = name.map_or("_", |index| self.text(parts.remove(index)));
-        let mut value = self.analysis.variable(name);
-        value.origin.add(self.all(parts, input).origin);
-        match self.field_text(node, "operator") {
-            "" => value,
-            ":?" | "?" | ":-" | "-" | ":=" if !value.text.is_empty() => value,
-            _ => Data::unknown(value.origin),
-        }
-    }
-}
-
-fn braces(word: &str) -> Option<(&str, &str, &str)> {
-    let (head, rest) = word.split_once('{')?;
-    let (choices, tail) = rest.split_once('}')?;
-    choices.contains(',').then_some((head, choices, tail))
-}
-
-/// Inside double quotes, a backslash escapes only a few characters.
-fn unescape(text: &str, is_bare: bool) -> String {
-    let mut plain = String::new();
-    let mut characters = text.chars().peekable();
-    while let Some(character) = characters.next() {
-        match characters.next_if(|next| character == '\\' && (is_bare || "$`\"\\\n".contains(*next))) {
-            Some('\n') => {}
-            escaped => plain.push(escaped.unwrap_or(character)),
-        }
-    }
-    plain
-}
-
-/// The escapes of `$'…'` and `printf`.
-pub(super) fn decode_escapes(text: &str) -> String {
-    let mut plain = String::new();
-    let mut rest = text;
-    while let Some((before, escape)) = rest.split_once('\\') {
-        plain += before;
-        let (digits, radix, most) = match escape.chars().next() {
-            Some('x') => (&escape[1..], 16, 2),
-            Some('u') => (&escape[1..], 16, 4),
-            Some('U') => (&escape[1..], 16, 8),
-            _ => (escape, 8, 3),
-        };
-        let count = digits.chars().take(most).take_while(|digit| digit.is_digit(radix)).count();
-        if let Ok(code) = u32::from_str_radix(&digits[..count], radix) {
-            plain.extend(char::from_u32(code));
-            rest = &digits[count..];
-        } else {
-            let mut characters = escape.chars();
-            plain.extend(characters.next().map(|character| match character {
-                'n' => '\n',
-                't' => '\t',
-                other => other,
-            }));
-            rest = characters.as_str();
-        }
-    }
-    plain + rest
 }
