@@ -10,6 +10,10 @@ use crate::Result;
 /// Flow analysis recurses once for each level.
 const MAX_DEPTH: usize = 500;
 
+pub(crate) const LOOPS: [&str; 4] = ["for_statement", "for_in_statement", "while_statement", "do_statement"];
+pub(crate) const COMPREHENSIONS: [&str; 4] =
+    ["list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     JavaScript,
@@ -86,6 +90,12 @@ impl Source {
 
     pub(crate) fn is_python(&self) -> bool {
         self.dialect == Dialect::Python
+    }
+
+    pub(crate) fn has_lazy_annotations(&self) -> bool {
+        self.root()
+            .children()
+            .any(|first| first.kind() == "future_import_statement" && first.text().contains("annotations"))
     }
 }
 
@@ -233,16 +243,23 @@ impl<'s> Node<'s> {
             ("module", _) => self.up().is_root(),
             _ => false,
         };
-        let is_sole_body = matches!(
-            self.role(),
-            ("if_statement", "consequence")
-                | ("else_clause", _)
-                | ("for_statement" | "for_in_statement" | "while_statement" | "do_statement", "body")
-        ) && !self.is(&["block", "statement_block"]);
+        let is_body = matches!(self.role(), ("if_statement", "consequence") | ("else_clause", _))
+            || (self.field() == "body" && self.up().is(&LOOPS));
+        let is_sole_body = is_body && !self.is(&["block", "statement_block"]);
         (is_listed || is_sole_body)
             && !self.is_root()
             && !self.is(&["", "case_clause", "hash_bang_line"])
             && !self.is_comment()
+    }
+
+    /// Whether more statements could stand beside this one of a script's, with no braces added.
+    pub fn has_room_beside(self) -> bool {
+        self.up().is(&["program", "statement_block", "switch_case", "switch_default"])
+    }
+
+    /// The value that a declarator or an assignment gives.
+    pub fn assigned_value(self) -> Option<Self> {
+        self.child("value").or(self.child("right"))
     }
 
     /// Whether it is a docstring, or a directive such as `"use strict"`.

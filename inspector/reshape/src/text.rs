@@ -56,7 +56,7 @@ impl Source {
         self.text[..offset].trim_end_matches(BLANKS).chars().next_back().is_none_or(|c| BREAKS.contains(&c))
     }
 
-    pub(crate) fn ends_line(&self, offset: usize) -> bool {
+    fn ends_line(&self, offset: usize) -> bool {
         self.text[offset..].trim_start_matches(BLANKS).chars().next().is_none_or(|c| BREAKS.contains(&c))
     }
 

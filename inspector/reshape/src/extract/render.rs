@@ -38,9 +38,7 @@ impl<'s> Extraction<'s> {
         } else {
             self.script(site, traffic, types)?
         };
-        if parts.call.len() > 1
-            && !selection.first.up().is(&["program", "statement_block", "switch_case", "switch_default"])
-        {
+        if parts.call.len() > 1 && !selection.first.has_room_beside() {
             refuse!("the call needs two statements. Put braces around line {} first", selection.first.line());
         }
         let (newline, here) = (source.newline(), source.indent_at(selection.first.start()));
@@ -243,11 +241,7 @@ impl<'s> Extraction<'s> {
         // An async function would wait for a promise that it returned bare.
         let is_bare = |variable: &Variable| {
             let is_awaited = |found: Node| {
-                found
-                    .up()
-                    .child("value")
-                    .or(found.up().child("right"))
-                    .is_some_and(|value| value.kind() == "await_expression")
+                found.up().assigned_value().is_some_and(|value| value.kind() == "await_expression")
             };
             !self.ties.awaits
                 || variable.uses.iter().filter(|found| found.writes()).all(|found| is_awaited(found.node))
@@ -275,12 +269,7 @@ impl<'s> Extraction<'s> {
                         .extend(keyword.map(|keyword| format!("{keyword}{}{end}", annotated(variable))));
                 }
                 let before = self.source.text[..self.selection.bytes.start].trim_end();
-                let is_sole_body = !self.selection.first.up().is(&[
-                    "program",
-                    "statement_block",
-                    "switch_case",
-                    "switch_default",
-                ]);
+                let is_sole_body = !self.selection.first.has_room_beside();
                 let follows_end = !end.is_empty()
                     && (before.ends_with([';', '{', ':'])
                         || !parts.call.is_empty()

@@ -63,9 +63,7 @@ pub fn sites<'s>(selection: &Selection<'s>, ties: &Ties<'s>, scopes: &Scopes<'s>
         let anchors = Vec::from_iter(first.lineage().filter(is_anchor));
         sites.extend(anchors.into_iter().rev().map(|anchor| Site::new(Form::Function, anchor)));
     }
-    if dialect != Dialect::Python
-        && first.up().is(&["program", "statement_block", "switch_case", "switch_default"])
-    {
+    if dialect != Dialect::Python && first.has_room_beside() {
         sites.push(Site::new(Form::Closure, first));
     }
     if sites.is_empty() {

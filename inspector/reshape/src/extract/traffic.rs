@@ -191,6 +191,11 @@ impl<'s> Extraction<'s> {
         self.flow.after(&self.entries, |point| point.event == Event::Write(index) || self.is_boundary(point))
     }
 
+    /// Where an exception from the range goes.
+    fn handlers(&self) -> Vec<usize> {
+        self.entries.iter().filter_map(|&entry| self.flow.points[entry].handler).collect()
+    }
+
     fn is_boundary(&self, point: &Point<'s>) -> bool {
         !self.selection.holds(point.node)
             || (point.node == self.selection.last && point.event == Event::Leave)
@@ -243,8 +248,7 @@ impl<'s> Extraction<'s> {
                 );
             }
         }
-        let handlers = Vec::from_iter(self.entries.iter().filter_map(|&entry| flow.points[entry].handler));
-        if lags && !is_fresh && flow.is_live(index, &handlers) {
+        if lags && !is_fresh && flow.is_live(index, &self.handlers()) {
             refuse!(
                 "`{name}` is read after an exception, which would lose the value that the range gave it. Take in the whole `try`"
             );
@@ -266,11 +270,7 @@ impl<'s> Extraction<'s> {
             (point.event == Event::Write(index) || point.event == Event::Capture(index))
                 && self.scopes.at(point.node).is_some_and(changes)
         };
-        let ends = [
-            &self.exits[..],
-            &Vec::from_iter(self.entries.iter().filter_map(|&entry| self.flow.points[entry].handler)),
-        ]
-        .concat();
+        let ends = [&self.exits[..], &self.handlers()].concat();
         let is_assigned_later = match is_fresh {
             true => self.outside(variable).any(Use::writes),
             false => self.flow.any(&self.flow.after(&ends, |_| false), changes),

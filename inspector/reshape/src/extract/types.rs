@@ -168,13 +168,9 @@ impl<'s> Extraction<'s> {
 
     /// Python evaluates an annotation at the `def`, when its names may not exist yet.
     fn deferred(&self, text: String) -> Option<String> {
-        let is_lazy =
-            self.source.root().children().any(|first| {
-                first.kind() == "future_import_statement" && first.text().contains("annotations")
-            });
         let is_builtin =
             !text.contains(['"', '\'', '|']) && in_type(&text).iter().all(|name| among(PYTHON_TYPES, name));
-        if is_lazy || is_builtin || text.starts_with(['"', '\'']) {
+        if self.source.has_lazy_annotations() || is_builtin || text.starts_with(['"', '\'']) {
             return Some(text);
         }
         let quote = self.source.quote().unwrap_or('"');

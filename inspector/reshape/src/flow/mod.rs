@@ -1,8 +1,9 @@
 //! What can happen after what, within one function.
 
 mod build;
+mod meaning;
 
-pub use build::{event_of, target_of};
+pub use meaning::{event_of, target_of};
 
 use crate::Result;
 use crate::scopes::{Scopes, Use};

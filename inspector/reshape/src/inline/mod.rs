@@ -29,8 +29,7 @@ pub struct Inlined {
 /// `offset` is where the variable's name starts, at its declaration or at a use.
 pub fn inline(source: &Source, offset: usize) -> Result<Inlined> {
     let scopes = Scopes::of(source);
-    let found = scopes.uses.iter().find(|found| found.node.start() == offset);
-    let Some(index) = found.and_then(|found| found.variable) else {
+    let Some(index) = scopes.variable_at(offset) else {
         refuse!(
             "the name at line {} is no variable of this file. Point at its declaration",
             source.line_of(offset)
@@ -87,7 +86,7 @@ fn definition<'s>(variable: &Variable<'s>) -> Result<(Use<'s>, Node<'s>)> {
         );
     }
     let holder = write.node.up();
-    let value = holder.child("value").or(holder.child("right")).filter(|value| value.kind() != "assignment");
+    let value = holder.assigned_value().filter(|value| value.kind() != "assignment");
     let is_plain = matches!(write.node.role(), ("variable_declarator", "name") | ("assignment", "left"));
     if holder.up().up().kind() == "export_statement" {
         refuse!("`{name}` is exported. Remove the export first, if nothing uses it");

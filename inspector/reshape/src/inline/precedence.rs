@@ -31,7 +31,8 @@ fn strength(node: Node) -> u8 {
 }
 
 fn own_strength(node: Node) -> u8 {
-    let is_python = node.source.is_python();
+    // In Python these bind more tightly than a comparison.
+    let bitwise = if node.source.is_python() { COMPARISON + 1 } else { NOT + 1 };
     match node.kind() {
         "sequence_expression" | "expression_list" | "yield" | "named_expression" => LIST,
         "arrow_function"
@@ -49,27 +50,9 @@ fn own_strength(node: Node) -> u8 {
         "binary_expression" | "binary_operator" | "boolean_operator" => match node.child_text("operator") {
             "||" | "??" | "or" => OR,
             "&&" | "and" => OR + 1,
-            "|" => {
-                if is_python {
-                    10
-                } else {
-                    6
-                }
-            }
-            "^" => {
-                if is_python {
-                    11
-                } else {
-                    7
-                }
-            }
-            "&" => {
-                if is_python {
-                    12
-                } else {
-                    8
-                }
-            }
+            "|" => bitwise,
+            "^" => bitwise + 1,
+            "&" => bitwise + 2,
             "==" | "!=" | "===" | "!==" => COMPARISON,
             "<<" | ">>" | ">>>" => 13,
             "+" | "-" => 14,
@@ -187,9 +170,7 @@ pub fn substitute(name: Node, value: Node) -> Result<Edit> {
         .find(|part| part.kind() == "expression_statement");
     let before = source.text[..name.start()].trim_end();
     let may_run_on = source.semicolon().is_empty() || !before.ends_with([';', '{', '}']);
-    let is_listed = statement.is_some_and(|statement| {
-        statement.up().is(&["program", "statement_block", "switch_case", "switch_default"])
-    });
+    let is_listed = statement.is_some_and(Node::has_room_beside);
     if is_listed && may_run_on && text.starts_with(['(', '[', '`', '+', '-', '/', '<']) {
         text.insert(0, ';');
     }

@@ -142,7 +142,7 @@ fn only_measures<'s>(callee: Node<'s>, scopes: &Scopes<'s>) -> bool {
 }
 
 fn assigned<'s>(found: &Use<'s>) -> Option<Node<'s>> {
-    found.node.up().child("value").or(found.node.up().child("right")).filter(|_| found.writes())
+    found.node.up().assigned_value().filter(|_| found.writes())
 }
 
 fn is_literal(variable: &Variable) -> bool {

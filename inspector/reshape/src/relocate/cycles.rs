@@ -49,11 +49,7 @@ fn graph(project: &Project, read: impl Fn(&Path) -> Result<Rc<Source>>) -> Graph
 
 fn edges(project: &Project, file: &Path, source: &Source) -> BTreeMap<PathBuf, BTreeSet<String>> {
     let (scopes, mut edges) = (Scopes::of(source), BTreeMap::<_, BTreeSet<_>>::new());
-    let is_needed = |item: &Item| {
-        scopes
-            .lookup(item.local, source.root())
-            .is_some_and(|index| scopes.variables[index].uses.iter().any(runs_at_load))
-    };
+    let is_needed = |item: &Item| scopes.top_level_uses(item.local, source).iter().any(runs_at_load);
     for import in imports(source).iter().filter(|import| import.loads()) {
         let module = project.resolve(file, import.module());
         if import.items.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::imports::is_for_checker;
+use super::imports::{System, is_for_checker};
 use crate::Result;
 use crate::flow::{Event, event_of};
 use crate::names::{among, in_type};
@@ -34,12 +34,10 @@ pub struct Declaration<'s> {
 
 impl<'s> Declaration<'s> {
     pub fn at(offset: usize, scopes: &Scopes<'s>, source: &'s Source) -> Result<Self> {
-        let index =
-            scopes.uses.iter().find(|found| found.node.start() == offset).and_then(|found| found.variable);
         let is_own = |&index: &usize| {
             scopes.variables[index].scope.is_root() && scopes.variables[index].kind != Kind::Import
         };
-        let Some(index) = index.filter(is_own) else {
+        let Some(index) = scopes.variable_at(offset).filter(is_own) else {
             refuse!(
                 "line {} declares nothing at the top level of its file. Only such a declaration can move",
                 source.line_of(offset)
@@ -169,8 +167,7 @@ impl<'s> Declaration<'s> {
                 );
             }
             let writes = Vec::from_iter(variable.uses.iter().filter(|other| other.writes()));
-            let is_snapshot =
-                super::imports::System::of(self.source) != Some(super::imports::System::Standard);
+            let is_snapshot = System::of(self.source) != Some(System::Standard);
             let is_changed = |other: &&&Use| {
                 (is_snapshot && !other.frame.is_root())
                     || (runs_at_load(found)
@@ -269,15 +266,8 @@ fn is_load_frame(frame: Node) -> bool {
 pub fn runs_at_load(found: &Use) -> bool {
     let is_unevaluated = found.node.up().kind() == "export_specifier"
         || (found.is_in_type()
-            && (!found.node.source.is_python() || has_lazy_annotations(found.node.source)));
+            && (!found.node.source.is_python() || found.node.source.has_lazy_annotations()));
     found.reads() && !is_unevaluated && is_load_frame(found.frame)
-}
-
-pub fn has_lazy_annotations(source: &Source) -> bool {
-    source
-        .root()
-        .children()
-        .any(|first| first.kind() == "future_import_statement" && first.text().contains("annotations"))
 }
 
 /// The names in Python's quoted types, and in `__all__`.

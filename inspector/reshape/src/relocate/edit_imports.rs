@@ -216,9 +216,7 @@ pub fn prune(project: &mut Project, names: &[String]) -> Result<()> {
             })
     };
     let is_unused = |name: &&String| {
-        let is_read = scopes
-            .lookup(name, source.root())
-            .is_some_and(|index| scopes.variables[index].uses.iter().any(|found| found.reads()));
+        let is_read = scopes.top_level_uses(name, &source).iter().any(|found| found.reads());
         !(is_read
             || quoted.contains(&name.as_str())
             || (has_jsx && *name == "React")

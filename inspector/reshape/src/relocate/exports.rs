@@ -27,15 +27,12 @@ fn standard(project: &Project, file: &Path, name: &str) -> Result<Vec<Edit>> {
     };
     if let Some(specifier) = source.root().descendants().find(exports_name) {
         if specifier.child_text("name") != name || specifier.up().up().child("source").is_some() {
-            refuse!(
-                "{} already exports something else as `{name}`. Rename one of the two first",
-                name_of(file)
-            );
+            return name_is_taken(file, name);
         }
         return Ok(Vec::new());
     }
     let scopes = Scopes::of(&source);
-    let uses = scopes.lookup(name, source.root()).into_iter().flat_map(|index| &scopes.variables[index].uses);
+    let uses = scopes.top_level_uses(name, &source).iter();
     let statements =
         Vec::from_iter(uses.filter(|found| found.declares.is_some()).map(|found| found.node.top_statement()));
     let takes_keyword = |statement: &Node| {
@@ -76,16 +73,17 @@ fn common(project: &Project, file: &Path, name: &str) -> Result<Vec<Edit>> {
         .max();
     match (exported, members.last()) {
         (Some(value), _) if value.text() == name => Ok(Vec::new()),
-        (Some(_), _) => refuse!(
-            "{} already exports something else as `{name}`. Rename one of the two first",
-            name_of(file)
-        ),
+        (Some(_), _) => name_is_taken(file, name),
         (None, Some(&last)) if declared_last < Some(last.id) => Ok(vec![appended(last, name)]),
         _ if source.text.contains("exports") => {
             Ok(vec![at_end(project, file, &format!("module.exports.{name} = {name}"))?])
         }
         _ => Ok(vec![at_end(project, file, &format!("module.exports = {{ {name} }}"))?]),
     }
+}
+
+fn name_is_taken(file: &Path, name: &str) -> Result<Vec<Edit>> {
+    refuse!("{} already exports something else as `{name}`. Rename one of the two first", name_of(file))
 }
 
 fn at_end(project: &Project, file: &Path, statement: &str) -> Result<Edit> {

@@ -50,8 +50,8 @@ pub struct Item<'s> {
     pub local: &'s str,
 }
 
-pub const WHOLE: &str = "*";
-pub const DEFAULT: &str = "*default";
+const WHOLE: &str = "*";
+const DEFAULT: &str = "*default";
 
 /// An import to add.
 #[derive(Clone)]

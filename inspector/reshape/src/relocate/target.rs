@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::declaration::{Declaration, acts, has_lazy_annotations, quoted_names, runs_at_load};
+use super::declaration::{Declaration, acts, quoted_names, runs_at_load};
 use super::imports::{Import, Item, System, Wanted, imports};
 use super::project::{Project, name_of};
 use super::{edit_imports, exports};
@@ -128,9 +128,9 @@ pub fn receive(
     }
 
     let is_lazy =
-        has_lazy_annotations(declaration.source) && declaration.nodes().any(|node| node.kind() == "type");
+        declaration.source.has_lazy_annotations() && declaration.nodes().any(|node| node.kind() == "type");
     let is_empty = target.root().children().all(Node::is_prologue);
-    if is_lazy && !is_empty && !has_lazy_annotations(target) {
+    if is_lazy && !is_empty && !target.has_lazy_annotations() {
         refuse!(
             "{} would evaluate the annotations of `{name}`. Add `from __future__ import annotations` to it first",
             name_of(to)
@@ -155,7 +155,7 @@ pub fn receive(
     }
     place(project, declaration, target, before)?;
     edit_imports::drop_own(project, to, name)?;
-    if is_lazy && !has_lazy_annotations(target) {
+    if is_lazy && !target.has_lazy_annotations() {
         edit_imports::add(project, to, &Wanted::named("__future__".into(), "annotations", false))?;
     }
     // In the old file's order, which is the order in which they load.

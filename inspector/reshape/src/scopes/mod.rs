@@ -6,7 +6,7 @@ mod script;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::source::{Node, Source};
+use crate::source::{LOOPS, Node, Source};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -79,15 +79,7 @@ impl<'s> Variable<'s> {
 
     /// Whether it gets one value and keeps it. A `var` in a loop is one variable for all rounds.
     pub fn is_settled(&self) -> bool {
-        let is_loop = |node: Node| {
-            node.is(&[
-                "for_statement",
-                "for_in_statement",
-                "while_statement",
-                "do_statement",
-                "for_in_clause",
-            ])
-        };
+        let is_loop = |node: Node| node.is(&LOOPS) || node.kind() == "for_in_clause";
         let repeats = |found: &&Use| {
             let is_shared = self.kind == Kind::Var || found.node.source.is_python();
             is_shared && found.node.lineage().take_while(|&node| node != self.scope).any(is_loop)
@@ -221,6 +213,16 @@ impl<'s> Scopes<'s> {
 
     pub fn at(&self, node: Node) -> Option<&Use<'s>> {
         self.within(node.id..node.id + 1).first()
+    }
+
+    /// The variable whose name starts at an offset.
+    pub fn variable_at(&self, offset: usize) -> Option<usize> {
+        self.uses.iter().find(|found| found.node.start() == offset)?.variable
+    }
+
+    /// The uses of the variable that a name means at the top of the file.
+    pub fn top_level_uses(&self, name: &str, source: &'s Source) -> &[Use<'s>] {
+        self.lookup(name, source.root()).map_or(&[], |index| &self.variables[index].uses)
     }
 
     /// A name through which code can reach variables without naming them.

@@ -2,10 +2,8 @@
 
 use super::{Access, Kind, Meaning, frame_of, scope_of};
 use crate::names::among;
-use crate::source::Node;
+use crate::source::{COMPREHENSIONS, Node};
 
-const COMPREHENSIONS: [&str; 4] =
-    ["list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression"];
 const PATTERNS: [&str; 10] = [
     "pattern_list",
     "tuple_pattern",
