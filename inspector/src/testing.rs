@@ -60,7 +60,7 @@ impl Fixture {
 }
 
 /// Checks what each `x` in each source is: `Role`, then `>alias`, `!` if exported, and `+default`.
-/// Also checks that the text test lets every alias through.
+/// Also checks that the prefilter lets every alias through.
 #[track_caller]
 pub fn check_roles(file: &str, cases: &[(&str, &str)]) {
     let language = languages::serving(Path::new(file)).unwrap();
@@ -71,7 +71,7 @@ pub fn check_roles(file: &str, cases: &[(&str, &str)]) {
             let syntax = outline.syntax(text, cursor.advance(text, found.start));
             if syntax.alias.is_some() || syntax.default_export {
                 let is_found = language.may_alias_anywhere(text) || (language.may_alias)(text, found);
-                assert!(is_found, "the text test misses an alias in {text}");
+                assert!(is_found, "the prefilter misses an alias in {text}");
             }
             let alias = syntax.alias.map(|a| format!(">{}{}", a.name, if a.exported { "!" } else { "" }));
             let default = if syntax.default_export { "+default" } else { "" };
@@ -82,7 +82,7 @@ pub fn check_roles(file: &str, cases: &[(&str, &str)]) {
 }
 
 /// Checks each source's declarations: `kind:Container.name`, with `.kind` for a member. Also checks
-/// that the text test lets every one through.
+/// that the prefilter lets every one through.
 #[track_caller]
 pub fn check_declarations(file: &str, cases: &[(&str, &str)]) {
     let language = languages::serving(Path::new(file)).unwrap();
@@ -94,7 +94,7 @@ pub fn check_declarations(file: &str, cases: &[(&str, &str)]) {
                 Cursor::default().advance(text, name.start) == declared.position
                     && (language.may_declare)(text, name)
             });
-            assert!(passes, "the text test misses {} in {text}", declared.name);
+            assert!(passes, "the prefilter misses {} in {text}", declared.name);
             declared.containers.push(declared.name);
             let dot = if declared.member { "." } else { "" };
             found.push(format!("{dot}{}:{}", declared.kind, declared.containers.join(".")));

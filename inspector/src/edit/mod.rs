@@ -4,3 +4,15 @@ pub mod plans;
 pub mod render;
 pub mod respell;
 pub mod writer;
+
+use std::path::{MAIN_SEPARATOR, Path};
+
+use protocol::{Code, Error};
+
+fn changed(path: &Path) -> Error {
+    Code::FileChanged.because(format!("{} changed while the edits were planned. Call again", path.display()))
+}
+
+fn runs_unasked(file: &Path) -> bool {
+    rules::is_loaded_by_host(&file.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+}

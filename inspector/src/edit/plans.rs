@@ -7,6 +7,7 @@ use protocol::reshape::{Extraction, Inlining, Moving, PlanExtraction, PlanInlini
 use protocol::{Code, Error, Position, Result};
 use reshape::{Dialect, Files, Refusal};
 
+use super::changed;
 use crate::languages::{self, grammar_for};
 use crate::positions::Checkpoints;
 use crate::source::Source;
@@ -75,10 +76,6 @@ impl File {
     fn becomes(&self, text: String) -> Plan {
         Plan { files: vec![rewrite(self.path.clone(), Some(self.source.text().into()), text)] }
     }
-}
-
-fn changed(path: &Path) -> Error {
-    Code::FileChanged.because(format!("{} changed while the edits were planned. Call again", path.display()))
 }
 
 fn rewrite(file: PathBuf, base: Option<String>, text: String) -> FileEdits {

@@ -32,7 +32,7 @@ pub fn render(Render { mut plan, dir }: Render, max_file_bytes: u64) -> Result<R
             hash.update((part.len() as u64).to_le_bytes());
             hash.update(part);
         }
-        auto_run.extend(rules::is_loaded_by_host(&file.to_string_lossy()).then(|| file.clone()));
+        auto_run.extend(super::runs_unasked(file).then(|| file.clone()));
         rewrites.push(rewrite);
     }
     let digest = hex::encode(&hash.finalize()[..DIGEST_BYTES]);
@@ -48,8 +48,7 @@ fn rewrite(FileEdits { file, base, edits }: FileEdits, max_file_bytes: u64) -> R
         Err(error) => return Err(unreadable(&disk::reason(&error))),
     };
     if before.as_deref().map(without_bom) != base.as_deref() {
-        return Err(Code::FileChanged
-            .because(format!("{} changed while the edits were planned. Call again", file.display())));
+        return Err(super::changed(&file));
     }
     let (whole, base) = (before.as_deref().unwrap_or_default(), base.unwrap_or_default());
     let bom = &whole[..whole.len() - base.len()];

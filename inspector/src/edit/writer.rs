@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use protocol::edit::{Applied, Change, Rewrite, Undo, Undone};
 use protocol::{Code, Error, Result};
@@ -26,9 +26,7 @@ fn check(change: &Change) -> Result<()> {
     }
     for Rewrite { file, before, .. } in &change.rewrites {
         let is_in_new_repository = |dir: &Path| dir.ends_with(".git") && file.starts_with(dir);
-        if rules::is_loaded_by_host(&file.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
-            && !change.dirs.iter().any(|dir| is_in_new_repository(dir))
-        {
+        if super::runs_unasked(file) && !change.dirs.iter().any(|dir| is_in_new_repository(dir)) {
             return Err(Code::RefactoringRefused.because(format!(
                 "{} runs without being asked, so glovebox never writes it. Review the diff and use `git apply`",
                 file.display()

@@ -14,13 +14,8 @@ pub static LANGUAGE: Language = Language {
 };
 
 fn note_include(trail: &Trail, outline: &mut Outline) -> bool {
-    let quoted = trail.range();
-    if trail.kind(1) == "preproc_include"
-        && trail.kind(0).contains("string")
-        && quoted.len() > 2
-        && !trail.node(0).has_error()
-    {
-        outline.import(quoted.start + 1..quoted.end - 1, quoted.start);
+    if trail.kind(1) == "preproc_include" && trail.kind(0).contains("string") {
+        syntactic::note_quoted_import(trail, outline);
     }
     false
 }

@@ -15,13 +15,8 @@ pub static LANGUAGE: Language = Language {
 };
 
 fn note_import(trail: &Trail, outline: &mut Outline) -> bool {
-    let quoted = trail.range();
-    if trail.kind(1) == "import_spec"
-        && trail.field(0) == "path"
-        && quoted.len() > 2
-        && !trail.node(0).has_error()
-    {
-        outline.import(quoted.start + 1..quoted.end - 1, quoted.start);
+    if trail.kind(1) == "import_spec" && trail.field(0) == "path" {
+        syntactic::note_quoted_import(trail, outline);
     }
     false
 }

@@ -38,7 +38,7 @@ static ALL: [&Language; 10] = [
     &bash::LANGUAGE,
 ];
 
-/// How far a text test looks from a match. It says yes where it cannot decide within this many
+/// How far a prefilter looks from a match. It says yes where it cannot decide within this many
 /// bytes, which keeps a search linear.
 const LOOKAROUND_BYTES: usize = 1024;
 
@@ -52,11 +52,11 @@ pub struct Language {
     /// `None` if parsing takes too long.
     pub outline: fn(&Path, &str) -> Option<Outline>,
     /// True for every name that the outline gives an alias or makes a default export.
-    pub may_alias: TextTest,
+    pub may_alias: Prefilter,
     /// Text whose presence lets any name in a file be aliased, whatever `may_alias` says.
     pub aliases_anywhere: &'static [&'static str],
     /// True for every name that the outline lists as a declaration.
-    pub may_declare: TextTest,
+    pub may_declare: Prefilter,
     /// The package that a file in some directory needs for an import.
     pub package: for<'a> fn(&Path, &'a str) -> Option<&'a str>,
     /// Prepares a search for a module's default imports among some files.
@@ -76,7 +76,7 @@ pub struct MarkupName {
 type FindReach = fn(&Path, &str, &[usize]) -> Option<Vec<Option<protocol::usage::Reach>>>;
 
 /// Judges a name by the text around it, to spare a parse. It may err only by saying yes.
-type TextTest = fn(&str, Range<usize>) -> bool;
+type Prefilter = fn(&str, Range<usize>) -> bool;
 type DefaultImportSearch<'a> = Box<dyn Fn(&Source) -> Result<Vec<DefaultImport>, Skipped> + Sync + 'a>;
 
 impl Language {
@@ -105,16 +105,16 @@ pub fn serving(path: &Path) -> Option<&'static Language> {
     users::all().chain(ALL).find(|language| language.serves(path))
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }
 
-/// The start of some text, as far as a text test may look.
+/// The start of some text, as far as a prefilter may look.
 fn lookahead(text: &str) -> &str {
     &text[..text.floor_char_boundary(LOOKAROUND_BYTES)]
 }
 
-/// The end of some text, as far as a text test may look.
+/// The end of some text, as far as a prefilter may look.
 fn lookbehind(text: &str) -> &str {
     &text[text.ceil_char_boundary(text.len().saturating_sub(LOOKAROUND_BYTES))..]
 }

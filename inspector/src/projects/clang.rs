@@ -7,6 +7,7 @@ use protocol::inspect::Description;
 use serde_json::json;
 
 use super::{entries, files_of};
+use crate::languages::has_extension;
 
 const DATABASE: &str = "compile_commands.json";
 const HEADERS: [&str; 4] = ["h", "hh", "hpp", "hxx"];
@@ -36,10 +37,6 @@ pub fn describe(project: &Path) -> Description {
 
 fn is_source(file: &Path) -> bool {
     has_extension(file, &["c", "cc", "cpp", "cxx"]) && !file.iter().any(|part| part == "CMakeFiles")
-}
-
-fn has_extension(file: &Path, extensions: &[&str]) -> bool {
-    file.extension().is_some_and(|found| extensions.iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 /// The directories that hold one, outermost first. Build directories are usually ignored ones.

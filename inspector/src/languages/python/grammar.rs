@@ -1,3 +1,5 @@
+//! The ready-made queries for Python.
+
 use crate::languages::grammar::{Grammar, Queries};
 
 pub static GRAMMAR: Grammar = Grammar {

@@ -2,10 +2,10 @@
 
 pub mod grammar;
 mod outline;
+mod prefilter;
 mod reach;
 #[cfg(test)]
 mod tests;
-mod text_tests;
 
 use std::path::Path;
 
@@ -21,9 +21,9 @@ pub static LANGUAGE: Language = Language {
     unserved_extensions: &["ipynb", "pyx", "pxd"],
     spelling: SPELLING,
     outline: outline::build,
-    may_alias: text_tests::may_alias,
+    may_alias: prefilter::may_alias,
     aliases_anywhere: &[],
-    may_declare: text_tests::may_declare,
+    may_declare: prefilter::may_declare,
     package,
     default_imports: None,
     reach: Some(reach::of),

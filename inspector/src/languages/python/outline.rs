@@ -8,7 +8,7 @@ use protocol::inspect::Role;
 use tree_sitter::Node;
 
 use super::SPELLING;
-use super::text_tests::last_word;
+use super::prefilter::last_word;
 use crate::outline::{Binding, DeclarationId, Declared, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
 

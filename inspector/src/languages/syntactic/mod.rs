@@ -111,6 +111,14 @@ pub fn outline_with(
     Some(builder.outline)
 }
 
+/// Notes the path between a node's quotes or brackets.
+pub fn note_quoted_import(trail: &Trail, outline: &mut Outline) {
+    let quoted = trail.range();
+    if quoted.len() > 2 && !trail.node(0).has_error() {
+        outline.import(quoted.start + 1..quoted.end - 1, quoted.start);
+    }
+}
+
 impl Builder<'_> {
     fn enter(&mut self, trail: &Trail, mut scope: Scope) -> Option<Scope> {
         let (node, kind) = (trail.node(0), trail.kind(0));

@@ -1,3 +1,5 @@
+//! The ready-made queries for TypeScript, TSX and JavaScript.
+
 use crate::languages::grammar::{Grammar, Queries};
 
 const UNTYPED: Queries = Queries {

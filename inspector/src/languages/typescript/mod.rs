@@ -4,16 +4,17 @@ mod declarations;
 mod default_imports;
 pub mod grammar;
 mod outline;
+mod parse;
+mod prefilter;
 mod reach;
 mod repair;
 mod resolve;
 #[cfg(test)]
 mod tests;
-mod text_tests;
 mod tokens;
 mod vue;
 
-pub use outline::parse;
+pub use parse::parse;
 
 use super::Language;
 use crate::words::Spelling;
@@ -26,9 +27,9 @@ pub static LANGUAGE: Language = Language {
     unserved_extensions: &["svelte", "astro", "mdx"],
     spelling: SPELLING,
     outline: outline::build,
-    may_alias: text_tests::may_alias,
+    may_alias: prefilter::may_alias,
     aliases_anywhere: &["module.exports", "exports.", "exports =", "exports=", "exports[", "require("],
-    may_declare: text_tests::may_declare,
+    may_declare: prefilter::may_declare,
     package: |_, specifier| resolve::required_package(specifier),
     default_imports: Some(default_imports::search),
     reach: Some(reach::of),

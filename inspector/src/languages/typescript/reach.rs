@@ -5,7 +5,7 @@ use std::path::Path;
 use protocol::usage::Reach;
 use tree_sitter::Node;
 
-use super::{outline, resolve};
+use super::{parse, resolve};
 use crate::syntax::{ancestors, has_child, holds_outside};
 
 const EFFECTS: [&str; 8] = [
@@ -23,7 +23,7 @@ const DEFERRED: [&str; 4] =
     ["arrow_function", "function_expression", "generator_function", "method_definition"];
 
 pub fn of(path: &Path, text: &str, names: &[usize]) -> Option<Vec<Option<Reach>>> {
-    let tree = outline::parse(path, text)?;
+    let tree = parse(path, text)?;
     let exported = if resolve::is_published(path) { Reach::Published } else { Reach::Exported };
     let is_stub = path.file_stem()?.as_encoded_bytes().ends_with(b".d");
     let (evaluates, indexes_itself) =

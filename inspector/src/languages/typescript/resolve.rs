@@ -92,7 +92,7 @@ impl<'a> Target<'a> {
             if package.starts_with("node:") || self.is_third_party(importer_dir, package) {
                 return Fit::No;
             }
-            if NODE_BUILT_INS.split(' ').any(|name| name == package) {
+            if is_built_in(package) {
                 // `baseUrl` lets a source file take a built-in's name.
                 return if is_named { Fit::Maybe } else { Fit::No };
             }
@@ -147,13 +147,16 @@ pub fn is_published(file: &Path) -> bool {
 
 /// The package that must be installed for the compiler to know a module.
 pub fn required_package(specifier: &str) -> Option<&str> {
-    let is_built_in =
-        |name: &str| name.starts_with("node:") || NODE_BUILT_INS.split(' ').any(|built_in| built_in == name);
-    package(specifier).map(|name| if is_built_in(name) { "@types/node" } else { name })
+    package(specifier)
+        .map(|name| if name.starts_with("node:") || is_built_in(name) { "@types/node" } else { name })
+}
+
+fn is_built_in(package: &str) -> bool {
+    NODE_BUILT_INS.split(' ').any(|name| name == package)
 }
 
 /// `None` for a relative path, and for an alias that cannot be a package's name.
-pub fn package(specifier: &str) -> Option<&str> {
+fn package(specifier: &str) -> Option<&str> {
     if specifier.is_empty() || specifier.starts_with(['.', '/', '~', '#', '$']) || specifier.starts_with("@/")
     {
         return None;

@@ -1,35 +1,21 @@
-//! Roles, aliases and imports from a TypeScript tree.
+//! The role of each name in a TypeScript tree.
+
+mod modules;
 
 use std::ops::Range;
 use std::path::Path;
 
-use protocol::inspect::{Role, Taken};
-use tree_sitter::{Node, Tree};
-use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
+use protocol::inspect::Role;
+use tree_sitter::Node;
 
-use super::{SPELLING, declarations, repair, vue};
-use crate::languages::has_extension;
-use crate::outline::{Binding, DeclarationId, Outline};
+use super::{declarations, parse, vue};
+use crate::outline::{DeclarationId, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
 
 /// A longer receiver is seldom written twice.
 const MAX_RECEIVER_BYTES: usize = 80;
 /// Functions whose second argument names a member of their first.
 const MEMBER_NAMERS: [&str; 4] = ["spyOn", "stub", "spy", "defineProperty"];
-
-pub fn parse(path: &Path, text: &str) -> Option<Tree> {
-    if vue::is_component(path) {
-        let (code, has_jsx) = vue::scripts(text);
-        return parse_code(&code, has_jsx);
-    }
-    parse_code(text, !has_extension(path, &["ts", "mts", "cts"]))
-}
-
-fn parse_code(text: &str, has_jsx: bool) -> Option<Tree> {
-    // JSX and `<T>value` casts exclude each other.
-    let grammar = if has_jsx { LANGUAGE_TSX } else { LANGUAGE_TYPESCRIPT };
-    syntax::parse(&grammar.into(), repair::repaired(text, has_jsx))
-}
 
 pub fn build(path: &Path, text: &str) -> Option<Outline> {
     let tree = parse(path, text)?;
@@ -164,47 +150,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn is_default_export(&self, trail: &Trail, outer: Context) -> bool {
-        match (trail.kind(1), trail.field(0)) {
-            ("export_statement", _) if trail.kind(0) != KEYWORD && trail.kind(0) != "comment" => {
-                // Only decorators and comments come before these, so the bound loses nothing real.
-                let statement = trail.node(1);
-                statement
-                    .children(&mut statement.walk())
-                    .take(16)
-                    .any(|c| matches!(c.kind(), "default" | "="))
-            }
-            ("assignment_expression", "right") => {
-                matches!(
-                    self.text_of(trail.child(1, "left")),
-                    "module.exports" | "exports.default" | "module.exports.default"
-                )
-            }
-            (
-                "parenthesized_expression" | "as_expression" | "satisfies_expression" | "non_null_expression",
-                _,
-            ) => outer.default_export && trail.index(0) == 0,
-            ("member_expression", "property") if outer.default_export => {
-                self.text_of(Some(trail.node(1))).chars().all(|c| c == '.' || SPELLING.continues(c))
-            }
-            (_, "name") => outer.default_export,
-            _ => false,
-        }
-    }
-
     fn string(&mut self, trail: &Trail, context: Context) -> Role {
         let is_loaded = trail.kind(1) == "arguments"
             && trail.index(0) == 0
             && matches!(self.text_of(trail.child(2, "function")), "require" | "import");
         if trail.field(0) == "source" || is_loaded {
             self.outline.import(name_range(trail.node(0)), trail.range().start);
-            if let Some(taken) = is_loaded.then(|| self.loaded_whole(trail)).flatten() {
-                let path = name_range(trail.node(0));
-                self.outline.default_imports.push((
-                    Binding { name: path.clone(), exported: false },
-                    Some(path),
-                    taken,
-                ));
+            if is_loaded {
+                self.loaded(trail);
             }
             return Role::NotASymbol;
         }
@@ -226,23 +179,6 @@ impl<'a> Builder<'a> {
                 Role::Quoted
             }
             _ => Role::Text,
-        }
-    }
-
-    /// What becomes of `require(path)` or `import(path)`, at the path, unless a name takes it.
-    fn loaded_whole(&self, trail: &Trail) -> Option<Taken> {
-        let up =
-            (3..8).find(|&up| !matches!(trail.kind(up), "await_expression" | "parenthesized_expression"))?;
-        match trail.kind(up) {
-            "assignment_expression" if self.text_of(trail.child(up, "left")) == "module.exports" => {
-                Some(Taken::Forwarded)
-            }
-            "variable_declarator"
-            | "member_expression"
-            | "subscript_expression"
-            | "expression_statement"
-            | "type_query" => None,
-            _ => Some(Taken::Escaped),
         }
     }
 
@@ -310,92 +246,6 @@ impl<'a> Builder<'a> {
             (_, "name") => Role::Declaration,
             _ => context.pattern.map(|_| Role::Declaration)?,
         })
-    }
-
-    /// The `b` of `exports.b = a` or `module.exports = { b: a }`, at `a`.
-    fn commonjs_export<'t>(&self, trail: &Trail<'t>) -> Option<Node<'t>> {
-        let is_exports = |node| matches!(self.text_of(node), "exports" | "module.exports");
-        let is_assigned = |up| trail.field(up) == "right" && is_exports(trail.child(up + 1, "left"));
-        match (trail.kind(1), trail.field(0)) {
-            ("object", _) => is_assigned(1).then(|| trail.node(0)),
-            ("pair", "value") => trail.child(1, "key").filter(|_| is_assigned(2)),
-            ("assignment_expression", "right") => {
-                let target =
-                    trail.child(1, "left").filter(|left| is_exports(left.child_by_field_name("object")))?;
-                let name = target.child_by_field_name("property").or(target.child_by_field_name("index"));
-                name.filter(|name| self.text_of(Some(*name)) != "default")
-            }
-            _ => None,
-        }
-    }
-
-    /// The `a` of `import { a as b }` or `export { a as b }`.
-    fn specifier(&mut self, trail: &Trail) -> Role {
-        let (name, alias) = (trail.node(0), trail.child(1, "alias"));
-        let exported = trail.kind(1) == "export_specifier";
-        if self.text_of(Some(name)) == "default" && self.source.is_some() {
-            self.default_import(alias.unwrap_or(name), exported, self.source.clone());
-        }
-        if exported && self.text_of(alias) == "default" {
-            self.outline.default_exports.insert(name_range(name).start);
-        } else if let Some(alias) = alias {
-            self.alias(name, alias, exported);
-        }
-        Role::Import
-    }
-
-    /// The `a` of `import b = ns.a`, whose statement is `up` steps away.
-    fn import_alias(&mut self, trail: &Trail, up: usize) -> Role {
-        self.member(trail);
-        if let Some(alias) = trail.node(up).named_child(0) {
-            self.alias(trail.node(0), alias, trail.kind(up + 1) == "export_statement");
-        }
-        Role::Import
-    }
-
-    /// The `a` of `{ a: b } = x`.
-    fn destructured(&mut self, trail: &Trail, pattern: Option<Pattern>) -> Role {
-        let value = trail.child(1, "value");
-        let bound = value.and_then(|value| value.child_by_field_name("left")).or(value);
-        let bound = bound.filter(|bound| bound.kind() == "identifier");
-        let exported = pattern.is_some_and(|pattern| pattern.exported);
-        if self.text_of(Some(trail.node(0))) == "default" {
-            self.default_import(bound.unwrap_or(trail.node(0)), exported, None);
-        }
-        if let Some(bound) = bound.filter(|_| pattern.is_some()) {
-            self.alias(trail.node(0), bound, exported);
-        }
-        Role::Import
-    }
-
-    /// The `a` of `const a = require("m")`.
-    fn required(&mut self, trail: &Trail, pattern: Option<Pattern>) {
-        let Some(call) = trail.child(1, "value") else { return };
-        if self.text_of(call.child_by_field_name("function")) == "require"
-            && let Some(path) = call.child_by_field_name("arguments").and_then(|list| list.named_child(0))
-            && path.kind() == "string"
-        {
-            let exported = pattern.is_some_and(|pattern| pattern.exported);
-            self.default_import(trail.node(0), exported, Some(name_range(path)));
-        }
-    }
-
-    fn member(&mut self, trail: &Trail) {
-        if self.text_of(Some(trail.node(0))) == "default" {
-            self.default_import(trail.node(0), false, None);
-        }
-    }
-
-    fn alias(&mut self, name: Node, alias: Node, exported: bool) {
-        self.outline.aliases.insert(name_range(name).start, Binding { name: name_range(alias), exported });
-    }
-
-    fn default_import(&mut self, name: Node, exported: bool, module: Option<Range<usize>>) {
-        self.outline.default_imports.push((
-            Binding { name: name_range(name), exported },
-            module,
-            Taken::Named,
-        ));
     }
 }
 
