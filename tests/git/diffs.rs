@@ -1,6 +1,6 @@
 use testkit::{Value, failure, gaps, json, sandbox};
 
-use crate::oracle::{applied, chmod, column, same_diff, text};
+use crate::oracle::{applied, column, same_diff, text};
 use crate::prose;
 
 #[test]
@@ -53,7 +53,7 @@ fn pages_fit_and_join_into_a_patch_that_applies() {
     root.write("empty later", "");
     root.write("empty now", "");
     root.link("link", "run");
-    chmod(root, "run", 0o755);
+    root.set_mode("run", 0o755);
     root.commit("second");
 
     let (mut patch, mut cursor, mut pages) = (String::new(), Value::Null, 0);

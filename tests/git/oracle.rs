@@ -14,10 +14,6 @@ pub fn column(result: &Value, list: &str, field: &str) -> Vec<String> {
     items.iter().map(|item| text(&item[field]).into()).collect()
 }
 
-pub fn chmod(tree: &Tree, file: &str, mode: u32) {
-    tree.set_mode(file, mode);
-}
-
 /// Runs git where it is expected to stop at a conflict.
 pub fn conflict(tree: &Tree, command: &str) {
     tree.git(&["-c", &format!("alias.try=!! git {command}"), "try"]);

@@ -4,7 +4,7 @@ use std::fs;
 
 use testkit::{Sandbox, failure, gaps, json, sandbox};
 
-use crate::oracle::{chmod, column, text};
+use crate::oracle::{column, text};
 use crate::prose;
 
 /// The text and the object of every tool's answer.
@@ -42,7 +42,7 @@ fn no_program_of_the_repository_runs_though_git_runs_them() {
     for name in programs {
         let file = format!(".git/hooks/{name}");
         root.write(&file, format!("#!/bin/sh\ntouch {}/{name}\n", ran.display()));
-        chmod(root, &file, 0o755);
+        root.set_mode(&file, 0o755);
         if name.contains('.') {
             root.git(&["config", name, root.path(&file).to_str().unwrap()]);
         }

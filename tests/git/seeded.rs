@@ -4,7 +4,7 @@ use std::fs;
 
 use testkit::{json, sandbox};
 
-use crate::oracle::{applied, chmod, same_local_diffs, same_log, same_status, text};
+use crate::oracle::{applied, same_local_diffs, same_log, same_status, text};
 use crate::prose;
 
 const FILES: [&str; 8] = ["a", "a.b", "a-b/c", "d/a", "d/e/f g", "d/é", "d0", "z/c"];
@@ -36,7 +36,7 @@ fn random_work_agrees_with_git() {
                 (1 | 2, _) => fs::rename(path, root.path(other)).unwrap(),
                 (3, _) => drop(root.git(&["add", "-A"])),
                 (4, _) => root.commit(&format!("step {step}")),
-                (5, Some(true)) => chmod(root, file, [0o644, 0o755][random.below(2)]),
+                (5, Some(true)) => root.set_mode(file, [0o644, 0o755][random.below(2)]),
                 (_, Some(true)) => {
                     let content = root.read(file);
                     let mut lines: Vec<_> = content.split_inclusive('\n').collect();

@@ -3,7 +3,7 @@ use std::time::{Duration, SystemTime};
 
 use testkit::{Tree, gaps, json, sandbox};
 
-use crate::oracle::{chmod, column, conflict, same_diff, same_local_diffs, same_status};
+use crate::oracle::{column, conflict, same_diff, same_local_diffs, same_status};
 use crate::prose;
 
 #[test]
@@ -25,7 +25,7 @@ fn every_kind_of_change_is_reported() {
     root.git(&["add", "dir"]);
     root.git(&["rm", "-q", "--cached", "forgotten"]);
     root.write("dir/é.txt", "no newline");
-    chmod(root, "mode", 0o755);
+    root.set_mode("mode", 0o755);
     ["gone", "link", "swap"].iter().for_each(|file| fs::remove_file(root.path(file)).unwrap());
     root.link("link", "mode");
     root.link("swap", "kept");
@@ -169,7 +169,7 @@ fn settings_and_index_formats_are_respected() {
         root.commit("first");
         root.git(&commands.split(' ').collect::<Vec<_>>());
         root.add("--- a\naa\n--- in/c\ncc").git(&["add", "in/c"]);
-        chmod(root, "b", 0o755);
+        root.set_mode("b", 0o755);
         assert!(same_status(&sandbox, root).contains(&"M  in/c".into()));
         same_local_diffs(&sandbox, root);
     }

@@ -5,7 +5,7 @@ use std::fs::File;
 use testkit::*;
 
 use crate::bare::Bare;
-use crate::{CANARY, assert_no_canary, at, hover, order, taken_over};
+use crate::{CANARY, assert_no_canary, hover, order, taken_over};
 
 const HIDDEN: [&str; 3] = ["../outside.ts", ".env", ".git/config"];
 

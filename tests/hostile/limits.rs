@@ -2,7 +2,7 @@
 
 use testkit::*;
 
-use crate::{at, hover, order, taken_over};
+use crate::{hover, order, taken_over};
 
 #[track_caller]
 fn assert_stopped(misdeed: &str, limit: &str, cause: &str) -> Sandbox {

@@ -48,10 +48,6 @@ fn order(sandbox: &Sandbox, misdeed: &str, argument: impl AsRef<std::path::Path>
     at(&file, 1, 1)
 }
 
-fn at(file: &str, line: u32, column: u32) -> Value {
-    json!({"file": file, "line": line, "column": column})
-}
-
 /// The contents of a hover that must succeed.
 #[track_caller]
 fn hover(host: &mut Host, place: Value) -> String {

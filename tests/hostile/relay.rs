@@ -84,7 +84,7 @@ fn absurd_answers_are_bounded_and_escaped_by_every_tool() {
     for (number, answer) in answers.iter().enumerate() {
         sandbox.root.write("answer.txt", answer.to_string());
         let by_place = ["lsp_hover", "lsp_definition", "lsp_references", "lsp_call_hierarchy"];
-        let by_place = by_place.map(|tool| (tool, crate::at("nonsense.ts", 2, 1)));
+        let by_place = by_place.map(|tool| (tool, at("nonsense.ts", 2, 1)));
         let by_file =
             ["lsp_document_symbols", "lsp_diagnostics"].map(|tool| (tool, json!({"file": "nonsense.ts"})));
         for (tool, arguments) in by_place.into_iter().chain(by_file) {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use testkit::*;
 
 use crate::bare::{Bare, assert_leaks_only_unjailed};
-use crate::{CANARY, at, hover};
+use crate::{CANARY, hover};
 
 const SOURCES: &str = "--- a.ts\nexport const value = 1;\n--- a.py\nvalue = 1";
 

@@ -5,7 +5,7 @@ use std::fs;
 use testkit::*;
 
 use crate::bare::assert_leaks_only_unjailed;
-use crate::{CANARY, at, hover, order, taken_over};
+use crate::{CANARY, hover, order, taken_over};
 
 const IMPORTERS: &str = r#"
     --- tsconfig.json

@@ -4,7 +4,7 @@ use testkit::*;
 
 use crate::control::{assert_runs, marker, markers};
 use crate::machine::{Machine, script};
-use crate::{at, errors, external_definition, renamed, semantic};
+use crate::{errors, external_definition, renamed, semantic};
 
 crate::tests![
     without_a_database_headers_are_found_and_joined_to_their_sources,

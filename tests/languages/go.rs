@@ -4,7 +4,7 @@ use testkit::*;
 
 use crate::control::{assert_runs, marker, markers};
 use crate::machine::{Machine, script};
-use crate::{at, errors, external_definition, renamed, semantic};
+use crate::{errors, external_definition, renamed, semantic};
 
 crate::tests![
     navigation_follows_types_and_edits,

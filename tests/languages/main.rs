@@ -95,10 +95,6 @@ fn semantic(result: &Value) -> Vec<String> {
     complete(result)
 }
 
-fn at(file: &str, line: u32, column: u32) -> Value {
-    json!({"file": file, "line": line, "column": column})
-}
-
 /// The one definition of a place, which must lie outside the root and be readable there.
 #[track_caller]
 fn external_definition(host: &mut Host, place: Value) -> String {

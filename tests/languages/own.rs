@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use testkit::*;
 
 use crate::machine::Machine;
-use crate::{at, semantic};
+use crate::semantic;
 
 /// These need the guide's server.
 pub mod guided {

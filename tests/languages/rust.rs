@@ -4,7 +4,7 @@ use testkit::*;
 
 use crate::control::{assert_runs, marker, markers};
 use crate::machine::{Machine, script};
-use crate::{at, errors, external_definition, renamed, semantic};
+use crate::{errors, external_definition, renamed, semantic};
 
 crate::tests![
     a_workspace_is_navigated_from_its_manifests,

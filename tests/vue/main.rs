@@ -48,7 +48,3 @@ fn servers(sandbox: &Sandbox) -> Vec<String> {
         .into_iter()
         .collect()
 }
-
-fn at(file: &str, line: u32, column: u32) -> Value {
-    json!({"file": file, "line": line, "column": column})
-}

@@ -2,7 +2,7 @@
 
 use testkit::*;
 
-use crate::{VUE, add_package, at, patient};
+use crate::{VUE, add_package, patient};
 
 pub const SHOP: &str = r#"
     --- tsconfig.json

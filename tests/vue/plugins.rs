@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use testkit::*;
 
-use crate::{at, patient};
+use crate::patient;
 
 const REPOSITORY: &str = r#"
     --- tsconfig.json

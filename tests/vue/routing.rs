@@ -2,7 +2,7 @@
 
 use testkit::*;
 
-use crate::{at, patient, servers};
+use crate::{patient, servers};
 
 const MIXED: &str = r#"
     --- tsconfig.json

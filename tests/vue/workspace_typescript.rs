@@ -4,7 +4,7 @@ use std::fs;
 
 use testkit::*;
 
-use crate::{add_package, at, patient, servers};
+use crate::{add_package, patient, servers};
 
 const FLAG: &str = "--allow-workspace-typescript";
 /// The last that keeps its server in a library of its own.

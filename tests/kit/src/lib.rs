@@ -19,6 +19,11 @@ macro_rules! sandbox {
     };
 }
 
+/// The arguments that name a place.
+pub fn at(file: &str, line: u32, column: u32) -> Value {
+    json!({"file": file, "line": line, "column": column})
+}
+
 /// A list of locations as `file:line:column`.
 #[track_caller]
 pub fn places(locations: &Value) -> Vec<String> {
