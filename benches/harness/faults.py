@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from . import marked, processes, product, verdicts
+from .timing import since
 
 PROJECTS = marked.LANGUAGES
 HEADER = ("Killed", "Kills", "Failed calls", "Recovery, 95th percentile", "Orphans", "Scratch left")
@@ -78,7 +79,7 @@ def run(args: argparse.Namespace) -> bool:
                 hosts[doomed] = connect(doomed)
             tally.failed += sum(call.result() for call in calls)
             tally.failed += sum(pool.map(failures, range(HOSTS), [dice.random() for _ in hosts]))
-            tally.times.append((time.perf_counter() - start) * 1000)
+            tally.times.append(since(start))
             tally.calls += CALLS * (len(calls) + HOSTS)
             if victim == "daemon":
                 tally.scratch += sum(path.exists() for path in scratch)

@@ -7,6 +7,7 @@ from statistics import median
 
 from . import changing, product, verdicts
 from .shell import BenchError, note
+from .timing import since
 
 PROJECTS = tuple(changing.SOURCES)
 HEADER = ("Server", "Layout", "Stale", "Relaunches", "After a save", "Median", "95th percentile")
@@ -48,7 +49,7 @@ def _measure(
             change()
             start = time.perf_counter()
             stale += not project.is_fresh(host)
-            times.append((time.perf_counter() - start) * 1000)
+            times.append(since(start))
             before, server = server, _server(glovebox, language)
             relaunches += server != before
             after_saves += server != before and change in saves

@@ -1,12 +1,12 @@
 """Time `analyze_impact` on common method names, and look for namesakes in its answers."""
 
 import argparse
-import time
 from statistics import median
 
 from . import corpora, product, questions, verdicts
 from .project import Place
 from .shell import BenchError
+from .timing import timed
 
 PROJECTS = ("zod",)
 MAX_MS = 200
@@ -19,11 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _measure(host: product.Host, question: questions.Question, repeats: int) -> verdicts.Row:
     arguments = question.place._asdict()
-    times = []
-    for _ in range(1 + repeats):
-        start = time.perf_counter()
-        host.call("analyze_impact", arguments)
-        times.append((time.perf_counter() - start) * 1000)
+    times = [timed(host.call, "analyze_impact", arguments) for _ in range(1 + repeats)]
     answer = host.call("analyze_impact", arguments | {"limit": 1_000_000})
     if "locations" not in answer:
         raise BenchError(f"analyze_impact failed at {question.place}: {answer}")

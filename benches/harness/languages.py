@@ -4,35 +4,26 @@ import argparse
 import random
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from . import product, toolchain_corpora, verdicts
+from . import agreement, product, toolchain_corpora, verdicts
+from .agreement import COLD_STARTS, SYMBOLS, Comparison, Drawn, Tally, cold_references, time_cells
 from .project import Place, Project, split_lines
 from .shell import BenchError, note
-from .timing import Samples
+from .timing import Samples, since, timed
 from .toolchain_servers import ToolchainServer, launch_for
 
 PROJECTS = tuple(toolchain_corpora.RECIPES)
 QUESTIONS = ("definition", "references", "hover", "symbols", "diagnostics", "rename")
-DRAWN, AGREEING = 20, 18
-COLD_STARTS = 3
 # LSP's class, method, field, enum, interface, function and struct.
 KINDS = (5, 6, 8, 10, 11, 12, 23)
 HINT = 4
 
 
-class Drawn(NamedTuple):
-    name: str
-    declared: Place
-    used: Place
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--agreement-only", action="store_true", help="take no times")
+add_arguments = agreement.add_arguments
 
 
 def _start(item: Any, key: str = "range") -> tuple[int, int]:
@@ -60,12 +51,12 @@ def _draw(server: ToolchainServer, project: Project, seed: int) -> list[Drawn]:
     drawn: dict[str, Drawn] = {}
     for place in declared:
         name = _word(project, place)
-        if name and name not in drawn and len(drawn) < DRAWN:
+        if name and name not in drawn and len(drawn) < SYMBOLS:
             uses = server.places(server.ask("references", place))
             uses = [use for use in uses if use != place and _word(project, use) == name]
             if uses:
                 drawn[name] = Drawn(name, place, uses[-1])
-    if len(drawn) < DRAWN:
+    if len(drawn) < SYMBOLS:
         raise BenchError(f"{project.name} has only {len(drawn)} symbols with a use")
     return list(drawn.values())
 
@@ -78,9 +69,11 @@ def _word(project: Project, place: Place) -> str:
 
 def _renamed_lines(server: ToolchainServer, project: Project, symbol: Drawn) -> list[str] | None:
     """The lines that the bare server's rename changes; None if it refuses or edits a library."""
-    at = {"line": symbol.declared.line - 1, "character": symbol.declared.column - 1}
+    at = {"line": symbol.declaration.line - 1, "character": symbol.declaration.column - 1}
     try:
-        edit = server.about("rename", symbol.declared.file, position=at, newName=f"{symbol.name}2")
+        edit = server.about(
+            "rename", symbol.declaration.file, position=at, newName=f"{symbol.name}2"
+        )
     except BenchError:
         return None
     files = {it["textDocument"]["uri"]: it["edits"] for it in edit.get("documentChanges", [])}
@@ -99,55 +92,42 @@ def _renamed_lines(server: ToolchainServer, project: Project, symbol: Drawn) -> 
 
 def _compare(
     server: ToolchainServer, host: product.Host, project: Project, symbol: Drawn
-) -> Iterator[tuple[str, object, object, Any]]:
-    """For each question: the bare answer, glovebox's in the same form, and its whole result."""
-    file, used = symbol.declared.file, symbol.used._asdict()
-    server.open([symbol.used.file])
+) -> Iterator[tuple[str, Comparison]]:
+    file, used = symbol.declaration.file, symbol.use._asdict()
+    server.open([symbol.use.file])
     for question in ("definition", "references"):
         result = host.call(f"lsp_{question}", used | {"limit": 10_000})
         own = [it for it in result.get("locations", []) if not it.get("external")]
         ours = sorted(Place(it["file"], it["line"], it["column"]) for it in own)
-        yield question, sorted(set(server.places(server.ask(question, symbol.used)))), ours, result
+        theirs = sorted(set(server.places(server.ask(question, symbol.use))))
+        yield question, Comparison(theirs, ours, result)
     result = host.call("lsp_hover", used)
-    bare = server.ask("hover", symbol.used)["contents"]["value"]
-    yield "hover", bare.split(), result.get("contents", "").split(), result
+    bare = server.ask("hover", symbol.use)["contents"]["value"]
+    yield "hover", Comparison(bare.split(), result.get("contents", "").split(), result)
     result = host.call("lsp_document_symbols", {"file": file, "limit": 10_000})
     names = sorted((it["name"], _start(it, "selectionRange")[0]) for it in _outline(server, file))
     listed = sorted((it["name"], it["line"]) for it in result.get("symbols", []))
-    yield "symbols", names, listed, result
+    yield "symbols", Comparison(names, listed, result)
     result = host.call("lsp_diagnostics", {"file": file, "limit": 10_000})
     faults = {_start(it) for it in server.diagnostics(file) if it.get("severity") != HINT}
     found = {(it["line"], it["column"]) for it in result.get("diagnostics", [])}
-    yield "diagnostics", faults, None if "error" in result else found, result
-    arguments = symbol.declared._asdict() | {"newName": f"{symbol.name}2"}
+    yield "diagnostics", Comparison(faults, None if "error" in result else found, result)
+    arguments = symbol.declaration._asdict() | {"newName": f"{symbol.name}2"}
     result = host.call("refactor_rename", arguments)
     added = sorted(re.findall(r"^\+(?!\+\+ )(.*?)\r?$", result.get("diff", ""), re.MULTILINE))
-    yield "rename", _renamed_lines(server, project, symbol), added or None, result
+    yield "rename", Comparison(_renamed_lines(server, project, symbol), added or None, result)
 
 
 def _agreement(
     server: ToolchainServer, host: product.Host, project: Project, symbols: list[Drawn]
 ) -> verdicts.Row:
-    equal, whole, silent = dict.fromkeys(QUESTIONS, 0), 0, 0
+    tally, whole = Tally(), 0
     for symbol in symbols:
-        differing = 0
-        for question, bare, ours, result in _compare(server, host, project, symbol):
-            if bare == ours and result.get("precision", "semantic") == "semantic":
-                equal[question] += 1
-                continue
-            differing += 1
-            said = result.get("gaps") or result.get("error")
-            silent += not said
-            note(f"{question} of {symbol}:\n  bare: {bare}\n  ours: {ours}\n  gaps: {said}")
-        whole += not differing
-    cells = (project.name, *equal.values(), whole, silent)
-    return cells, min(equal.values()) >= AGREEING and not silent
-
-
-def _timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return (time.perf_counter() - start) * 1000
+        compared = _compare(server, host, project, symbol)
+        agreed = [tally.add(question, symbol, comparison) for question, comparison in compared]
+        whole += all(agreed)
+    equal = (tally.equal[question] for question in QUESTIONS)
+    return (project.name, *equal, whole, tally.silent.total()), all(map(tally.is_met, QUESTIONS))
 
 
 def _cold(glovebox: product.Glovebox, project: Project, symbols: list[Drawn]) -> Samples:
@@ -157,20 +137,15 @@ def _cold(glovebox: product.Glovebox, project: Project, symbols: list[Drawn]) ->
         with ToolchainServer(launch, project) as server:
             server.load(place.file)
             server.ask("references", place)
-            return (time.perf_counter() - start) * 1000
+            return since(start)
 
     def on_glovebox(place: Place) -> float:
         glovebox.stop_daemon()
-        start = time.perf_counter()
-        with glovebox.serve(project.root, "--structured") as host:
-            host.initialize()
-            if not host.call("lsp_references", place._asdict()).get("locations"):
-                raise BenchError(f"glovebox has no references at {place}")
-            return (time.perf_counter() - start) * 1000
+        return cold_references(glovebox, project, place)
 
     samples = Samples()
     for symbol in symbols[:COLD_STARTS]:
-        samples.take(partial(on_bare, symbol.used), partial(on_glovebox, symbol.used))
+        samples.take(partial(on_bare, symbol.use), partial(on_glovebox, symbol.use))
     return samples
 
 
@@ -179,22 +154,21 @@ def _warm(
 ) -> Samples:
     samples = Samples()
     for symbol in drawn:
-        bare = partial(server.ask, question, symbol.used)
-        ours = partial(host.call, f"lsp_{question}", symbol.used._asdict())
-        server.open([symbol.used.file])
+        bare = partial(server.ask, question, symbol.use)
+        ours = partial(host.call, f"lsp_{question}", symbol.use._asdict())
+        server.open([symbol.use.file])
         bare()
         ours()
-        samples.take(partial(_timed, bare), partial(_timed, ours))
+        samples.take(partial(timed, bare), partial(timed, ours))
     return samples
 
 
 def _time_row(project: Project, work: str, samples: Samples) -> verdicts.Row:
-    bare, ours = median(samples.bare), median(samples.glovebox)
-    return (project.name, work, f"{bare:,.1f} ms", f"{ours:,.1f} ms", f"{ours / bare:.2f}"), None
+    return (project.name, work, *time_cells(samples)), None
 
 
 def run(args: argparse.Namespace) -> bool:
-    agreement: list[verdicts.Row] = []
+    agreements: list[verdicts.Row] = []
     times: list[verdicts.Row] = []
     with product.installed(args.binary) as glovebox:
         for name in args.only or PROJECTS:
@@ -207,7 +181,7 @@ def run(args: argparse.Namespace) -> bool:
                 host.initialize()
                 server.load(min(project.sources))
                 symbols = _draw(server, project, args.seed)
-                agreement.append(_agreement(server, host, project, symbols))
+                agreements.append(_agreement(server, host, project, symbols))
                 for question in () if args.agreement_only else QUESTIONS[:3]:
                     samples = _warm(server, host, question, symbols)
                     times.append(_time_row(project, f"warm {question}", samples))
@@ -216,8 +190,8 @@ def run(args: argparse.Namespace) -> bool:
                     _time_row(project, "cold references", _cold(glovebox, project, symbols))
                 )
     if times:
-        method = f"Medians of {DRAWN} warm requests, and of {COLD_STARTS} cold starts.\n"
+        method = f"Medians of {SYMBOLS} warm requests, and of {COLD_STARTS} cold starts.\n"
         verdicts.show(("Project", "Work", "Bare", "glovebox", "Ratio"), times, method)
     header = ("Project", *(it.capitalize() for it in QUESTIONS), "All six", "Differs with no gap")
-    method = f"Equal answers for {DRAWN} symbols drawn with seed {args.seed}."
-    return verdicts.show(header, agreement, method)
+    method = f"Equal answers for {SYMBOLS} symbols drawn with seed {args.seed}."
+    return verdicts.show(header, agreements, method)

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from statistics import median
 
 from . import marked, processes, product, verdicts
+from .timing import since
 
 PROJECTS = marked.LANGUAGES
 ROOTS = 4
@@ -30,7 +31,7 @@ class Caller:
         for _ in range(count):
             start = time.perf_counter()
             self.wrong += not self.root.answers_rightly(self.host, self.dice)
-            self.times.append((time.perf_counter() - start) * 1000)
+            self.times.append(since(start))
 
 
 def run(args: argparse.Namespace) -> bool:

@@ -17,6 +17,7 @@ from . import chart, corpora, processes, product, questions, rivals, verdicts
 from .project import Project
 from .questions import Question
 from .shell import BenchError, note
+from .timing import since
 
 PROJECTS = ("zod", "flask", "monorepo")
 MAX_SHARE_OF_SERENA = 0.1
@@ -59,7 +60,7 @@ def _session(
             for question in asked:
                 name, arguments = rival.call(question)
                 result = host.request("tools/call", {"name": name, "arguments": arguments})
-                elapsed, text = (time.perf_counter() - start) * 1000, result["content"][0]["text"]
+                elapsed, text = since(start), result["content"][0]["text"]
                 if result.get("isError"):
                     note(f"{rival.name} on {question.name}: {text[:200]}")
                 found = _calls(project, question) & set(rival.lines(text, root))

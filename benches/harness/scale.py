@@ -10,6 +10,7 @@ from statistics import median
 from . import cache, corpora, processes, product, verdicts
 from .project import Project, git
 from .shell import BenchError, note
+from .timing import since
 
 PROJECTS = ("django",)
 SLACK = 1.2
@@ -59,7 +60,7 @@ def _sample(glovebox: product.Glovebox, root: Path) -> tuple[list[float], list[o
             if symbol in SYMBOLS[:turn]:
                 (root / FILE).write_bytes((root / FILE).read_bytes())
             answer = host.call("lsp_references", {"file": FILE, "symbol": symbol})
-            figures.append((time.perf_counter() - start) * 1000)
+            figures.append(since(start))
             if not answer.get("locations"):
                 raise BenchError(f"no references to {symbol} in {root}: {answer}")
             answers.append((answer["total"], answer["complete"]))

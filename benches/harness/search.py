@@ -11,7 +11,7 @@ from typing import Any
 
 from . import corpora, product, verdicts
 from .shell import BenchError, note, output
-from .timing import Samples
+from .timing import Samples, since, timed
 
 PROJECTS = ("django",)
 MAX_RATIO = 1.5
@@ -56,17 +56,9 @@ def _glovebox_lines(host: product.Host, arguments: dict[str, Any]) -> set[tuple[
         paging["cursor"] = page["cursor"]
 
 
-def _time_ripgrep(root: Path, argv: tuple[str, ...]) -> float:
-    start = time.perf_counter()
+def _run_ripgrep(root: Path, argv: tuple[str, ...]) -> None:
     # A pipe, since ripgrep stops at the first match when it sees that its output is discarded.
     subprocess.run((*argv, "--line-number"), cwd=root, stdout=subprocess.PIPE, check=True)
-    return (time.perf_counter() - start) * 1000
-
-
-def _time_glovebox(host: product.Host, arguments: dict[str, Any]) -> float:
-    start = time.perf_counter()
-    host.call("search_text", arguments)
-    return (time.perf_counter() - start) * 1000
 
 
 def _compare(
@@ -78,7 +70,10 @@ def _compare(
         note(f"only {'ripgrep' if (file, line) in theirs else 'glovebox'} finds {file}:{line}")
     samples = Samples()
     for _ in range(repeats):
-        samples.take(partial(_time_ripgrep, root, argv), partial(_time_glovebox, host, arguments))
+        samples.take(
+            partial(timed, _run_ripgrep, root, argv),
+            partial(timed, host.call, "search_text", arguments),
+        )
     ripgrep, glovebox = median(samples.bare), median(samples.glovebox)
     search = " ".join((*flags, arguments["pattern"]))
     times = (f"{ripgrep:.0f} ms", f"{glovebox:.0f} ms", f"{glovebox / ripgrep:.2f}")
@@ -89,7 +84,7 @@ def _compare(
 def _catastrophic(host: product.Host, pattern: str) -> verdicts.Row:
     start = time.perf_counter()
     answer = host.call("search_text", {"pattern": pattern, "regex": True})
-    elapsed = (time.perf_counter() - start) * 1000
+    elapsed = since(start)
     is_refused = answer.get("error", {}).get("code") == "LIMIT_EXCEEDED"
     if not is_refused and "total" not in answer:
         raise BenchError(f"search_text failed on {pattern}: {answer}")

@@ -8,6 +8,7 @@ from statistics import median
 from . import corpora, processes, product, verdicts
 from .project import Project
 from .shell import BenchError
+from .timing import since
 
 QUESTIONS = {
     "zod": {"file": "src/v4/core/errors.ts", "symbol": "treeifyError"},
@@ -34,7 +35,7 @@ def _join(
     answer = host.call("lsp_references", QUESTIONS[project.name])
     if not answer.get("locations"):
         raise BenchError(f"{project.name} gave no references: {answer}")
-    return host, (time.perf_counter() - start) * 1000
+    return host, since(start)
 
 
 def _measure(glovebox: product.Glovebox, project: Project, hosts: int) -> verdicts.Row:

@@ -31,14 +31,15 @@ class Samples:
             times.append(work())
 
 
-def _since(start: float) -> float:
+def since(start: float) -> float:
+    """Milliseconds since a reading of `time.perf_counter`."""
     return (time.perf_counter() - start) * 1000
 
 
-def _timed(work: Callable[..., object], *args: object) -> float:
+def timed(work: Callable[..., object], *args: object) -> float:
     start = time.perf_counter()
     work(*args)
-    return _since(start)
+    return since(start)
 
 
 def _ask_bare(server: LanguageServer, question: str, place: Place, files: Sequence[str]) -> Any:
@@ -63,7 +64,7 @@ def tool_list(glovebox: Glovebox, project: Project) -> tuple[float, int]:
         host.initialize()
         if not host.request("tools/list", {})["tools"]:
             raise BenchError("glovebox lists no tools")
-        return _since(start), host.last_message_bytes
+        return since(start), host.last_message_bytes
 
 
 def cold(glovebox: Glovebox, project: Project, symbols: list[Symbol]) -> tuple[Samples, int]:
@@ -78,14 +79,14 @@ def cold(glovebox: Glovebox, project: Project, symbols: list[Symbol]) -> tuple[S
         with LanguageServer(launch, project) as server:
             server.initialize()
             _ask_bare(server, "references", symbol.place, files)
-            return _since(start)
+            return since(start)
 
     def on_glovebox(symbol: Symbol) -> float:
         start = time.perf_counter()
         with glovebox.serve(project.root, "--structured") as host:
             host.initialize()
             complete.append(_ask_glovebox(host, "references", symbol.place)["complete"])
-            elapsed = _since(start)
+            elapsed = since(start)
         glovebox.stop_daemon()
         return elapsed
 
@@ -108,8 +109,8 @@ def warm(
 
         def compare(into: Samples, question: str, place: Place, files: Sequence[str] = ()) -> None:
             into.take(
-                partial(_timed, _ask_bare, server, question, place, files),
-                partial(_timed, _ask_glovebox, host, question, place),
+                partial(timed, _ask_bare, server, question, place, files),
+                partial(timed, _ask_glovebox, host, question, place),
             )
 
         server.initialize()

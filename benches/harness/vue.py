@@ -6,20 +6,17 @@ import re
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
-from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
-from . import corpora, product, report
+from . import agreement, corpora, product, report, verdicts
+from .agreement import COLD_STARTS, SYMBOLS, Comparison, Drawn, Tally, cold_references, time_cells
 from .product import Glovebox, Host
 from .project import Place, Project, split_lines
-from .shell import BenchError, note
-from .timing import Samples
+from .shell import BenchError
+from .timing import Samples, since
 from .tsserver import Tsserver
 
 PROJECTS = ("vue-theme",)
-SYMBOLS = 20
-MUST_AGREE = 18
-COLD_STARTS = 3
 DECLARATION = re.compile(r"(?:export )?(?:async )?(?:function|const|let|interface) (\w+)")
 # tsserver's names for the questions that are timed.
 COMMANDS = {
@@ -29,21 +26,7 @@ COMMANDS = {
 }
 
 
-class Drawn(NamedTuple):
-    name: str
-    declaration: Place
-    # The last in a component if there is one, which is in its template more often than not.
-    use: Place
-
-
-class Comparison(NamedTuple):
-    bare: object
-    ours: object
-    answer: Any
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--agreement-only", action="store_true", help="take no times")
+add_arguments = agreement.add_arguments
 
 
 def _start(glovebox: Glovebox, project: Project) -> Tsserver:
@@ -61,6 +44,7 @@ def _draw(server: Tsserver, project: Project, seed: int) -> Iterator[Drawn]:
     for name in random.Random(seed).sample(sorted(declared), SYMBOLS):
         server.open(project.files_holding(name))
         uses = server.places(server.ask("references", declared[name])["refs"])
+        # The last in a component if there is one, which is in its template more often than not.
         use = max(uses, key=lambda at: (at.file.endswith(".vue"), at), default=declared[name])
         yield Drawn(name, declared[name], use)
 
@@ -146,28 +130,26 @@ QUESTIONS: dict[str, Callable[[Tsserver, Host, Drawn], Comparison]] = {
 
 
 def _agreement(server: Tsserver, host: Host, symbols: list[Drawn]) -> bool:
-    rows = []
+    tally, rows = Tally(), []
     for question, compare in QUESTIONS.items():
-        equal, silent = 0, 0
         for symbol in symbols:
             bare, ours, answer = compare(server, host, symbol)
-            is_semantic = "error" not in answer and answer.get("precision") != "syntactic"
-            if bare == ours and is_semantic:
-                equal += 1
-                continue
-            said = answer.get("error") or answer.get("gaps")
-            silent += not said
-            note(f"{question} of {symbol}:\n  bare {bare}\n  ours {ours}\n  gaps {said}")
-        is_met = equal >= MUST_AGREE and silent == 0
-        rows.append((question, f"{equal} of {len(symbols)}", silent, "met" if is_met else "missed"))
+            tally.add(
+                question, symbol, Comparison(bare, None if "error" in answer else ours, answer)
+            )
+        equal, result = (
+            f"{tally.equal[question]} of {len(symbols)}",
+            verdicts.RESULTS[tally.is_met(question)],
+        )
+        rows.append((question, equal, tally.silent[question], result))
     print(report.table(("Question", "Equal", "Different, with no gap", "Result"), rows))
-    return all(row[-1] == "met" for row in rows)
+    return all(map(tally.is_met, QUESTIONS))
 
 
 def _timed(work: Callable[..., Any], *args: object) -> float:
     start = time.perf_counter()
     answer = work(*args)
-    elapsed = (time.perf_counter() - start) * 1000
+    elapsed = since(start)
     if not answer or "error" in answer:
         raise BenchError(f"no answer to {args}: {answer}")
     return elapsed
@@ -189,26 +171,15 @@ def _cold(glovebox: Glovebox, project: Project, symbols: list[Drawn]) -> Samples
         with _start(glovebox, project) as server:
             server.open(files)
             _timed(server.ask, "references", symbol.declaration)
-            return (time.perf_counter() - start) * 1000
-
-    def on_glovebox(symbol: Drawn) -> float:
-        start = time.perf_counter()
-        with glovebox.serve(project.root, "--structured") as host:
-            host.initialize()
-            _timed(host.call, "lsp_references", symbol.declaration._asdict())
-            return (time.perf_counter() - start) * 1000
+            return since(start)
 
     samples = Samples()
     for symbol in symbols:
         glovebox.stop_daemon()
         files = project.files_holding(symbol.name)
-        samples.take(partial(on_bare, symbol, files), partial(on_glovebox, symbol))
+        on_glovebox = partial(cold_references, glovebox, project, symbol.declaration)
+        samples.take(partial(on_bare, symbol, files), on_glovebox)
     return samples
-
-
-def _time_row(work: str, samples: Samples) -> tuple[str, ...]:
-    bare, ours = median(samples.bare), median(samples.glovebox)
-    return work, f"{bare:,.1f} ms", f"{ours:,.1f} ms", f"{ours / bare:.2f}"
 
 
 def run(args: argparse.Namespace) -> bool:
@@ -226,9 +197,9 @@ def run(args: argparse.Namespace) -> bool:
             agrees = _agreement(server, host, symbols)
             if args.agreement_only:
                 return agrees
-            rows = [_time_row(f"warm {q}", _warm(server, host, q, symbols)) for q in COMMANDS]
+            rows = [(f"warm {q}", *time_cells(_warm(server, host, q, symbols))) for q in COMMANDS]
         cold = _cold(glovebox, project, symbols[:COLD_STARTS])
-    rows.append(_time_row("cold start to references", cold))
+    rows.append(("cold start to references", *time_cells(cold)))
     print(f"\n{report.table(('Work', 'Bare', 'glovebox', 'Ratio'), rows)}")
     print(
         f"\nMedians of {SYMBOLS} symbols and {COLD_STARTS} cold starts; seed {args.seed}."
