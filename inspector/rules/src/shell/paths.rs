@@ -36,6 +36,13 @@ pub(super) fn is_socket(path: &str) -> bool {
     (path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/")) && !is_loopback(&path[9..])
 }
 
+/// curl and wget need no scheme.
+pub(super) fn may_be_address(word: &str) -> bool {
+    let host = word.split(['/', ':']).next().unwrap_or_default();
+    let is_name = host.contains('.') && host.chars().all(|c| c.is_alphanumeric() || c == '.' || c == '-');
+    is_name || word.contains("://") || is_loopback(word)
+}
+
 pub(super) fn is_loopback(address: &str) -> bool {
     let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
     let authority = rest.split('/').next().unwrap_or_default();

@@ -128,7 +128,7 @@ impl Analysis {
     fn transfer(&mut self, name: &str, arguments: &[Data], input: &Data) -> Data {
         let download = Data::unknown(NETWORK);
         let mut sent = input.origin;
-        let mut option = "";
+        let (mut option, mut addresses) = ("", Vec::new());
         let output_letter = if name == "wget" { 'O' } else { 'o' };
         let keeps_name = name == "wget" || arguments.iter().any(|word| has_flag(word, "O"));
         let is_prefix = |word: &Data| matches!(&*word.text, "-P" | "--directory-prefix" | "--output-dir");
@@ -154,6 +154,7 @@ impl Analysis {
             } else if is_short('T') || matches!(key, "--upload-file" | "--post-file" | "--body-file") {
                 sent.add(self.read_file(value).origin);
             } else {
+                addresses.extend(paths::may_be_address(value).then_some(value));
                 if keeps_name && value.contains('/') {
                     let name = name_of(value.split('?').next().unwrap_or_default());
                     self.write_file(&format!("{}/{name}", directory.trim_end_matches('/')), &download);
@@ -165,9 +166,7 @@ impl Analysis {
                 }
             }
         }
-        let is_address = |word: &&Data| word.text.contains("://") || paths::is_loopback(&word.text);
-        let addresses: Vec<_> = arguments.iter().filter(is_address).collect();
-        if addresses.is_empty() || !addresses.iter().all(|address| paths::is_loopback(&address.text)) {
+        if addresses.is_empty() || !addresses.into_iter().all(paths::is_loopback) {
             self.send(sent);
         }
         download

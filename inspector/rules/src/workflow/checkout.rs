@@ -55,19 +55,29 @@ pub(super) fn names_pull_request(context: &str) -> bool {
 }
 
 pub(super) fn find(job: &Job, trigger: &str) -> Option<Hit> {
-    let mut steps = job.steps();
-    let (checkout, what) = steps.find_map(|step| Some((step, checked_out(job, step)?)))?;
-    let (runner, how) =
-        [checkout].into_iter().chain(steps).find_map(|step| Some((step, runs_code(step)?)))?;
-    let message = shown(&format!("on {trigger}, checks out {what} and then runs {how}"));
-    // Beside a trusted checkout, it is not known whose files the later step runs.
-    let is_apart = checkout.get("with").any(|with| with.get("path").next().is_some());
+    let first_pair = |may_check_out: fn(&Node) -> bool, may_run: fn(&Node) -> bool| {
+        let mut steps = job.steps();
+        let (checkout, what) =
+            steps.find_map(|step| Some((step, checked_out(job, step).filter(|_| may_check_out(step))?)))?;
+        let how = [checkout].into_iter().chain(steps).filter(|step| may_run(step)).find_map(runs_code)?;
+        Some((checkout, what, how))
+    };
     // Whether a fork can start the earlier workflow is written in another file.
-    let is_indirect = trigger == "workflow_run";
-    let is_open = job.is_open && !is_apart && !is_indirect && !is_guarded(checkout) && !is_guarded(runner);
+    let may_be_open = job.is_open && trigger != "workflow_run";
+    let open = may_be_open
+        .then(|| first_pair(|step| !is_guarded(step) && !is_apart(step), |step| !is_guarded(step)))
+        .flatten();
+    let is_open = open.is_some();
+    let (checkout, what, how) = open.or_else(|| first_pair(|_| true, |_| true))?;
+    let message = shown(&format!("on {trigger}, checks out {what} and then runs {how}"));
     let content = format!("{}\0{is_open}\0{what}", job.name);
     let hit = RULES.get("workflow-runs-pull-request").hit(checkout.range.clone(), message, content);
     Some(if is_open { hit } else { Hit { level: Level::WarnUnlessAdded, ..hit } })
+}
+
+/// Beside a trusted checkout, it is not known whose files a later step runs.
+fn is_apart(checkout: &Node) -> bool {
+    checkout.get("with").any(|with| with.get("path").next().is_some())
 }
 
 fn checked_out<'a>(job: &Job, step: &'a Node) -> Option<&'a str> {
