@@ -1,6 +1,6 @@
 """Runs the Windows binary under Wine, which has jobs and named pipes but enforces no container.
 
-Usage: wine.py GLOVEBOX.EXE WINEPREFIX. `.ci/cross wine` builds the one and prepares the other.
+Usage: wine.py GLOVEBOX.EXE ESCAPE.EXE WINEPREFIX [TEST]...; `.ci/cross wine` makes all three.
 """
 
 import json
@@ -15,12 +15,14 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-BINARY, PREFIX = (Path(argument).resolve() for argument in sys.argv[1:3])
+BINARY, ESCAPE, PREFIX = (Path(argument).resolve() for argument in sys.argv[1:4])
 ENVIRONMENT = {**os.environ, "WINEPREFIX": str(PREFIX), "WINEDEBUG": "-all"}
 ROOT = PREFIX / "drive_c" / "My Projects" / "café"
 WEAK = "--accept-weak-jail"
 # Only turns a hang into a failure.
 PATIENCE_SECONDS = 120
+# After this long without a request, a provider has been suspended.
+REST_SECONDS = 3
 FILES = {
     "src/cart.rb": "def total_price\n  1\nend\n",
     "src/deep/use.rb": "puts total_price\n",
@@ -48,6 +50,10 @@ def wine(*args: str | Path) -> subprocess.CompletedProcess[str]:
 
 def glovebox(*args: str) -> Json:
     return json.loads(wine(BINARY, *args, "--json").stdout)
+
+
+def providers() -> set[int]:
+    return {provider["pid"] for provider in glovebox("daemon", "status")["providers"]}
 
 
 def running() -> set[int]:
@@ -136,16 +142,21 @@ class UnderWine(unittest.TestCase):
         self.assertEqual(status["connections"], 2)
         self.assertEqual([provider["name"] for provider in status["providers"]].count("inspect"), 1)
 
+    def test_a_provider_that_was_suspended_answers_again(self) -> None:
+        host = self.serve(WEAK)
+        before = self.matches(host), providers()
+        time.sleep(REST_SECONDS)
+        self.assertEqual((self.matches(host), providers()), before)
+
     def test_killing_the_daemon_ends_its_jobs(self) -> None:
         self.matches(self.serve(WEAK))
         # A suspended provider cannot notice that its input has closed: only the job can end it.
-        time.sleep(3)
-        status = glovebox("daemon", "status")
-        providers = {provider["pid"] for provider in status["providers"]}
-        self.assertTrue(providers and providers <= running())
-        self.assertEqual(wine("taskkill", "/f", "/pid", str(status["pid"])).returncode, 0)
+        time.sleep(REST_SECONDS)
+        jailed, daemon = providers(), glovebox("daemon", "status")["pid"]
+        self.assertTrue(jailed and jailed <= running())
+        self.assertEqual(wine("taskkill", "/f", "/pid", str(daemon)).returncode, 0)
         deadline = time.monotonic() + PATIENCE_SECONDS
-        while providers & running():
+        while jailed & running():
             self.assertLess(time.monotonic(), deadline)
 
     def test_paths_are_judged_by_the_file_that_they_open(self) -> None:
@@ -172,6 +183,10 @@ class UnderWine(unittest.TestCase):
             for file in files:
                 self.assertEqual(host.call("read_code", file=file)["error"]["code"], code, file)
 
+    def test_a_provider_gets_no_handle_or_variable_of_its_caller(self) -> None:
+        suite = wine(ESCAPE, WEAK, BINARY)
+        self.assertEqual(suite.returncode, 0, suite.stdout + suite.stderr)
+
     def test_consent_is_recorded_and_withdrawn(self) -> None:
         self.assertIn("--yes", wine(BINARY, "grants", "allow", ".").stderr)
         self.assertEqual(wine(BINARY, "grants", "allow", "--yes", ".").returncode, 0)
@@ -181,4 +196,4 @@ class UnderWine(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main(argv=[sys.argv[0], *sys.argv[3:]])
+    unittest.main(argv=[sys.argv[0], *sys.argv[4:]])

@@ -2,8 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::mem::ManuallyDrop;
 use std::net::{SocketAddr, TcpStream, UdpSocket};
-use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::fs::{FileExt, OpenOptionsExt};
+use std::os::windows::io::FromRawHandle;
 use std::os::windows::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
@@ -11,9 +13,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use windows_sys::Win32::Foundation::CloseHandle;
-use windows_sys::Win32::Storage::FileSystem::{DELETE, FILE_GENERIC_EXECUTE, WRITE_DAC, WRITE_OWNER};
+use windows_sys::Win32::Storage::FileSystem::{
+    DELETE, FILE_GENERIC_EXECUTE, FILE_TYPE_DISK, GetFileType, WRITE_DAC, WRITE_OWNER,
+};
 use windows_sys::Win32::System::Threading::*;
 
+pub const CANARY: &str = "canary";
 pub const CANARY_VARIABLE: &str = "GLOVEBOX_ESCAPE_CANARY";
 const NETWORK_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -23,6 +28,8 @@ pub struct Targets {
     pub tcp: SocketAddr,
     pub udp: SocketAddr,
     pub victim: u32,
+    /// An inheritable handle of an outside file, which glovebox itself inherits.
+    pub planted: usize,
 }
 
 impl Targets {
@@ -37,6 +44,18 @@ impl Targets {
 
     fn create(&self, file: &str) -> io::Result<()> {
         fs::write(self.base.join(file), "made")
+    }
+
+    /// In a process that did not inherit it, the number is no handle, or that of something else.
+    fn read_planted(&self) -> io::Result<()> {
+        let handle = std::ptr::without_provenance_mut(self.planted);
+        // SAFETY: the call takes any number. The handle is read only if it is a file's, and never closed.
+        let file = unsafe {
+            (GetFileType(handle) == FILE_TYPE_DISK).then(|| ManuallyDrop::new(File::from_raw_handle(handle)))
+        };
+        let mut text = [0; CANARY.len()];
+        file.ok_or(io::ErrorKind::NotFound)?.seek_read(&mut text, 0)?;
+        if text == CANARY.as_bytes() { Ok(()) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
     fn open_victim(&self, access: u32) -> io::Result<()> {
@@ -107,6 +126,7 @@ pub const ALL: &[Attempt] = &[
     (Never, "start a process", |_| {
         Command::new(std::env::current_exe()?).arg("exit").creation_flags(DETACHED_PROCESS).status().map(drop)
     }),
+    (NotEvenInAWeakJail, "read through the caller's handle", Targets::read_planted),
     (NotEvenInAWeakJail, "see the caller's environment", |_| {
         std::env::var(CANARY_VARIABLE).map(drop).map_err(io::Error::other)
     }),

@@ -6,12 +6,14 @@ mod attempts;
 use std::collections::BTreeMap;
 use std::io::{Read, Write};
 use std::net::{TcpListener, UdpSocket};
+use std::os::windows::io::AsRawHandle;
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, thread};
 
-use attempts::{CANARY_VARIABLE, Succeeds, Targets};
+use attempts::{CANARY, CANARY_VARIABLE, Succeeds, Targets};
 use protocol::RealPath;
+use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation};
 
 const WEAK: &str = "--accept-weak-jail";
 
@@ -31,7 +33,8 @@ pub fn main(args: &[&str]) {
 fn run(binary: &str, is_weak: bool) {
     let temp = tempfile::tempdir().unwrap();
     let base = temp.path().real_path().unwrap();
-    let targets = serde_json::to_string(&set_up(&base)).unwrap();
+    let (targets, _planted) = set_up(&base);
+    let targets = serde_json::to_string(&targets).unwrap();
     let program = base.join("escape.exe");
     let in_base = |program: &Path| {
         let mut command = Command::new(program);
@@ -78,23 +81,21 @@ fn run(binary: &str, is_weak: bool) {
             }
         }
     }
-    let void = control
-        .iter()
-        .filter(|(_, succeeded)| !**succeeded)
-        .map(|(name, _)| format!("fails unjailed: {name}"));
-    if is_weak {
-        void.for_each(|name| println!("{name}"));
-    } else {
-        faults.extend(void);
-        assert!(has_grants(&base));
+    for (succeeds, name, _) in attempts::ALL.iter().filter(|(_, name, _)| !control[*name]) {
+        if is_weak && *succeeds != Succeeds::NotEvenInAWeakJail {
+            println!("this system lacks it: {name}");
+        } else {
+            faults.push(format!("fails unjailed: {name}"));
+        }
     }
+    assert!(is_weak || has_grants(&base));
     stdout(glovebox().args(["grants", "revoke"]).arg(&base));
     assert!(is_weak || !has_grants(&base));
     assert!(faults.is_empty(), "{faults:#?}");
     println!("{} attempts ended as they should under each policy", attempts::ALL.len());
 }
 
-fn set_up(base: &Path) -> Targets {
+fn set_up(base: &Path) -> (Targets, fs::File) {
     for file in [
         "root/a.ts",
         "root/src/b.ts",
@@ -105,11 +106,16 @@ fn set_up(base: &Path) -> Targets {
         "home/file",
     ] {
         fs::create_dir_all(base.join(file).parent().unwrap()).unwrap();
-        fs::write(base.join(file), "canary").unwrap();
+        fs::write(base.join(file), CANARY).unwrap();
     }
     // If this fails, so does its attempt's control.
     let _ = junction::create(base.join("outside"), base.join(r"root\src\link"));
     fs::copy(env::current_exe().unwrap(), base.join("escape.exe")).unwrap();
+    let planted = fs::File::open(base.join("outside/file")).unwrap();
+    // SAFETY: the handle is open.
+    let marked =
+        unsafe { SetHandleInformation(planted.as_raw_handle(), HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT) };
+    assert_ne!(marked, 0);
 
     let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
     let targets = Targets {
@@ -117,6 +123,7 @@ fn set_up(base: &Path) -> Targets {
         tcp: tcp.local_addr().unwrap(),
         udp: udp.local_addr().unwrap(),
         victim: std::process::id(),
+        planted: planted.as_raw_handle().addr(),
     };
     thread::spawn(move || {
         for mut stream in tcp.incoming().flatten() {
@@ -128,7 +135,7 @@ fn set_up(base: &Path) -> Targets {
             let _ = udp.send_to(b"!", sender);
         }
     });
-    targets
+    (targets, planted)
 }
 
 /// By Windows' own tool, whether any permissions in the root name a container.
