@@ -14,6 +14,25 @@ const ALLOWS: u8 = 0;
 const ALLOWS_ON_CONDITION: u8 = 9;
 const INHERITED: u8 = 0x10;
 
+#[cfg(windows)]
+const _: () = {
+    use std::mem::offset_of;
+
+    use windows_sys::Win32::Security::{ACCESS_ALLOWED_ACE, ACE_HEADER, ACL, INHERITED_ACE, SID};
+    use windows_sys::Win32::System::SystemServices::*;
+
+    assert!(
+        size_of::<ACL>() == HEADER_BYTES && offset_of!(ACL, AclSize) == 2 && offset_of!(ACL, AceCount) == 4
+    );
+    assert!(offset_of!(ACE_HEADER, AceFlags) == 1 && offset_of!(ACE_HEADER, AceSize) == 2);
+    assert!(
+        offset_of!(ACCESS_ALLOWED_ACE, Mask) == 4 && offset_of!(ACCESS_ALLOWED_ACE, SidStart) == HEADER_BYTES
+    );
+    assert!(offset_of!(SID, SubAuthorityCount) == 1 && offset_of!(SID, SubAuthority) == 8);
+    assert!(ALLOWS as u32 == ACCESS_ALLOWED_ACE_TYPE && INHERITED as u32 == INHERITED_ACE);
+    assert!(ALLOWS_ON_CONDITION as u32 == ACCESS_ALLOWED_CALLBACK_ACE_TYPE);
+};
+
 pub struct Entry<'a>(&'a [u8]);
 
 impl Entry<'_> {

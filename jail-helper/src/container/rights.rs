@@ -14,6 +14,19 @@ const WRITE_DATA: u32 = 0x6;
 const DELETE: u32 = 0x0001_0000;
 const CHANGE_LIST: u32 = 0x000c_0000;
 
+#[cfg(windows)]
+const _: () = {
+    use windows_sys::Win32::Security::{CONTAINER_INHERIT_ACE, OBJECT_INHERIT_ACE};
+    use windows_sys::Win32::Storage::FileSystem as nt;
+
+    assert!(TO_FILES as u32 == OBJECT_INHERIT_ACE && TO_DIRS as u32 == CONTAINER_INHERIT_ACE);
+    assert!(READ_DATA == nt::FILE_READ_DATA && EXECUTE == nt::FILE_EXECUTE && DELETE == nt::DELETE);
+    assert!(STAT == nt::FILE_READ_ATTRIBUTES | nt::SYNCHRONIZE);
+    assert!(READ == nt::FILE_GENERIC_READ && WRITE == nt::FILE_GENERIC_WRITE);
+    assert!(WRITE_DATA == nt::FILE_WRITE_DATA | nt::FILE_APPEND_DATA);
+    assert!(CHANGE_LIST == nt::WRITE_DAC | nt::WRITE_OWNER);
+};
+
 /// An entry that allows. No entry denies: that does not reliably bind a container.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ace {

@@ -224,7 +224,7 @@ unsafe fn parse_listing(buffer: &[u64], device: u64) -> Vec<(OsString, Stat)> {
             )
         };
         let stat = Stat {
-            // For a reparse point, this field holds the tag.
+            // For a reparse point, this field holds the tag: see [MS-FSA] 2.1.5.6.3.
             kind: kind(is_link(info.FileAttributes, info.EaSize), info.FileAttributes),
             device,
             inode: info.FileId.cast_unsigned(),

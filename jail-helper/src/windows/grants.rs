@@ -97,7 +97,7 @@ fn has_containers() -> bool {
     // SAFETY: both names end with a NUL, and an import keeps the library loaded.
     unsafe {
         let library = GetModuleHandleW(wide("userenv.dll").as_ptr());
-        GetProcAddress(library, c"CreateAppContainerProfile".as_ptr().cast()).is_some()
+        !library.is_null() && GetProcAddress(library, c"CreateAppContainerProfile".as_ptr().cast()).is_some()
     }
 }
 

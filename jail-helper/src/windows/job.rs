@@ -3,18 +3,15 @@
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, BorrowedHandle, OwnedHandle};
 use std::ptr::{null, null_mut};
-use std::sync::Arc;
 use std::time::Duration;
 
-use windows_sys::Win32::Foundation::{HANDLE, NTSTATUS};
-use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
+use windows_sys::Win32::Foundation::HANDLE;
 use windows_sys::Win32::System::JobObjects::*;
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::SystemServices::JOB_OBJECT_UILIMIT_ALL;
 use windows_sys::Win32::System::Threading::*;
 
 use super::win32::{check, own};
-use crate::Usage;
 use crate::container::Blueprint;
 
 /// Neither of the flags that would let a process break away is among these.
@@ -23,13 +20,6 @@ const LIMITS: u32 = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
     | JOB_OBJECT_LIMIT_JOB_MEMORY
     | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
 const MAX_LISTED: usize = 1024;
-
-// Win32 has no call that suspends a whole process. Only idle time depends on these.
-#[link(name = "ntdll", kind = "raw-dylib")]
-unsafe extern "system" {
-    fn NtSuspendProcess(process: HANDLE) -> NTSTATUS;
-    fn NtResumeProcess(process: HANDLE) -> NTSTATUS;
-}
 
 #[repr(C)]
 struct ProcessIds {
@@ -111,7 +101,15 @@ impl Job {
         Ok(value)
     }
 
-    fn ids(&self) -> io::Result<Vec<u32>> {
+    /// That of its ended processes too.
+    pub fn cpu_time(&self) -> Duration {
+        let times = self
+            .query(JobObjectBasicAccountingInformation, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default());
+        let ticks = times.map_or(0, |times| (times.TotalUserTime + times.TotalKernelTime).unsigned_abs());
+        Duration::from_micros(ticks / 10)
+    }
+
+    pub fn ids(&self) -> io::Result<Vec<u32>> {
         let list = self.query(
             JobObjectBasicProcessIdList,
             ProcessIds { assigned: 0, listed: 0, ids: [0; MAX_LISTED] },
@@ -120,14 +118,10 @@ impl Job {
     }
 
     /// An id may have passed to another process since it was listed.
-    fn member(&self, id: u32) -> Option<OwnedHandle> {
-        let access = PROCESS_QUERY_INFORMATION | PROCESS_VM_READ | PROCESS_SUSPEND_RESUME;
+    pub fn member(&self, id: u32) -> Option<OwnedHandle> {
+        let access = PROCESS_QUERY_INFORMATION | PROCESS_VM_READ;
         // SAFETY: the call returns a new handle, or null.
         unsafe { own(OpenProcess(access, 0, id)) }.ok().filter(|process| self.holds(process.as_handle()))
-    }
-
-    fn members(&self) -> Vec<OwnedHandle> {
-        self.ids().unwrap_or_default().into_iter().filter_map(|id| self.member(id)).collect()
     }
 }
 
@@ -143,60 +137,4 @@ pub fn memory_bytes(process: HANDLE) -> u64 {
     // SAFETY: the structure is passed with its size.
     unsafe { K32GetProcessMemoryInfo(process, &mut counters, size_of::<PROCESS_MEMORY_COUNTERS>() as u32) };
     counters.WorkingSetSize as u64
-}
-
-fn thread_count(ids: &[u32]) -> io::Result<u64> {
-    let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..Default::default() };
-    let mut count = 0;
-    // SAFETY: the first call returns a new handle, and the entry states its size.
-    unsafe {
-        let snapshot = own(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0))?;
-        let mut found = Process32FirstW(snapshot.as_raw_handle(), &mut entry);
-        while found != 0 {
-            count += if ids.contains(&entry.th32ProcessID) { entry.cntThreads.into() } else { 0 };
-            found = Process32NextW(snapshot.as_raw_handle(), &mut entry);
-        }
-    }
-    Ok(count)
-}
-
-/// A jailed process and those that it has started.
-pub struct Group(pub(super) Arc<Job>);
-
-impl Group {
-    pub fn usage(&self) -> Usage {
-        let job = &self.0;
-        let ids = job.ids();
-        let listed = ids.as_deref().unwrap_or_default();
-        let members: Vec<_> = listed.iter().filter_map(|id| job.member(*id)).collect();
-        let times =
-            job.query(JobObjectBasicAccountingInformation, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default());
-        let ticks = times.map_or(0, |times| (times.TotalUserTime + times.TotalKernelTime).unsigned_abs());
-        Usage {
-            memory_bytes: members.iter().map(|member| memory_bytes(member.as_raw_handle())).sum(),
-            threads: thread_count(listed).unwrap_or(0),
-            cpu: Duration::from_micros(ticks / 10),
-            // Windows documents no way to list another process's open files.
-            deleted_open_bytes: 0,
-            is_hidden: ids.is_err() || members.len() < listed.len(),
-        }
-    }
-
-    pub fn memory_bytes(&self) -> u64 {
-        self.0.members().iter().map(|member| memory_bytes(member.as_raw_handle())).sum()
-    }
-
-    pub fn suspend(&self) {
-        for member in self.0.members() {
-            // SAFETY: the handle is open.
-            unsafe { NtSuspendProcess(member.as_raw_handle()) };
-        }
-    }
-
-    pub fn resume(&self) {
-        for member in self.0.members() {
-            // SAFETY: the handle is open.
-            unsafe { NtResumeProcess(member.as_raw_handle()) };
-        }
-    }
 }

@@ -13,7 +13,8 @@ use windows_sys::Win32::System::WindowsProgramming::PROCESS_CREATION_CHILD_PROCE
 
 use super::child::{Child, Pipes};
 use super::grants::{self, Container, OneShot};
-use super::job::{self, Group, Job};
+use super::group::Group;
+use super::job::{self, Job};
 use super::paths;
 use super::spawn::{Attribute, Spawn, Spawned};
 use super::token::Token;
@@ -62,7 +63,7 @@ fn start(plan: &Plan, streams: Streams) -> Result<Jailed> {
     let job = Arc::new(job);
     let mut child = Child::new(spawned, job.clone(), pipes, streams).map_err(no_program)?;
     child.one_shot = one_shot;
-    Ok(Jailed { child, group: Group(job), layers })
+    Ok(Jailed { child, group: Group::new(job), layers })
 }
 
 fn host() -> io::Result<Host> {

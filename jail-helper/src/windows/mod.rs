@@ -4,6 +4,7 @@
 mod child;
 mod dir;
 pub mod grants;
+mod group;
 mod job;
 mod launch;
 mod paths;
@@ -18,7 +19,7 @@ mod win32;
 
 pub use child::Child;
 pub use dir::{Dir, create_file, is_symlink_refusal, stat_of, stat_path, sync_dir};
-pub use job::Group;
+pub use group::Group;
 pub use launch::{confine, launch};
 pub use paths::{resolve, true_spelling};
 pub use pipe::{Listener, connect};

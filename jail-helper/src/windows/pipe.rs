@@ -58,6 +58,7 @@ pub async fn connect(runtime: &PrivateDir, name: &str) -> io::Result<NamedPipeCl
         return Err(stranger());
     }
     let mut pid = 0;
+    // Microsoft documents this call only for the server's end. Should it fail here, so does connecting.
     // SAFETY: the handle is open.
     check(unsafe { GetNamedPipeServerProcessId(pipe.as_raw_handle(), &mut pid) })?;
     check_peer(pid).map(|()| pipe)

@@ -17,9 +17,10 @@ pub struct Sid(Vec<u32>);
 
 impl Sid {
     /// # Safety
-    /// The pointer is null, or leads to a valid SID.
+    /// The pointer is null, or leads to a SID.
     pub unsafe fn copy(sid: PSID) -> io::Result<Self> {
-        if sid.is_null() {
+        // SAFETY: by the caller's word.
+        if sid.is_null() || unsafe { IsValidSid(sid) } == 0 {
             return Err(io::Error::other("Windows named nobody"));
         }
         // SAFETY: a SID is aligned, and a whole number of words long.
