@@ -24,7 +24,8 @@ impl Programs {
     pub fn trusts(&self, path: &Path) -> bool {
         let is_untrusted = |path: &Path| self.untrusted.iter().any(|dir| path.starts_with(dir));
         let steps = path.ancestors().filter_map(|step| step.real_path().ok());
-        path.is_absolute() && path.exists() && !steps.into_iter().any(|step| is_untrusted(&step))
+        // To ask whether it exists follows its links, and on Windows a repository's can lead to a share.
+        path.is_absolute() && !steps.into_iter().any(|step| is_untrusted(&step)) && path.exists()
     }
 
     /// `PATH` without its untrusted entries, for programs that start others in turn.

@@ -8,8 +8,8 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use policies::{Candidate, Catalog, Policy, Template};
-use protocol::RealPath;
 use protocol::ipc::Toolchain;
+use protocol::{RealPath, as_program};
 use tokio::process::Command;
 
 use crate::Programs;
@@ -61,6 +61,7 @@ impl Finder {
     async fn follow(&self, candidate: &Candidate, found: &Toolchain) -> Option<PathBuf> {
         let fill = |text: &Template| {
             text.fill(|name| match name.strip_prefix("env.") {
+                Some("HOME") if cfg!(windows) => std::env::home_dir()?.into_os_string().into_string().ok(),
                 Some(variable) => std::env::var(variable).ok().filter(|value| !value.is_empty()),
                 None => Some(found.get(name)?.to_str()?.to_owned()),
             })
@@ -76,8 +77,9 @@ impl Finder {
     }
 
     async fn place(&self, spelled: &str) -> Option<PathBuf> {
-        if spelled.contains('/') {
+        if spelled.contains(std::path::is_separator) {
             let path = without_parent_steps(spelled.as_ref());
+            let path = if self.programs.trusts(&path) { path } else { as_program(path) };
             return self.past_shim(path).await;
         }
         for program in self.programs.find_all(spelled) {
@@ -100,7 +102,10 @@ impl Finder {
             return self.ask("/usr/bin/xcrun".as_ref(), &["--find".as_ref(), path.file_name()?]).await;
         }
         match self.manager_of(&path) {
-            Some(manager) => self.ask(&manager?, &["which".as_ref(), path.file_name()?]).await,
+            Some(manager) => {
+                let name = if cfg!(windows) { path.file_stem() } else { path.file_name() };
+                self.ask(&manager?, &["which".as_ref(), name?]).await
+            }
             None => Some(path),
         }
         .filter(|path| self.programs.trusts(path))
@@ -115,7 +120,8 @@ impl Finder {
             let _ = File::open(path).and_then(|file| file.take(SHIM_BYTES).read_to_string(&mut script));
         }
         MANAGERS.into_iter().find_map(|name| {
-            let beside = [real.with_file_name(name), path.parent()?.with_file_name("bin").join(name)];
+            let beside =
+                [real.with_file_name(name), path.parent()?.with_file_name("bin").join(name)].map(as_program);
             let is_shim = identity(&beside[0]) == identity(&real)
                 || real.ends_with(format!("{name}-shim"))
                 || script.contains(name);

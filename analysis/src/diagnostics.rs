@@ -112,7 +112,7 @@ pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagn
 
 async fn sources_under<'a>(cx: &'a Context, dir: &Path) -> Result<Vec<(&'a str, PathBuf)>> {
     let mut projects = cx.projects_around(dir).await?;
-    let separate = cx.separate_projects(&projects, dir).collect::<Vec<_>>();
+    let separate = cx.separate_projects(&projects, Some(dir)).collect::<Vec<_>>();
     let separate = cx.with_submodules(separate).await?;
     let mut sources = Vec::new();
     // Separate checkouts are checked only where the directory is nothing but a folder of them.

@@ -51,9 +51,10 @@ impl Context {
     pub(crate) fn separate_projects<'a>(
         &'a self,
         projects: &'a [Project],
-        under: &'a Path,
+        under: Option<&'a Path>,
     ) -> impl Iterator<Item = &'a Path> {
-        let beneath = self.layout.projects.iter().filter(move |dir| dir.starts_with(under));
+        let beneath =
+            self.layout.projects.iter().filter(move |dir| under.is_none_or(|top| dir.starts_with(top)));
         beneath.filter(|dir| !projects.iter().any(|project| project.dir == **dir)).map(PathBuf::as_path)
     }
 

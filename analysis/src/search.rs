@@ -98,7 +98,7 @@ where
     };
     let projects = with_gathered(cx, projects, &under).await?;
     let is_under = |dir: &&Path| under.iter().any(|top| dir.starts_with(top));
-    let separate_projects = cx.separate_projects(&projects, "/".as_ref()).filter(is_under).count();
+    let separate_projects = cx.separate_projects(&projects, None).filter(is_under).count();
     let Files { globs, include_ignored, .. } = files.clone();
     let selection = Selection { projects: projects.clone(), under, globs, bases, include_ignored };
     Ok(Surveyed { found: cx.with_tracked(&projects, &request(selection)).await??, separate_projects })
@@ -111,7 +111,7 @@ async fn with_gathered(cx: &Context, mut projects: Vec<Project>, under: &[PathBu
         projects.iter().any(|project| Some(project.dir.as_path()) == outer && project.stamp.is_none())
             && under.iter().any(|top| dir.starts_with(top))
     };
-    let gathered: Vec<_> = cx.separate_projects(&projects, "/".as_ref()).filter(is_gathered).collect();
+    let gathered: Vec<_> = cx.separate_projects(&projects, None).filter(is_gathered).collect();
     let gathered = cx.with_submodules(gathered).await?;
     projects.extend(gathered);
     Ok(projects)

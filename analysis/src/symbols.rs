@@ -65,8 +65,7 @@ pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>>
         return Err(Code::InvalidArgument.because("`query` must hold part of a name"));
     }
     let projects = cx.workspace_projects().await?;
-    let separate =
-        cx.separate_projects(&projects, cx.focus.as_deref().unwrap_or("/".as_ref())).collect::<Vec<_>>();
+    let separate = cx.separate_projects(&projects, cx.focus.as_deref()).collect::<Vec<_>>();
     let mut symbols = Vec::new();
     // As with a name alone, separate checkouts answer only where the roots' own files do not.
     for projects in [projects.clone(), cx.with_submodules(separate).await?] {

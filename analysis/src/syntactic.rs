@@ -87,7 +87,7 @@ pub(crate) async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
         verified,
         unresolved: BTreeSet::new(),
         tally: Tally { other_symbols, comments_and_strings },
-        separate_projects: cx.separate_projects(&scope.projects, project).count(),
+        separate_projects: cx.separate_projects(&scope.projects, Some(project)).count(),
         files: matches.into_iter().map(|matches| matches.file).collect(),
         mentions: BTreeSet::new(),
         kin: Default::default(),

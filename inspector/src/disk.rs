@@ -51,6 +51,15 @@ pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stamp)> {
     Ok((bytes, Stamp::of(&metadata)))
 }
 
+/// As git stores it: with slashes, on every system.
+pub fn link_target(link: &Path) -> io::Result<Vec<u8>> {
+    let target = link.read_link()?.into_os_string().into_encoded_bytes();
+    Ok(target
+        .into_iter()
+        .map(|byte| if std::path::is_separator(byte.into()) { b'/' } else { byte })
+        .collect())
+}
+
 /// Whether anything has this name, a dangling symlink included.
 pub fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()

@@ -100,7 +100,7 @@ fn check(policy: &Policy) -> Result<(), String> {
             "only a shipped policy has a [package]. Find the program with [[toolchain]]",
         ),
         (
-            program.file.0.starts_with(['/', '$']),
+            is_absolute(&program.file),
             "the program's `file` is an absolute path, or ${NAME} of a [[toolchain]] entry",
         ),
         (
@@ -130,7 +130,7 @@ fn check(policy: &Policy) -> Result<(), String> {
     let all = policy.toolchain.len();
     for path in policy.reads.iter().chain(&policy.runs).map(|grant| &grant.path).chain([&program.file]) {
         known(path, all, &|_| false)?;
-        if !path.0.starts_with(['/', '$']) {
+        if !is_absolute(path) {
             return Err(format!(
                 "`{}` is not an absolute path. For one in your home, find \"${{env.HOME}}/…\" with [[toolchain]]",
                 path.0
@@ -139,4 +139,9 @@ fn check(policy: &Policy) -> Result<(), String> {
     }
     let mut texts = program.args.iter().chain(policy.environment.iter().map(|variable| &variable.value));
     texts.try_for_each(|text| known(text, all, &|name| ["scratch", "project"].contains(&name)))
+}
+
+/// A policy that is shared between systems may name places that only Unix has.
+fn is_absolute(path: &Template) -> bool {
+    path.0.starts_with(['/', '$']) || std::path::Path::new(&path.0).is_absolute()
 }

@@ -18,7 +18,7 @@ pub mod uri;
 pub mod usage;
 
 pub use error::{Code, Error, Result};
-pub use path::{RealPath, slashed};
+pub use path::{RealPath, all_slashed, as_program, slashed};
 pub use position::Position;
 pub use shown::Shown;
 

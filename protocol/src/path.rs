@@ -52,8 +52,18 @@ impl RealPath for Path {
     }
 }
 
+/// A policy names a program as Unix does, without `.exe`.
+pub fn as_program(path: PathBuf) -> PathBuf {
+    if cfg!(windows) && path.extension().is_none() { path.with_extension("exe") } else { path }
+}
+
 /// A relative path as git, diffs and patterns spell it: with slashes, on every system.
 pub fn slashed(path: &Path) -> Cow<'_, str> {
+    if path.is_relative() { all_slashed(path) } else { path.to_string_lossy() }
+}
+
+/// The same for an absolute path too, which is then fit for matching but not for showing.
+pub fn all_slashed(path: &Path) -> Cow<'_, str> {
     let text = path.to_string_lossy();
-    if cfg!(windows) && path.is_relative() { text.replace('\\', "/").into() } else { text }
+    if cfg!(windows) { text.replace('\\', "/").into() } else { text }
 }

@@ -118,13 +118,15 @@ fn relative(path: &Path, top: &Path) -> Option<PathBuf> {
 /// The git data of a root that is a linked worktree or a submodule. The root's `.git` file only says
 /// where to look. What grants is the pointer back, which lies where no repository can write.
 fn outside_git_dir(root: &Path, index: &Index) -> Option<PathBuf> {
-    let git_dir = root.join(read_pointer(root, ".git")?.strip_prefix("gitdir:")?.trim()).real_path().ok()?;
+    // The first step refuses a drive that Windows maps to a share, which the second would contact.
+    let real =
+        |path: PathBuf| crate::boundary::follow_symlinks(&path).ok().and_then(|_| path.real_path().ok());
+    let git_dir = real(root.join(read_pointer(root, ".git")?.strip_prefix("gitdir:")?.trim()))?;
     if index.roots.iter().any(|root| git_dir.starts_with(root) || root.starts_with(&git_dir)) {
         return None;
     }
-    let leads_to = |pointer: &str, target: &Path| {
-        git_dir.join(pointer.trim()).real_path().is_ok_and(|path| path == target)
-    };
+    let leads_to =
+        |pointer: &str, target: &Path| real(git_dir.join(pointer.trim())).is_some_and(|path| path == target);
     if read_pointer(&git_dir, "gitdir").is_some_and(|pointer| leads_to(&pointer, &root.join(".git"))) {
         let common = git_dir.parent().filter(|dir| dir.ends_with("worktrees"))?.parent()?;
         // A bare repository may hold its worktrees, whose secrets its grant would then cover.

@@ -1,12 +1,11 @@
 //! Fills a policy in with a connection's toolchain: what runs, and what it may use of the machine.
 
-use std::env::consts::EXE_EXTENSION;
 use std::path::{Path, PathBuf};
 
 use jail_helper::{Extras, Run};
 use policies::{Grant, Policy, WORKSPACE_COPY};
 use protocol::ipc::{Session, Toolchain};
-use protocol::{Code, RealPath, Result};
+use protocol::{Code, RealPath, Result, as_program};
 use serde_json::{Value, json};
 
 use crate::INSPECTOR;
@@ -54,11 +53,7 @@ impl<'a> Outfit<'a> {
         let file = self.policy.program.as_ref().and_then(|program| program.file.filled(&self.variables));
         let path =
             file.map(|file| package.unwrap_or(Path::new("")).join(file)).filter(|path| path.is_absolute());
-        // A policy names its program as Unix does.
-        let as_run = |path: PathBuf| {
-            if path.extension().is_none() { path.with_extension(EXE_EXTENSION) } else { path }
-        };
-        let program = path.map(as_run).and_then(|path| path.real_path().ok()).ok_or_else(|| {
+        let program = path.map(as_program).and_then(|path| path.real_path().ok()).ok_or_else(|| {
             Code::ProviderNotInstalled.because(format!(
                 "the {} provider's program is missing. Run `glovebox doctor`",
                 self.policy.name
@@ -87,7 +82,8 @@ impl<'a> Outfit<'a> {
     fn granted<'g>(&self, grants: impl Iterator<Item = &'g Grant>) -> Vec<PathBuf> {
         let tops = || self.session.roots.union(&self.session.reads);
         let paths = grants.filter_map(|grant| grant.path.filled(&self.variables)).map(PathBuf::from);
-        let paths = paths.filter(|path| path.is_absolute()).filter_map(|path| path.real_path().ok());
+        let real = |path: PathBuf| path.real_path().or_else(|_| as_program(path).real_path()).ok();
+        let paths = paths.filter(|path| path.is_absolute()).filter_map(real);
         let is_apart = |path: &PathBuf| {
             path.to_str().is_some()
                 && self.root_around(path).is_none()

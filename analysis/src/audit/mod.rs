@@ -251,7 +251,8 @@ impl Auditor<'_> {
             other_symbols: of_class(Class::Other).count(),
             comments_and_strings: of_class(Class::Text).count(),
         };
-        let separate_projects = self.cx.separate_projects(&self.scope.projects, &self.server.project).count();
+        let separate_projects =
+            self.cx.separate_projects(&self.scope.projects, Some(&self.server.project)).count();
         Ok(Audit {
             name: self.symbol.name.clone(),
             declarations: self.symbol.declarations.clone(),

@@ -81,9 +81,7 @@ impl Context {
             let mut candidates = self.declared_in(&projects, &name).await?;
             if candidates.is_empty() {
                 // A root may be only a folder of repositories.
-                let separate = self
-                    .separate_projects(&projects, self.focus.as_deref().unwrap_or("/".as_ref()))
-                    .collect::<Vec<_>>();
+                let separate = self.separate_projects(&projects, self.focus.as_deref()).collect::<Vec<_>>();
                 candidates = self.declared_in(&self.with_submodules(separate).await?, &name).await?;
             }
             if candidates.is_empty() {

@@ -234,6 +234,11 @@ pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
     if spelled.to_string_lossy().starts_with(['$', '~', '%']) {
         return unexpanded();
     }
+    // Only this can tell a drive that is mapped to a share without contacting it.
+    #[cfg(windows)]
+    if let Ok(Err(refusal)) = path::absolute(spelled).map(|path| jail_helper::resolve(&path)) {
+        return Err(format!("{shown} {refusal}"));
+    }
     match spelled.real_path() {
         Ok(dir) if dir.to_str().is_none() => Err(format!("{shown} has a name that is not UTF-8; rename it")),
         Ok(dir) if dir.is_dir() => Ok(dir),

@@ -104,7 +104,7 @@ impl Policy {
                 text => Self::from_text(name, text)?,
             },
             (PolicySource::Inside(file), ..) => {
-                let name = file.strip_prefix(sides.top).unwrap_or(file).to_string_lossy();
+                let name = protocol::slashed(file.strip_prefix(sides.top).unwrap_or(file));
                 let file = file.real_path().map_err(|error| disk::reason(&error));
                 Self::from_text(
                     &name,

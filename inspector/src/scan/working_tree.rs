@@ -184,7 +184,7 @@ impl Walk<'_> {
         let entry = if kind.is_file() {
             Entry { id: self.id_of(&path, &file), content: Content::File(file), ignored }
         } else if kind.is_symlink() {
-            let target = fs::read_link(&file).map(|target| target.into_os_string().into_encoded_bytes());
+            let target = disk::link_target(&file);
             let content =
                 target.map_or_else(|error| Content::Unreadable(disk::reason(&error)), Content::Link);
             Entry { content, id: None, ignored }

@@ -54,8 +54,8 @@ impl Tool for AuditNamed {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let mut targets = cx.declarations_named(&self.symbol).await?;
-        let hint = self.file_hint.unwrap_or_default().to_lowercase();
-        targets.retain(|target| target.spot.file.to_string_lossy().to_lowercase().contains(&hint));
+        let hint = protocol::all_slashed(self.file_hint.unwrap_or_default().as_ref()).to_lowercase();
+        targets.retain(|target| protocol::all_slashed(&target.spot.file).to_lowercase().contains(&hint));
         let window = self.paging.window(cx, &targets)?;
         let mut rows = Vec::new();
         for target in window.items {

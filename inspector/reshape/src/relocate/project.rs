@@ -83,5 +83,5 @@ impl<'a> Project<'a> {
 pub fn name_of(path: &Path) -> String {
     let is_index = path.file_stem().is_some_and(|stem| stem == "index" || stem == "__init__");
     let skipped = path.iter().count().saturating_sub(if is_index { 2 } else { 1 });
-    PathBuf::from_iter(path.iter().skip(skipped)).display().to_string()
+    Vec::from_iter(path.iter().skip(skipped).map(|name| name.to_string_lossy())).join("/")
 }

@@ -159,7 +159,7 @@ impl Comparison<'_> {
     fn read(&self, file: &str, metadata: &Metadata) -> Verdict<Vec<u8>> {
         let path = self.request.repository.join(file);
         let bytes = if metadata.is_symlink() {
-            path.read_link().map(|target| target.into_os_string().into_encoded_bytes())
+            disk::link_target(&path)
         } else if self.secrets.matches(file.as_bytes()) {
             return Err("it is a secret, of which only the size and times are known".into());
         } else {

@@ -45,8 +45,9 @@ pub fn describe(project: &Path, toolchain: &Value) -> Description {
 
     let unread =
         members.iter().map(|dir| dir.join("Cargo.toml")).filter(|file| manifest::read(file).is_none());
-    let unread =
-        unread.filter_map(|file| Some(file.strip_prefix(project).ok()?.display().to_string())).collect();
+    let unread = unread
+        .filter_map(|file| Some(protocol::slashed(file.strip_prefix(project).ok()?).into_owned()))
+        .collect();
     let mut caveats = caveats(&graph, &unread);
     caveats.extend(path("rust-src").is_none().then(|| {
         "The standard library's source is missing. Install it with `rustup component add rust-src`.".into()
