@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use lsp_types::{CallHierarchyIncomingCall, CallHierarchyItem, CallHierarchyOutgoingCall, Range};
 use protocol::inspect::Role;
+use protocol::usage::FindEnclosing;
 use protocol::{Code, Result};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::server::{Server, at, position, span};
-use crate::spot::{split_at, words};
+use crate::spot::{by_file, split_at, words};
 use crate::symbols::kind_name;
 use crate::{Context, Spot, Target, audit};
 
@@ -28,6 +29,8 @@ pub struct Node {
     pub spot: Spot,
     pub name: String,
     pub kind: String,
+    /// The enclosing symbols' names, outermost first.
+    pub containers: Vec<String>,
 }
 
 #[derive(Debug, Clone, Hash)]
@@ -42,21 +45,34 @@ pub struct Edge {
     pub repeats: bool,
 }
 
-type Neighbours = BTreeMap<Node, BTreeSet<Spot>>;
+pub struct Hierarchy {
+    pub root: Node,
+    pub edges: Vec<Edge>,
+    /// The root's uses that are no calls, such as passing it on, if its callers were sought.
+    pub other_uses: usize,
+}
+
+#[derive(Default)]
+struct Neighbours {
+    sites: BTreeMap<Node, BTreeSet<Spot>>,
+    other_uses: usize,
+}
 
 pub async fn call_hierarchy(
     cx: &Context,
     target: &Target,
     directions: &[Direction],
     max_depth: u32,
-) -> Result<(Node, Vec<Edge>)> {
+) -> Result<Hierarchy> {
     let server = cx.server(&target.language, &target.spot.file);
-    let root =
+    let mut root =
         prepare(&server, &target.spot).await?.as_ref().and_then(|item| node(cx, item)).ok_or_else(|| {
-            Code::SymbolNotFound
-                .because(format!("there is no function, method or class at {}", cx.describe(&target.spot)))
+            Code::SymbolNotFound.because(format!(
+                "there is no function, method or class at {}. lsp_references lists the uses of any symbol",
+                cx.describe(&target.spot)
+            ))
         })?;
-    let mut edges = Vec::new();
+    let (mut edges, mut other_uses) = (Vec::new(), 0);
     for &direction in directions {
         let mut seen = BTreeSet::from([root.spot.clone()]);
         let mut pending = VecDeque::from([(root.clone(), 1)]);
@@ -71,7 +87,8 @@ pub async fn call_hierarchy(
                     break;
                 }
             };
-            for (far, sites) in neighbours {
+            other_uses += if depth == 1 { neighbours.other_uses } else { 0 };
+            for (far, sites) in neighbours.sites {
                 let repeats = !seen.insert(far.spot.clone());
                 if !repeats && depth < max_depth && cx.root_of(&far.spot.file).is_some() {
                     pending.push_back((far.clone(), depth + 1));
@@ -82,7 +99,22 @@ pub async fn call_hierarchy(
             }
         }
     }
-    Ok((root, edges))
+    let ends = edges.iter_mut().flat_map(|edge| [&mut edge.from, &mut edge.to]);
+    name_containers(cx, ends.chain([&mut root]).collect()).await?;
+    Ok(Hierarchy { root, edges, other_uses })
+}
+
+/// A server names a method without its class.
+async fn name_containers(cx: &Context, nodes: Vec<&mut Node>) -> Result<()> {
+    let own = nodes.iter().map(|node| node.spot.clone()).filter(|spot| cx.root_of(&spot.file).is_some());
+    let files = by_file(&Vec::from_iter(own.collect::<BTreeSet<_>>()));
+    let declared = cx.inspect(&FindEnclosing { files }).await?;
+    let containers: BTreeMap<_, _> =
+        declared.iter().map(|found| (Spot::from(found), &found.containers)).collect();
+    for node in nodes.into_iter().filter(|node| node.kind != "file") {
+        node.containers = containers.get(&node.spot).copied().cloned().unwrap_or_default();
+    }
+    Ok(())
 }
 
 async fn prepare(server: &Server<'_>, spot: &Spot) -> Result<Option<CallHierarchyItem>> {
@@ -99,7 +131,7 @@ fn node(cx: &Context, item: &CallHierarchyItem) -> Option<Node> {
     Some(if is_file {
         file_node(cx, &spot)
     } else {
-        Node { spot, name: item.name.clone(), kind: kind_name(item.kind) }
+        Node { spot, name: item.name.clone(), kind: kind_name(item.kind), containers: Vec::new() }
     })
 }
 
@@ -108,12 +140,13 @@ fn file_node(cx: &Context, spot: &Spot) -> Node {
         spot: spot.moved_to(Default::default()),
         name: cx.show(&spot.file).to_string(),
         kind: "file".into(),
+        containers: Vec::new(),
     }
 }
 
 async fn expand(server: &Server<'_>, near: &Node, direction: Direction) -> Result<Neighbours> {
     let cx = server.cx;
-    let mut neighbours = Neighbours::new();
+    let mut neighbours = Neighbours::default();
     let Some(item) = prepare(server, &near.spot).await?.filter(|_| near.kind != "file") else {
         return Ok(neighbours);
     };
@@ -126,7 +159,7 @@ async fn expand(server: &Server<'_>, near: &Node, direction: Direction) -> Resul
             server.call("callHierarchy/outgoingCalls", call, Vec::new()).await?;
         for call in calls.into_iter().flatten() {
             let Some(callee) = node(cx, &call.to) else { continue };
-            neighbours.entry(callee).or_default().extend(sites(&near.spot, call.from_ranges));
+            neighbours.sites.entry(callee).or_default().extend(sites(&near.spot, call.from_ranges));
         }
         return Ok(neighbours);
     }
@@ -142,13 +175,15 @@ async fn expand(server: &Server<'_>, near: &Node, direction: Direction) -> Resul
             continue;
         };
         let sites = sites(&caller.spot, call.from_ranges);
-        neighbours.entry(caller).or_default().extend(sites);
+        neighbours.sites.entry(caller).or_default().extend(sites);
     }
-    let listed: BTreeSet<_> = neighbours.values().flatten().collect();
+    let listed: BTreeSet<_> = neighbours.sites.values().flatten().collect();
     let others: Vec<_> = audit
         .verified
         .iter()
-        .filter(|spot| !listed.contains(spot) && !audit.declarations.contains(spot))
+        .filter(|spot| {
+            !listed.contains(spot) && !audit.declarations.contains(spot) && !audit.listed.contains(spot)
+        })
         .cloned()
         .collect();
     add_missed_calls(server, others, &mut neighbours).await?;
@@ -156,8 +191,10 @@ async fn expand(server: &Server<'_>, near: &Node, direction: Direction) -> Resul
 }
 
 /// The audit verifies uses that the server's own search misses, such as calls through an alias.
-async fn add_missed_calls(server: &Server<'_>, mut uses: Vec<Spot>, callers: &mut Neighbours) -> Result<()> {
+async fn add_missed_calls(server: &Server<'_>, uses: Vec<Spot>, callers: &mut Neighbours) -> Result<()> {
     let cx = server.cx;
+    let mut uses = cx.with_role(uses, |role| matches!(role, Role::Name | Role::Member)).await?;
+    let all = uses.len();
     let mut excerpts = cx.excerpts(&uses).await?.into_iter();
     uses.retain(|spot| {
         excerpts.next().and_then(|excerpt| excerpt.ok()?).is_some_and(|excerpt| {
@@ -170,8 +207,7 @@ async fn add_missed_calls(server: &Server<'_>, mut uses: Vec<Spot>, callers: &mu
                 .is_some_and(|rest| rest.trim_start().starts_with('('))
         })
     });
-    let mut syntax = cx.classify(&uses).await?.into_iter();
-    uses.retain(|_| syntax.next().is_some_and(|syntax| matches!(syntax.role, Role::Name | Role::Member)));
+    callers.other_uses = all - uses.len();
     for sites in uses.chunk_by(|a, b| a.file == b.file) {
         let mut outline = server.outline(&sites[0].file).await?;
         outline.retain(|symbol| {
@@ -183,10 +219,11 @@ async fn add_missed_calls(server: &Server<'_>, mut uses: Vec<Spot>, callers: &mu
                 spot: symbol.spot.clone(),
                 name: symbol.name.clone(),
                 kind: symbol.kind.clone(),
+                containers: Vec::new(),
             });
             let caller = caller.unwrap_or_else(|| file_node(cx, site));
-            let known = callers.keys().find(|known| known.spot == caller.spot).cloned();
-            callers.entry(known.unwrap_or(caller)).or_default().insert(site.clone());
+            let known = callers.sites.keys().find(|known| known.spot == caller.spot).cloned();
+            callers.sites.entry(known.unwrap_or(caller)).or_default().insert(site.clone());
         }
     }
     Ok(())

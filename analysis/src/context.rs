@@ -122,6 +122,13 @@ impl Context {
         Ok(Located { language: located.language.map(|own| self.language_at(&located.path, own)), ..located })
     }
 
+    pub(crate) async fn locate_dir(&self, path: &Path) -> Result<PathBuf> {
+        match self.locate(path).await? {
+            Located { path, is_dir: true, .. } => Ok(path),
+            _ => Err(Code::InvalidArgument.because(format!("{} is not a directory", path.display()))),
+        }
+    }
+
     /// A path that need not exist yet.
     pub(crate) async fn locate_planned(&self, path: &Path) -> Result<Located> {
         let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use lsp_types::{DiagnosticSeverity, FullDocumentDiagnosticReport, NumberOrString};
 use protocol::inspect::{ListFiles, ListImports, Scope, Skipped};
-use protocol::{Result, Shown};
+use protocol::{Error, Result, Shown};
 use serde::Serialize;
 
 use crate::server::{Server, document, position};
@@ -31,38 +31,17 @@ pub struct Diagnostic {
     pub message: Shown,
 }
 
+/// Files by their language and project, which is by their server.
+pub(crate) type ByServer = BTreeMap<(String, PathBuf), BTreeSet<PathBuf>>;
+
 /// Returns the diagnostics, errors first, and the number of files checked.
 pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagnostic>, usize)> {
     cx.note().every_notice_matters = true;
-    let located = match path {
-        Some(path) => Some(cx.locate(path).await?),
-        None => None,
-    };
-    let mut work: BTreeMap<(String, PathBuf), BTreeSet<PathBuf>> = BTreeMap::new();
-    let mut assign = |language: &str, file: PathBuf| {
-        work.entry((language.into(), cx.server(language, &file).project)).or_default().insert(file);
-    };
-    let is_one_file = located.as_ref().is_some_and(|located| !located.is_dir);
-    if let Some(file) = path.filter(|_| is_one_file) {
-        cx.locate_source(file).await?;
-    }
-    match located {
-        Some(protocol::ipc::Located { path, language: Some(language), .. }) => {
-            if !cx.is_own(&language, &path) {
-                let reason = "a server may check only the workspace's own files".into();
-                cx.note().skip([Skipped { file: path.clone(), reason }]);
-            }
-            assign(&language, path);
-        }
-        other => {
-            let dir = other.map(|located| located.path).or(cx.focus.clone());
-            for dir in dir.map_or_else(|| cx.roots().clone(), |dir| [dir].into()) {
-                sources_under(cx, &dir)
-                    .await?
-                    .into_iter()
-                    .for_each(|(language, file)| assign(language, file));
-            }
-        }
+    let (sources, is_one_file) = sources(cx, path).await?;
+    let mut work = ByServer::new();
+    for (language, file) in sources {
+        let Server { language, project, .. } = cx.server(&language, &file);
+        work.entry((language, project)).or_default().insert(file);
     }
     let total: usize = work.values().map(BTreeSet::len).sum();
     if total == 0 {
@@ -73,44 +52,51 @@ pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagn
     }
     let (mut found, mut checked, mut seen) = (Vec::new(), 0, 0);
     for ((language, project), files) in work {
-        let server = Server { cx, language, project, overlay: Default::default() };
+        let server = cx.server(&language, &project);
         if let Some(reason) = &cx.traits(&server.language).unchecked {
             cx.note().add(format!("There may be more errors: {reason}."));
         }
         for batch in files.into_iter().collect::<Vec<_>>().chunks(FILES_PER_BATCH) {
-            let calls = batch.iter().map(|file| document(file)).collect();
-            let answers = match server
-                .batch::<FullDocumentDiagnosticReport>("textDocument/diagnostic", calls, Vec::new())
-                .await
-            {
+            let (items, mut failures) = match server.diagnose(batch).await {
                 Err(_) if cx.is_late() && checked > 0 => break,
                 other => other?,
             };
-            let mut items = Vec::new();
-            for (file, result) in batch.iter().zip(answers.results) {
-                match result {
-                    Ok(report) => {
-                        checked += 1;
-                        items.extend(report.items.into_iter().filter_map(|item| convert(file, item)));
-                    }
-                    Err(error) if is_one_file => return Err(error),
-                    Err(error) => cx.note().skip([Skipped { file: file.clone(), reason: error.message }]),
-                }
+            if let Some((_, error)) = failures.pop_if(|_| is_one_file) {
+                return Err(error);
             }
-            found.extend(fold_missing_imports(&server, items).await?);
+            checked += batch.len() - failures.len();
+            cx.note().skip(failures.into_iter().map(|(file, error)| Skipped { file, reason: error.message }));
+            found.extend(server.fold_missing_imports(items).await?);
             seen += batch.len();
             cx.progress(format!("checked {seen} of {total} files"));
         }
     }
-    if seen < total {
-        cx.note().add(format!("Time ran out after {seen} of {total} files. Ask for a smaller directory, or raise limits.answer_seconds in config.toml."));
-    }
+    cx.note().count_done(seen, total, "files");
     found.sort();
     found.dedup();
     Ok((found, checked))
 }
 
-async fn sources_under<'a>(cx: &'a Context, dir: &Path) -> Result<Vec<(&'a str, PathBuf)>> {
+/// Each file with its language, and whether one was asked for by name.
+async fn sources(cx: &Context, path: Option<&Path>) -> Result<(Vec<(String, PathBuf)>, bool)> {
+    if let Some(path) = path
+        && !cx.locate(path).await?.is_dir
+    {
+        let (file, language) = cx.locate_source(path).await?;
+        if !cx.is_own(&language, &file) {
+            let reason = "a server may check only the workspace's own files".into();
+            cx.note().skip([Skipped { file: file.clone(), reason }]);
+        }
+        return Ok((vec![(language, file)], true));
+    }
+    let mut sources = Vec::new();
+    for dir in cx.places_under(path).await? {
+        sources.extend(sources_under(cx, &dir).await?);
+    }
+    Ok((sources, false))
+}
+
+async fn sources_under(cx: &Context, dir: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut projects = cx.projects_around(dir).await?;
     let separate = cx.separate_projects(&projects, Some(dir)).collect::<Vec<_>>();
     let separate = cx.with_submodules(separate).await?;
@@ -121,7 +107,7 @@ async fn sources_under<'a>(cx: &'a Context, dir: &Path) -> Result<Vec<(&'a str, 
             let scope = Scope { language: language.into(), projects: projects.clone() };
             let files =
                 cx.search(&scope, ListFiles { scope: scope.clone(), under: dir.to_path_buf() }).await?;
-            sources.extend(files.into_iter().map(|file| (language, file)));
+            sources.extend(files.into_iter().map(|file| (language.to_owned(), file)));
         }
         if !sources.is_empty() {
             break;
@@ -132,7 +118,7 @@ async fn sources_under<'a>(cx: &'a Context, dir: &Path) -> Result<Vec<(&'a str, 
 }
 
 /// Hints are an editor's suggestions, not faults.
-pub(crate) fn convert(file: &Path, item: lsp_types::Diagnostic) -> Option<Diagnostic> {
+fn convert(file: &Path, item: lsp_types::Diagnostic) -> Option<Diagnostic> {
     let severity = match item.severity {
         Some(DiagnosticSeverity::HINT) => return None,
         Some(DiagnosticSeverity::INFORMATION) => Severity::Information,
@@ -149,23 +135,44 @@ pub(crate) fn convert(file: &Path, item: lsp_types::Diagnostic) -> Option<Diagno
     Some(Diagnostic { severity, spot: Spot::new(file, position(item.range.start)), code, message })
 }
 
-/// A package that is not installed is one gap, not an error at each import.
-async fn fold_missing_imports(server: &Server<'_>, mut items: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
-    let codes = &server.cx.traits(&server.language).missing_import_codes;
-    let is_suspect = |item: &Diagnostic| item.code.as_ref().is_some_and(|code| codes.contains(code));
-    let files: BTreeSet<_> =
-        items.iter().filter(|item| is_suspect(item)).map(|item| item.spot.file.to_path_buf()).collect();
-    if files.is_empty() {
-        return Ok(items);
+impl Server<'_> {
+    /// The files' diagnostics, and the files that the server failed on.
+    pub async fn diagnose(&self, files: &[PathBuf]) -> Result<(Vec<Diagnostic>, Vec<(PathBuf, Error)>)> {
+        let calls = files.iter().map(|file| document(file)).collect();
+        let answers =
+            self.batch::<FullDocumentDiagnosticReport>("textDocument/diagnostic", calls, Vec::new()).await?;
+        let (mut found, mut failures) = (Vec::new(), Vec::new());
+        for (file, result) in files.iter().zip(answers.results) {
+            match result {
+                Ok(report) => found.extend(report.items.into_iter().filter_map(|item| convert(file, item))),
+                Err(error) => failures.push((file.clone(), error)),
+            }
+        }
+        Ok((found, failures))
     }
-    let imports = server.cx.inspect(&ListImports { files: files.into_iter().collect() }).await?;
-    let packages: BTreeMap<_, _> = imports
-        .into_iter()
-        .filter_map(|import| Some((Spot::new(import.file, import.position), import.package?)))
-        .collect();
-    items.retain(|item| {
-        let package = packages.get(&item.spot).filter(|_| is_suspect(item));
-        package.inspect(|package| server.cx.note().miss(&server.language, package.to_string())).is_none()
-    });
-    Ok(items)
+
+    pub fn is_missing_import(&self, item: &Diagnostic) -> bool {
+        item.code
+            .as_ref()
+            .is_some_and(|code| self.cx.traits(&self.language).missing_import_codes.contains(code))
+    }
+
+    /// A package that is not installed is one gap, not an error at each import.
+    pub async fn fold_missing_imports(&self, mut items: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+        let suspects = items.iter().filter(|item| self.is_missing_import(item));
+        let files: BTreeSet<_> = suspects.map(|item| item.spot.file.to_path_buf()).collect();
+        if files.is_empty() {
+            return Ok(items);
+        }
+        let imports = self.cx.inspect(&ListImports { files: files.into_iter().collect() }).await?;
+        let packages: BTreeMap<_, _> = imports
+            .into_iter()
+            .filter_map(|import| Some((Spot::new(import.file, import.position), import.package?)))
+            .collect();
+        items.retain(|item| {
+            let package = packages.get(&item.spot).filter(|_| self.is_missing_import(item));
+            package.inspect(|package| self.cx.note().miss(&self.language, package.to_string())).is_none()
+        });
+        Ok(items)
+    }
 }

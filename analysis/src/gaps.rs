@@ -11,6 +11,8 @@ use serde::Serialize;
 use crate::Context;
 
 const MAX_NAMES: usize = 12;
+/// Their message must fit after them.
+const MAX_CONFIGURATIONS: usize = 3;
 const MAX_REASON_BYTES: usize = 700;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -44,6 +46,15 @@ impl Gaps {
     pub(crate) fn skip(&mut self, files: impl IntoIterator<Item = Skipped>) {
         for Skipped { file, reason } in files {
             self.skipped.entry(reason).or_default().insert(file);
+        }
+    }
+
+    pub(crate) fn count_done(&mut self, done: usize, total: usize, things: &str) {
+        if done < total {
+            self.add(format!(
+                "Time ran out after {done} of {total} {things}. Ask for a smaller directory, or raise \
+                 limits.answer_seconds in config.toml."
+            ));
         }
     }
 
@@ -117,9 +128,17 @@ impl Context {
                 by_file.entry(notice.file.as_deref()).or_default().push(&notice.message);
             }
         }
+        // In a monorepo, one missing package makes many files say the same.
+        let mut by_message: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for (file, messages) in by_file {
             let file = file.map_or("The project's configuration".into(), |file| self.label(file).to_string());
-            reasons.push(format!("{file} did not load cleanly: {}", messages.join(" ")));
+            by_message.entry(messages.join(" ")).or_default().push(file);
+        }
+        for (message, files) in by_message {
+            reasons.push(format!(
+                "{} did not load cleanly: {message}",
+                first_of(MAX_CONFIGURATIONS, files.iter())
+            ));
         }
         reasons
             .into_iter()
@@ -130,7 +149,11 @@ impl Context {
 
 /// "a, b and 3 more".
 pub(crate) fn some_of(names: impl ExactSizeIterator<Item = impl ToString>) -> String {
-    let more = names.len().saturating_sub(MAX_NAMES);
-    let listed = names.take(MAX_NAMES).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
+    first_of(MAX_NAMES, names)
+}
+
+pub fn first_of(most: usize, names: impl ExactSizeIterator<Item = impl ToString>) -> String {
+    let more = names.len().saturating_sub(most);
+    let listed = names.take(most).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
     if more > 0 { format!("{listed} and {more} more") } else { listed }
 }

@@ -8,7 +8,6 @@ use protocol::search::{Slice, Sliced};
 use protocol::{Code, Result};
 
 use crate::gaps::some_of;
-use crate::place::HOW_TO_CHOOSE;
 use crate::{Context, Place, Relation, Spot, definitions};
 
 pub struct Reading {
@@ -41,9 +40,7 @@ pub async fn read_lines(cx: &Context, file: &Path, first: u32, last: u32, slice:
 
 /// A symbol's whole declaration, with its overloads. A name that a file only uses is followed.
 pub async fn read_symbol(cx: &Context, place: &Place, slice: Slice) -> Result<Reading> {
-    let (file, ranges) = lines_of(cx, place).await.map_err(|error| {
-        error.code.because(error.message.replace(HOW_TO_CHOOSE, "Give the `file` and `startLine` of one"))
-    })?;
+    let (file, ranges) = lines_of(cx, place).await?;
     read(cx, file, ranges, slice).await
 }
 

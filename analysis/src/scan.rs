@@ -85,14 +85,14 @@ pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
         Scan::Text(request) => return Ok(show(cx, cx.inspect(&request).await??)),
         Scan::Input(request) => return Ok(show(cx, cx.inspect(&request).await??)),
         Scan::Directory { path, options, diagnostics } => {
-            let dir = directory(cx, &path).await?;
+            let dir = cx.locate_dir(&path).await?;
             let compiled = if diagnostics { Some(compile(cx, &dir).await?) } else { None };
             (dir, options, compiled)
         }
         // The boundary would refuse a secret and follow a symlink, so it is asked only about the directory.
         Scan::File { path, options } => match (path.parent(), path.file_name()) {
             (Some(dir), Some(name)) => {
-                (directory(cx, &Path::new(".").join(dir)).await?.join(name), options, None)
+                (cx.locate_dir(&Path::new(".").join(dir)).await?.join(name), options, None)
             }
             _ => return Err(Code::InvalidArgument.because(format!("{} names no file", path.display()))),
         },
@@ -116,14 +116,6 @@ pub async fn warning_for(cx: &Context, text: &str) -> Result<Option<Shown>> {
         )
     };
     Ok(rule.map(|rule| Shown::line(warning(Shown::line(rule).clipped(60)))))
-}
-
-async fn directory(cx: &Context, path: &Path) -> Result<PathBuf> {
-    match cx.locate(path).await {
-        Ok(located) if located.is_dir => Ok(located.path),
-        Err(error) if error.code != Code::UnsupportedLanguage => Err(error),
-        _ => Err(Code::InvalidArgument.because(format!("{} is not a directory", path.display()))),
-    }
 }
 
 async fn compile(cx: &Context, dir: &Path) -> Result<Compiled> {

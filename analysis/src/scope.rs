@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use protocol::inspect::{
-    Classify, FileMatches, FindWord, Found, IndexStamp, Method, Project, Role, Scope, SetTracked, Syntax,
-    TrackedFiles,
+    Classify, Declaration, FileMatches, FindDeclarations, FindWord, Found, IndexStamp, Method, Project, Role,
+    Scope, SetTracked, Syntax, TrackedFiles,
 };
 use protocol::{Code, Result};
 
@@ -33,6 +33,10 @@ impl Context {
             }
         }
         if projects.is_empty() { self.top_projects().await } else { Ok(projects) }
+    }
+
+    pub(crate) async fn scope_around(&self, language: &str, file: &Path) -> Result<Scope> {
+        Ok(Scope { language: language.into(), projects: self.projects_around(file).await? })
     }
 
     async fn top_projects(&self) -> Result<Vec<Project>> {
@@ -122,6 +126,31 @@ impl Context {
 
     pub(crate) async fn find_word(&self, scope: &Scope, word: &str) -> Result<Vec<FileMatches>> {
         self.search(scope, FindWord { scope: scope.clone(), word: word.into() }).await
+    }
+
+    pub(crate) async fn find_declarations(&self, scope: &Scope, name: &str) -> Result<Vec<Declaration>> {
+        self.search(scope, FindDeclarations { scope: scope.clone(), name: name.into(), substring: false })
+            .await
+    }
+
+    pub(crate) async fn with_role(
+        &self,
+        mut spots: Vec<Spot>,
+        wanted: fn(Role) -> bool,
+    ) -> Result<Vec<Spot>> {
+        let mut syntax = self.classify(&spots).await?.into_iter();
+        spots.retain(|_| syntax.next().is_some_and(|syntax| wanted(syntax.role)));
+        Ok(spots)
+    }
+
+    /// The matches of a word that have one of some roles.
+    pub(crate) async fn find_in_role(
+        &self,
+        scope: &Scope,
+        word: &str,
+        wanted: fn(Role) -> bool,
+    ) -> Result<Vec<Spot>> {
+        self.with_role(self.find_word(scope, word).await?.iter().flat_map(spots_of).collect(), wanted).await
     }
 
     /// What the syntax says at each spot. Outside the roots and grants, the inspector cannot tell.

@@ -1,6 +1,6 @@
 //! The declarations of a file, and those of the workspace by name.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use lsp_types::{DocumentSymbolResponse, SymbolKind};
@@ -26,6 +26,12 @@ pub struct Symbol {
 impl Symbol {
     pub fn qualified_name(&self) -> String {
         [&self.containers[..], std::slice::from_ref(&self.name)].concat().join(".")
+    }
+}
+
+impl From<&Declaration> for Spot {
+    fn from(declaration: &Declaration) -> Self {
+        Self::new(declaration.file.as_path(), declaration.position)
     }
 }
 
@@ -60,7 +66,8 @@ pub async fn document_symbols(cx: &Context, file: &Path) -> Result<Vec<Symbol>> 
 
 /// The inspector finds the files, since a server searches only loaded projects and caps its list.
 pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>> {
-    let (qualifier, name) = query.trim().rsplit_once('.').unwrap_or(("", query.trim()));
+    let query = query.trim().replace("::", ".");
+    let (qualifier, name) = query.rsplit_once('.').unwrap_or(("", &query));
     if name.is_empty() {
         return Err(Code::InvalidArgument.because("`query` must hold part of a name"));
     }
@@ -101,7 +108,7 @@ async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declarat
     let server = cx.server(language, &first.file);
     let files: Vec<_> =
         declared.iter().map(|found| found.file.as_path()).collect::<BTreeSet<_>>().into_iter().collect();
-    let mut outlined = std::collections::HashMap::new();
+    let mut outlined = HashMap::new();
     for batch in files.chunks(FILES_PER_BATCH) {
         let calls = batch.iter().map(|file| document(file)).collect();
         for (file, result) in

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use protocol::inspect::{Declaration, FindDeclarations, FindWordIn, ListDeclarations, Role, Scope};
+use protocol::inspect::{Declaration, FindWordIn, ListDeclarations, Role, Scope};
 use protocol::ipc::Language;
 use protocol::position::utf16_len;
 use protocol::search::NameAt;
@@ -83,13 +83,14 @@ pub(crate) async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
     let project = cx.project_of(&target.spot.file).unwrap_or(&target.spot.file);
     Ok(Audit {
         name: name.into(),
-        declarations: declared(cx, &scope, name).await?.iter().map(spot_of).collect(),
+        declarations: cx.find_declarations(&scope, name).await?.iter().map(Spot::from).collect(),
         verified,
         unresolved: BTreeSet::new(),
         tally: Tally { other_symbols, comments_and_strings },
         separate_projects: cx.separate_projects(&scope.projects, Some(project)).count(),
         files: matches.into_iter().map(|matches| matches.file).collect(),
         mentions: BTreeSet::new(),
+        listed: BTreeSet::new(),
         kin: Default::default(),
     })
 }
@@ -99,7 +100,7 @@ pub(crate) async fn definitions(cx: &Context, target: &Target) -> Result<Vec<Spo
     let (name, scope) = name_and_scope(cx, target).await?;
     let Spot { file, position } = &target.spot;
     let here = cx.inspect(&ListDeclarations { file: file.to_path_buf() }).await?;
-    let mut found = declared(cx, &scope, name).await?;
+    let mut found = cx.find_declarations(&scope, name).await?;
     // The search leaves out a file that is ignored or external.
     found.retain(|declaration| declaration.file != **file);
     found.extend(here.iter().filter(|declaration| declaration.name == name).cloned());
@@ -112,7 +113,11 @@ pub(crate) async fn definitions(cx: &Context, target: &Target) -> Result<Vec<Spo
         None => local_binding(cx, target, name, &here).await?,
     };
     let mut seen = BTreeSet::new();
-    Ok(local.into_iter().chain(found.iter().map(spot_of)).filter(|spot| seen.insert(spot.clone())).collect())
+    Ok(local
+        .into_iter()
+        .chain(found.iter().map(Spot::from))
+        .filter(|spot| seen.insert(spot.clone()))
+        .collect())
 }
 
 /// Where the enclosing function first binds the name.
@@ -132,12 +137,7 @@ async fn local_binding(
     let earlier =
         cx.inspect(&request).await?.into_iter().filter(|found| (function.extent.start..=at).contains(found));
     let spots: Vec<_> = earlier.map(|position| target.spot.moved_to(position)).collect();
-    let syntax = cx.classify(&spots).await?;
-    Ok(spots
-        .into_iter()
-        .zip(syntax)
-        .find(|(_, syntax)| syntax.role == Role::Declaration)
-        .map(|(spot, _)| spot))
+    Ok(cx.with_role(spots, |role| role == Role::Declaration).await?.into_iter().next())
 }
 
 async fn name_and_scope<'a>(cx: &Context, target: &'a Target) -> Result<(&'a str, Scope)> {
@@ -149,14 +149,5 @@ async fn name_and_scope<'a>(cx: &Context, target: &'a Target) -> Result<(&'a str
             cx.describe(&target.spot)
         ))
     })?;
-    let projects = cx.projects_around(&target.spot.file).await?;
-    Ok((name, Scope { language: target.language.clone(), projects }))
-}
-
-async fn declared(cx: &Context, scope: &Scope, name: &str) -> Result<Vec<Declaration>> {
-    cx.search(scope, FindDeclarations { scope: scope.clone(), name: name.into(), substring: false }).await
-}
-
-fn spot_of(declaration: &Declaration) -> Spot {
-    Spot::new(declaration.file.as_path(), declaration.position)
+    Ok((name, cx.scope_around(&target.language, &target.spot.file).await?))
 }

@@ -8,7 +8,7 @@ use std::{env, fs, io};
 
 use protocol::config::Config;
 use protocol::position::without_bom;
-use protocol::{Code, RealPath, Result};
+use protocol::{Code, Error, RealPath, Result};
 use supervisor::{RuntimeDir, daemon};
 
 const CONFIG_DIR: &str = "GLOVEBOX_CONFIG_DIR";
@@ -66,18 +66,18 @@ pub fn daemon_options(config: &Config) -> daemon::Options {
     daemon::Options { runtime_dir: runtime_path(), settings: config.daemon, log_level: log_level() }
 }
 
+fn invalid(file: &Path, cause: impl std::fmt::Display) -> Error {
+    Code::InvalidConfiguration.because(format!("{}: {cause}\nCorrect the file, or remove it", file.display()))
+}
+
 pub fn config() -> Result<Config> {
     let Ok(file) = config_dir().map(|dir| dir.join("config.toml")) else { return Ok(Config::default()) };
-    let invalid = |cause: &dyn std::fmt::Display| {
-        Code::InvalidConfiguration
-            .because(format!("{}: {cause}\nCorrect the file, or remove it", file.display()))
-    };
     match fs::read_to_string(&file) {
         Ok(text) => {
-            toml::from_str(without_bom(&text)).map_err(|error| invalid(&error.to_string().trim_end()))
+            toml::from_str(without_bom(&text)).map_err(|error| invalid(&file, error.to_string().trim_end()))
         }
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Config::default()),
-        Err(error) => Err(invalid(&error)),
+        Err(error) => Err(invalid(&file, error)),
     }
 }
 
@@ -98,8 +98,7 @@ pub fn policies() -> Result<Vec<(PathBuf, String)>> {
     };
     let checked = |file: PathBuf| match read(&file) {
         Ok(text) => Ok((file, text)),
-        Err(cause) => Err(Code::InvalidConfiguration
-            .because(format!("{}: {cause}\nCorrect the file, or remove it", file.display()))),
+        Err(cause) => Err(invalid(&file, cause)),
     };
     files.into_iter().map(checked).collect()
 }

@@ -90,3 +90,39 @@ fn overloads_count_as_one_symbol() {
         "--- a.ts\nexport {};\nfunction f(a: 1): void;\nfunction f(a: 2): void;\nfunction f(a: number) {}";
     assert_eq!(sorted(fixture).0, ["f"]);
 }
+
+#[test]
+fn nothing_is_certain_while_a_data_file_goes_unsearched() {
+    let sandbox = sandbox!("--- src/a.py\ndef _hook(): pass\n--- hooks.json\n[\"_hook\"]");
+    let reason = |arguments| sandbox.call("find_dead_code", arguments)["uncertain"][0]["reason"].clone();
+    assert_eq!(reason(json!({"root": "src"})), "dynamic");
+    sandbox.configure("[limits]\nfile_mb = 1");
+    sandbox.root.write("hooks.json", format!("[\"_hook\"{}]", " ".repeat(2 << 20)));
+    assert_eq!(reason(json!({})), "dynamic");
+}
+
+#[test]
+fn many_long_names_are_all_judged() {
+    let functions: String =
+        (0..50).map(|number| format!("def _{}{number}(): pass\n", "x".repeat(60))).collect();
+    assert_eq!(sorted(&format!("--- a.py\n{functions}")).0.len(), 50);
+}
+
+#[test]
+fn a_symbols_lines_hold_no_other_code_and_a_listed_name_is_an_export() {
+    let (certain, doubted) = sorted(
+        "
+        --- a.ts
+        export class Box {
+          private get size() { return 1; }
+          constructor() {}
+          private set size(value: number) {}
+        }
+        new Box();
+        --- a.py
+        __all__ = ['_listed']
+        def _listed(): ...
+        ",
+    );
+    assert_eq!((certain.len(), doubted), (0, vec!["_listed: export".into(), "size: override".into()]));
+}

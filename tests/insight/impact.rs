@@ -105,3 +105,59 @@ fn a_name_cannot_break_out_of_the_graph() {
         "{graph}"
     );
 }
+
+#[test]
+fn a_range_that_removes_a_used_name_is_unsafe() {
+    let sandbox = sandbox!(PROJECT);
+    sandbox.root.add("--- tax.py\nclass Tax:\n    def rate(self): ...\n    def spare(self): ...\n--- app.py\nfrom tax import Tax\nTax().rate()");
+    sandbox.root.commit("Add");
+    sandbox.root.write("src/cart.ts", sandbox.root.read("src/cart.ts").replace("total", "sum"));
+    sandbox.root.add("--- tax.py\nclass Tax:\n    pass\n--- README.md\nProse is no gap.");
+    let result = sandbox.call("analyze_impact", json!({"base": "HEAD"}));
+    assert_eq!(
+        (&result["verdict"], &result["removed"]),
+        (&json!("unsafe"), &json!(["rate", "total"])),
+        "{result:#}"
+    );
+    let broken = ["app.py:2:7", "src/shop.ts:1:22", "src/shop.ts:2:43"];
+    assert!(broken.iter().all(|place| complete(&result).contains(&place.to_string())), "{result:#}");
+
+    sandbox.root.write("src/shop.ts", sandbox.root.read("src/shop.ts").replace("total", "sum"));
+    sandbox.root.add("--- app.py\ndef run(tax): tax.rate()");
+    let result = sandbox.call("analyze_impact", json!({"base": "HEAD"}));
+    assert_eq!((&result["removed"], places(&result["unresolved"])), (&json!([]), vec!["app.py:1:19".into()]));
+    assert!(gaps(&result).contains("removed `rate`"));
+}
+
+#[test]
+fn a_constructor_leads_to_the_tests_of_its_class_and_an_internal_module_is_not_public() {
+    let sandbox = sandbox!(
+        "
+        --- pyproject.toml
+        --- pk/__init__.py
+        from ._auth import *
+        --- pk/_utils.py
+        def encode(text): ...
+        --- pk/_auth.py
+        from ._utils import encode
+        class Auth:
+            def __init__(self):
+                self.name = encode('a')
+        --- tests/test_auth.py
+        from pk import Auth
+        def test_auth(): Auth()
+        "
+    );
+    let result = sandbox.call("analyze_impact", json!({"symbol": "encode"}));
+    assert_eq!(each(&result["callers"], "name"), ["__init__"]);
+    assert_eq!(
+        (&result["tests"], &result["verdict"]),
+        (&json!(["tests/test_auth.py"]), &json!("safe")),
+        "{result:#}"
+    );
+    assert!(
+        sandbox.call("analyze_impact", json!({"symbol": "Auth"}))["reasons"]
+            .to_string()
+            .contains("public API")
+    );
+}

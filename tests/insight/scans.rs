@@ -107,3 +107,10 @@ fn quoted_text_that_the_rules_flag_carries_a_warning() {
         );
     }
 }
+
+#[test]
+fn a_repeated_finding_is_spelled_out_once() {
+    let sandbox = sandbox!(&format!("--- a.py\n{}", "x = 1 # \u{202e}\n".repeat(2)));
+    let text = sandbox.serve(&[]).text("scan_repo_for_threats", json!({}));
+    assert!(text.contains(" a.py:1 [hidden-bidi]") && text.ends_with("\n    again on line 2"), "{text}");
+}

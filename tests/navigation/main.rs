@@ -3,6 +3,7 @@
 mod bad_input;
 mod clients;
 mod diagnostics;
+mod guidance;
 mod install;
 mod paging;
 mod positions;

@@ -269,3 +269,24 @@ fn an_edit_is_in_the_next_answer_and_nothing_is_written() {
         assert_eq!(sandbox.root.contents(), before);
     }
 }
+
+#[test]
+fn an_entry_of_all_is_a_use_only_where_its_file_binds_the_symbol() {
+    let sandbox = sandbox!(
+        "
+        --- pk/__init__.py
+        from ._core import *
+        __all__ = ['Cart']
+        --- pk/_core.py
+        __all__ = ['Cart']
+        class Cart: ...
+        "
+    );
+    let at = json!({"file": "pk/_core.py", "line": 2});
+    let uses = ["pk/__init__.py:2:13", "pk/_core.py:1:13", "pk/_core.py:2:7"];
+    assert_eq!(complete(&sandbox.call("lsp_references", at.clone())), uses);
+    sandbox.root.add(
+        "--- pk/old.py\nclass Cart: ...\n--- pk/both.py\nfrom ._core import *\nfrom .old import *\n__all__ = ['Cart']",
+    );
+    assert_eq!(places(&sandbox.call("lsp_references", at)["locations"]), uses);
+}

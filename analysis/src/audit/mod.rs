@@ -3,6 +3,7 @@
 mod aliases;
 mod family;
 mod identity;
+mod listed;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -10,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use aliases::Search;
 use identity::Identity;
+pub(crate) use listed::binds;
 use protocol::inspect::{FileMatches, Scope};
 use protocol::ipc::Traits;
 use protocol::{Code, Result};
@@ -36,6 +38,8 @@ pub struct Audit {
     pub(crate) files: Vec<PathBuf>,
     /// The matches in comments and strings.
     pub(crate) mentions: BTreeSet<Spot>,
+    /// The verified matches that only list the name as an export.
+    pub(crate) listed: BTreeSet<Spot>,
     pub(crate) kin: Kin,
 }
 
@@ -83,7 +87,7 @@ pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
         return crate::syntactic::audit(cx, target).await;
     }
     let auditor = examine(cx, target).await?;
-    let audit = auditor.conclude(target)?;
+    let audit = auditor.settle_listed(auditor.conclude(target)?).await?;
     auditor.server.note_unresolved(&audit.name, &audit.unresolved).await?;
     auditor.note_family();
     auditor.note_doubts();
@@ -93,7 +97,7 @@ pub async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
 /// A rename settles the family and some unresolved matches, so those are not yet gaps.
 pub(crate) async fn for_rename(cx: &Context, target: &Target, new_name: &str) -> Result<Audit> {
     let auditor = examine(cx, target).await?;
-    let mut audit = auditor.conclude(target)?;
+    let mut audit = auditor.settle_listed(auditor.conclude(target)?).await?;
     audit.kin.rivals = auditor.find_rivals(new_name).await?;
     auditor.note_doubts();
     Ok(audit)
@@ -242,7 +246,8 @@ impl Auditor<'_> {
         verified.extend(self.symbol.declarations.iter().filter(|_| self.symbol.is_named).cloned());
         if verified.is_empty() && !unresolved.contains(&target.spot) {
             return Err(Code::SymbolNotFound.because(format!(
-                "`{}` at {} is not a symbol. It may be a keyword, or in a comment or string",
+                "`{}` at {} is not a symbol. It may be a keyword, or in a comment or string. Give `symbol`, or \
+                 leave out `column`",
                 self.symbol.name,
                 self.cx.describe(&target.spot)
             )));
@@ -262,6 +267,7 @@ impl Auditor<'_> {
             separate_projects,
             files: self.files.iter().cloned().collect(),
             mentions: of_class(Class::Text).collect(),
+            listed: BTreeSet::new(),
             kin: Kin {
                 is_member: self.reach.is_member(),
                 is_top_level: self.reach == Reach::TopLevel,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use protocol::git::{Change, Detail, Diff, Omission, Side, Status};
+use protocol::git::{Change, Detail, Diff, Edit, Omission, Side};
 use protocol::inspect::Skipped;
 use protocol::{Code, Result, Shown};
 
@@ -24,10 +24,11 @@ pub struct Span<'a> {
 #[derive(Debug, Clone)]
 pub struct ChangedLines {
     pub file: PathBuf,
-    pub deleted: bool,
     /// In the new text, from 1. A range is empty where lines were only removed, just before its start.
     /// There are none for a secret, a binary file or a pure rename.
     pub lines: Vec<Range<u32>>,
+    /// The names that the file no longer declares.
+    pub undeclared: Vec<String>,
     /// The new text is what the working tree holds now.
     pub is_current: bool,
 }
@@ -36,6 +37,10 @@ pub struct ChangedLines {
 /// working tree with its untracked files. A rename is a deleted file and a changed one.
 pub async fn changed_lines(cx: &Context, base: &str, head: Option<&str>) -> Result<Vec<ChangedLines>> {
     let repository = Repository::find(cx, None, None).await?;
+    let (base, head) = match split_range(base).filter(|_| head.is_none()) {
+        Some(([base, head], _)) => (base, Some(head)),
+        None => (base, head),
+    };
     let (old, tip) = repository.since_fork(base, head.unwrap_or("HEAD")).await?;
     let worktree = Side::Worktree(repository.local(head.is_none(), true).await?.files);
     let (new, since) = match head {
@@ -45,40 +50,41 @@ pub async fn changed_lines(cx: &Context, base: &str, head: Option<&str>) -> Resu
     let stale: HashSet<_> =
         since.iter().flat_map(|change| change.from.iter().chain([&change.file])).collect();
     let mut changed = Vec::new();
-    for Change { file, from, status, edit, .. } in repository.changes(old, new, Detail::Lines).await? {
-        let deleted = status == Status::Deleted;
-        let lines = edit.filter(|_| !deleted).unwrap_or_default().lines;
-        for (file, deleted, lines) in
-            from.map(|from| (from, true, Vec::new())).into_iter().chain([(file, deleted, lines)])
+    for Change { file, from, edit, .. } in repository.changes(old, new, Detail::Declarations).await? {
+        let Edit { lines, undeclared, .. } = edit.unwrap_or_default();
+        for (file, lines, undeclared) in
+            from.map(|from| (from, Vec::new(), Vec::new())).into_iter().chain([(file, lines, undeclared)])
         {
-            changed.push(ChangedLines {
-                is_current: !stale.contains(&file),
-                file: repository.dir.join(file),
-                deleted,
-                lines,
-            });
+            let is_current = !stale.contains(&file);
+            changed.push(ChangedLines { file: repository.dir.join(file), lines, undeclared, is_current });
         }
     }
     Ok(changed)
 }
 
+/// The ends of `a..b` or `a...b`, and whether it has three dots.
+fn split_range(range: &str) -> Option<([&str; 2], bool)> {
+    let (old, new) = range.split_once("..")?;
+    let forked = new.strip_prefix('.');
+    Some((
+        [old, forked.unwrap_or(new)].map(|end| if end.is_empty() { "HEAD" } else { end }),
+        forked.is_some(),
+    ))
+}
+
 impl Repository<'_> {
     pub async fn sides(&self, span: Span<'_>) -> Result<(Side, Side)> {
         let commit = async |revision: &str| Result::Ok(Side::Commit(self.commit(revision).await?.id));
-        let range = span.base.and_then(|base| base.split_once(".."));
+        let range = span.base.and_then(split_range);
         if [span.staged, span.head.is_some(), range.is_some()].iter().filter(|given| **given).count() > 1 {
             return Err(Code::InvalidArgument.because(
                 "`staged`, `head` and a range in `base` each choose the new side. Give one of them",
             ));
         }
-        if let Some((old, new)) = range {
-            let forked = new.strip_prefix('.');
-            let [old, new] =
-                [old, forked.unwrap_or(new)].map(|end| if end.is_empty() { "HEAD" } else { end });
-            return match forked {
-                Some(_) => self.since_fork(old, new).await,
-                None => Ok((commit(old).await?, commit(new).await?)),
-            };
+        match range {
+            Some(([old, new], true)) => return self.since_fork(old, new).await,
+            Some(([old, new], false)) => return Ok((commit(old).await?, commit(new).await?)),
+            None => {}
         }
         let old = match (span.base, span.head) {
             (Some(base), _) => commit(base).await?,
@@ -123,7 +129,7 @@ impl Repository<'_> {
         for change in &mut changes {
             // Without a patch, nobody expects the lines of a secret or a binary file.
             if detail == Detail::Patch
-                || (detail == Detail::Lines && matches!(change.omitted, Some(Omission::Other(_))))
+                || (detail != Detail::Names && matches!(change.omitted, Some(Omission::Other(_))))
             {
                 self.make_showable(change);
             }

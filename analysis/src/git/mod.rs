@@ -6,7 +6,8 @@ mod status;
 
 use std::path::{Component, Path, PathBuf};
 
-pub use diff::{ChangedLines, Span, changed_lines};
+pub use diff::Span;
+pub(crate) use diff::{ChangedLines, changed_lines};
 pub use history::Comparison;
 use protocol::git::{Branch, Commit, FindCommit, Head, ListBranches, ReadHead};
 use protocol::inspect::Method;
@@ -18,16 +19,21 @@ use crate::Context;
 /// A repository, and the part of it that a question is about.
 pub struct Repository<'a> {
     cx: &'a Context,
-    pub dir: PathBuf,
+    dir: PathBuf,
     /// A file or a directory, or empty for all.
-    pub under: String,
+    under: String,
 }
 
 impl<'a> Repository<'a> {
     /// The nearest repository around `file`, which need not exist, or else around `path`.
     pub async fn find(cx: &'a Context, path: Option<&Path>, file: Option<&Path>) -> Result<Self> {
+        let (path, file) = match (path, file) {
+            // `git log` takes a file as its path.
+            (Some(path), None) if !cx.locate(path).await?.is_dir => (None, Some(path)),
+            given => given,
+        };
         let base = match (path, file) {
-            (Some(path), _) => directory(cx, path).await?,
+            (Some(path), _) => cx.locate_dir(path).await?,
             (None, Some(file)) if file.is_absolute() => PathBuf::new(),
             _ => default_directory(cx)?,
         };
@@ -62,7 +68,16 @@ impl<'a> Repository<'a> {
     }
 
     pub async fn commit(&self, revision: &str) -> Result<Commit> {
-        self.ask(FindCommit { repository: self.dir.clone(), revision: revision.trim().into() }).await
+        match self.ask(FindCommit { repository: self.dir.clone(), revision: revision.trim().into() }).await {
+            // The usual cause is a guess between `main` and `master`.
+            Err(error) if error.code == Code::InvalidArgument => {
+                let branch = self.head().await.ok().and_then(|head| head.branch);
+                let hint =
+                    branch.map(|branch| format!(". The current branch is {branch}")).unwrap_or_default();
+                Err(error.code.because(error.message + &hint))
+            }
+            other => other,
+        }
     }
 }
 
@@ -73,17 +88,6 @@ fn default_directory(cx: &Context) -> Result<PathBuf> {
         _ => Err(Code::InvalidArgument.because(format!(
             "there are several roots ({}). Give one as `path`",
             crate::gaps::some_of(cx.roots().iter().map(|root| root.display()))
-        ))),
-    }
-}
-
-async fn directory(cx: &Context, path: &Path) -> Result<PathBuf> {
-    match cx.locate(path).await {
-        Ok(located) if located.is_dir => Ok(located.path),
-        Err(error) if error.code != Code::UnsupportedLanguage => Err(error),
-        _ => Err(Code::InvalidArgument.because(format!(
-            "`path` is the repository's directory, and {} is a file. Give it as `file`",
-            path.display()
         ))),
     }
 }

@@ -1,9 +1,10 @@
 //! What a change to a symbol, a file or a range of commits would touch.
 
+mod removed;
 mod subject;
 mod verdict;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use protocol::inspect::{Declaration, Role};
@@ -24,6 +25,8 @@ const MAX_AUDITS_FOR_TESTS: usize = 30;
 pub struct Impact {
     /// The symbols that change.
     pub symbols: Vec<Symbol>,
+    /// The names that a range takes away and that code still uses.
+    pub removed: BTreeSet<String>,
     pub references: BTreeSet<Spot>,
     pub unresolved: BTreeSet<Spot>,
     pub callers: Vec<Caller>,
@@ -46,10 +49,12 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
     let change = subject.resolve(cx).await?;
     let mut search =
         Search { cx, impact: Impact::default(), seen: BTreeSet::new(), reached: BTreeSet::new() };
-    search.seen.extend(change.symbols.iter().map(|(_, symbol)| symbol.spot.clone()));
-    search.impact.symbols = change.symbols.iter().map(|(_, symbol)| symbol.clone()).collect();
+    search.seen.extend(change.symbols.iter().map(|named| named.symbol.spot.clone()));
+    search.impact.symbols = change.symbols.iter().map(|named| named.symbol.clone()).collect();
     search.impact.importers.clone_from(&change.importers);
+    removed::find_uses(cx, &change.undeclared, &mut search.impact).await?;
     search.reached.extend(change.importers.iter().chain(&change.files).cloned());
+    search.reached.extend(files_of(search.impact.references.iter()));
 
     let (mut frontier, mut audits) = (change.symbols, 0);
     for level in 1..=depth {
@@ -83,8 +88,30 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
     Ok(impact)
 }
 
-/// A symbol with its language.
-type Named = (String, Symbol);
+struct Named {
+    symbol: Symbol,
+    /// What the symbol's users spell.
+    target: Target,
+}
+
+impl Named {
+    fn new(language: &str, symbol: Symbol) -> Self {
+        let target =
+            Target { language: language.into(), spot: symbol.spot.clone(), name: Some(symbol.name.clone()) };
+        Self { symbol, target }
+    }
+
+    /// A constructor runs where its class is named.
+    fn declared(language: &str, declaration: Declaration) -> Self {
+        let class = declaration.owner.filter(|_| declaration.kind == "constructor");
+        let mut named = Self::new(language, declaration.into());
+        if let Some(position) = class {
+            (named.target.spot.position, named.target.name) =
+                (position, named.symbol.containers.last().cloned());
+        }
+        named
+    }
+}
 
 struct Search<'a> {
     cx: &'a Context,
@@ -98,12 +125,7 @@ impl Search<'_> {
     /// Returns the symbols that use these. Without a depth, only the files reached are recorded.
     async fn expand(&mut self, symbols: Vec<Named>, depth: Option<u32>) -> Result<Vec<Named>> {
         let (cx, mut next) = (self.cx, Vec::new());
-        for (language, callee) in symbols {
-            let target = Target {
-                language: language.clone(),
-                spot: callee.spot.clone(),
-                name: Some(callee.name.clone()),
-            };
+        for Named { symbol: callee, target } in symbols {
             let audit = match audit(cx, &target).await {
                 Err(error) if cx.is_late() || error.code == Code::SymbolNotFound => {
                     cx.note().add(format!("Not every symbol was followed: {}.", error.message));
@@ -126,16 +148,15 @@ impl Search<'_> {
                 self.impact.unresolved.extend(audit.unresolved);
             }
             let code: Vec<_> = with_role(|role| role != Role::Declaration).cloned().collect();
-            let enclosing: Vec<Declaration> = cx.inspect(&FindEnclosing { files: by_file(&code) }).await?;
-            for symbol in enclosing.into_iter().map(Symbol::from).filter(|symbol| symbol.spot != callee.spot)
-            {
-                self.impact.callers.extend(depth.map(|depth| Caller {
-                    symbol: symbol.clone(),
-                    callee: callee.clone(),
-                    depth,
-                }));
-                if self.seen.insert(symbol.spot.clone()) {
-                    next.push((language.clone(), symbol));
+            for declaration in cx.inspect(&FindEnclosing { files: by_file(&code) }).await? {
+                let user = Named::declared(&target.language, declaration);
+                if user.symbol.spot == callee.spot {
+                    continue;
+                }
+                let caller = |depth| Caller { symbol: user.symbol.clone(), callee: callee.clone(), depth };
+                self.impact.callers.extend(depth.map(caller));
+                if self.seen.insert(user.symbol.spot.clone()) {
+                    next.push(user);
                 }
             }
         }
@@ -144,7 +165,7 @@ impl Search<'_> {
 
     async fn find_tests(&mut self) -> Result<bool> {
         let reached = std::mem::take(&mut self.reached);
-        let purposes: BTreeMap<_, _> = self.cx.purposes(reached.iter().map(PathBuf::as_path)).await?;
+        let purposes = self.cx.purposes(reached.iter().map(PathBuf::as_path)).await?;
         self.impact.tests.extend(
             purposes
                 .into_iter()

@@ -5,18 +5,22 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use protocol::inspect::{
-    Declaration, FindDeclarationAt, ListDeclarations, ListFiles, ListImports, Role, Scope, Skipped,
+    Declaration, FindDeclarationAt, ListDeclarations, ListFiles, ListImports, Role, Skipped,
 };
 use protocol::{Code, Position, Result};
 
 use super::Named;
-use crate::scope::spots_of;
+use super::removed::Undeclared;
+use crate::git::ChangedLines;
 use crate::{Context, Spot, Symbol, Target};
+
+/// No code depends on these.
+const PROSE: [&str; 3] = ["md", "rst", "adoc"];
 
 pub enum Subject {
     Symbol(Target),
     File(PathBuf),
-    /// From the merge base to `head`, or to the working tree.
+    /// From the merge base to `head`, or to the working tree. `base` may name both, as `a..b`.
     Range {
         base: String,
         head: Option<String>,
@@ -24,8 +28,9 @@ pub enum Subject {
 }
 
 #[derive(Default)]
-pub struct Change {
+pub(super) struct Change {
     pub symbols: Vec<Named>,
+    pub undeclared: BTreeSet<Undeclared>,
     pub files: BTreeSet<PathBuf>,
     pub importers: BTreeSet<PathBuf>,
 }
@@ -41,20 +46,7 @@ impl Subject {
             }
             Self::Range { base, head } => {
                 for changed in crate::git::changed_lines(cx, &base, head.as_deref()).await? {
-                    let skip = |reason: &str| {
-                        cx.note().skip([Skipped { file: changed.file.clone(), reason: reason.into() }])
-                    };
-                    match cx.locate_source(&changed.file).await {
-                        Ok((file, language)) if cx.languages().any(|served| served == language) => {
-                            change
-                                .add_file(cx, &language, file, changed.is_current.then_some(&changed.lines))
-                                .await?;
-                        }
-                        Err(error) if error.code == Code::FileNotFound => {
-                            skip("it is gone; lsp_diagnostics finds what still imports it")
-                        }
-                        _ => skip("no language server reads it"),
-                    }
+                    change.add_lines(cx, changed).await?;
                 }
             }
         }
@@ -63,6 +55,34 @@ impl Subject {
 }
 
 impl Change {
+    async fn add_lines(&mut self, cx: &Context, changed: ChangedLines) -> Result<()> {
+        let ChangedLines { file, lines, undeclared, is_current } = changed;
+        if file.extension().is_some_and(|own| PROSE.iter().any(|prose| own.eq_ignore_ascii_case(prose))) {
+            return Ok(());
+        }
+        let skip = |reason: &str| cx.note().skip([Skipped { file: file.clone(), reason: reason.into() }]);
+        let (language, found) = match cx.locate(&file).await {
+            Ok(located) => (located.language, Some(located.path)),
+            Err(error) if error.code == Code::FileNotFound => {
+                skip("it is gone; lsp_diagnostics finds what still imports it");
+                (cx.locate_planned(&file).await.ok().and_then(|located| located.language), None)
+            }
+            Err(_) => (None, Some(file.clone())),
+        };
+        let Some(language) = language.filter(|own| cx.languages().any(|served| served == own)) else {
+            if found.is_some() {
+                skip("no language server reads it");
+            }
+            return Ok(());
+        };
+        let lost = |name| Undeclared { language: language.clone(), name, file: file.clone() };
+        self.undeclared.extend(undeclared.into_iter().map(lost));
+        match found {
+            Some(file) => self.add_file(cx, &language, file, is_current.then_some(&lines)).await,
+            None => Ok(()),
+        }
+    }
+
     async fn add_symbol(&mut self, cx: &Context, target: Target) -> Result<()> {
         let name = target.name.ok_or_else(|| {
             Code::SymbolNotFound
@@ -85,7 +105,7 @@ impl Change {
         };
         let symbol = known.map_or(local, Symbol::from);
         self.files.insert(symbol.spot.file.to_path_buf());
-        self.symbols.push((target.language, symbol));
+        self.symbols.push(Named::new(&target.language, symbol));
         Ok(())
     }
 
@@ -95,9 +115,9 @@ impl Change {
         cx: &Context,
         language: &str,
         file: PathBuf,
-        lines: Option<&Vec<Range<u32>>>,
+        lines: Option<&[Range<u32>]>,
     ) -> Result<()> {
-        let declared = declarations(cx, &file).await?;
+        let declared = cx.inspect(&ListDeclarations { file: file.clone() }).await?;
         let mut changed: Vec<&Declaration> = Vec::new();
         let mut is_whole = lines.is_none();
         for line in lines.into_iter().flatten().flat_map(|lines| lines.start..lines.end.max(lines.start + 1))
@@ -106,9 +126,11 @@ impl Change {
                 (declaration.extent.start.line..=declaration.extent.end.line)
                     .contains(&line.saturating_sub(1))
             };
-            let innermost = declared.iter().rfind(spans);
-            is_whole |= innermost.is_none();
-            changed.extend(innermost);
+            let depth = declared.iter().rfind(spans).map(|innermost| innermost.containers.len());
+            is_whole |= depth.is_none();
+            // A method's line may declare a field too.
+            changed
+                .extend(declared.iter().filter(spans).filter(|found| Some(found.containers.len()) >= depth));
         }
         if lines.is_none() {
             changed.extend(declared.iter().filter(|declaration| declaration.containers.is_empty()));
@@ -116,7 +138,7 @@ impl Change {
         let mut names = BTreeSet::new();
         changed.retain(|declaration| names.insert((&declaration.containers, &declaration.name)));
         self.symbols
-            .extend(changed.into_iter().map(|declaration| (language.into(), declaration.clone().into())));
+            .extend(changed.into_iter().map(|declaration| Named::declared(language, declaration.clone())));
         // Code outside any declaration runs for whoever imports the file.
         if is_whole {
             self.importers.extend(importers(cx, language, &file).await?);
@@ -126,22 +148,15 @@ impl Change {
     }
 }
 
-async fn declarations(cx: &Context, file: &Path) -> Result<Vec<Declaration>> {
-    cx.inspect(&ListDeclarations { file: file.into() }).await
-}
-
 /// The files with an import that the server resolves to this one.
-pub(crate) async fn importers(cx: &Context, language: &str, file: &Path) -> Result<BTreeSet<PathBuf>> {
-    let scope = Scope { language: language.into(), projects: cx.projects_around(file).await? };
+async fn importers(cx: &Context, language: &str, file: &Path) -> Result<BTreeSet<PathBuf>> {
+    let scope = cx.scope_around(language, file).await?;
     let dir = file.parent().unwrap_or(file);
     let is_index = cx.purposes([file].into_iter()).await?[file].entry;
     let name =
         if is_index { dir.file_name() } else { file.file_prefix() }.unwrap_or_default().to_string_lossy();
-    let mut spots: Vec<_> = cx.find_word(&scope, &name).await?.iter().flat_map(spots_of).collect();
-    let mut syntax = cx.classify(&spots).await?.into_iter();
-    spots.retain(|_| {
-        syntax.next().is_some_and(|syntax| matches!(syntax.role, Role::NotASymbol | Role::Import))
-    });
+    let mut spots =
+        cx.find_in_role(&scope, &name, |role| matches!(role, Role::NotASymbol | Role::Import)).await?;
     if is_index {
         // Its neighbours import it as `.` or `..`.
         let files = cx.search(&scope, ListFiles { scope: scope.clone(), under: dir.into() }).await?;

@@ -1,10 +1,10 @@
 //! How safe a change is. Each reason adds points, and none takes any away.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use protocol::Result;
-use protocol::inspect::{Role, Scope};
+use protocol::inspect::Role;
 use protocol::usage::{FindReach, Reach};
 use serde::Serialize;
 
@@ -35,9 +35,20 @@ pub async fn judge(
     let list = |files: Vec<&PathBuf>| some_of(files.into_iter().map(|file| cx.label(file)));
     let mut reasons = Vec::new();
 
+    if !impact.removed.is_empty() {
+        reasons.push((
+            UNSAFE,
+            format!("It removes names that are still used: {}.", some_of(impact.removed.iter())),
+        ));
+    }
     let dependants = impact.dependants.iter().filter(|file| !purposes[*file].test).count();
     let points = [0, 5, 20].into_iter().filter(|&threshold| dependants > threshold).count() as u32;
-    reasons.push((points, format!("{dependants} other file(s) depend on it, besides tests.")));
+    let files = match dependants {
+        0 => "No other file depends".into(),
+        1 => "1 other file depends".into(),
+        _ => format!("{dependants} other files depend"),
+    };
+    reasons.push((points, format!("{files} on it, besides tests.")));
     if impact.tests.is_empty() && !changed.is_empty() {
         reasons.push((2, "No test was found that reaches it.".into()));
     }
@@ -49,7 +60,8 @@ pub async fn judge(
     let is_public = |(symbol, reach): &(&crate::Symbol, Option<Reach>)| {
         is_shipped(&symbol.spot.file.to_path_buf())
             && match reach {
-                Some(Reach::Published | Reach::EntryPoint | Reach::Override) => true,
+                Some(Reach::Published | Reach::EntryPoint) => true,
+                Some(Reach::Override) => !symbol.name.starts_with('_'),
                 Some(Reach::Exported) => from_entry,
                 _ => false,
             }
@@ -98,9 +110,9 @@ pub async fn judge(
 }
 
 /// Whether a test holds the file's name at the end of a string that is no import.
-async fn is_read_by_a_test(cx: &Context, file: &std::path::Path) -> Result<bool> {
+async fn is_read_by_a_test(cx: &Context, file: &Path) -> Result<bool> {
     let Ok((_, language)) = cx.locate_source(file).await else { return Ok(false) };
-    let scope = Scope { language, projects: cx.projects_around(file).await? };
+    let scope = cx.scope_around(&language, file).await?;
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let matches = cx.find_word(&scope, &name).await?;
     let purposes = cx.purposes(matches.iter().map(|matches| matches.file.as_path())).await?;

@@ -13,8 +13,6 @@ use crate::gaps::some_of;
 use crate::spot::words;
 use crate::{Context, Spot};
 
-pub(crate) const HOW_TO_CHOOSE: &str = "Give the file, line and column of one";
-
 /// Lines and columns start at 1.
 #[derive(Debug, Clone, Default)]
 pub struct Place {
@@ -33,7 +31,7 @@ pub struct Target {
 }
 
 impl Context {
-    pub async fn target(&self, place: &Place) -> Result<Target> {
+    pub(crate) async fn exact_target(&self, place: &Place) -> Result<Target> {
         let invalid = |message: &str| Err(Code::InvalidArgument.because(message));
         if place.line == Some(0) || place.column == Some(0) {
             return invalid("lines and columns start at 1");
@@ -138,7 +136,9 @@ impl Context {
     pub(crate) fn ambiguous(&self, what: &str, candidates: &[(String, Spot)]) -> Error {
         let listed =
             some_of(candidates.iter().map(|(name, spot)| format!("{name} at {}", self.describe(spot))));
-        Code::AmbiguousSymbol.because(format!("{what} could mean {listed}. {HOW_TO_CHOOSE}"))
+        Code::AmbiguousSymbol.because(format!(
+            "{what} could mean {listed}. Give one's name as `symbol`, with its `file`, `line` or `column` if need be"
+        ))
     }
 }
 

@@ -1,19 +1,18 @@
 //! The diagnostics that a change would add.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lsp_types::FullDocumentDiagnosticReport;
 use protocol::Result;
 use protocol::edit::Rewrite;
 use protocol::inspect::Skipped;
 use protocol::ipc::Located;
 use protocol::position::without_bom;
 
-use crate::diagnostics::convert;
-use crate::server::{Server, document};
+use crate::diagnostics::ByServer;
+use crate::server::Server;
 use crate::{Context, Diagnostic};
 
 pub async fn added_diagnostics(
@@ -23,26 +22,24 @@ pub async fn added_diagnostics(
 ) -> Result<Vec<Diagnostic>> {
     let new: BTreeSet<_> =
         rewrites.iter().filter(|rewrite| rewrite.before.is_none()).map(|rewrite| &rewrite.file).collect();
-    let mut work: BTreeMap<(String, PathBuf), BTreeSet<&PathBuf>> = BTreeMap::new();
+    let mut work = ByServer::new();
     for file in rewrites.iter().map(|rewrite| &rewrite.file).chain(bystanders) {
         match cx.locate_planned(file).await? {
             Located { language: Some(language), .. } if cx.no_server(&language).is_none() => {
                 let project = cx.server(&language, file).project;
-                work.entry((language, project)).or_default().insert(file);
+                work.entry((language, project)).or_default().insert(file.clone());
             }
             _ => cx.note().skip([unchecked(file, "no language server reads it")]),
         }
     }
     let mut added = Vec::new();
     for ((language, project), files) in work {
-        let server = Server { cx, language, project, overlay: Arc::default() };
-        let before = pull(&server, files.iter().copied().filter(|file| !new.contains(file))).await?;
-        let mut after = pull(&server.imagining(rewrites), files.into_iter()).await?;
+        let server = cx.server(&language, &project);
+        let before = pull(&server, files.iter().filter(|file| !new.contains(file))).await?;
+        let mut after = pull(&server.imagining(rewrites), files.iter()).await?;
         // An import of a package that is not installed may be copied to another file.
-        let missing = &cx.traits(&server.language).missing_import_codes;
         after.retain(|item| {
-            !(item.code.as_ref().is_some_and(|code| missing.contains(code))
-                && before.iter().any(|old| old.message == item.message))
+            !(server.is_missing_import(item) && before.iter().any(|old| old.message == item.message))
         });
         added.extend(without(before, after));
     }
@@ -59,17 +56,8 @@ impl Server<'_> {
 }
 
 async fn pull(server: &Server<'_>, files: impl Iterator<Item = &PathBuf>) -> Result<Vec<Diagnostic>> {
-    let files: Vec<_> = files.collect();
-    let calls = files.iter().map(|file| document(file)).collect();
-    let answers =
-        server.batch::<FullDocumentDiagnosticReport>("textDocument/diagnostic", calls, Vec::new()).await?;
-    let mut found = Vec::new();
-    for (file, result) in files.into_iter().zip(answers.results) {
-        match result {
-            Ok(report) => found.extend(report.items.into_iter().filter_map(|item| convert(file, item))),
-            Err(error) => server.cx.note().skip([unchecked(file, &error.message)]),
-        }
-    }
+    let (found, failures) = server.diagnose(&files.cloned().collect::<Vec<_>>()).await?;
+    server.cx.note().skip(failures.iter().map(|(file, error)| unchecked(file, &error.message)));
     Ok(found)
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use lsp_types::Hover;
-use protocol::inspect::{FindDeclarations, FindWordIn, Role, Scope};
+use protocol::inspect::{FindWordIn, Role};
 use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::{Code, Position, Result};
 
@@ -28,14 +28,11 @@ pub async fn extract_function(
     let mut plans = cx.inspect(&PlanExtraction { statements, hovers }).await??;
     if plans.iter().any(|plan| plan.is_method) {
         // A method could override one of a base class, or be overridden.
-        let scope = Scope { language, projects: cx.projects_around(&file).await? };
-        let namesakes = cx
-            .search(&scope, FindDeclarations { scope: scope.clone(), name: name.clone(), substring: false })
-            .await?;
+        let namesakes = cx.find_declarations(&cx.scope_around(&language, &file).await?, &name).await?;
         if let Some(member) = namesakes.into_iter().find(|declaration| declaration.member) {
             plans.retain(|plan| !plan.is_method);
             if plans.is_empty() {
-                let place = cx.describe(&Spot::new(member.file, member.position));
+                let place = cx.describe(&Spot::from(&member));
                 return refuse(format!(
                     "the new method could override `{name}` at {place}, or be overridden by it. Choose another name"
                 ));
@@ -115,11 +112,8 @@ async fn variable_at(cx: &Context, place: Place) -> Result<Target> {
     let spots = Vec::from_iter(
         positions.into_iter().filter(|at| at.line + 1 == line).map(|at| Spot::new(file.as_path(), at)),
     );
-    let roles = cx.classify(&spots).await?;
-    let variables =
-        spots.iter().zip(roles).filter(|(_, syntax)| matches!(syntax.role, Role::Declaration | Role::Name));
-    match Vec::from_iter(variables)[..] {
-        [(spot, _)] => cx.target(&Place { column: Some(spot.position.character + 1), ..place }).await,
+    match &cx.with_role(spots, |role| matches!(role, Role::Declaration | Role::Name)).await?[..] {
+        [spot] => cx.target(&Place { column: Some(spot.position.character + 1), ..place }).await,
         _ => Err(ambiguity),
     }
 }
@@ -146,7 +140,7 @@ pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(P
     if !cx.is_own(&target.language, &from) {
         return refuse(format!("`{}` belongs to a dependency, and those are never changed", audit.name));
     }
-    let scope = Scope { language: target.language.clone(), projects: cx.projects_around(&from).await? };
+    let scope = cx.scope_around(&target.language, &from).await?;
     let references = by_file(&Vec::from_iter(audit.verified.iter().cloned()));
     let users = Vec::from_iter(references.iter().map(|(file, _)| file.clone()));
     let is_complete = cx.gaps().is_empty();
@@ -158,9 +152,9 @@ pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(P
         moving.still_exported.map(|reason| format!("the old file still exports it, since {reason}")),
     );
     let mut preview = preview(cx, moving.plan, &users).await?;
-    let codes = &cx.traits(&target.language).missing_import_codes;
-    let is_missing = |added: &Diagnostic| added.code.as_ref().is_some_and(|code| codes.contains(code));
-    let is_blind = |added: &Diagnostic| is_new && is_missing(added) && needs_the_disk(added, &request.to);
+    let server = cx.server(&target.language, &request.to);
+    let is_blind =
+        |added: &Diagnostic| is_new && server.is_missing_import(added) && needs_the_disk(added, &request.to);
     if preview.diagnostics.iter().any(is_blind) {
         // What those imports name is `Unknown` then, which rewords the moved code's old diagnostics.
         let follows = |added: &Diagnostic| {

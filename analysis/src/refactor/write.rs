@@ -20,11 +20,8 @@ pub async fn apply(cx: &Context, rewrites: Vec<Rewrite>) -> Result<()> {
 
 /// Returns the directory that it made a repository of.
 pub async fn init_repository(cx: &Context, path: Option<&Path>, branch: String) -> Result<PathBuf> {
-    let located = cx.locate(path.unwrap_or(Path::new("."))).await?;
-    if !located.is_dir {
-        return Err(Code::InvalidArgument.because(format!("{} is not a directory", cx.label(&located.path))));
-    }
-    cx.write(Write::Repository { dir: located.path.clone(), branch }).await.map(|_| located.path)
+    let dir = cx.locate_dir(path.unwrap_or(Path::new("."))).await?;
+    cx.write(Write::Repository { dir: dir.clone(), branch }).await.map(|_| dir)
 }
 
 /// What became of the writes that were cut short, if there are any. Files may change, so `cx` is spent.

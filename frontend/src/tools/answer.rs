@@ -71,9 +71,8 @@ impl Outcome {
     }
 
     pub fn warn_of(mut self, missing_layers: &BTreeSet<String>) -> Self {
-        if !missing_layers.is_empty() {
-            let layers = missing_layers.iter().map(String::as_str).collect::<Vec<_>>().join(" and ");
-            self.text = format!("Weak jail: running without {layers}.\n{}", self.text);
+        if let Some(notice) = weak_jail(missing_layers) {
+            self.text = format!("{notice}\n{}", self.text);
             self.object["missingLayers"] = json!(missing_layers);
         }
         self
@@ -92,6 +91,24 @@ impl From<Error> for Outcome {
             wrote: false,
         }
     }
+}
+
+pub fn weak_jail(missing_layers: &BTreeSet<String>) -> Option<String> {
+    let layers: Vec<_> = missing_layers.iter().map(String::as_str).collect();
+    (!layers.is_empty()).then(|| format!("Weak jail: running without {}.", layers.join(" and ")))
+}
+
+/// The end of a summary, where a search passed over checkouts that answer for themselves.
+pub fn leaving_out(separate_projects: usize) -> String {
+    match separate_projects {
+        0 => String::new(),
+        number => format!(", leaving out {}", count(number, "separate checkout")),
+    }
+}
+
+/// A variant as the object spells it.
+pub fn word(variant: impl serde::Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().into()
 }
 
 /// "1 file", "2 files".

@@ -6,30 +6,10 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-pub type Arguments = Map<String, Value>;
+pub use super::spelling::FOCUS;
+use super::spelling::{is_ignored, our_name, our_value, unpack_place};
 
-/// Other servers' spellings of an argument. The first that a tool has applies.
-const SPELLINGS: [(&str, &str); 15] = [
-    ("command", "input"),
-    ("text", "input"),
-    ("content", "input"),
-    ("maxDefinitions", "limit"),
-    ("maxResults", "limit"),
-    ("pageSize", "limit"),
-    ("maxCount", "limit"),
-    ("filePath", "file"),
-    ("symbolName", "symbol"),
-    ("oldName", "symbol"),
-    ("sourceFile", "file"),
-    ("variableName", "symbol"),
-    ("functionName", "name"),
-    ("path", "file"),
-    ("path", FOCUS),
-];
-/// Other servers' bounds on their search, where ours covers the workspace, and a token for a remote model.
-const IGNORED: [&str; 3] = ["crossWorkspace", "maxCandidates", "huggingfaceToken"];
-/// Every tool takes this without listing it: a directory that narrows relative paths and searches.
-pub const FOCUS: &str = "root";
+pub type Arguments = Map<String, Value>;
 
 pub struct Schema {
     pub listed: Map<String, Value>,
@@ -42,54 +22,42 @@ impl Schema {
         let generated = settings.into_generator().into_root_schema_for::<T>().to_value();
         let Value::Object(mut schema) = generated else { unreachable!("a struct's schema is an object") };
         schema.retain(|key, _| ["type", "properties", "required"].contains(&key.as_str()));
-        let properties = schema.entry("properties").or_insert_with(|| Map::new().into());
-        for property in properties.as_object_mut().into_iter().flat_map(Map::values_mut) {
-            flatten(property);
-        }
-        // An argument marked `unlisted` is accepted for another server's callers, but not offered.
         let mut checked = Map::new();
-        if let Value::Object(listed) = properties {
+        if let Value::Object(listed) = schema.entry("properties").or_insert_with(|| Map::new().into()) {
             listed.retain(|name, property| {
-                let is_listed = property.as_object_mut().is_none_or(|keys| keys.remove("unlisted").is_none());
-                checked.insert(name.clone(), property.clone());
+                let Value::Object(property) = property else { return true };
+                flatten(property);
+                // Such an argument is accepted, but not offered.
+                let is_listed = property.remove("unlisted").is_none();
+                checked.insert(name.clone(), property.clone().into());
+                // It is checked, but would only swell the list that every host loads.
+                property.remove("minimum");
                 is_listed
             });
-        }
-        // Bounds are checked, but would only swell the list that every host loads.
-        for property in
-            properties.as_object_mut().into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut)
-        {
-            property.remove("minimum");
         }
         Self { listed: schema, properties: checked }
     }
 
     /// Returns the arguments in our spelling, without nulls.
-    pub fn check(&self, given: Arguments) -> Result<Arguments> {
-        let properties = &self.properties;
-        let is_given = |key: &str| given.get(key).is_some_and(|value| !value.is_null());
-        // Beside a file, `path` is the repository.
-        let has_file = is_given("file") || is_given("filePath") || is_given("sourceFile");
-        let takes = |key: &&str| properties.contains_key(*key) || *key == FOCUS;
+    pub fn check(&self, mut given: Arguments) -> Result<Arguments> {
+        given.retain(|name, value| !value.is_null() && !is_ignored(name));
+        let ours: Vec<_> = self.properties.keys().map(String::as_str).chain([FOCUS]).collect();
+        if ours.contains(&"column") {
+            unpack_place(&mut given);
+        }
+        let text = serde_json::json!({"type": "string"});
         let mut arguments = Arguments::new();
-        for (spelled, value) in
-            given.iter().filter(|(key, _)| is_given(key) && !IGNORED.contains(&key.as_str()))
-        {
-            let ours = SPELLINGS
-                .iter()
-                .filter(|&&pair| pair.0 == spelled && !(has_file && pair == ("path", "file")));
-            let Some(key) = [spelled.as_str()].into_iter().chain(ours.map(|pair| pair.1)).find(takes) else {
-                return Err(self.invalid(format!("there is no argument `{spelled}`")));
-            };
-            let text = serde_json::json!({"type": "string"});
-            let property = properties.get(key).unwrap_or(&text);
-            if let Some(wanted) = mismatch(property, value) {
+        for (spelled, value) in &given {
+            let key = our_name(spelled, &ours, &given)
+                .ok_or_else(|| self.invalid(format!("there is no argument `{spelled}`")))?;
+            let property = self.properties.get(key).unwrap_or(&text);
+            let value = our_value(key, property, value);
+            if let Some(wanted) = mismatch(property, &value) {
                 return Err(Code::InvalidArgument
-                    .because(format!("`{spelled}` must be {wanted}, not {}", brief(value))));
+                    .because(format!("`{spelled}` must be {wanted}, not {}", brief(&value))));
             }
-            if arguments.insert(key.into(), value.clone()).is_some_and(|earlier| earlier != *value) {
-                return Err(Code::InvalidArgument
-                    .because(format!("`{key}` is given twice, in two spellings. Give one")));
+            if arguments.insert(key.into(), value.clone()).is_some_and(|earlier| earlier != value) {
+                return Err(self.invalid(format!("`{key}` is given twice, in two spellings")));
             }
         }
         let mut required = self
@@ -112,8 +80,7 @@ impl Schema {
 }
 
 /// An optional argument is simply not required: some hosts drop a tool whose schema has a union.
-fn flatten(property: &mut Value) {
-    let Value::Object(property) = property else { return };
+fn flatten(property: &mut Map<String, Value>) {
     property.retain(|key, value| key != "format" && !value.is_null());
     if let Some(Value::Array(types)) = property.get("type") {
         property.insert("type".into(), types[0].clone());
@@ -197,6 +164,36 @@ mod tests {
             check("lsp_hover", json!({"path": "/r", "filePath": "a"})),
             Ok(json!({"root": "/r", "file": "a"}))
         );
+    }
+
+    #[test]
+    fn an_agents_guesses_are_understood() {
+        for (tool, given, meant) in [
+            (
+                "refactor_rename",
+                json!({"name": "a()", "new_name": "b"}),
+                json!({"symbol": "a", "newName": "b"}),
+            ),
+            ("lsp_workspace_symbols", json!({"symbol": "a"}), json!({"query": "a"})),
+            (
+                "search_text",
+                json!({"query": "a()", "glob": "*.py"}),
+                json!({"pattern": "a()", "glob": ["*.py"]}),
+            ),
+            (
+                "lsp_call_hierarchy",
+                json!({"direction": "callers", "depth": 2}),
+                json!({"direction": "incoming", "maxDepth": 2}),
+            ),
+            ("lsp_hover", json!({"file": "a.ts:3:7"}), json!({"file": "a.ts", "line": 3, "column": 7})),
+            ("lsp_hover", json!({"symbol": "a.ts:Cart.add"}), json!({"file": "a.ts", "symbol": "Cart.add"})),
+            ("lsp_hover", json!({"symbol": "Cart::add"}), json!({"symbol": "Cart::add"})),
+            ("read_code", json!({"file": "a.ts:3"}), json!({"file": "a.ts", "startLine": 3})),
+            ("read_code", json!({"file": "a.log.12:30"}), json!({"file": "a.log.12:30"})),
+            ("find_dead_code", json!({"file": "a.ts"}), json!({"path": "a.ts"})),
+        ] {
+            assert_eq!(check(tool, given), Ok(meant));
+        }
     }
 
     #[test]

@@ -1,4 +1,4 @@
-use analysis::{Context, Direction, Edge, Node};
+use analysis::{Context, Direction, Edge, Hierarchy, Node};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,7 @@ use super::answer::count;
 use super::compat::sets;
 use super::page::{Paging, Row};
 use super::place::Place;
+use super::symbol_rows::identity;
 use super::{Answer, Tool, Toolset};
 
 const MAX_NAME_BYTES: usize = 200;
@@ -39,7 +40,7 @@ impl Tool for CallHierarchy {
     const NAME: &'static str = "lsp_call_hierarchy";
     const TOOLSET: Toolset = Toolset::Lsp;
     const DESCRIPTION: &'static str =
-        "Which functions call a function, and which it calls, to a given depth.";
+        "The callers of a function, method or class, and what it calls, to a given depth.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let directions: &[_] = match self.direction {
@@ -48,7 +49,7 @@ impl Tool for CallHierarchy {
             Some(Directions::Outgoing) => &[Direction::Outgoing],
         };
         let target = self.place.target(cx).await?;
-        let (root, edges) =
+        let Hierarchy { root, edges, other_uses } =
             analysis::call_hierarchy(cx, &target, directions, self.max_depth.unwrap_or(1)).await?;
         let window = self.paging.window(cx, &edges)?;
         let set_id = sets::id(
@@ -58,7 +59,11 @@ impl Tool for CallHierarchy {
             window.digest,
         );
         let rows = window.items.iter().map(|edge| row(cx, edge));
-        let page = window.fill(cx, rows);
+        let mut page = window.fill(cx, rows);
+        if other_uses > 0 && page.cursor.is_none() {
+            page.text +=
+                &format!("Left out: {} without a call. See lsp_references.", count(other_uses, "use"));
+        }
         let tally = |&direction: &Direction| {
             let noun = if direction == Direction::Incoming { "caller" } else { "callee" };
             count(edges.iter().filter(|edge| edge.direction == direction).count(), noun)
@@ -68,17 +73,34 @@ impl Tool for CallHierarchy {
             directions.iter().map(tally).collect::<Vec<_>>().join(" and "),
             name(&root)
         );
-        let fields = json!({"symbol": node(cx, &root), "calls": page.values, "total": edges.len(), "cursor": page.cursor, "callHierarchySetId": set_id});
+        let fields = json!({
+            "symbol": node(cx, &root),
+            "calls": page.values,
+            "total": edges.len(),
+            "otherUses": other_uses,
+            "cursor": page.cursor,
+            "callHierarchySetId": set_id,
+        });
         Ok(Answer::new(summary, page.text, fields))
     }
 }
 
 fn name(node: &Node) -> Shown {
-    Shown::line(&node.name).clipped(MAX_NAME_BYTES)
+    Shown::line([&node.containers[..], std::slice::from_ref(&node.name)].concat().join("."))
+        .clipped(MAX_NAME_BYTES)
 }
 
 fn node(cx: &Context, node: &Node) -> Value {
-    Row::at(cx, &node.spot, "", json!({"name": name(node), "kind": node.kind})).value
+    Row::at(cx, &node.spot, "", identity(&node.name, &node.kind, &node.containers)).value
+}
+
+/// A library's path is long, and lsp_definition gives it where it matters.
+fn describe(cx: &Context, node: &Node) -> String {
+    match (cx.root_of(&node.spot.file), node.spot.file.file_name()) {
+        (None, Some(file)) => format!("{} (external, in {})", name(node), Shown::line(file.display())),
+        _ if node.kind == "file" => format!("{} (outside any named function)", cx.label(&node.spot.file)),
+        _ => format!("{} ({})", name(node), cx.describe(&node.spot)),
+    }
 }
 
 fn row(cx: &Context, edge: &Edge) -> Row {
@@ -87,14 +109,14 @@ fn row(cx: &Context, edge: &Edge) -> Row {
         Direction::Outgoing => ("Callees", &edge.from, &edge.to),
     };
     let sites: Vec<_> = edge.sites.iter().map(|site| cx.location(site)).collect();
-    let lines = Shown::line(sites.iter().map(|site| site.line.to_string()).collect::<Vec<_>>().join(", "));
+    let mut lines: Vec<_> = sites.iter().map(|site| site.line.to_string()).collect();
+    lines.dedup();
     Row {
-        heading: format!("{title} of {} ({})", name(near), cx.describe(&near.spot)),
+        heading: format!("{title} of {}", describe(cx, near)),
         text: format!(
-            "  {} ({}), called on line {}{}",
-            name(far),
-            cx.describe(&far.spot),
-            lines.clipped(MAX_SITE_BYTES),
+            "  {}, called on line {}{}",
+            describe(cx, far),
+            Shown::line(lines.join(", ")).clipped(MAX_SITE_BYTES),
             if edge.repeats { "; listed before" } else { "" }
         ),
         value: json!({

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::answer::count;
+use super::answer::{count, word};
 use super::page::{Paging, Row};
 use super::{Answer, Tool, Toolset};
 
@@ -21,8 +21,8 @@ pub struct Diagnostics {
 impl Tool for Diagnostics {
     const NAME: &'static str = "lsp_diagnostics";
     const TOOLSET: Toolset = Toolset::Lsp;
-    const DESCRIPTION: &'static str =
-        "Compiler errors and warnings in the files as they are now, errors first. Call it after an edit.";
+    const DESCRIPTION: &'static str = "Compiler errors and warnings in the files as they are now, errors first. An edit can break \
+        other files, so check the directory of its users too.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let (found, checked) = analysis::diagnostics(cx, self.file.as_deref()).await?;
@@ -53,10 +53,6 @@ pub fn row(cx: &Context, Diagnostic { severity, spot, code, message }: &Diagnost
     let code = code.as_ref().map(|code| Shown::line(code).clipped(80));
     let fields = json!({"severity": severity, "code": code, "message": message});
     let label = code.map(|code| format!(" {code}")).unwrap_or_default();
-    let text = format!(
-        "{}{label}: {}",
-        fields["severity"].as_str().unwrap_or_default(),
-        message.as_str().replace('\n', "\n    | ")
-    );
+    let text = format!("{}{label}: {}", word(severity), message.as_str().replace('\n', "\n    | "));
     Row::at(cx, spot, text, fields)
 }

@@ -1,16 +1,14 @@
 use std::path::PathBuf;
 
 use analysis::{Context, Symbol};
-use protocol::{Result, Shown};
+use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::json;
 
-use super::answer::count;
-use super::page::{Paging, Row};
+use super::page::Paging;
+use super::symbol_rows::{list, symbol_row};
 use super::{Answer, Tool, Toolset};
 
-const MAX_NAME_BYTES: usize = 300;
 const MAX_INDENT: usize = 12;
 
 #[derive(Deserialize, JsonSchema)]
@@ -36,26 +34,4 @@ impl Tool for DocumentSymbols {
         };
         list(cx, &self.paging, &symbols, row)
     }
-}
-
-pub fn symbol_row(cx: &Context, symbol: &Symbol, title: &str) -> Row {
-    let shown = |text: &str| Shown::line(text).clipped(MAX_NAME_BYTES);
-    let mut fields = json!({"name": shown(&symbol.name), "kind": symbol.kind});
-    if !symbol.containers.is_empty() {
-        fields["container"] = json!(shown(&symbol.containers.join(".")));
-    }
-    Row::at(cx, &symbol.spot, format!("{} {}", symbol.kind, shown(title)), fields)
-}
-
-pub fn list(
-    cx: &Context,
-    paging: &Paging,
-    symbols: &[Symbol],
-    row: impl Fn(&Symbol) -> Row,
-) -> Result<Answer> {
-    let window = paging.window(cx, symbols)?;
-    let rows = window.items.iter().map(row);
-    let page = window.fill(cx, rows);
-    let fields = json!({"symbols": page.values, "total": symbols.len(), "precision": cx.precision(), "cursor": page.cursor});
-    Ok(Answer::new(count(symbols.len(), "symbol"), page.text, fields))
 }

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::answer::count;
-use super::document_symbols::symbol_row;
 use super::page::{Paging, Row};
+use super::symbol_rows::symbol_row;
 use super::{Answer, Tool, Toolset};
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,10 +29,9 @@ impl Tool for FindDeadCode {
         let (unused, examined) = analysis::dead_code(cx, self.path.as_deref()).await?;
         let certain = unused.iter().filter(|unused| unused.doubt.is_none()).count();
         let window = self.paging.window(cx, &unused)?;
-        let (certain_here, rows) =
-            (certain.saturating_sub(window.start), window.items.iter().map(|unused| row(cx, unused)));
+        let rows = window.items.iter().map(|unused| row(cx, unused));
         let mut page = window.fill(cx, rows);
-        let uncertain = page.values.split_off(certain_here.min(page.values.len()));
+        let uncertain = page.take_from(certain);
         let fields = json!({
             "certain": page.values,
             "uncertain": uncertain,
@@ -62,11 +61,10 @@ fn row(cx: &Context, Unused { symbol, doubt }: &Unused) -> Row {
         Some(Doubt::Dynamic) => "Possibly looked up by name",
         Some(Doubt::Unresolved) => "With unresolved matches",
     };
-    row.heading = format!("{title}, in {}", row.heading);
     row.value["startLine"] = symbol.extent.start.line.saturating_add(1).into();
     row.value["endLine"] = symbol.extent.end.line.saturating_add(1).into();
     if doubt.is_some() {
         row.value["reason"] = json!(doubt);
     }
-    row
+    row.under(&format!("{title}, in"))
 }

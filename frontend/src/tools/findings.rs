@@ -44,19 +44,16 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
         ));
     }
     let window = paging.window(cx, &items)?;
-    let findings_here = report.findings.len().saturating_sub(window.start);
-    let rows = window.items.iter().map(|item| match item {
+    let mut previous = None;
+    let rows = window.items.iter().map(|item| match *item {
         Item::Finding(finding) => Row {
             heading: "Findings".into(),
-            text: format!(
-                "  {} {}:{} [{}] {}",
-                finding.severity, finding.file, finding.line, finding.rule, finding.message
-            ),
+            text: describe(finding, previous.replace(finding)),
             value: json!(finding),
         },
         Item::Skip(skip, more) => {
             let (mut value, mut rest) = (json!(skip), String::new());
-            if *more > 0 {
+            if more > 0 {
                 value["more"] = json!(more);
                 rest = format!(" and {more} more");
             }
@@ -68,7 +65,7 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
         }
     });
     let mut page = window.fill(cx, rows);
-    let skipped = page.values.split_off(findings_here.min(page.values.len()));
+    let skipped = page.take_from(report.findings.len());
     let fields = json!({
         "verdict": report.verdict,
         "mode": report.mode,
@@ -88,4 +85,15 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
         count(report.totals.files as usize, "examined file")
     );
     Ok(Answer::new(summary, page.text, fields))
+}
+
+/// A test file may hold the same finding on dozens of lines.
+fn describe(finding: &Finding, previous: Option<&Finding>) -> String {
+    let Finding { severity, file, line, rule, message, .. } = finding;
+    match previous {
+        Some(it) if (&it.severity, &it.file, &it.rule, &it.message) == (severity, file, rule, message) => {
+            format!("    again on line {line}")
+        }
+        _ => format!("  {severity} {file}:{line} [{rule}] {message}"),
+    }
 }

@@ -6,6 +6,7 @@ use protocol::git::{Change, Commit, Head, Omission, Status, Upstream};
 use protocol::{Result, Shown};
 use serde_json::{Value, json};
 
+use super::answer::word;
 use super::page::{Page, Paging, Row};
 
 const MAX_NAME_BYTES: usize = 80;
@@ -44,7 +45,7 @@ pub struct Cut<'a> {
 pub fn page<'a>(cx: &Context, paging: &Paging, items: &'a [Item<'a>], lists: &[&str]) -> Result<Cut<'a>> {
     let window = paging.window(cx, items)?;
     let shown = window.items;
-    let Page { text, values, cursor } = window.fill(cx, shown.iter().map(Item::row));
+    let Page { text, values, cursor, .. } = window.fill(cx, shown.iter().map(Item::row));
     let mut fields = json!({"cursor": cursor});
     for &list in lists {
         let own = shown.iter().zip(&values).filter(|(item, _)| item.field() == list).map(|(_, value)| value);
@@ -126,10 +127,6 @@ pub fn short(id: &str) -> Shown {
 fn moved(from: Option<&str>, file: &str) -> String {
     let path = |text| Shown::line(text).clipped(MAX_PATH_BYTES);
     from.map_or(path(file).to_string(), |from| format!("{} -> {}", path(from), path(file)))
-}
-
-fn word(status: Status) -> String {
-    json!(status).as_str().unwrap_or_default().into()
 }
 
 fn describe(change: &Change) -> String {

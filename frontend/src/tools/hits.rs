@@ -6,7 +6,7 @@ use protocol::{Result, Shown};
 use serde_json::json;
 
 use super::Answer;
-use super::answer::count;
+use super::answer::{count, leaving_out};
 use super::page::{Paging, Row};
 
 /// Escapes can make a line six times as long. A hit with all its context must still fit a page.
@@ -43,13 +43,6 @@ pub fn answer(cx: &Context, paging: Option<&Paging>, surveyed: Surveyed<Hits>, n
         leaving_out(separate_projects)
     );
     Ok(Answer::new(summary, body, fields))
-}
-
-pub fn leaving_out(separate_projects: usize) -> String {
-    match separate_projects {
-        0 => String::new(),
-        number => format!(", leaving out {}", count(number, "separate checkout")),
-    }
 }
 
 /// The text shows each line once, where the contexts of neighbours overlap.

@@ -20,6 +20,7 @@ mod git_show_changes;
 mod git_status;
 mod hits;
 mod hover;
+mod impact_graph;
 mod page;
 mod place;
 mod read_code;
@@ -36,15 +37,18 @@ mod scan_file;
 mod scan_repo;
 mod search_syntax;
 mod search_text;
+pub mod spelling;
+mod symbol_rows;
 mod validate_input;
 mod validate_shell;
 mod workspace_symbols;
 
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use analysis::Context;
 use answer::Answer;
-pub use answer::{Outcome, count};
+pub use answer::{Outcome, count, weak_jail};
 pub use arguments::{Arguments, Schema};
 use futures_util::future::BoxFuture;
 use protocol::{Code, Result};
@@ -111,7 +115,15 @@ fn entry<T: Tool>() -> Entry {
         writes: T::writes,
         adapt: Ok,
         needs_root: T::needs_root,
-        run: |cx, arguments| Box::pin(async move { arguments::parse::<T>(arguments)?.run(cx).await }),
+        run: |cx, arguments| Box::pin(answer::<T>(cx, arguments)),
+    }
+}
+
+async fn answer<T: Tool>(cx: &Context, arguments: Arguments) -> Result<Answer> {
+    let file = arguments.get("file").and_then(|file| file.as_str()).map(PathBuf::from);
+    match (arguments::parse::<T>(arguments)?.run(cx).await, file) {
+        (Err(error), Some(file)) => Err(cx.with_file_hint(error, &file).await),
+        (other, _) => other,
     }
 }
 

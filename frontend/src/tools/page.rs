@@ -48,6 +48,7 @@ pub struct Page {
     pub text: String,
     pub values: Vec<Value>,
     pub cursor: Option<String>,
+    start: usize,
 }
 
 pub fn digest(items: impl Hash) -> u32 {
@@ -111,7 +112,7 @@ impl<T> Window<'_, T> {
     pub fn fill(self, cx: &Context, rows: impl IntoIterator<Item = Row>) -> Page {
         let above = gap_lines(&cx.gaps()) + &self.preface;
         let (mut bytes, mut lines) = (RESERVED_BYTES + above.len(), RESERVED_LINES + above.lines().count());
-        let mut page = Page { text: String::new(), values: Vec::new(), cursor: None };
+        let mut page = Page { text: String::new(), values: Vec::new(), cursor: None, start: self.start };
         let mut heading = String::new();
         for row in rows {
             let text = match row.heading == heading {
@@ -140,7 +141,19 @@ impl<T> Window<'_, T> {
     }
 }
 
+impl Page {
+    /// Takes out the values of the items from an index on, where one list was made of several.
+    pub fn take_from(&mut self, index: usize) -> Vec<Value> {
+        self.values.split_off(index.saturating_sub(self.start).min(self.values.len()))
+    }
+}
+
 impl Row {
+    /// Puts words before its heading.
+    pub fn under(self, title: &str) -> Self {
+        Self { heading: format!("{title} {}", self.heading), ..self }
+    }
+
     /// A row under its file's name. `more` adds to the fields of the location.
     pub fn at(cx: &Context, spot: &Spot, text: impl std::fmt::Display, more: Value) -> Self {
         let location = cx.location(spot);

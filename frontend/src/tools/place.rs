@@ -14,7 +14,7 @@ pub struct Place {
     line: Option<u32>,
     #[schemars(range(min = 1))]
     column: Option<u32>,
-    /// Name or Class.name; needs no position.
+    /// Name or Class.name; `file` narrows it.
     symbol: Option<String>,
 }
 

@@ -23,6 +23,9 @@ pub struct ReadCode {
     #[schemars(range(min = 1))]
     end_line: Option<u32>,
     symbol: Option<String>,
+    /// An ambiguous symbol's error offers it.
+    #[schemars(range(min = 1), extend("unlisted" = true))]
+    column: Option<u32>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -40,7 +43,7 @@ impl Tool for ReadCode {
                 analysis::read_lines(cx, &file, first.unwrap_or(1), last.unwrap_or(u32::MAX), slice).await?
             }
             (file, symbol @ Some(_), line, None) => {
-                analysis::read_symbol(cx, &Place { file, line, column: None, symbol }, slice).await?
+                analysis::read_symbol(cx, &Place { file, line, column: self.column, symbol }, slice).await?
             }
             (_, Some(_), ..) => {
                 return Err(Code::InvalidArgument.because("give `symbol` or `endLine`, not both"));

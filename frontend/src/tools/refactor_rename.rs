@@ -1,4 +1,4 @@
-use analysis::{Context, Spot};
+use analysis::Context;
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,7 +22,7 @@ impl Tool for RefactorRename {
     const NAME: &'static str = "refactor_rename";
     const TOOLSET: Toolset = Toolset::Refactor;
     const DESCRIPTION: &'static str = "Renames a symbol everywhere. Every refactor tool previews a diff with its new \
-        errors; `apply` with that `digest` writes it, and `force` does so despite gaps or errors.";
+        errors; `apply` with that `digest` writes it if the user allows writes, and `force` does so despite gaps or errors.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let new_name = self.new_name.trim();
@@ -32,9 +32,9 @@ impl Tool for RefactorRename {
             (rename.unresolved, "unresolved", "Left unresolved in"),
             (rename.mentions, "comment or string", "Left in a comment or string in"),
         ] {
-            for mut row in Row::quoting(cx, &Vec::<Spot>::from_iter(spots)).await? {
-                (row.heading, row.value["reason"]) = (format!("{heading} {}", row.heading), reason.into());
-                left.push(row);
+            for mut row in Row::quoting(cx, &Vec::from_iter(spots)).await? {
+                row.value["reason"] = reason.into();
+                left.push(row.under(heading));
             }
         }
         let what = format!("Rename `{}` to `{new_name}`", rename.old_name);

@@ -1,6 +1,6 @@
 //! What all refactorings share: the preview of a plan, and the arguments that apply it.
 
-use analysis::{Context, Preview, Severity};
+use analysis::{Context, Preview, Severity, first_of};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -46,16 +46,16 @@ impl Applying {
             ));
         }
         let added = diagnostics.iter().map(|diagnostic| diagnostics::row(cx, diagnostic));
-        let mut rows: Vec<_> =
-            added.map(|row| Row { heading: format!("New in {}", row.heading), ..row }).collect();
+        let mut rows: Vec<_> = added.map(|row| row.under("New in")).collect();
         let values = |rows: &[Row]| rows.iter().map(|row| row.value.clone()).collect::<Value>();
+        let files: Vec<_> = rendered.rewrites.iter().map(|rewrite| cx.label(&rewrite.file)).collect();
         // Half a diff would apply as well as a whole one, so only the text has pages.
         let mut fields = json!({
             "diff": rendered.diff,
             "directory": Shown::line(dir.display()),
             "digest": rendered.digest,
             "applied": self.apply == Some(true),
-            "files": rendered.rewrites.iter().map(|rewrite| cx.label(&rewrite.file)).collect::<Vec<_>>(),
+            "files": files,
             "diagnostics": values(&rows),
             "autoRun": rendered.auto_run.iter().map(|file| cx.label(file)).collect::<Vec<_>>(),
             "left": values(&left),
@@ -70,16 +70,8 @@ impl Applying {
         );
         if self.apply == Some(true) {
             self.check(cx, &preview)?;
-            let files: Vec<_> = rendered.rewrites.iter().map(|rewrite| cx.label(&rewrite.file)).collect();
             analysis::apply(cx, preview.rendered.rewrites).await?;
-            let mut text: String = files
-                .iter()
-                .take(MAX_LISTED_FILES)
-                .map(|file| format!("{}\n", file.clone().clipped(MAX_PATH_BYTES)))
-                .collect();
-            if files.len() > MAX_LISTED_FILES {
-                text += &format!("and {} more.\n", files.len() - MAX_LISTED_FILES);
-            }
+            let text = first_of(MAX_LISTED_FILES, files.into_iter().map(|file| file.clipped(MAX_PATH_BYTES)));
             return Ok(Answer::new(format!("Applied. {what}: {size}"), text, fields));
         }
         rows.extend(rendered.auto_run.iter().map(|file| Row {
@@ -111,7 +103,7 @@ impl Applying {
         let errors =
             errors.map(|error| format!("New error at {}: {}", cx.describe(&error.spot), error.message));
         let doubts: Vec<_> = cx.gaps().iter().map(|gap| gap.reason.to_string()).chain(errors).collect();
-        if doubts.is_empty() || self.force == Some(true) {
+        if doubts.is_empty() || self.is_forced() {
             return Ok(());
         }
         Err(Code::RefactoringRefused.because(format!(

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::count;
+use super::answer::{count, leaving_out};
 use super::compat::sets;
 use super::page::{Paging, Row, digest};
 use super::place::Place;
@@ -48,11 +48,9 @@ impl Tool for References {
             None => 0..uses.spots.len(),
         };
         let window = self.paging.window_in(&uses.spots[part.clone()], uses.digest)?;
-        let verified_here = uses.verified.saturating_sub(part.start + window.start);
-        let mut rows = Row::quoting(cx, window.items).await?;
-        for row in rows.iter_mut().skip(verified_here) {
-            row.heading = format!("Unresolved in {}", row.heading);
-        }
+        let verified = uses.verified - part.start;
+        let rows = Row::quoting(cx, window.items).await?.into_iter().zip(window.start..);
+        let rows = rows.map(|(row, index)| if index < verified { row } else { row.under("Unresolved in") });
         let mut page = window.fill(cx, rows);
         let analysis::Tally { other_symbols, comments_and_strings } = uses.audit.tally;
         if other_symbols + comments_and_strings > 0 && page.cursor.is_none() {
@@ -62,7 +60,7 @@ impl Tool for References {
             );
         }
         let mut fields = uses.counts(cx);
-        fields["unresolved"] = page.values.split_off(verified_here.min(page.values.len())).into();
+        fields["unresolved"] = page.take_from(verified).into();
         (fields["locations"], fields["cursor"]) = (page.values.into(), page.cursor.into());
         Ok(Answer::new(uses.summary(), page.text, fields))
     }
@@ -98,12 +96,8 @@ impl Uses {
 
     pub fn summary(&self) -> String {
         let Audit { name, separate_projects, .. } = &self.audit;
-        let mut summary =
-            format!("{} to `{name}` in {}", count(self.verified, "reference"), count(self.files, "file"));
-        if *separate_projects > 0 {
-            summary += &format!(", leaving out {}", count(*separate_projects, "separate checkout"));
-        }
-        summary
+        let (references, files) = (count(self.verified, "reference"), count(self.files, "file"));
+        format!("{references} to `{name}` in {files}{}", leaving_out(*separate_projects))
     }
 
     pub fn counts(&self, cx: &Context) -> Value {

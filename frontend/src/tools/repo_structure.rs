@@ -8,8 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::answer::count;
-use super::hits::leaving_out;
+use super::answer::{count, leaving_out};
 use super::page::{Paging, ROOM_BYTES, Row};
 use super::{Answer, Tool, Toolset};
 
@@ -21,6 +20,7 @@ const ROOM_ENTRIES: usize = 230;
 #[derive(Deserialize, JsonSchema)]
 pub struct RepoStructure {
     path: Option<PathBuf>,
+    /// tree is the most compact.
     format: Option<Format>,
     /// Default: what fits.
     #[schemars(range(min = 1))]

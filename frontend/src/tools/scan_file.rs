@@ -29,7 +29,7 @@ pub struct ScanFile {
 impl Tool for ScanFile {
     const NAME: &'static str = "scan_file_for_threats";
     const TOOLSET: Toolset = Toolset::Scan;
-    const DESCRIPTION: &'static str = "The same scan of one file or string.";
+    const DESCRIPTION: &'static str = "The gate's scan of one file or string.";
 
     fn needs_root(arguments: &Arguments) -> bool {
         !arguments.contains_key("content")

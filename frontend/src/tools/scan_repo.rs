@@ -14,7 +14,7 @@ use super::{Answer, Tool, Toolset};
 #[serde(rename_all = "camelCase")]
 pub struct ScanRepo {
     path: Option<PathBuf>,
-    /// Judge only what was added since this revision.
+    /// Judge only what was added since this revision; HEAD for uncommitted work.
     base: Option<String>,
     head: Option<String>,
     exclude_patterns: Option<Vec<String>>,
@@ -28,7 +28,7 @@ pub struct ScanRepo {
 impl Tool for ScanRepo {
     const NAME: &'static str = "scan_repo_for_threats";
     const TOOLSET: Toolset = Toolset::Scan;
-    const DESCRIPTION: &'static str = "Whether a repository or change is safe to work in: what runs on open or install, \
+    const DESCRIPTION: &'static str = "The gate. Whether a repository or change is safe to work in: what runs on open or install, \
         prompt injection, hidden text, secrets, unsafe workflows and links. Call it first on unvetted code.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {

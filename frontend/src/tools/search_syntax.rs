@@ -10,7 +10,7 @@ use super::{Answer, Tool, Toolset, hits};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SearchSyntax {
-    /// functions, classes, imports, calls, or a query with @captures.
+    /// functions, classes, imports, calls, or a query such as (decorator) @d.
     query: String,
     language: Option<String>,
     glob: Option<Vec<String>>,

@@ -28,13 +28,15 @@ pub struct SearchText {
     paging: Paging,
 }
 
+const REGEX_SIGNS: [&str; 7] = ["|", ".*", ".+", "\\", "^", "[", "(?"];
+
 impl Tool for SearchText {
     const NAME: &'static str = "search_text";
     const TOOLSET: Toolset = Toolset::Repo;
-    const DESCRIPTION: &'static str =
-        "Finds lines by literal text or regex, like ripgrep. Skips secrets and ignored files.";
+    const DESCRIPTION: &'static str = "Finds lines that hold literal text, or with `regex` match a pattern. Skips secrets and ignored files.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
+        let may_be_regex = self.regex.is_none() && REGEX_SIGNS.iter().any(|sign| self.pattern.contains(sign));
         let pattern = Pattern {
             text: self.pattern,
             is_regex: self.regex == Some(true),
@@ -49,6 +51,11 @@ impl Tool for SearchText {
             None => Wanted::default(),
         };
         let found = analysis::search_text(cx, &files, pattern, false, wanted).await?;
-        hits::answer(cx, paging, found, "matching line")
+        let is_empty = found.found.hits.total == 0;
+        let mut answer = hits::answer(cx, paging, found, "matching line")?;
+        if is_empty && may_be_regex {
+            answer.body += "The pattern was taken as literal text. Pass `regex` for a regular expression.";
+        }
+        Ok(answer)
     }
 }

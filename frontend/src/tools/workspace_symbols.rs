@@ -3,8 +3,8 @@ use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::document_symbols::{list, symbol_row};
 use super::page::Paging;
+use super::symbol_rows::{list, symbol_row};
 use super::{Answer, Tool, Toolset};
 
 #[derive(Deserialize, JsonSchema)]
@@ -23,6 +23,11 @@ impl Tool for WorkspaceSymbols {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let symbols = analysis::workspace_symbols(cx, &self.query).await?;
-        list(cx, &self.paging, &symbols, |symbol| symbol_row(cx, symbol, &symbol.qualified_name()))
+        let mut answer =
+            list(cx, &self.paging, &symbols, |symbol| symbol_row(cx, symbol, &symbol.qualified_name()))?;
+        if symbols.is_empty() {
+            answer.body += "`query` is part of one declared name. search_text finds any other text.";
+        }
+        Ok(answer)
     }
 }

@@ -5,7 +5,7 @@ pub mod render;
 pub mod respell;
 pub mod writer;
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use protocol::{Code, Error};
 
@@ -14,5 +14,5 @@ fn changed(path: &Path) -> Error {
 }
 
 fn runs_unasked(file: &Path) -> bool {
-    rules::is_loaded_by_host(&file.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+    rules::is_loaded_by_host(&protocol::all_slashed(file))
 }

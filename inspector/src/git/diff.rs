@@ -8,7 +8,7 @@ use protocol::inspect::Options;
 use super::listing::{self, Blobs, Listing, Pair, TYPE_BITS};
 use super::secrets::Moved;
 use super::store::{Store, parse_id};
-use super::{baseline, patch, renames};
+use super::{baseline, declarations, patch, renames};
 use crate::secrets::Secrets;
 
 /// Escaped as JSON, this still fits a frame.
@@ -35,6 +35,9 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<Change>> {
         let mut edit = patch::of(pair, &blobs)?;
         if detail != Detail::Patch {
             edit.patch = String::new();
+        }
+        if detail == Detail::Declarations {
+            edit.undeclared = declarations::lost(pair, &blobs);
         }
         let full = || Omission::Other("the diff is too large; ask for a file or a directory".into());
         room = room.checked_sub(edit.patch.len()).ok_or_else(full)?;

@@ -35,7 +35,16 @@ pub fn enclosing(workspace: &mut Workspace, request: &FindEnclosing) -> Vec<Decl
                 next += 1;
             }
             while open.pop_if(|last| declared[*last].extent.end <= place).is_some() {}
-            chosen.extend(open.last());
+            chosen.extend(match open[..] {
+                // A method that assigns a field declares it, but the code is the method's.
+                [.., outer, inner]
+                    if declared[inner].member
+                        && declared[outer].containers.len() >= declared[inner].containers.len() =>
+                {
+                    Some(outer)
+                }
+                _ => open.last().copied(),
+            });
         }
         chosen.sort_unstable();
         chosen.dedup();

@@ -7,6 +7,7 @@ mod uses;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use collision::Trial;
 use edits::Edits;
 use protocol::edit::Respell;
 use protocol::{Code, Result};
@@ -49,7 +50,10 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
     let preview = preview(cx, cx.inspect(&respell(true)).await??, &bystanders).await?;
     // Positions are easier to follow where no pair of names has become one.
     let (spelled_out, _) = super::render(cx, cx.inspect(&respell(false)).await??).await?;
-    collision::check(&server, &uses, &edits, new_name, &spelled_out.rewrites, &preview.diagnostics).await?;
+    let renamed = server.imagining(&spelled_out.rewrites);
+    Trial { server: &server, renamed, uses: &uses, edits: &edits, new_name }
+        .check(&preview.diagnostics)
+        .await?;
     server.note_unresolved(&uses.name, &uses.unresolved).await?;
     Ok(Rename { old_name: uses.name, preview, unresolved: uses.unresolved, mentions: uses.mentions })
 }

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use protocol::inspect::{FindWordIn, Role, Syntax};
+use protocol::inspect::{FindWordIn, Role};
 use protocol::{Code, Result};
 
 use crate::audit::for_rename;
 use crate::server::Server;
-use crate::spot::split_at;
 use crate::{Context, Spot, Target};
 
 pub struct Uses {
@@ -66,11 +65,6 @@ impl Uses {
             return refused("is a module. Move its file instead".into());
         }
         let mut unresolved = spelling(cx, &(&audit.unresolved - &audit.verified), &name).await?;
-        if audit.kin.is_top_level {
-            let listed = listed_exports(cx, &classified, &unresolved).await?;
-            unresolved = &unresolved - &listed;
-            wanted.extend(listed);
-        }
         // Only the server knows how to respell these, so each is in doubt until it has.
         let in_markup = in_markup(cx, &(&audit.verified | &audit.unresolved), &name).await?;
         unresolved.extend(&in_markup - &wanted);
@@ -132,28 +126,6 @@ async fn in_markup(cx: &Context, spots: &BTreeSet<Spot>, name: &str) -> Result<B
         found.extend(positions.into_iter().map(|position| Spot::new(file.clone(), position)));
     }
     Ok(&found & spots)
-}
-
-/// Names in quotes, as in `__all__`, that the server does not follow, in files that bind the symbol.
-async fn listed_exports(
-    cx: &Context,
-    uses: &[(&Spot, Syntax)],
-    unresolved: &BTreeSet<Spot>,
-) -> Result<BTreeSet<Spot>> {
-    let binding = uses.iter().filter(|(_, syntax)| binds(syntax));
-    let files: BTreeSet<_> = binding.map(|(spot, _)| &spot.file).collect();
-    let spots: Vec<_> = unresolved.iter().filter(|spot| files.contains(&spot.file)).cloned().collect();
-    let facts = cx.classify(&spots).await?.into_iter().zip(cx.excerpts(&spots).await?);
-    let listed = spots.into_iter().zip(facts).filter(|(spot, (syntax, excerpt))| {
-        let Ok(Some(excerpt)) = excerpt else { return false };
-        syntax.role == Role::Name && split_at(excerpt, spot.position).0.ends_with(['"', '\''])
-    });
-    Ok(listed.map(|(spot, _)| spot).collect())
-}
-
-/// Whether a match gives its name a meaning in its file.
-pub fn binds(syntax: &Syntax) -> bool {
-    syntax.role == Role::Declaration || (syntax.role == Role::Import && syntax.alias.is_none())
 }
 
 /// An alias that no other file takes by that name is its file's own. Returns where it is given.

@@ -1,6 +1,6 @@
 //! Other servers' tool names. They can always be called, and the `compat` toolset lists them.
 
-pub mod audit;
+mod audit;
 pub mod sets;
 mod text_matches;
 mod validators;

@@ -8,6 +8,7 @@ use tree_sitter::Node;
 use crate::disk;
 use crate::syntax::{self, ancestors, holds_outside};
 
+const MAX_INDEX_BYTES: u64 = 1 << 20;
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 /// Decorators that register nothing.
 const PLAIN_DECORATORS: [&str; 7] =
@@ -25,6 +26,7 @@ pub fn of(path: &Path, text: &str, names: &[usize]) -> Option<Vec<Option<Reach>>
     let file = File {
         text,
         is_published: is_published(path),
+        is_internal: is_internal(path, stem),
         is_entry: ENTRY_FILES.contains(&stem.rsplit('.').next()?),
         is_index: stem == "__init__",
         looks_up_globals: ["globals()", "locals()", "eval(", "exec(", "sys.modules["]
@@ -46,9 +48,18 @@ fn is_published(file: &Path) -> bool {
         && dirs.any(|dir| MANIFESTS.iter().any(|manifest| holds(dir, manifest)))
 }
 
+/// A module such as `_utils`, which its package's index does not take names from.
+fn is_internal(file: &Path, stem: &str) -> bool {
+    let is_unnamed = |(index, _): (Vec<u8>, _)| memchr::memmem::find(&index, stem.as_bytes()).is_none();
+    stem.starts_with('_')
+        && !stem.starts_with("__")
+        && disk::read(&file.with_file_name("__init__.py"), MAX_INDEX_BYTES).is_ok_and(is_unnamed)
+}
+
 struct File<'a> {
     text: &'a str,
     is_published: bool,
+    is_internal: bool,
     is_entry: bool,
     is_index: bool,
     looks_up_globals: bool,
@@ -72,7 +83,9 @@ impl File<'_> {
             return None;
         }
         let is_public = !spelled.starts_with('_') && (scope.is_none() || class.is_some());
-        let exported = if self.is_published { Reach::Published } else { Reach::Exported };
+        // An object of an internal class may still reach other code.
+        let is_offered = self.is_published && (class.is_some() || !self.is_internal);
+        let exported = if is_offered { Reach::Published } else { Reach::Exported };
         Some(match () {
             () if self.is_registered(declaration) => Reach::EntryPoint,
             () if is_public && scope.is_none() && (self.is_entry || ENTRY_NAMES.contains(&spelled)) => {

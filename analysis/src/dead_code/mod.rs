@@ -1,0 +1,190 @@
+//! Symbols with no use. One resolved use clears a symbol; only those without get an audit.
+
+mod context;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+
+use protocol::inspect::{Declaration, Role, Scope};
+use protocol::usage::{FindReach, ListSuspects, Reach, Suspect};
+use protocol::{Code, Position, Result};
+use serde::Serialize;
+
+use crate::context::out_of_time;
+use crate::spot::by_file;
+use crate::{Context, Spot, Symbol, Target, audit};
+
+const WITNESSES_PER_BATCH: usize = 2000;
+const AUDITS_PER_BATCH: usize = 50;
+
+/// Why a symbol with no use may still be needed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Doubt {
+    Export,
+    EntryPoint,
+    Override,
+    SideEffect,
+    Generated,
+    Dynamic,
+    Unresolved,
+}
+
+#[derive(Debug, Clone, Hash)]
+pub struct Unused {
+    pub symbol: Symbol,
+    pub doubt: Option<Doubt>,
+}
+
+/// The declarations of one symbol: its overloads, or a getter and its setter.
+type Parts = Vec<(Suspect, Reach)>;
+
+/// Returns the unused symbols, the certain ones first, and how many symbols were examined.
+pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>, usize)> {
+    let (mut unused, mut examined, mut total) = (Vec::new(), 0, 0);
+    let places = cx.places_under(path).await?;
+    for under in places.iter().filter(|place| !place.ancestors().skip(1).any(|dir| places.contains(dir))) {
+        for language in cx.languages() {
+            if cx.traits(language).roles_are_coarse {
+                cx.note().add(format!(
+                    "The {language} files were not examined: use lsp_references on a symbol there."
+                ));
+                continue;
+            }
+            let scope = cx.scope_around(language, under).await?;
+            let symbols = suspects(cx, &scope, under).await?;
+            total += symbols.len();
+            match sift(cx, &scope, symbols, &mut unused, &mut examined).await {
+                Err(_) if cx.is_late() => {}
+                other => other?,
+            }
+        }
+    }
+    cx.note().count_done(examined, total, "symbols");
+    unused.sort_by(|a, b| (a.doubt, &a.symbol.spot).cmp(&(b.doubt, &b.symbol.spot)));
+    Ok((unused, examined))
+}
+
+async fn suspects(cx: &Context, scope: &Scope, under: &Path) -> Result<Vec<Parts>> {
+    let suspects = cx.search(scope, ListSuspects { scope: scope.clone(), under: under.into() }).await?;
+    let spots: Vec<_> = suspects.iter().map(|suspect| Spot::from(&suspect.declaration)).collect();
+    let reaches = cx.inspect(&FindReach { files: by_file(&spots) }).await?.into_iter().flatten();
+    let mut symbols: BTreeMap<_, Parts> = BTreeMap::new();
+    for (suspect, reach) in
+        suspects.into_iter().zip(reaches).filter_map(|(suspect, reach)| Some((suspect, reach?)))
+    {
+        let Declaration { file, containers, name, .. } = suspect.declaration.clone();
+        symbols.entry((file, containers, name)).or_default().push((suspect, reach));
+    }
+    Ok(symbols.into_values().collect())
+}
+
+async fn sift(
+    cx: &Context,
+    scope: &Scope,
+    mut symbols: Vec<Parts>,
+    unused: &mut Vec<Unused>,
+    examined: &mut usize,
+) -> Result<()> {
+    let before = symbols.len();
+    let cleared = clear_by_witnesses(cx, &scope.language, &mut symbols).await;
+    *examined += before - symbols.len();
+    cleared?;
+    // A batch counts only once all its checks are done, since time may run out in any of them.
+    for (done, batch) in symbols.chunks(AUDITS_PER_BATCH).enumerate() {
+        cx.progress(format!("audited {} of {} symbols", done * AUDITS_PER_BATCH, symbols.len()));
+        let mut found = Vec::new();
+        for parts in batch {
+            found.extend(examine(cx, &scope.language, parts).await?);
+        }
+        context::add_doubts(cx, scope, &mut found).await?;
+        if cx.is_late() {
+            return Err(out_of_time());
+        }
+        unused.append(&mut found);
+        *examined += batch.len();
+    }
+    Ok(())
+}
+
+/// Takes out each symbol that one of its few likely uses leads to.
+async fn clear_by_witnesses(cx: &Context, language: &str, symbols: &mut Vec<Parts>) -> Result<()> {
+    for round in 0.. {
+        let witness = |parts: &Parts| {
+            let all = parts.iter().flat_map(|(part, _)| &part.witnesses);
+            all.map(|(file, at)| Spot::new(file.as_path(), *at)).filter(|spot| !holds(parts, spot)).nth(round)
+        };
+        let witnesses = Vec::from_iter(symbols.iter().filter_map(witness).collect::<BTreeSet<_>>());
+        if witnesses.is_empty() {
+            break;
+        }
+        let mut landings = HashSet::new();
+        for batch in witnesses.chunks(WITNESSES_PER_BATCH) {
+            for (from, to) in batch.iter().zip(cx.server(language, &batch[0].file).definitions(batch).await?)
+            {
+                landings.extend(to.into_iter().map(|span| (from.clone(), span.start)));
+            }
+        }
+        symbols.retain(|parts| {
+            let leads_here = |from: Spot| {
+                parts
+                    .iter()
+                    .any(|(part, _)| landings.contains(&(from.clone(), Spot::from(&part.declaration))))
+            };
+            !witness(parts).is_some_and(leads_here)
+        });
+    }
+    Ok(())
+}
+
+fn holds(parts: &Parts, spot: &Spot) -> bool {
+    let mut declarations = parts.iter().map(|(part, _)| &part.declaration);
+    declarations.any(|own| *own.file == *spot.file && own.extent.contains(&spot.position))
+}
+
+async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<Unused>> {
+    let first = &parts[0].0.declaration;
+    let target = Target { language: language.into(), spot: first.into(), name: Some(first.name.clone()) };
+    let (audit, has_gaps) = match cx.apart(audit(cx, &target)).await {
+        (Err(error), _) if error.code == Code::SymbolNotFound => return Ok(None),
+        (Ok(_), _) if cx.is_late() => return Err(out_of_time()),
+        (audit, has_gaps) => (audit?, has_gaps),
+    };
+    let others: Vec<_> =
+        audit.verified.difference(&audit.listed).filter(|spot| !holds(parts, spot)).cloned().collect();
+    let roles: Vec<_> = cx.classify(&others).await?.into_iter().map(|syntax| syntax.role).collect();
+    if roles.iter().any(|role| !matches!(role, Role::Import | Role::Declaration)) {
+        return Ok(None);
+    }
+    let by_reach = parts.iter().find_map(|(_, reach)| match reach {
+        Reach::Private => None,
+        Reach::Exported | Reach::Published => Some(Doubt::Export),
+        Reach::EntryPoint => Some(Doubt::EntryPoint),
+        Reach::Override => Some(Doubt::Override),
+        Reach::Effects => Some(Doubt::SideEffect),
+        Reach::Dynamic => Some(Doubt::Dynamic),
+    });
+    let doubt = match () {
+        () if has_gaps => Some(Doubt::Unresolved),
+        () if by_reach.is_some() => by_reach,
+        () if roles.contains(&Role::Import) || !audit.listed.is_empty() => Some(Doubt::Export),
+        // A mixin overrides a member of a class that it does not name.
+        () if !roles.is_empty() || (first.member && audit.tally.other_symbols > 0) => Some(Doubt::Override),
+        () if is_scattered(cx, parts).await? => Some(Doubt::Override),
+        () => None,
+    };
+    let mut symbol = Symbol::from(first.clone());
+    symbol.extent.end =
+        parts.iter().map(|(part, _)| part.declaration.extent.end).max().unwrap_or(symbol.extent.end);
+    Ok(Some(Unused { symbol, doubt }))
+}
+
+/// Deleting from the first part to the last is safe only if nothing else lies between them.
+async fn is_scattered(cx: &Context, parts: &Parts) -> Result<bool> {
+    let start = Spot::from(&parts[0].0.declaration);
+    let lines = parts
+        .windows(2)
+        .flat_map(|pair| pair[0].0.declaration.extent.end.line + 1..pair[1].0.declaration.extent.start.line);
+    let lines: Vec<_> = lines.map(|line| start.moved_to(Position { line, character: 0 })).collect();
+    Ok(cx.line_texts(&lines).await?.iter().any(|text| !text.as_str().is_empty()))
+}

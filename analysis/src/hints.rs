@@ -1,0 +1,93 @@
+//! What a caller may have meant by a name or a path that leads nowhere. A hint is never acted on.
+
+use std::path::Path;
+
+use protocol::inspect::{FindDeclarations, Scope};
+use protocol::search::{EntryKind, Fold, Slice};
+use protocol::{Code, Error, Result};
+
+use crate::gaps::first_of;
+use crate::{Context, Files, Place, Symbol, Target};
+
+const MAX_HINTS: usize = 5;
+const MAX_TYPOS: usize = 2;
+/// A shorter part of a name is in too many others.
+const MIN_PART_BYTES: usize = 3;
+const MAX_ENTRIES: usize = 1000;
+
+impl Context {
+    pub async fn target(&self, place: &Place) -> Result<Target> {
+        match (self.exact_target(place).await, &place.symbol) {
+            (Err(error), Some(symbol)) if error.code == Code::SymbolNotFound => {
+                let (found, _) = self.apart(self.similar_symbols(symbol, place.file.as_deref())).await;
+                Err(hinted(error, found))
+            }
+            (other, _) => other,
+        }
+    }
+
+    /// Adds to a missing file's error the files of that name.
+    pub async fn with_file_hint(&self, error: Error, file: &Path) -> Error {
+        if error.code != Code::FileNotFound {
+            return error;
+        }
+        hinted(error, self.apart(self.similar_files(file)).await.0)
+    }
+
+    async fn similar_symbols(&self, symbol: &str, file: Option<&Path>) -> Result<Vec<String>> {
+        let bare = |name: &str| name.trim_start_matches('#').to_lowercase();
+        let name = bare(symbol.trim().rsplit(['.', ':']).next().unwrap_or_default());
+        // One typo leaves half of the name as it should be.
+        let halves: [&str; 2] = name.split_at(name.floor_char_boundary(name.len() / 2)).into();
+        let parts = halves.into_iter().filter(|half| half.len() >= MIN_PART_BYTES);
+        let projects = self.workspace_projects().await?;
+        let mut found = Vec::new();
+        for part in [name.as_str()].into_iter().chain(parts) {
+            for language in self.all_languages() {
+                let scope = Scope { language: language.into(), projects: projects.clone() };
+                let request = FindDeclarations { scope: scope.clone(), name: part.into(), substring: true };
+                found.extend(self.search(&scope, request).await?.into_iter().map(Symbol::from));
+            }
+            found.retain(|found| strsim::osa_distance(&bare(&found.name), &name) <= MAX_TYPOS);
+            if !found.is_empty() {
+                break;
+            }
+        }
+        let remoteness = |found: &Symbol| {
+            (
+                strsim::osa_distance(&bare(&found.name), &name),
+                !file.is_some_and(|file| found.spot.file.ends_with(file)),
+                strsim::osa_distance(&found.qualified_name(), symbol),
+            )
+        };
+        found.sort_by_cached_key(remoteness);
+        found.dedup_by_key(|found| (found.spot.file.clone(), found.qualified_name()));
+        Ok(found
+            .iter()
+            .map(|found| format!("{} at {}", found.qualified_name(), self.describe(&found.spot)))
+            .collect())
+    }
+
+    async fn similar_files(&self, file: &Path) -> Result<Vec<String>> {
+        let Some(name) = file.file_name() else { return Ok(Vec::new()) };
+        let files = Files { globs: vec![name.to_string_lossy().into()], ..Files::default() };
+        let slice = Slice { skip: 0, take: MAX_ENTRIES };
+        let mut found =
+            crate::structure(self, &files, Fold::AtDepth(usize::MAX), slice).await?.found.entries.items;
+        found.retain(|entry| entry.kind == EntryKind::File && entry.path.ends_with(name));
+        found.sort_by_key(|entry| !entry.path.ends_with(file));
+        Ok(found.iter().map(|entry| self.label(&entry.path).to_string()).collect())
+    }
+}
+
+/// A search for hints that fails leaves the error as it is.
+fn hinted(error: Error, hints: Result<Vec<String>>) -> Error {
+    match hints.ok().filter(|hints| !hints.is_empty()) {
+        Some(hints) => error.code.because(format!(
+            "{}. Did you mean {}?",
+            error.message.trim_end_matches('.'),
+            first_of(MAX_HINTS, hints.iter())
+        )),
+        None => error,
+    }
+}

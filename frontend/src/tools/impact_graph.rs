@@ -1,0 +1,42 @@
+//! An impact as a Mermaid graph.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use analysis::{Context, Impact, Symbol};
+use protocol::Shown;
+
+pub const HEADER: &str = "graph LR";
+const MAX_LABEL_BYTES: usize = 120;
+
+/// Each line names its nodes in full, so any page of them is a graph.
+pub fn lines(cx: &Context, impact: &Impact) -> Vec<String> {
+    let symbol = |symbol: &Symbol| {
+        node(&symbol.spot, format!("{} ({})", symbol.qualified_name(), cx.label(&symbol.spot.file)))
+    };
+    let mut lines: Vec<_> = impact.symbols.iter().map(symbol).collect();
+    let changed = if let [only] = &lines[..] { only.clone() } else { node("", "the change".into()) };
+    for caller in &impact.callers {
+        lines.push(format!("{} --> {}", symbol(&caller.symbol), symbol(&caller.callee)));
+    }
+    for (files, verb) in [(&impact.importers, "imports"), (&impact.tests, "tests")] {
+        for file in files {
+            lines.push(format!("{} -.->|{verb}| {changed}", node(file, cx.label(file).to_string())));
+        }
+    }
+    lines
+}
+
+/// Every character that Mermaid could take for syntax becomes an entity.
+fn node(identity: impl Hash, label: String) -> String {
+    let mut hasher = DefaultHasher::new();
+    identity.hash(&mut hasher);
+    let escape = |c: char| {
+        if c.is_alphanumeric() || " ./_-()".contains(c) {
+            c.to_string()
+        } else {
+            format!("#{};", u32::from(c))
+        }
+    };
+    let label: String = Shown::line(label).clipped(MAX_LABEL_BYTES).as_str().chars().map(escape).collect();
+    format!("n{:010x}[\"{label}\"]", hasher.finish() >> 24)
+}
