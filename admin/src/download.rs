@@ -1,8 +1,8 @@
 //! Fetches a pinned package through the user's own npm or pip, so that their mirrors and proxies apply.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 use policies::Registry;
@@ -27,6 +27,12 @@ pub struct Pinned<'a> {
     pub sha256: &'a str,
 }
 
+impl fmt::Display for Pinned<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.name, self.version)
+    }
+}
+
 /// Leaves the archives in `empty_dir` and returns their paths. No code of a package runs.
 pub fn download(
     registry: Registry,
@@ -34,12 +40,10 @@ pub fn download(
     programs: &Programs,
     empty_dir: &Path,
 ) -> Result<Vec<PathBuf>> {
-    let fetch = match registry {
-        Registry::Npm => npm(pins, programs)?,
-        Registry::Pypi => pip(pins, programs)?,
+    let mut command = match registry {
+        Registry::Npm => npm(pins, programs, empty_dir)?,
+        Registry::Pypi => pip(pins, programs, empty_dir)?,
     };
-    let mut command = programs.command(fetch.get_program(), empty_dir);
-    command.args(fetch.get_args());
     let client = Path::new(command.get_program()).display().to_string();
     let output = command.output().with_context(|| format!("cannot run {client}"))?;
     ensure!(
@@ -56,26 +60,28 @@ pub fn download(
 }
 
 pub fn described<'a>(pins: impl IntoIterator<Item = &'a Pinned<'a>>) -> String {
-    pins.into_iter().map(|pin| format!("{}@{}", pin.name, pin.version)).collect::<Vec<_>>().join(" ")
+    pins.into_iter().map(Pinned::to_string).collect::<Vec<_>>().join(" ")
 }
 
-fn npm(pins: &[Pinned], programs: &Programs) -> Result<Command> {
-    let mut command = Command::new(programs.find("npm").with_context(|| missing("npm", pins))?);
+fn npm(pins: &[Pinned], programs: &Programs, empty_dir: &Path) -> Result<Command> {
+    let mut command =
+        programs.command(programs.find("npm").with_context(|| missing("npm", pins))?, empty_dir);
     // Without a prefix, npm would take its settings from the nearest project above the directory.
     command.args(["pack", "--ignore-scripts", "--prefix=.", "--loglevel=error"]);
-    command.args(pins.iter().map(|pin| format!("{}@{}", pin.name, pin.version)));
+    command.args(pins.iter().map(Pinned::to_string));
     Ok(command)
 }
 
-fn pip(pins: &[Pinned], programs: &Programs) -> Result<Command> {
+fn pip(pins: &[Pinned], programs: &Programs, empty_dir: &Path) -> Result<Command> {
     let launcher = |(name, args): (&str, &[&str])| {
-        let mut command = Command::new(programs.find(name)?);
-        command.args(args);
+        let program = programs.find(name)?;
+        let command = || {
+            let mut command = programs.command(&program, empty_dir);
+            command.args(args);
+            command
+        };
         // Some systems ship Python without pip.
-        let mut check = Command::new(command.get_program());
-        let has_pip = name != "python3"
-            || check.args(args).arg("--version").current_dir("/").output().ok()?.status.success();
-        has_pip.then_some(command)
+        (name != "python3" || command().arg("--version").output().ok()?.status.success()).then(command)
     };
     let mut command =
         PIP_LAUNCHERS.into_iter().find_map(launcher).with_context(|| missing("pip or uv", pins))?;

@@ -61,6 +61,8 @@ pub fn from_files(
 ) -> Result<Vec<(&'static Policy, PathBuf)>> {
     let candidates: Vec<_> =
         candidates.iter().filter_map(|&policy| Some((policy, pinned(policy).ok()?.1))).collect();
+    let choices: Vec<_> =
+        candidates.iter().map(|(policy, pins)| format!("{} ({})", policy.name, described(pins))).collect();
     let mut archives = Archives::new();
     for file in files {
         let archive = read(file)?;
@@ -69,12 +71,7 @@ pub fn from_files(
             candidates.iter().flat_map(|(_, pins)| pins).any(|pin| pin.sha256 == digest),
             "{} has SHA-256 {digest}, which matches no pinned package. Nothing was installed. Give the archives of {}",
             file.display(),
-            Vec::from_iter(candidates.iter().map(|(policy, pins)| format!(
-                "{} ({})",
-                policy.name,
-                described(pins)
-            )))
-            .join(" or ")
+            choices.join(" or ")
         );
         archives.insert(digest, archive);
     }

@@ -23,9 +23,9 @@ impl Programs {
     /// A path is judged both as spelled and by where it leads.
     pub fn trusts(&self, path: &Path) -> bool {
         let is_untrusted = |path: &Path| self.untrusted.iter().any(|dir| path.starts_with(dir));
-        let steps = path.ancestors().filter_map(|step| step.real_path().ok());
+        let mut steps = path.ancestors().filter_map(|step| step.real_path().ok());
         // To ask whether it exists follows its links, and on Windows a repository's can lead to a share.
-        path.is_absolute() && !steps.into_iter().any(|step| is_untrusted(&step)) && path.exists()
+        path.is_absolute() && !steps.any(|step| is_untrusted(&step)) && path.exists()
     }
 
     /// `PATH` without its untrusted entries, for programs that start others in turn.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use protocol::Shown;
 
-use super::say;
+use super::{say, terminal};
 use crate::authorization::Note;
 
 #[derive(clap::Args)]
@@ -27,13 +27,8 @@ impl Authorize {
             "An agent asks glovebox to read this directory:\n\n  {}\n",
             Shown::line(note.root.display())
         ));
-        eprint!("Type yes to allow it until that agent disconnects: ");
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        ensure!(
-            ["yes", "y"].contains(&answer.trim().to_lowercase().as_str()),
-            "not confirmed; nothing was granted"
-        );
+        let agrees = terminal::agrees("Type yes to allow it until that agent disconnects")?;
+        ensure!(agrees, "not confirmed; nothing was granted");
         Note::approve(&self.id)?;
         say("Confirmed. The agent can now call lsp_authorize_workspace_root again.");
         Ok(ExitCode::SUCCESS)

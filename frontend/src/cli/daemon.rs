@@ -59,18 +59,11 @@ impl Daemon {
                 format.show(&start_daemon(&settings::config()?).await?.ask(Status).await?)?
             }
             Self::Stop(format) => {
-                if let Some(link) = running_daemon().await? {
-                    let stopped = async {
-                        let _ = link.ask(Stop).await;
-                        link.closed().await;
-                    };
-                    tokio::time::timeout(STOP_WAIT, stopped).await.context("the daemon did not stop")?;
-                    if !format.json {
-                        print("The daemon has stopped.")?;
-                        return Ok(ExitCode::SUCCESS);
-                    }
+                if stop().await? && !format.json {
+                    print("The daemon has stopped.")?;
+                } else {
+                    format.show(&DaemonStatus::default())?;
                 }
-                format.show(&DaemonStatus::default())?;
             }
             Self::Status(format) => format.show(&match running_daemon().await? {
                 Some(link) => link.ask(Status).await?,
@@ -80,6 +73,18 @@ impl Daemon {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// Returns whether one was running.
+pub async fn stop() -> anyhow::Result<bool> {
+    let Some(link) = running_daemon().await? else { return Ok(false) };
+    let stopped = async {
+        // It may hang up before it replies.
+        let _ = link.ask(Stop).await;
+        link.closed().await;
+    };
+    tokio::time::timeout(STOP_WAIT, stopped).await.context("the daemon did not stop")?;
+    Ok(true)
 }
 
 impl Format {

@@ -6,11 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use jail_helper::grants;
-use protocol::ipc::Stop;
 use protocol::{RealPath, Shown};
 
-use super::{print, say};
-use crate::workspace::running_daemon;
+use super::{daemon, print, say, terminal};
 
 #[derive(clap::Subcommand)]
 pub enum Grants {
@@ -63,10 +61,7 @@ impl Grants {
                 // It may have been deleted since.
                 let dir = dir.map(|dir| dir.real_path().or_else(|_| path::absolute(dir))).transpose()?;
                 // A server takes a file that it can no longer read for an empty one.
-                if let Some(link) = running_daemon().await? {
-                    let _ = link.ask(Stop).await;
-                    link.closed().await;
-                }
+                daemon::stop().await?;
                 print(format!("Removed the entries of {} jail(s).", grants::revoke(dir.as_deref())?))?;
             }
         }
@@ -81,12 +76,6 @@ fn confirm(dir: Shown) -> anyhow::Result<()> {
          entries to the roots that you analyse in:\n\n  {dir}\n\n\
          They stay until you run `glovebox grants revoke`."
     ));
-    eprint!("Type yes to allow it: ");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    ensure!(
-        ["yes", "y"].contains(&answer.trim().to_lowercase().as_str()),
-        "not confirmed; nothing was allowed"
-    );
+    ensure!(terminal::agrees("Type yes to allow it")?, "not confirmed; nothing was allowed");
     Ok(())
 }

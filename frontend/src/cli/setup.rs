@@ -56,11 +56,10 @@ impl Setup {
             print(host.snippet(&self.server()?)?.trim())?;
         } else if self.remove {
             let edit = host.edit(&file, None)?;
-            if edit.changes_anything() {
-                edit.save()?;
-            }
-            let outcome =
-                if edit.changes_anything() { "Removed glovebox from" } else { "glovebox is not in" };
+            let outcome = match edit.changes_anything() {
+                true => edit.save().map(|()| "Removed glovebox from")?,
+                false => "glovebox is not in",
+            };
             say(format!("{outcome} {}", file.display()));
         } else {
             self.add(host, &file)?;

@@ -1,11 +1,11 @@
 //! Short forms of the commonest calls.
 
-use std::path::is_separator;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
 
 use super::call::Flags;
+use crate::tools::spelling::place;
 
 #[derive(clap::Subcommand)]
 pub enum Shortcut {
@@ -128,7 +128,7 @@ impl Shortcut {
 
 impl Query {
     async fn call(self, tool: &str, more: Value) -> anyhow::Result<ExitCode> {
-        self.listing.call(tool, &[place(&self.target), more]).await
+        self.listing.call(tool, &[place(&self.target).into(), more]).await
     }
 }
 
@@ -138,40 +138,5 @@ impl Listing {
         let arguments =
             parts.iter().chain([&paging]).filter_map(Value::as_object).flat_map(Clone::clone).collect();
         self.flags.call(tool, Ok(arguments)).await
-    }
-}
-
-/// A place copied from a compiler's or grep's output may end with a colon.
-fn place(target: &str) -> Value {
-    fn split_number(text: &str) -> Option<(&str, u64)> {
-        text.rsplit_once(':').and_then(|(rest, number)| Some((rest, number.parse().ok()?)))
-    }
-    let target = &target.trim().trim_end_matches(':').replace("::", ".")[..];
-    match (split_number(target), target.rsplit_once(':')) {
-        (Some((rest, last)), _) => match split_number(rest) {
-            Some((file, line)) => json!({"file": file, "line": line, "column": last}),
-            None => json!({"file": rest, "line": last}),
-        },
-        (None, _) if target.contains("::") && !target.contains(['.', '/']) => {
-            json!({"symbol": target.replace("::", ".")})
-        }
-        // That colon is a drive's.
-        (None, Some((_, rest))) if cfg!(windows) && rest.starts_with(is_separator) => json!({"file": target}),
-        (None, Some((file, symbol))) => json!({"file": file, "symbol": symbol}),
-        (None, None) if target.contains(is_separator) => json!({"file": target}),
-        (None, None) => json!({"symbol": target}),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn targets_become_places() {
-        assert_eq!(place("a:b.ts:3:7:"), json!({"file": "a:b.ts", "line": 3, "column": 7}));
-        assert_eq!(place("my café/a.py:12"), json!({"file": "my café/a.py", "line": 12}));
-        assert_eq!(place("a.ts:Cart.add"), json!({"file": "a.ts", "symbol": "Cart.add"}));
-        assert_eq!(place("Cart.add"), json!({"symbol": "Cart.add"}));
     }
 }

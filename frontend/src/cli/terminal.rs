@@ -1,5 +1,6 @@
-//! Colour and progress. Both show only on a terminal, and `NO_COLOR` turns colour off.
+//! Questions, colour and progress. The last two show only on a terminal, and `NO_COLOR` turns colour off.
 
+use std::io;
 use std::time::Duration;
 
 use console::{Color, style};
@@ -39,6 +40,14 @@ pub fn answer(text: &str) -> String {
     let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
     let (summary, status) = first.split_at(first.rfind(' ').map_or(0, |space| space + 1));
     format!("{summary}{}{rest}", painted(status))
+}
+
+/// Whether the person at the terminal types yes.
+pub fn agrees(prompt: &str) -> io::Result<bool> {
+    eprint!("{prompt}: ");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["yes", "y"].contains(&answer.trim().to_lowercase().as_str()))
 }
 
 /// Shows a spinner with the work's latest message until it is done.

@@ -2,6 +2,7 @@
 
 pub mod baseline;
 pub mod branches;
+mod declarations;
 pub mod diff;
 mod endings;
 pub mod history;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use analysis::Report;
 use protocol::scan::{Category, Severity};
 
-use super::defused_in_strings;
+use super::defuse::defused_in_strings;
 
 /// A whole policy where none is in force, and otherwise entries to append to it.
 pub fn render(report: &Report) -> String {

@@ -1,6 +1,7 @@
 //! `glovebox gate`.
 
 mod baseline;
+mod defuse;
 mod github;
 mod run;
 mod sarif;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use analysis::Report;
+use defuse::{defused, defused_in_strings};
 use protocol::scan::{Mode, Sensitivity, Verdict, is_fingerprint};
 use protocol::{Error, Result, Shown};
 use serde::de::{DeserializeOwned, IntoDeserializer};
@@ -84,8 +86,7 @@ struct Judged {
 
 impl Judged {
     fn weak_jail(&self) -> Option<String> {
-        let layers: Vec<_> = self.missing_layers.iter().map(String::as_str).collect();
-        (!layers.is_empty()).then(|| format!("Weak jail: running without {}.", layers.join(" and ")))
+        crate::tools::weak_jail(&self.missing_layers)
     }
 }
 
@@ -137,24 +138,6 @@ fn object(outcome: &Result<Judged>) -> Value {
 
 fn blocked(error: &Error) -> String {
     format!("blocked: {}", Shown::line(Shown::block(&error.to_string()).as_str().replace('\n', " ")))
-}
-
-/// GitHub's and Azure's runners obey these anywhere in a line of a log, whatever its format.
-const COMMAND_OPENERS: [&str; 2] = ["##[", "##vso["];
-
-fn without_commands(text: &str, bracket: &str) -> String {
-    COMMAND_OPENERS
-        .iter()
-        .fold(text.into(), |text, opener| text.replace(opener, &opener.replace('[', bracket)))
-}
-
-fn defused(text: &str) -> String {
-    without_commands(text, "\\u{5b}")
-}
-
-/// In JSON and TOML, an opener can only be inside a string, whose value this escape leaves as it is.
-fn defused_in_strings(text: &str) -> String {
-    without_commands(text, "\\u005b")
 }
 
 fn json_text(value: &Value) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use analysis::{Finding, Report};
+use analysis::{Finding, Report, first_of};
 use protocol::scan::{Mode, POLICY_FILE, Severity};
 
 use super::Judged;
@@ -29,9 +29,7 @@ pub fn render(judged: &Judged) -> String {
         }
     }
     for (reason, files) in harmless {
-        let more = files.len().saturating_sub(MAX_NAMES);
-        let rest = if more > 0 { format!(" and {more} more") } else { String::new() };
-        lines.push(format!("skipped {}{rest} ({reason})", files[..files.len() - more].join(", ")));
+        lines.push(format!("skipped {} ({reason})", first_of(MAX_NAMES, files.iter())));
     }
     if !lines.is_empty() {
         lines.push(String::new());
