@@ -5,6 +5,7 @@ pub mod classifier;
 mod disk;
 mod edit;
 mod git;
+mod handlers;
 mod languages;
 mod os;
 mod outline;
