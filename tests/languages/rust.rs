@@ -91,6 +91,10 @@ fn what_no_build_resolves_is_a_gap(machine: &Machine) {
         edition = "2021"
         [dependencies]
         absent = "1"
+        [[bin]]
+        name = "odd"
+        path = "odd.txt"
+        --- odd.txt
         --- build.rs
         fn main() {}
         --- src/lib.rs

@@ -180,5 +180,12 @@ impl Dependency {
 
 fn file(dir: &Path, relative: &str) -> Option<PathBuf> {
     let path = if relative.is_empty() { dir.into() } else { dir.join(relative) };
-    path.real_path().ok().filter(|path| path.is_file() && path.to_str().is_some())
+    path.real_path().ok().filter(|path| is_loadable(path))
+}
+
+/// With one crate whose root it cannot load, rust-analyzer reports no diagnostics for any.
+pub fn is_loadable(root: &Path) -> bool {
+    root.extension().is_some_and(|extension| extension == "rs")
+        && root.to_str().is_some()
+        && root.real_path().is_ok_and(|file| disk::open(&file).is_ok())
 }

@@ -16,9 +16,14 @@ use sources::Sources;
 
 use super::{files_of, some_of};
 
-/// Each library of the sysroot, after those that it needs.
-const STANDARD: [(&str, &[usize]); 5] =
-    [("core", &[]), ("alloc", &[0]), ("std", &[0, 1]), ("proc_macro", &[0, 2]), ("test", &[0, 2])];
+/// Each library of the sysroot, and those that it needs.
+const STANDARD: [(&str, &[&str]); 5] = [
+    ("core", &[]),
+    ("alloc", &["core"]),
+    ("std", &["core", "alloc"]),
+    ("proc_macro", &["core", "std"]),
+    ("test", &["core", "std"]),
+];
 const MAX_LOOSE_FILES: usize = 200;
 
 pub fn describe(project: &Path, toolchain: &Value) -> Description {
@@ -33,7 +38,7 @@ pub fn describe(project: &Path, toolchain: &Value) -> Description {
     let mut crates = if members.is_empty() { loose_crates(&files) } else { crates(&graph) };
     let standard =
         path("rust-src").map(|library| standard_library(library, crates.len())).unwrap_or_default();
-    let links = standard_links(crates.len(), 0..standard.len());
+    let links = standard_links(crates.len(), standard.iter().filter_map(|it| it["display_name"].as_str()));
     for described in &mut crates {
         described["cfg"]
             .as_array_mut()
@@ -166,6 +171,7 @@ fn describe_crate(node: &Node, name: &str, root: &Path, dependencies: Vec<Value>
     // Crates whose directories overlap must name the same ones, or the server loses their modules.
     let dirs = [Some(package.dir.as_path()), root.parent().filter(|dir| !dir.starts_with(&package.dir))];
     let unused: &[&str] = if node.is_member { &["target"] } else { &["tests", "examples", "benches"] };
+    let unused = unused.iter().map(|dir| package.dir.join(dir)).filter(|dir| !root.starts_with(dir));
     json!({
         "display_name": name,
         "root_module": root,
@@ -182,13 +188,13 @@ fn describe_crate(node: &Node, name: &str, root: &Path, dependencies: Vec<Value>
         "is_workspace_member": node.is_member,
         "source": {
             "include_dirs": Vec::from_iter(dirs.into_iter().flatten()),
-            "exclude_dirs": Vec::from_iter(unused.iter().map(|dir| package.dir.join(dir))),
+            "exclude_dirs": Vec::from_iter(unused),
         },
     })
 }
 
 fn loose_crates(files: &[PathBuf]) -> Vec<Value> {
-    let sources = files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs"));
+    let sources = files.iter().filter(|file| manifest::is_loadable(file));
     let roots: Vec<_> =
         sources.clone().filter(|file| file.ends_with("lib.rs") || file.ends_with("main.rs")).collect();
     let is_module =
@@ -198,8 +204,8 @@ fn loose_crates(files: &[PathBuf]) -> Vec<Value> {
     roots.map(describe).collect()
 }
 
-fn standard_links(first: usize, places: impl Iterator<Item = usize>) -> Vec<Value> {
-    places.map(|place| json!({"crate": first + place, "name": STANDARD[place].0})).collect()
+fn standard_links<'a>(first: usize, names: impl Iterator<Item = &'a str>) -> Vec<Value> {
+    names.zip(first..).map(|(name, place)| json!({"crate": place, "name": name})).collect()
 }
 
 /// Described as a sysroot, it would get its `cfg` from rustc. `first` is the place of its first crate.
@@ -207,17 +213,21 @@ fn standard_library(library: &Path, first: usize) -> Vec<Value> {
     let core = manifest::read(&library.join("core/Cargo.toml"));
     let edition =
         core.as_ref().and_then(|core| manifest::text(core.get("package")?, "edition")).unwrap_or("2021");
-    let describe = |(name, needs): &(&str, &[usize])| {
+    let root = |name: &str| library.join(name).join("src/lib.rs");
+    let present: Vec<_> = STANDARD.iter().filter(|(name, _)| manifest::is_loadable(&root(name))).collect();
+    let describe = |(name, needs): &&(&str, &[&str])| {
+        let mut links = standard_links(first, present.iter().map(|(name, _)| *name));
+        links.retain(|link| needs.iter().any(|need| link["name"] == *need));
         json!({
             "display_name": name,
-            "root_module": library.join(name).join("src/lib.rs"),
+            "root_module": root(name),
             "edition": edition,
-            "deps": standard_links(first, needs.iter().copied()),
+            "deps": links,
             "cfg": *host::CFG,
             "is_workspace_member": false,
             // They take modules from the directories beside their own.
             "source": {"include_dirs": [library], "exclude_dirs": []},
         })
     };
-    STANDARD.iter().map(describe).collect()
+    present.iter().map(describe).collect()
 }
