@@ -21,6 +21,7 @@ fn revisions_choose_the_sides_as_in_git() {
         (json!({"base": "HEAD~1", "staged": true}), "--staged HEAD~1"),
         (json!({"base": "side", "file": "./dir/"}), "side -- dir"),
         (json!({"base": "side", "filePath": root.path("dirt")}), "side -- dirt"),
+        (json!({"base": "side", "path": "dirt"}), "side -- dirt"),
     ] {
         assert_ne!(same_diff(&sandbox, root, arguments, &git.split(' ').collect::<Vec<_>>()), "");
     }
@@ -31,9 +32,6 @@ fn revisions_choose_the_sides_as_in_git() {
     {
         failure(&sandbox.call("git_diff", arguments), "INVALID_ARGUMENT");
     }
-    assert!(
-        failure(&sandbox.call("git_diff", json!({"path": "shared"})), "INVALID_ARGUMENT").contains("`file`")
-    );
     for arguments in [json!({"file": "../x"}), json!({"path": "/etc"}), json!({"file": "/etc/passwd"})] {
         failure(&sandbox.call("git_diff", arguments), "PATH_OUTSIDE_WORKSPACE_BOUNDARY");
     }

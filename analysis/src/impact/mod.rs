@@ -103,7 +103,9 @@ impl Named {
 
     /// A constructor runs where its class is named.
     fn declared(language: &str, declaration: Declaration) -> Self {
-        let class = declaration.owner.filter(|_| declaration.kind == "constructor");
+        let constructs =
+            declaration.kind == "constructor" || (declaration.member && declaration.name == "__init__");
+        let class = declaration.owner.filter(|_| constructs);
         let mut named = Self::new(language, declaration.into());
         if let Some(position) = class {
             (named.target.spot.position, named.target.name) =

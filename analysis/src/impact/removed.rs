@@ -19,7 +19,7 @@ pub struct Undeclared {
     pub file: PathBuf,
 }
 
-/// A match that leads nowhere is a use if the compiler faults its line, and otherwise may be one.
+/// A match that leads nowhere is a use if the compiler faults its line or its import, and otherwise may be one.
 pub async fn find_uses(cx: &Context, names: &BTreeSet<Undeclared>, impact: &mut Impact) -> Result<()> {
     if names.len() > MAX_NAMES {
         cx.add_gap(format!(
@@ -33,8 +33,15 @@ pub async fn find_uses(cx: &Context, names: &BTreeSet<Undeclared>, impact: &mut 
             cx.find_in_role(&scope, name, |role| matches!(role, Role::Name | Role::Member | Role::Import));
         let dangling = dangling(&server, matches.await?).await?;
         let faulty = cx.apart(faulty_lines(&server, &dangling)).await.0?;
+        let is_faulted = |spot: &Spot| faulty.contains(&spot.line_start());
+        let mut imports = cx.with_role(dangling.clone(), |role| role == Role::Import).await?;
+        imports.retain(is_faulted);
+        let importers = BTreeSet::from_iter(imports.into_iter().map(|import| import.file));
+        let mut imported = cx.with_role(dangling.clone(), |role| role == Role::Name).await?;
+        imported.retain(|spot| importers.contains(&spot.file));
+        let imported = BTreeSet::from_iter(imported);
         let (broken, doubted): (Vec<_>, Vec<_>) =
-            dangling.into_iter().partition(|spot| faulty.contains(&spot.line_start()));
+            dangling.into_iter().partition(|spot| is_faulted(spot) || imported.contains(spot));
         if !doubted.is_empty() {
             cx.add_gap(format!("Some matches lead nowhere, and may be uses of the removed `{name}`."));
         }
