@@ -23,7 +23,7 @@ impl Watcher {
         match *self {}
     }
 
-    pub fn watch(&mut self, _dir: &Dir, _path: &Path) -> Option<Watch> {
+    pub fn watch(&self, _dir: &Dir, _path: &Path) -> Option<Watch> {
         match *self {}
     }
 

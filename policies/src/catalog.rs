@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use protocol::position::without_bom;
 use protocol::{Code, Result};
 
-use crate::{Access, Candidate, Language, Policy, Template};
+use crate::{Access, Candidate, Language, Names, Policy, Template};
 
 /// A policy lives as long as the process, so each text is parsed once.
 static PARSED: Mutex<BTreeMap<String, &'static Policy>> = Mutex::new(BTreeMap::new());
@@ -40,6 +40,15 @@ impl Catalog {
 
     pub fn languages(&self) -> impl Iterator<Item = (&'static Policy, &'static Language)> {
         self.all().filter_map(|policy| Some((policy, policy.language.as_ref()?)))
+    }
+
+    /// The files on which any server's answers can depend.
+    pub fn inputs(&self) -> Result<Names> {
+        let patterns = self.languages().flat_map(|(_, language)| {
+            let sources = language.extensions.keys().map(|extension| format!("*.{extension}"));
+            sources.chain([language.reads.patterns(), language.restarts.patterns()].concat())
+        });
+        Names::try_from(Vec::from_iter(patterns)).map_err(|error| Code::InvalidConfiguration.because(error))
     }
 
     /// A file's language, whether or not it has a server.

@@ -9,7 +9,7 @@ mod stand_in;
 mod template;
 mod toolchain;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -55,7 +55,20 @@ pub fn languages() -> impl Iterator<Item = (&'static Policy, &'static Language)>
 
 /// The policy whose language server takes this file as source.
 pub fn for_source(file: &Path) -> Option<&'static Policy> {
-    languages().find(|(_, language)| language.id_of(file).is_some()).map(|(policy, _)| policy)
+    static SERVED: LazyLock<HashMap<&str, &Policy>> = LazyLock::new(|| {
+        let mut served = HashMap::new();
+        for (policy, language) in languages() {
+            for extension in language.extensions.keys() {
+                served.entry(extension.as_str()).or_insert(policy);
+            }
+        }
+        served
+    });
+    SERVED.get(extension_of(file)?.as_str()).copied()
+}
+
+fn extension_of(file: &Path) -> Option<String> {
+    Some(file.extension()?.to_str()?.to_ascii_lowercase())
 }
 
 /// The extensions of each language that the inspector can parse without a server.
@@ -64,10 +77,9 @@ static GRAMMARS: LazyLock<BTreeMap<String, Vec<String>>> =
 
 /// A file's language, whether or not it has a server.
 pub fn language_of(file: &Path) -> Option<&'static str> {
-    let extension = file.extension()?;
     let by_grammar = || {
-        let mut known = GRAMMARS.iter();
-        known.find(|(_, extensions)| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
+        let extension = extension_of(file)?;
+        GRAMMARS.iter().find(|(_, extensions)| extensions.contains(&extension))
     };
     let served = for_source(file).map(|policy| &policy.principal().unwrap_or(policy).name);
     served.or_else(|| Some(by_grammar()?.0)).map(String::as_str)

@@ -28,7 +28,6 @@ struct Rule {
 pub struct SecretList {
     secret: Names,
     exempt: Names,
-    patterns: SecretNames,
 }
 
 impl SecretList {
@@ -45,20 +44,18 @@ impl SecretList {
             }
             let patterns: Vec<_> =
                 rules.into_iter().flat_map(|rule| rule.names).chain(own.iter().cloned()).collect();
-            Ok((Names::try_from(patterns.clone()).map_err(|error| invalid(error.to_string()))?, patterns))
+            Names::try_from(patterns).map_err(|error| invalid(error.to_string()))
         };
-        let (secret, exempt) =
-            (names(shipped.secret, &changes.extra)?, names(shipped.exempt, &changes.exempt)?);
         Ok(Self {
-            secret: secret.0,
-            exempt: exempt.0,
-            patterns: SecretNames { secret: secret.1, exempt: exempt.1 },
+            secret: names(shipped.secret, &changes.extra)?,
+            exempt: names(shipped.exempt, &changes.exempt)?,
         })
     }
 
     /// The list for the inspector, which meets names in git data, where no jail can withhold them.
     pub fn as_data(&self) -> SecretNames {
-        let mut names = self.patterns.clone();
+        let mut names =
+            SecretNames { secret: self.secret.patterns().into(), exempt: self.exempt.patterns().into() };
         let extensions = crate::languages().flat_map(|(_, language)| language.extensions.keys());
         names.exempt.extend(extensions.map(|extension| format!("?*.{extension}")));
         names
@@ -66,7 +63,7 @@ impl SecretList {
 
     /// Whether a regular file of this name is a secret.
     pub fn matches(&self, file: &Path) -> bool {
-        crate::for_source(file).is_none() && self.secret.matches(file) && !self.exempt.matches(file)
+        self.secret.matches(file) && !self.exempt.matches(file) && crate::for_source(file).is_none()
     }
 }
 

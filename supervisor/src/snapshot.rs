@@ -66,7 +66,7 @@ impl Snapshot {
         let scratch = supervisor.new_scratch()?;
         let snapshot = Self {
             self_test: supervisor.self_test(session.config.jail)?,
-            tree: Tree::new(Index::new(&session, boundary.secrets.clone(), catalog.clone())),
+            tree: Tree::new(Index::new(&session, boundary.secrets.clone(), catalog.clone())?),
             catalog,
             session,
             boundary,

@@ -5,6 +5,8 @@ use std::collections::HashMap;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use nix::errno::Errno;
 use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify};
@@ -21,15 +23,24 @@ const MAX_EVENTS_PER_DRAIN: usize = 1 << 20;
 
 pub struct Watcher {
     inotify: Inotify,
-    dirs: HashMap<Watch, PathBuf>,
+    dirs: Mutex<HashMap<Watch, PathBuf>>,
     max_watches: usize,
-    exhausted: bool,
+    exhausted: AtomicBool,
 }
 
 impl Watcher {
     pub fn new(max_watches: u32) -> Option<Self> {
         let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok()?;
-        Some(Self { inotify, dirs: HashMap::new(), max_watches: max_watches as usize, exhausted: false })
+        Some(Self {
+            inotify,
+            dirs: Mutex::default(),
+            max_watches: max_watches as usize,
+            exhausted: false.into(),
+        })
+    }
+
+    fn dirs(&self) -> MutexGuard<'_, HashMap<Watch, PathBuf>> {
+        self.dirs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn readiness(&self) -> Option<Readiness> {
@@ -38,32 +49,34 @@ impl Watcher {
 
     /// A directory could not be watched, so only a rescan finds every change.
     pub fn is_exhausted(&self) -> bool {
-        self.exhausted
+        self.exhausted.load(Ordering::Relaxed)
     }
 
-    pub fn watch(&mut self, dir: &Dir, path: &Path) -> Option<Watch> {
+    pub fn watch(&self, dir: &Dir, path: &Path) -> Option<Watch> {
         let changes =
             Flags::IN_CREATE | Flags::IN_DELETE | Flags::IN_MOVE | Flags::IN_MODIFY | Flags::IN_ATTRIB;
         let watch = self.inotify.add_watch(&super::path_through(dir)?, changes | Flags::IN_CLOSE_WRITE).ok();
-        self.dirs.extend(watch.map(|watch| (watch, path.to_path_buf())));
-        self.exhausted |= watch.is_none() || self.dirs.len() > self.max_watches;
+        let mut dirs = self.dirs();
+        dirs.extend(watch.map(|watch| (watch, path.to_path_buf())));
+        self.exhausted.fetch_or(watch.is_none() || dirs.len() > self.max_watches, Ordering::Relaxed);
         watch
     }
 
     pub fn has(&self, watch: Watch) -> bool {
-        self.dirs.contains_key(&watch)
+        self.dirs().contains_key(&watch)
     }
 
     /// A directory that moved within the tree keeps its watch, under its new path.
     pub fn unwatch(&mut self, watch: Watch, path: &Path) {
-        if self.dirs.get(&watch).is_some_and(|watched| watched == path) {
-            self.dirs.remove(&watch);
+        let mut dirs = self.dirs();
+        if dirs.get(&watch).is_some_and(|watched| watched == path) {
+            dirs.remove(&watch);
             let _ = self.inotify.rm_watch(watch);
         }
     }
 
     pub fn drain(&mut self, events: &mut Events) {
-        let mut count = 0;
+        let (mut dirs, mut count) = (self.dirs(), 0);
         while count < MAX_EVENTS_PER_DRAIN {
             let batch = match self.inotify.read_events() {
                 Ok(batch) => batch,
@@ -74,9 +87,9 @@ impl Watcher {
             for event in batch {
                 events.overflowed |= event.mask.intersects(Flags::IN_Q_OVERFLOW | Flags::IN_UNMOUNT);
                 if event.mask.contains(Flags::IN_IGNORED) {
-                    self.dirs.remove(&event.wd);
+                    dirs.remove(&event.wd);
                 }
-                let (Some(dir), Some(name)) = (self.dirs.get(&event.wd), event.name) else { continue };
+                let (Some(dir), Some(name)) = (dirs.get(&event.wd), event.name) else { continue };
                 let path = dir.join(name);
                 if event.mask.intersects(Flags::IN_CREATE | Flags::IN_MOVED_TO)
                     && !event.mask.contains(Flags::IN_ISDIR)

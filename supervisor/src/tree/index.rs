@@ -8,14 +8,14 @@ use std::sync::Weak;
 use std::time::Instant;
 
 use jail_helper::{Dir, Events, Readiness, Watcher};
-use policies::{Catalog, SecretList};
+use policies::{Catalog, Names, SecretList};
 use protocol::config::Limits;
 use protocol::ipc::Session;
 use protocol::{Code, Result, Shown};
 
 use super::entry::{Change, Entry, Kind};
 use super::links::Links;
-use super::walk::{Walk, matters_to_a_language};
+use super::walk::Walk;
 use crate::provider::Inbox;
 
 pub struct Index {
@@ -39,6 +39,8 @@ pub struct Index {
     links: Links,
     secrets: SecretList,
     catalog: Catalog,
+    /// The files that matter to a language.
+    inputs: Names,
     limits: Limits,
     watcher: Option<Watcher>,
     events: Events,
@@ -53,10 +55,10 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(session: &Session, secrets: SecretList, catalog: Catalog) -> Self {
+    pub fn new(session: &Session, secrets: SecretList, catalog: Catalog) -> Result<Self> {
         let mut tops: Vec<PathBuf> = session.roots.union(&session.reads).cloned().collect();
         tops.dedup_by(|inner, outer| inner.starts_with(outer));
-        Self {
+        Ok(Self {
             tops,
             entries: BTreeMap::new(),
             hidden: BTreeMap::new(),
@@ -69,6 +71,7 @@ impl Index {
             roots: session.roots.clone(),
             links: Links::default(),
             secrets,
+            inputs: catalog.inputs()?,
             catalog,
             limits: session.config.limits,
             watcher: (!session.scan_only).then(|| Watcher::new(session.config.files.max_watches)).flatten(),
@@ -78,7 +81,7 @@ impl Index {
             rescanned: None,
             relinked: false,
             inboxes: Vec::new(),
-        }
+        })
     }
 
     pub fn readiness(&self) -> Option<Readiness> {
@@ -217,12 +220,12 @@ impl Index {
             self.entries.get_key_value(path.as_os_str()).into_iter().chain(self.entries.range(beneath(path)));
         let mut old: HashMap<&OsStr, Entry> = known.map(|(path, entry)| (path.as_os_str(), *entry)).collect();
         let room = (self.limits.tree_entries as usize + old.len()).saturating_sub(self.entries.len());
-        let watcher = self.watcher.as_mut();
-        let mut walk = Walk {
+        let watcher = self.watcher.as_ref();
+        let walk = Walk {
             top,
             handle,
             secrets: &self.secrets,
-            catalog: &self.catalog,
+            inputs: &self.inputs,
             limits: self.limits,
             room,
             watcher,
@@ -327,10 +330,7 @@ impl Index {
         }
         self.relinked |= change.relinks();
         let mut names = change.aliases.iter().map(PathBuf::as_path).chain([path]);
-        if change.exposes()
-            || change.relinks()
-            || names.any(|name| matters_to_a_language(&self.catalog, name))
-        {
+        if change.exposes() || change.relinks() || names.any(|name| self.inputs.matches(name)) {
             self.revision += 1;
         }
         self.inboxes.iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.deliver(&change));

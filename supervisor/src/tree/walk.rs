@@ -4,10 +4,12 @@ use std::ffi::OsString;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 use std::time::{Duration, UNIX_EPOCH};
 
 use jail_helper::{Dir, FileKind, Stat, Watcher};
-use policies::{Catalog, SecretList, is_git_dir};
+use policies::{Names, SecretList, is_git_dir};
 use protocol::config::Limits;
 use protocol::{Code, Result};
 
@@ -15,47 +17,61 @@ use super::entry::{Entry, Kind};
 
 /// Views of other processes and of devices, which only a root of `/` would reach.
 const KERNEL_DIRS: [&str; 3] = ["/proc", "/sys", "/dev"];
+const MAX_THREADS: usize = 8;
+/// Fewer are listed sooner than a thread starts.
+const DIRS_PER_THREAD: usize = 16;
 
 pub struct Walk<'a> {
     pub top: &'a Path,
     pub handle: Dir,
     pub secrets: &'a SecretList,
-    pub catalog: &'a Catalog,
+    /// The files that matter to a language.
+    pub inputs: &'a Names,
     pub limits: Limits,
     /// How many more entries the tree may hold.
     pub room: usize,
     /// Without one, stamps are all that shows a change.
-    pub watcher: Option<&'a mut Watcher>,
+    pub watcher: Option<&'a Watcher>,
 }
 
-pub fn matters_to_a_language(catalog: &Catalog, file: &Path) -> bool {
-    catalog.languages().any(|(_, language)| language.depends_on(file))
+#[derive(Default)]
+struct Listing {
+    found: Vec<(OsString, Entry)>,
+    /// Each gets its entry when it is listed.
+    dirs: Vec<PathBuf>,
+}
+
+impl Listing {
+    fn keep(&mut self, path: PathBuf, entry: Entry) {
+        match entry.kind {
+            Kind::Dir => self.dirs.push(path),
+            _ => self.found.push((path.into(), entry)),
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.found.extend(other.found);
+        self.dirs.extend(other.dirs);
+    }
 }
 
 impl Walk<'_> {
     /// The entry at a path, if there is one, and all beneath it. A directory precedes its entries,
     /// since whether a provider can reach them depends on it.
-    pub fn subtree(&mut self, start: &Path) -> Result<Vec<(OsString, Entry)>> {
-        let mut found = Vec::new();
-        let mut dirs = Vec::new();
+    pub fn subtree(&self, start: &Path) -> Result<Vec<(OsString, Entry)>> {
+        let mut all = Listing::default();
         if start == self.top {
-            dirs.push(start.to_path_buf());
+            all.dirs.push(start.to_path_buf());
         } else if let Some(entry) =
             start.parent().and_then(|dir| self.open_dir(dir)).and_then(|dir| self.stat(&dir, start))
         {
-            keep(start.to_path_buf(), entry, &mut found, &mut dirs);
+            all.keep(start.to_path_buf(), entry);
         }
-        while let Some(dir) = dirs.pop() {
-            let (first_found, first_dir) = (found.len(), dirs.len());
-            let entry = self.list(&dir, &mut found, &mut dirs).or_else(|| {
-                found.truncate(first_found);
-                dirs.truncate(first_dir);
-                // One that is merely gone needs no rule, and its parent's watch reports it.
-                let gone = dir.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-                (!gone).then_some(Entry::new(Kind::Withheld, 0))
-            });
-            found.splice(first_found..first_found, entry.map(|entry| (dir.into(), entry)));
-            if found.len() + dirs.len() > self.room {
+        let seen = AtomicUsize::new(all.dirs.len());
+        while !all.dirs.is_empty() {
+            let level = std::mem::take(&mut all.dirs);
+            all.add(self.list_all(&level, &seen));
+            if seen.load(Ordering::Relaxed) > self.room {
                 return Err(Code::LimitExceeded.because(format!(
                     "{} holds more than {} files and directories. Choose a narrower root, or raise \
                      limits.tree_entries in config.toml",
@@ -64,22 +80,51 @@ impl Walk<'_> {
                 )));
             }
         }
-        Ok(found)
+        Ok(all.found)
     }
 
-    fn list(
-        &mut self,
-        path: &Path,
-        found: &mut Vec<(OsString, Entry)>,
-        dirs: &mut Vec<PathBuf>,
-    ) -> Option<Entry> {
+    /// Every first answer waits for the walk, so it takes several cores. It stops once `seen` exceeds the room.
+    fn list_all(&self, dirs: &[PathBuf], seen: &AtomicUsize) -> Listing {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let mut listing = Listing::default();
+            while seen.load(Ordering::Relaxed) <= self.room
+                && let Some(dir) = dirs.get(next.fetch_add(1, Ordering::Relaxed))
+            {
+                let Some((own, inside)) = self.list(dir).or_else(|| unlisted(dir)) else { continue };
+                seen.fetch_add(inside.found.len() + inside.dirs.len(), Ordering::Relaxed);
+                listing.found.push((dir.into(), own));
+                listing.add(inside);
+            }
+            listing
+        };
+        let threads = match dirs.len() / DIRS_PER_THREAD {
+            0 | 1 => 1,
+            worthwhile => {
+                thread::available_parallelism().map_or(1, usize::from).min(worthwhile).min(MAX_THREADS)
+            }
+        };
+        thread::scope(|scope| {
+            let helpers: Vec<_> =
+                (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+            let mut listing = work();
+            for helper in helpers {
+                listing.add(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            listing
+        })
+    }
+
+    /// A directory's own entry, and what it holds.
+    fn list(&self, path: &Path) -> Option<(Entry, Listing)> {
         if KERNEL_DIRS.iter().any(|dir| path.as_os_str() == *dir) {
             return None;
         }
         let dir = self.open_dir(path)?;
         // Watching first leaves no moment in which a change is neither listed nor reported.
-        let watch = self.watcher.as_mut().and_then(|watcher| watcher.watch(&dir, path));
+        let watch = self.watcher.and_then(|watcher| watcher.watch(&dir, path));
         let own = Entry { watch, ..Entry::new(Kind::Dir, dir.stat(Path::new("")).ok()?.inode) };
+        let mut inside = Listing::default();
         for item in dir.entries().ok()? {
             let child = path.join(&item.name);
             let entry = match item.kind {
@@ -90,18 +135,15 @@ impl Walk<'_> {
                 _ => self.stat(&dir, &child),
             };
             if let Some(entry) = entry {
-                keep(child, entry, found, dirs);
+                inside.keep(child, entry);
             }
         }
-        Some(own)
+        Some((own, inside))
     }
 
     fn needs_no_stat(&self, file: &Path) -> bool {
         let is_git = file.file_name().is_some_and(is_git_dir);
-        self.watcher.is_some()
-            && !is_git
-            && !matters_to_a_language(self.catalog, file)
-            && !self.secrets.matches(file)
+        self.watcher.is_some() && !is_git && !self.inputs.matches(file) && !self.secrets.matches(file)
     }
 
     fn stat(&self, dir: &Dir, path: &Path) -> Option<Entry> {
@@ -111,7 +153,7 @@ impl Walk<'_> {
             Err(error) if error.kind() == ErrorKind::NotFound => return None,
             Err(_) => return Some(Entry::new(Kind::Withheld, 0)),
         };
-        let too_large = stat.bytes > self.limits.file_mb.bytes() && matters_to_a_language(self.catalog, path);
+        let too_large = stat.bytes > self.limits.file_mb.bytes() && self.inputs.matches(path);
         let kind = match stat.kind {
             FileKind::Dir if is_git_dir(name) => Kind::GitDir,
             FileKind::File if is_git_dir(name) => Kind::GitFile,
@@ -144,11 +186,10 @@ impl Walk<'_> {
     }
 }
 
-fn keep(path: PathBuf, entry: Entry, found: &mut Vec<(OsString, Entry)>, dirs: &mut Vec<PathBuf>) {
-    match entry.kind {
-        Kind::Dir => dirs.push(path),
-        _ => found.push((path.into(), entry)),
-    }
+/// A directory that is merely gone needs no rule, and its parent's watch reports it.
+fn unlisted(dir: &Path) -> Option<(Entry, Listing)> {
+    let gone = dir.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+    (!gone).then(|| (Entry::new(Kind::Withheld, 0), Listing::default()))
 }
 
 fn is_within_clock_tick(stat: &Stat) -> bool {
