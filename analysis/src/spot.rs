@@ -119,25 +119,25 @@ impl Context {
         Ok(spots.iter().zip(self.excerpts(spots).await?).map(text).collect())
     }
 
-    /// The lines that follow each spot's own, for as long as they are indented further.
-    pub async fn following_lines(&self, spots: &[Spot], count: u32) -> Result<Vec<Vec<Shown>>> {
+    /// The text of each spot's line, and the lines that follow it for as long as they are indented further.
+    pub async fn blocks(&self, spots: &[Spot], count: u32) -> Result<Vec<(Shown, Vec<Shown>)>> {
         let below = |spot: &Spot, step| {
             spot.moved_to(Position { line: spot.position.line.saturating_add(step), character: 0 })
         };
-        let lines: Vec<_> =
-            spots.iter().flat_map(|spot| (0..=count).map(move |step| below(spot, step))).collect();
-        let excerpts = self.excerpts(&lines).await?;
-        let indent = |text: &str| text.len() - text.trim_start().len();
-        let block = |lines: &[Result<Option<Excerpt>>]| {
-            let mut texts =
-                lines.iter().map_while(|line| Some(line.as_ref().ok()?.as_ref()?.text.trim_end()));
-            let own = texts.next().map_or(0, indent);
-            texts
-                .take_while(|text| indent(text) > own)
-                .map(|text| Shown::line(text).clipped(TEXT_BYTES))
-                .collect()
+        let wanted = |spot: &Spot| {
+            Vec::from_iter([spot.clone()].into_iter().chain((0..=count).map(|step| below(spot, step))))
         };
-        Ok(excerpts.chunks(count as usize + 1).map(block).collect())
+        let excerpts = self.excerpts(&Vec::from_iter(spots.iter().flat_map(wanted))).await?;
+        let indent = |text: &str| text.len() - text.trim_start().len();
+        let block = |(spot, lines): (&Spot, &[Result<Option<Excerpt>>])| {
+            let mut lines = lines.iter().map_while(|line| line.as_ref().ok()?.as_ref());
+            let text = lines.next().map(|line| snippet(line, spot.position)).unwrap_or_default();
+            let mut texts = lines.map(|line| line.text.trim_end());
+            let own = texts.next().map_or(0, indent);
+            let following = texts.take_while(|text| indent(text) > own);
+            (text, following.map(|text| Shown::line(text).clipped(TEXT_BYTES)).collect())
+        };
+        Ok(spots.iter().zip(excerpts.chunks(count as usize + 2)).map(block).collect())
     }
 
     pub(crate) async fn excerpts(&self, spots: &[Spot]) -> Result<Vec<Result<Option<Excerpt>>>> {

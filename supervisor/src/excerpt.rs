@@ -1,18 +1,21 @@
 //! Lines of a file, for showing beside a location.
 
+use memchr::{memchr, memchr_iter, memrchr};
 use protocol::Position;
 use protocol::ipc::Excerpt;
 use protocol::position::{byte_offset, lines, utf16_len};
 
 const BYTES_BEFORE: usize = 160;
 const BYTES_AFTER: usize = 240;
+const COUNTED_BYTES: usize = 4096;
 
 /// Takes one pass over the text, however many positions share a long line.
 pub fn cut(text: &str, positions: &[Position]) -> Vec<Option<Excerpt>> {
     let mut order: Vec<usize> = (0..positions.len()).collect();
     order.sort_by_key(|&index| positions[index]);
     let mut excerpts = vec![None; positions.len()];
-    let mut lines = lines(text).zip(0..);
+    let (skipped, rest) = skip_lines(text, order.first().map_or(0, |&first| positions[first].line));
+    let mut lines = lines(rest).zip(skipped..);
     for group in order.chunk_by(|&a, &b| positions[a].line == positions[b].line) {
         let Some((line, _)) = lines.find(|&(_, number)| number == positions[group[0]].line) else { break };
         let line_length = utf16_len(line);
@@ -31,9 +34,35 @@ pub fn cut(text: &str, positions: &[Position]) -> Vec<Option<Excerpt>> {
     excerpts
 }
 
+/// Passes over at most so many lines, and says how many. Counting is far quicker than splitting.
+fn skip_lines(text: &str, most: u32) -> (u32, &str) {
+    let (mut skipped, mut offset) = (0, 0);
+    for chunk in text.as_bytes().chunks(COUNTED_BYTES) {
+        let ends = memchr_iter(b'\n', chunk).count() as u32;
+        if skipped + ends >= most || memchr(b'\r', chunk).is_some() {
+            break;
+        }
+        (skipped, offset) = (skipped + ends, offset + chunk.len());
+    }
+    (skipped, &text[memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |end| end + 1)..])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_line_of_a_long_file_is_found() {
+        let numbered = |line: u32| format!("{line}{}", "é".repeat(line as usize % 60));
+        let ending = |line| if line < 700 { "\n" } else { ["\r", "\r\n", "\n"][line as usize % 3] };
+        let text: String = (0..900).map(|line| numbered(line) + ending(line)).collect();
+        for line in 0..900 {
+            assert_eq!(
+                cut(&text, &[Position { line, character: 0 }])[0].as_ref().unwrap().text,
+                numbered(line)
+            );
+        }
+    }
 
     #[test]
     fn a_long_line_is_clipped_around_each_position() {

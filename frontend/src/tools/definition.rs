@@ -46,14 +46,13 @@ impl Tool for Definition {
         let target = self.place.target(cx).await?;
         let spots = analysis::definitions(cx, &target, relation).await?;
         let window = self.paging.window(cx, &spots)?;
-        let with_context = if spots.len() <= MAX_WITH_CONTEXT { window.items } else { &[] };
-        let (mut rows, context) = tokio::try_join!(
-            Row::quoting(cx, window.items),
-            cx.following_lines(with_context, CONTEXT_LINES)
-        )?;
-        for (row, lines) in rows.iter_mut().zip(context) {
-            row.text.extend(lines.iter().map(|line| format!("\n    | {line}")));
-        }
+        let context_lines = if spots.len() <= MAX_WITH_CONTEXT { CONTEXT_LINES } else { 0 };
+        let blocks = cx.blocks(window.items, context_lines).await?;
+        let rows = window.items.iter().zip(blocks).map(|(spot, (text, following))| {
+            let mut row = Row::at(cx, spot, &text, json!({"text": text}));
+            row.text.extend(following.iter().map(|line| format!("\n    | {line}")));
+            row
+        });
         let page = window.fill(cx, rows);
         let fields = json!({"locations": page.values, "total": spots.len(), "precision": cx.precision(), "cursor": page.cursor});
         Ok(Answer::new(
