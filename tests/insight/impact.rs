@@ -130,6 +130,42 @@ fn a_range_that_removes_a_used_name_is_unsafe() {
 }
 
 #[test]
+fn a_use_belongs_to_its_own_method_and_not_to_an_earlier_one() {
+    let sandbox = sandbox!(
+        "
+        --- a.py
+        def helper(): ...
+        class C:
+            def unrelated(self): ...
+            def real(self): helper()
+        --- b.ts
+        export function aid() {}
+        export class D { field = 1; constructor() { aid(); } other() {} last() { aid(); } }
+        "
+    );
+    for (symbol, callers) in [("helper", &["real"][..]), ("aid", &["constructor", "last"])] {
+        assert_eq!(
+            each(&sandbox.call("analyze_impact", json!({"symbol": symbol}))["callers"], "name"),
+            callers
+        );
+    }
+}
+
+#[test]
+fn names_removed_at_a_head_that_is_not_checked_out_are_a_gap() {
+    let sandbox =
+        sandbox!("--- a.ts\nexport function foo() {}\n--- b.ts\nimport { foo } from './a';\nfoo();");
+    sandbox.root.commit("Add");
+    sandbox.root.git(&["checkout", "-qb", "side"]);
+    sandbox.root.add("--- a.ts\nexport {};").commit("Remove");
+    sandbox.root.git(&["checkout", "-q", "main"]);
+    assert!(
+        gaps(&sandbox.call("analyze_impact", json!({"base": "main", "head": "side"})))
+            .contains("loses names")
+    );
+}
+
+#[test]
 fn a_constructor_leads_to_the_tests_of_its_class_and_an_internal_module_is_not_public() {
     let sandbox = sandbox!(
         "

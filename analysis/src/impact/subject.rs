@@ -75,6 +75,9 @@ impl Change {
             }
             return Ok(());
         };
+        if !is_current && !undeclared.is_empty() {
+            skip("it loses names at `head`; check that out to find their uses");
+        }
         let lost = |name| Undeclared { language: language.clone(), name, file: file.clone() };
         self.undeclared.extend(undeclared.into_iter().map(lost));
         match found {

@@ -30,7 +30,8 @@ pub fn enclosing(workspace: &mut Workspace, request: &FindEnclosing) -> Vec<Decl
         // Extents nest, so one sweep keeps those that are open at each place.
         let (mut open, mut next, mut chosen) = (Vec::<usize>::new(), 0, Vec::new());
         for place in places {
-            while declared.get(next).is_some_and(|declaration| declaration.extent.start <= place) {
+            while let Some(declaration) = declared.get(next).filter(|it| it.extent.start <= place) {
+                while open.pop_if(|last| declared[*last].extent.end <= declaration.extent.start).is_some() {}
                 open.push(next);
                 next += 1;
             }
@@ -39,6 +40,7 @@ pub fn enclosing(workspace: &mut Workspace, request: &FindEnclosing) -> Vec<Decl
                 // A method that assigns a field declares it, but the code is the method's.
                 [.., outer, inner]
                     if declared[inner].member
+                        && declared[outer].extent.contains(&place)
                         && declared[outer].containers.len() >= declared[inner].containers.len() =>
                 {
                     Some(outer)
