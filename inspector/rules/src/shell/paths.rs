@@ -40,7 +40,7 @@ pub(super) fn is_socket(path: &str) -> bool {
 pub(super) fn may_be_address(word: &str) -> bool {
     let host = word.split(['/', ':']).next().unwrap_or_default();
     let is_name = host.contains('.') && host.chars().all(|c| c.is_alphanumeric() || c == '.' || c == '-');
-    is_name || word.contains("://") || is_loopback(word)
+    is_name || is_loopback(word)
 }
 
 pub(super) fn is_loopback(address: &str) -> bool {

@@ -9,6 +9,28 @@ const NETWORK: Origin = Origin { network: true, decoder: false, credentials: fal
 const CREDENTIALS: Origin = Origin { network: false, decoder: false, credentials: true, token: false };
 const MAX_DIRECTORY_BYTES: usize = 256;
 
+/// Their values can look like a host's name.
+const FILE_AND_TIME_OPTIONS: [&str; 10] = [
+    "--body-file",
+    "--cacert",
+    "--cert",
+    "--connect-timeout",
+    "--key",
+    "--max-time",
+    "--output",
+    "--output-document",
+    "--post-file",
+    "--upload-file",
+];
+
+/// The short option whose value is the next word. In `-XPOST`, the value has come already.
+fn awaiting_value(program: &str, options: &str) -> Option<char> {
+    let takes_value = if program == "wget" { "aABDeiIloOPQRtTUwX" } else { "AbcCdDeEFHKmoPQrtTuUwxXyYz" };
+    let letters = options.strip_prefix('-').filter(|letters| !letters.starts_with('-'))?;
+    let (at, letter) = letters.char_indices().find(|(_, letter)| takes_value.contains(*letter))?;
+    (at + 1 == letters.len()).then_some(letter)
+}
+
 impl Analysis {
     /// Gives the program's output.
     pub(super) fn apply(&mut self, name: &str, arguments: &[Data], input: &Data) -> Data {
@@ -141,7 +163,13 @@ impl Analysis {
                 _ if word.text.starts_with("-o/") || word.text.starts_with("-O/") => word.text.split_at(2),
                 _ => (option, &*word.text),
             };
-            let is_short = |letter| !key.starts_with("--") && key.ends_with(letter);
+            let letter = awaiting_value(name, key);
+            let is_short = |wanted| letter == Some(wanted);
+            let is_setting = (letter.is_some() && !is_short('x')) || FILE_AND_TIME_OPTIONS.contains(&key);
+            let is_unknown_operand = key.is_empty() && value.starts_with('$');
+            if value.contains("://") || is_unknown_operand || (!is_setting && paths::may_be_address(value)) {
+                addresses.push(value);
+            }
             option = if word.text.starts_with('-') && key == option { &word.text } else { "" };
             if is_short(output_letter) || matches!(key, "--output" | "--output-document" | "-OutFile") {
                 self.write_file(value, &download);
@@ -154,7 +182,6 @@ impl Analysis {
             } else if is_short('T') || matches!(key, "--upload-file" | "--post-file" | "--body-file") {
                 sent.add(self.read_file(value).origin);
             } else {
-                addresses.extend(paths::may_be_address(value).then_some(value));
                 if keeps_name && value.contains('/') {
                     let name = name_of(value.split('?').next().unwrap_or_default());
                     self.write_file(&format!("{}/{name}", directory.trim_end_matches('/')), &download);
