@@ -181,7 +181,7 @@ fn no_binary_and_no_nul_hides_a_secret() {
 }
 
 #[test]
-fn a_binary_too_large_to_search_passes_only_in_a_known_format() {
+fn a_binary_too_large_to_search_is_listed_and_passes() {
     let sandbox = repository();
     sandbox.configure("[limits]\nfile_mb = 1");
     for name in ["blob", "photo.JPG", "release.tar.gz"] {
@@ -189,9 +189,8 @@ fn a_binary_too_large_to_search_passes_only_in_a_known_format() {
     }
     commit_all(&sandbox);
     for args in EVERY_WAY {
-        let report = check(&sandbox, args, "untrusted", &[]);
-        assert_eq!(skipped(&report, true), ["blob"]);
-        assert_eq!(skipped(&report, false), ["photo.JPG", "release.tar.gz"]);
+        let report = check(&sandbox, args, "pass", &[]);
+        assert_eq!(skipped(&report, false), ["blob", "photo.JPG", "release.tar.gz"]);
     }
 }
 

@@ -35,14 +35,6 @@ const BINARY_EXTENSIONS: &[&str] = &[
     "a", "bin", "bmp", "dat", "db", "dbf", "gif", "ico", "img", "iso", "jpeg", "jpg", "mov", "mp3", "mp4", "png",
     "rlib", "sqlite", "sqlite3", "tif", "tiff", "wasm", "wav", "zip",
 ];
-/// Other media, archives, compiled code and weights, which honest projects keep at any size.
-#[rustfmt::skip]
-const BULKY_EXTENSIONS: &[&str] = &[
-    "7z", "aar", "apk", "avi", "avif", "blend", "bz2", "ckpt", "deb", "dll", "dmg", "docx", "dylib", "exe", "fbx",
-    "flac", "gguf", "glb", "gz", "h5", "heic", "jar", "lib", "m4a", "mkv", "node", "npy", "npz", "ogg", "onnx",
-    "otf", "parquet", "pdf", "pptx", "psd", "pt", "pth", "rar", "rpm", "so", "tflite", "tgz", "ttc", "ttf", "war",
-    "webm", "webp", "whl", "xlsx", "xz", "zst",
-];
 
 /// Content of which at least the start is read. Its errors complete "FILE was not examined: …".
 pub struct Opened {
@@ -68,11 +60,8 @@ impl Opened {
         is_binary(path, &self.start[..self.start.len().min(HEAD_BYTES)])
     }
 
-    /// Whether it is too large to read, and of a kind that may well be.
-    pub fn is_bulky(&self, path: &str) -> bool {
-        let extension = extension(path);
+    pub fn is_too_large(&self) -> bool {
         self.size > self.max_bytes
-            && BINARY_EXTENSIONS.iter().chain(BULKY_EXTENSIONS).any(|known| *known == extension)
     }
 
     pub fn bytes(self) -> Result<Vec<u8>, String> {
@@ -98,15 +87,11 @@ pub fn too_large(max_bytes: u64) -> String {
     format!("it is larger than {} MB (limits.file_mb)", max_bytes / MEGABYTE)
 }
 
-fn extension(path: &str) -> String {
-    path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase()
-}
-
 fn is_binary(path: &str, head: &[u8]) -> bool {
     if memchr::memchr(0, head).is_none() || head.starts_with(b"#!") || Encoding::for_bom(head).is_some() {
         return false;
     }
-    let extension = extension(path);
+    let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
     let is_utf8 = str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
     let has_binary_name = BINARY_EXTENSIONS.contains(&extension.as_str());
     let name = path.rsplit('/').next().unwrap_or_default().trim_start_matches('.').to_ascii_lowercase();

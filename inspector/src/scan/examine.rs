@@ -56,7 +56,7 @@ fn read(
     let opened = files.open(content)?;
     if opened.is_binary(path) {
         // Ignored build output can be vast, and a secret there would only be a note.
-        if !ignored && !opened.is_bulky(path) {
+        if !ignored && !opened.is_too_large() {
             outcome.found.extend(embedded_secrets(path, &opened.bytes()?));
         }
         outcome.skip(path, BINARY, false);
