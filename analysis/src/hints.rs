@@ -13,12 +13,16 @@ const MAX_HINTS: usize = 5;
 const MAX_TYPOS: usize = 2;
 /// A shorter part of a name is in too many others.
 const MIN_PART_BYTES: usize = 3;
+/// Comparing takes time in proportion, and nobody mistypes a longer name.
+const MAX_SYMBOL_BYTES: usize = 300;
 const MAX_ENTRIES: usize = 1000;
 
 impl Context {
     pub async fn target(&self, place: &Place) -> Result<Target> {
         match (self.exact_target(place).await, &place.symbol) {
-            (Err(error), Some(symbol)) if error.code == Code::SymbolNotFound => {
+            (Err(error), Some(symbol))
+                if error.code == Code::SymbolNotFound && symbol.len() <= MAX_SYMBOL_BYTES =>
+            {
                 let (found, _) = self.apart(self.similar_symbols(symbol, place.file.as_deref())).await;
                 Err(hinted(error, found))
             }

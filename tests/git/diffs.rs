@@ -21,10 +21,11 @@ fn revisions_choose_the_sides_as_in_git() {
         (json!({"base": "HEAD~1", "staged": true}), "--staged HEAD~1"),
         (json!({"base": "side", "file": "./dir/"}), "side -- dir"),
         (json!({"base": "side", "filePath": root.path("dirt")}), "side -- dirt"),
-        (json!({"base": "side", "path": "dirt"}), "side -- dirt"),
     ] {
         assert_ne!(same_diff(&sandbox, root, arguments, &git.split(' ').collect::<Vec<_>>()), "");
     }
+    let by_path = sandbox.call("git_diff", json!({"base": "side", "path": "dirt"}));
+    assert_eq!(text(&by_path["diff"]), root.git(&["diff", "side", "--", "dirt"]));
     let stat = sandbox.call("git_diff", json!({"head": "main", "stat": true}));
     assert_eq!(stat["files"], json!([{"file": "shared", "status": "modified", "added": 1, "removed": 1}]));
     for arguments in

@@ -189,7 +189,8 @@ mod tests {
             ("lsp_hover", json!({"symbol": "a.ts:Cart.add"}), json!({"file": "a.ts", "symbol": "Cart.add"})),
             ("lsp_hover", json!({"symbol": "Cart::add"}), json!({"symbol": "Cart::add"})),
             ("read_code", json!({"file": "a.ts:3"}), json!({"file": "a.ts", "startLine": 3})),
-            ("read_code", json!({"file": "a.log.12:30"}), json!({"file": "a.log.12:30"})),
+            ("read_code", json!({"file": "a.log:12"}), json!({"file": "a.log:12"})),
+            ("read_code", json!({"symbol": "F.operator()"}), json!({"symbol": "F.operator()"})),
             ("find_dead_code", json!({"file": "a.ts"}), json!({"path": "a.ts"})),
         ] {
             assert_eq!(check(tool, given), Ok(meant));

@@ -1,6 +1,6 @@
 //! Other ways to write an argument: those of other servers, and those that an agent guesses.
 
-use std::path::{Path, is_separator};
+use std::path::is_separator;
 
 use serde_json::{Value, json};
 
@@ -58,7 +58,7 @@ pub fn our_value(name: &str, schema: &Value, value: &Value) -> Value {
         // A list that was written into a string would pass for one item.
         _ if schema["type"] == "array" && !text.starts_with('[') => json!([text]),
         "direction" => DIRECTIONS.iter().find(|pair| pair.0 == text).map_or(text, |pair| pair.1).into(),
-        "symbol" => text.trim_end().trim_end_matches("()").into(),
+        "symbol" if !text.trim_end().ends_with("operator()") => text.trim_end().trim_end_matches("()").into(),
         _ => text.into(),
     }
 }
@@ -67,11 +67,9 @@ pub fn our_value(name: &str, schema: &Value, value: &Value) -> Value {
 pub fn unpack_place(given: &mut Arguments) {
     for key in ["file", "symbol"] {
         let Some(parts) = given.get(key).and_then(Value::as_str).map(place) else { continue };
-        let extension =
-            parts.get("file").and_then(Value::as_str).and_then(|file| Path::new(file).extension());
-        // A name such as `12:30` or `a.log.12:30` is a file's own.
-        let is_source = extension
-            .is_some_and(|extension| extension.as_encoded_bytes().iter().all(u8::is_ascii_alphabetic));
+        // A name such as `12:30` or `a.log:12` may be a file's own.
+        let file = parts.get("file").and_then(Value::as_str);
+        let is_source = file.is_some_and(|file| policies::language_of(file.as_ref()).is_some());
         let fits = parts.len() > 1 && (key == "symbol" || parts.contains_key("line"));
         let is_repeated = |name: &String| name != key && given.contains_key(name);
         if is_source && fits && !parts.keys().any(is_repeated) && !given.contains_key("startLine") {

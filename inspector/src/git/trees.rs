@@ -23,6 +23,7 @@ pub fn leaves(repository: &Repository, tree: ObjectId, known: &[ObjectId]) -> Re
     let mut pending = vec![(Vec::new(), tree, known.to_vec())];
     while let Some((prefix, tree, known)) = pending.pop() {
         let known = known.into_iter().map(|tree| children(repository, tree)).collect::<Result<Vec<_>>>()?;
+        listed_bytes += known.iter().map(Vec::len).sum::<usize>() * size_of::<Leaf>();
         for Leaf { path: name, kind, id } in children(repository, tree)? {
             listed_bytes += prefix.len() + name.len() + size_of::<Leaf>();
             if listed_bytes > MAX_LISTED_BYTES {
