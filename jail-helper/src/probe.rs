@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use protocol::config::Jail;
+use protocol::inspect::SecretNames;
 use protocol::{Code, Result};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
@@ -43,9 +43,8 @@ const DENIED: &[Probe] = &[
         TcpStream::connect_timeout(&to.tcp.ok_or(io::ErrorKind::AddrNotAvailable)?, CONNECT_PATIENCE)
             .map(drop)
     }),
-    ("run another program", |_| {
-        crate::own_executable().arg(IDLE_ROLE).stdin(Stdio::null()).stdout(Stdio::null()).status().map(drop)
-    }),
+    // With no redirection: a container cannot open `NUL`, which would pass for this denial.
+    ("run another program", |_| crate::own_executable().arg(IDLE_ROLE).status().map(drop)),
 ];
 
 /// A firewall may drop a connection instead of refusing it.
@@ -137,14 +136,18 @@ fn set_up(dir: &Path, tcp: Option<&TcpListener>) -> io::Result<(Targets, probes:
 }
 
 async fn run_jailed(targets: &Targets, jail: Jail) -> Result<(Layers, BTreeMap<String, bool>)> {
+    // macOS shuts a secret by its name too. That rule is the less certain, so it is the one tried.
+    let by_name =
+        cfg!(target_os = "macos").then(|| SecretNames { secret: vec![".env".into()], exempt: Vec::new() });
     let root = TreeGrant {
         dirs: Vec::new(),
         files: vec!["a.ts".into()],
-        withheld: vec![".env".into(), ".git".into()],
+        withheld: by_name.is_none().then(|| ".env".into()).into_iter().chain([".git".into()]).collect(),
         ..TreeGrant::whole(targets.root.clone())
     };
     let plan = Plan {
         trees: vec![root],
+        secrets: by_name,
         jail,
         // The probes read nothing hostile, and their report should say what a weak jail lets through.
         accept_weak_jail: true,

@@ -43,9 +43,9 @@ const ALLOWED_HERE: &[c_long] = &[
     SYS_arch_prctl, SYS_access, SYS_stat, SYS_lstat, SYS_readlink, SYS_mkdir, SYS_rmdir, SYS_unlink,
     SYS_rename, SYS_renameat, SYS_dup2, SYS_pipe, SYS_poll, SYS_select, SYS_epoll_wait, SYS_time, SYS_getpgrp,
 ];
-/// Of those arm64 keeps only `renameat`, which the libc crate does not name. Its `getpgrp` is `getpgid`.
+/// Of those arm64 keeps only `renameat`. Its `getpgrp` is `getpgid`.
 #[cfg(target_arch = "aarch64")]
-const ALLOWED_HERE: &[c_long] = &[38];
+const ALLOWED_HERE: &[c_long] = &[SYS_renameat];
 
 /// Random values that `execve` must carry in two unused arguments. The program that it starts never
 /// sees them, so it can start nothing more: not the loader, and not itself from a second thread,

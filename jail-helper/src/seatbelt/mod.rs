@@ -32,6 +32,7 @@ const NO_MOVES: &str =
 
 const FILES: &str = "(vnode-type REGULAR-FILE)";
 const DIRS: &str = "(vnode-type DIRECTORY)";
+const GIT: &str = r#"(regex #"/[.][gG][iI][tT](/|$)")"#;
 
 #[derive(Debug)]
 pub struct Profile {
@@ -105,7 +106,11 @@ impl Profile {
                 self.grant(HIDE, "subpath", beneath(&tree.root, entry)?)?;
             }
         }
-        // Those are what the supervisor has seen. This shuts a secret from the moment that it appears.
+        // Those are what the supervisor has seen. The rest shuts `.git` or a secret from the moment that it appears.
+        for tree in plan.trees.iter().filter(|_| plan.secrets.is_some()) {
+            let root = self.filter("subpath", whole(&tree.root)?)?;
+            self.rule(HIDE, &root.only(GIT));
+        }
         let Some(patterns) = plan.secrets.as_ref().and_then(names::Patterns::of) else { return Ok(()) };
         let (secret, exempt) =
             (self.filter("regex", patterns.secret)?, self.filter("regex", patterns.exempt)?);

@@ -55,6 +55,8 @@ fn denials_follow_the_grants_that_they_narrow() {
 (allow file-read-data (subpath /data))
 (allow file-read-data file-map-executable (subpath /code))
 (deny file-read-data (subpath /root/.git))
+(deny file-read-data (require-all (subpath /root) (regex #\"/[.][gG][iI][tT](/|$)\")))
+(deny file-read-data (require-all (subpath /other) (regex #\"/[.][gG][iI][tT](/|$)\")))
 (deny file-read-data (require-all (subpath /root) (vnode-type REGULAR-FILE) (regex /([sS][rR][cC]|[.][eE][nN][vV])$) (require-not (regex /(/)$))))
 (deny file-read-data (require-all (subpath /other) (vnode-type REGULAR-FILE) (regex /([sS][rR][cC]|[.][eE][nN][vV])$) (require-not (regex /(/)$))))
 (allow file-read-data file-map-executable process-exec (literal /server))

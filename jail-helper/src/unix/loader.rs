@@ -34,7 +34,13 @@ impl Linkage {
 
     /// Reads the files' headers. Asking the loader, as `ldd` does, could run the program's code.
     fn add(&mut self, program: &Path) -> Result<()> {
+        // The analyzer does not follow every form of `@rpath`, which nearly always leads to one of these.
+        let near = program
+            .parent()
+            .filter(|_| cfg!(target_os = "macos"))
+            .map(|dir| vec![dir.into(), dir.join("../lib")]);
         let tree = DependencyAnalyzer::default()
+            .library_paths(near.unwrap_or_default())
             .analyze(program)
             .context("it is not an executable; for a script, name its interpreter as the program")?;
         // On macOS every program has the system's loader, and none is named here.
