@@ -15,6 +15,8 @@ pub use dial::{Dialer, running_daemon, start_daemon};
 pub use link::{Link, Progress};
 use protocol::ipc::{Release, Session};
 use protocol::{Code, Result};
+#[cfg(windows)]
+pub use roots::refuse_remote;
 pub use roots::{JailFlags, Launch, Offered, directory};
 
 use crate::{lock, settings};

@@ -227,6 +227,13 @@ fn guard_model(dir: &Path, roots: &BTreeSet<PathBuf>) -> Result<GuardModel, Stri
     })
 }
 
+/// Only this can tell a drive that is mapped to a share without contacting it.
+#[cfg(windows)]
+pub fn refuse_remote(spelled: &Path) -> Result<(), String> {
+    let refusal = path::absolute(spelled).ok().and_then(|path| jail_helper::resolve(&path).err());
+    refusal.map_or(Ok(()), |refusal| Err(format!("{} {refusal}", spelled.display())))
+}
+
 pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
     let shown = spelled.display();
     let unexpanded = || Err(format!("{shown} was not expanded by the host; give the full path"));
@@ -234,11 +241,8 @@ pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
     if spelled.to_string_lossy().starts_with(['$', '~', '%']) {
         return unexpanded();
     }
-    // Only this can tell a drive that is mapped to a share without contacting it.
     #[cfg(windows)]
-    if let Ok(Err(refusal)) = path::absolute(spelled).map(|path| jail_helper::resolve(&path)) {
-        return Err(format!("{shown} {refusal}"));
-    }
+    refuse_remote(spelled)?;
     match spelled.real_path() {
         Ok(dir) if dir.to_str().is_none() => Err(format!("{shown} has a name that is not UTF-8; rename it")),
         Ok(dir) if dir.is_dir() => Ok(dir),

@@ -35,7 +35,11 @@ fn held(acls: &impl Acls, path: &DrivePath) -> Result<Option<Held>> {
 }
 
 fn set(acls: &impl Acls, path: &DrivePath, entries: &BTreeSet<Ace>) -> Result<()> {
-    acls.set(path, entries).with_context(|| format!("cannot change who may open {path}, which you must own"))
+    acls.set(path, entries).with_context(|| {
+        format!(
+            "cannot change who may open {path}, which you must own. Use a copy in a directory of your own"
+        )
+    })
 }
 
 fn children(acls: &impl Acls, dir: &DrivePath) -> Result<Vec<DrivePath>> {

@@ -110,13 +110,15 @@ impl Journal {
     ) -> Result<usize> {
         let overlaps =
             |path: &DrivePath| dir.is_none_or(|dir| path.starts_with(dir) || dir.starts_with(path));
-        let withdrawn: Vec<_> = self.allowed.extract_if(.., |path| overlaps(path)).collect();
-        self.save()?;
+        let withdrawn: Vec<_> = self.allowed.iter().filter(|path| overlaps(path)).cloned().collect();
         let is_affected =
             |path: &DrivePath| overlaps(path) || withdrawn.iter().any(|dir| path.starts_with(dir));
         let mut affected = self.containers.clone();
         affected.retain(|_, record| record.paths.iter().any(is_affected));
-        affected.keys().try_for_each(|name| self.retire(name, &remove)).map(|()| affected.len())
+        affected.keys().try_for_each(|name| self.retire(name, &remove))?;
+        // Consent goes last, since a repetition finds the containers by it.
+        self.allowed.retain(|path| !overlaps(path));
+        self.save().map(|()| affected.len())
     }
 
     /// A record goes only once `remove` has succeeded, so this can be repeated.

@@ -107,7 +107,12 @@ impl Blueprint {
 
         // No later process is to inherit a right to write, even from a launch that crashed.
         let is_one_shot = !plan.writes.is_empty();
-        let identity = serde_json::to_vec(&(&plan.holder.policy, &tops, is_one_shot.then_some(&scratch)))?;
+        let identity = serde_json::to_vec(&(
+            &plan.holder.policy,
+            &tops,
+            &plan.secrets,
+            is_one_shot.then_some(&scratch),
+        ))?;
         let mut lasting = Vec::from_iter(tops);
         lasting.dedup_by(|inner, outer| inner.starts_with(outer));
         Ok(Self {

@@ -205,6 +205,7 @@ fn grants_are_asked_for_recorded_and_removed() {
     disk.rename("a.ts", "src/moved.ts");
 
     assert!(journal().revoke(Some(&at(".")), |_, _| anyhow::bail!("interrupted")).is_err());
+    assert!(journal().allowed.contains(&at(".")), "a repetition must find what the consent covered");
     let remove = |_: &str, record: &Record| record.paths.iter().try_for_each(|path| strip(path, &disk));
     assert_eq!(journal().revoke(Some(&at(".")), remove).unwrap(), 1);
     // The scratch directory is deleted with its provider.

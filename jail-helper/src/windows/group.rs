@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use windows_sys::Win32::Foundation::ERROR_NO_MORE_FILES;
 use windows_sys::Win32::System::Diagnostics::ToolHelp::*;
@@ -15,17 +16,20 @@ use crate::Usage;
 
 /// A thread may start another before its turn, but only a hostile one keeps ahead for this long.
 const MAX_SUSPEND_ROUNDS: usize = 32;
+/// Counting lists every thread on the machine, so a count serves for this long.
+const COUNT_LIFETIME: Duration = Duration::from_secs(1);
 
 /// A jailed process and those that it has started.
 pub struct Group {
     job: Arc<Job>,
     /// By their ids, which the handles keep from being reused.
     suspended: Mutex<BTreeMap<u32, OwnedHandle>>,
+    counted: Mutex<Option<(Instant, u64)>>,
 }
 
 impl Group {
     pub(super) fn new(job: Arc<Job>) -> Self {
-        Self { job, suspended: Mutex::default() }
+        Self { job, suspended: Mutex::default(), counted: Mutex::default() }
     }
 
     pub fn usage(&self) -> Usage {
@@ -34,12 +38,19 @@ impl Group {
         let members: Vec<_> = listed.iter().filter_map(|id| self.job.member(*id)).collect();
         Usage {
             memory_bytes: members.iter().map(|member| memory_bytes(member.as_raw_handle())).sum(),
-            threads: threads_of(listed).map_or(0, |threads| threads.len() as u64),
+            threads: self.thread_count(listed),
             cpu: self.job.cpu_time(),
             // Windows documents no way to list another process's open files.
             deleted_open_bytes: 0,
             is_hidden: ids.is_err() || members.len() < listed.len(),
         }
+    }
+
+    fn thread_count(&self, processes: &[u32]) -> u64 {
+        let mut counted = self.counted.lock().unwrap_or_else(PoisonError::into_inner);
+        counted.take_if(|(when, _)| when.elapsed() > COUNT_LIFETIME);
+        let count = || (Instant::now(), threads_of(processes).map_or(0, |threads| threads.len() as u64));
+        counted.get_or_insert_with(count).1
     }
 
     pub fn memory_bytes(&self) -> u64 {

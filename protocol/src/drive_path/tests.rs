@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use proptest::strategy::ValueTree;
 
 use super::*;
 
@@ -182,6 +183,15 @@ fn spelling() -> impl Strategy<Value = String> {
     (prop::sample::select(starts), steps).prop_map(|(start, steps)| {
         steps.iter().fold(start.to_owned(), |text, (name, separator)| text + name + separator)
     })
+}
+
+/// The properties below would also hold of rules that refused everything.
+#[test]
+fn the_spellings_are_often_accepted_and_often_refused() {
+    let mut runner = proptest::test_runner::TestRunner::new(crate::seeded());
+    let texts = (0..1000).map(|_| spelling().new_tree(&mut runner).unwrap().current());
+    let accepted = texts.filter(|text| resolve(text).is_ok()).count();
+    assert!((100..900).contains(&accepted), "{accepted}");
 }
 
 proptest! {

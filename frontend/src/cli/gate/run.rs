@@ -119,6 +119,8 @@ fn policy_source(spelled: &Path, roots: &BTreeSet<PathBuf>) -> Result<PolicySour
     let unreadable = |error: std::io::Error| {
         Code::InvalidArgument.because(format!("--policy {} cannot be read: {error}", spelled.display()))
     };
+    #[cfg(windows)]
+    crate::workspace::refuse_remote(spelled).map_err(|refusal| Code::InvalidArgument.because(refusal))?;
     let is_inside = |path: &Path| roots.iter().any(|root| path.starts_with(root));
     let mut file = PathBuf::new();
     for part in path::absolute(spelled).map_err(unreadable)?.components() {
