@@ -23,7 +23,13 @@ jobs:
       - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           persist-credentials: false
+      - name: Install micromamba
+        run: |
+          "$CONDA/bin/conda" create -qy -p "$RUNNER_TEMP/mamba" --override-channels -c conda-forge micromamba
+          echo "$RUNNER_TEMP/mamba/bin" >>"$GITHUB_PATH"
       - run: .ci/run
+        env:
+          GLOVEBOX_CI_CROSS: "1"
 
   # The whole suite, the escape suite included, where the kernel or the processor differs.
   native:
