@@ -64,13 +64,23 @@ fn python() {
             def _extra(self): ...
             def __len__(self): return 0
         _Job()
+        __unittest = True
         --- tests/test_a.py
         def helper(): ...
         def test_a(): ...
         ",
     );
     assert_eq!(certain, ["_dead", "helper"]);
-    assert_eq!(doubted, ["offered: export", "_bye: entry-point", "_extra: override", "_named: dynamic"]);
+    assert_eq!(
+        doubted,
+        [
+            "offered: export",
+            "_bye: entry-point",
+            "_extra: override",
+            "__unittest: entry-point",
+            "_named: dynamic"
+        ]
+    );
 }
 
 #[test]

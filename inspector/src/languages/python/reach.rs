@@ -91,6 +91,8 @@ impl File<'_> {
             () if is_public && scope.is_none() && (self.is_entry || ENTRY_NAMES.contains(&spelled)) => {
                 Reach::EntryPoint
             }
+            // A marker, such as `__unittest`, that a library looks for among a module's globals.
+            () if is_variable && spelled.starts_with("__") => Reach::EntryPoint,
             () if class.is_some_and(|class| self.has_bases(class)) && !spelled.starts_with("__") => {
                 Reach::Override
             }
