@@ -76,8 +76,8 @@ fn python() {
         [
             "offered: export",
             "_bye: entry-point",
-            "_extra: override",
             "__unittest: entry-point",
+            "_extra: override",
             "_named: dynamic"
         ]
     );
