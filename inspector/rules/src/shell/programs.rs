@@ -9,19 +9,10 @@ const NETWORK: Origin = Origin { network: true, decoder: false, credentials: fal
 const CREDENTIALS: Origin = Origin { network: false, decoder: false, credentials: true, token: false };
 const MAX_DIRECTORY_BYTES: usize = 256;
 
-/// Their values can look like a host's name.
-const FILE_AND_TIME_OPTIONS: [&str; 10] = [
-    "--body-file",
-    "--cacert",
-    "--cert",
-    "--connect-timeout",
-    "--key",
-    "--max-time",
-    "--output",
-    "--output-document",
-    "--post-file",
-    "--upload-file",
-];
+const OUTPUT_OPTIONS: [&str; 2] = ["--output", "--output-document"];
+const UPLOAD_OPTIONS: [&str; 3] = ["--body-file", "--post-file", "--upload-file"];
+/// Their values too can look like a host's name.
+const FILE_AND_TIME_OPTIONS: [&str; 5] = ["--cacert", "--cert", "--connect-timeout", "--key", "--max-time"];
 
 /// The short option whose value is the next word. In `-XPOST`, the value has come already.
 fn awaiting_value(program: &str, options: &str) -> Option<char> {
@@ -165,13 +156,18 @@ impl Analysis {
             };
             let letter = awaiting_value(name, key);
             let is_short = |wanted| letter == Some(wanted);
-            let is_setting = (letter.is_some() && !is_short('x')) || FILE_AND_TIME_OPTIONS.contains(&key);
+            let is_output = is_short(output_letter) || OUTPUT_OPTIONS.contains(&key);
+            let is_upload = is_short('T') || UPLOAD_OPTIONS.contains(&key);
+            let is_setting = is_output
+                || is_upload
+                || (letter.is_some() && !is_short('x'))
+                || FILE_AND_TIME_OPTIONS.contains(&key);
             let is_unknown_operand = key.is_empty() && value.starts_with('$');
             if value.contains("://") || is_unknown_operand || (!is_setting && paths::may_be_address(value)) {
                 addresses.push(value);
             }
             option = if word.text.starts_with('-') && key == option { &word.text } else { "" };
-            if is_short(output_letter) || matches!(key, "--output" | "--output-document" | "-OutFile") {
+            if is_output || key == "-OutFile" {
                 self.write_file(value, &download);
             } else if word.origin.token
                 && (is_short('H') || is_short('u') || matches!(key, "--header" | "--user"))
@@ -179,7 +175,7 @@ impl Analysis {
                 // Logging in with one token is what tokens are for.
                 self.report(Risk::ReadsCredentials);
                 sent.add(Origin { token: false, ..word.origin });
-            } else if is_short('T') || matches!(key, "--upload-file" | "--post-file" | "--body-file") {
+            } else if is_upload {
                 sent.add(self.read_file(value).origin);
             } else {
                 if keeps_name && value.contains('/') {
