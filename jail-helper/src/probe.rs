@@ -137,17 +137,20 @@ fn set_up(dir: &Path, tcp: Option<&TcpListener>) -> io::Result<(Targets, probes:
 
 async fn run_jailed(targets: &Targets, jail: Jail) -> Result<(Layers, BTreeMap<String, bool>)> {
     // macOS shuts a secret by its name too. That rule is the less certain, so it is the one tried.
-    let by_name =
-        cfg!(target_os = "macos").then(|| SecretNames { secret: vec![".env".into()], exempt: Vec::new() });
+    let (withheld, secrets) = if cfg!(target_os = "macos") {
+        (vec![".git".into()], Some(SecretNames { secret: vec![".env".into()], exempt: Vec::new() }))
+    } else {
+        (vec![".env".into(), ".git".into()], None)
+    };
     let root = TreeGrant {
         dirs: Vec::new(),
         files: vec!["a.ts".into()],
-        withheld: by_name.is_none().then(|| ".env".into()).into_iter().chain([".git".into()]).collect(),
+        withheld,
         ..TreeGrant::whole(targets.root.clone())
     };
     let plan = Plan {
         trees: vec![root],
-        secrets: by_name,
+        secrets,
         jail,
         // The probes read nothing hostile, and their report should say what a weak jail lets through.
         accept_weak_jail: true,

@@ -107,15 +107,16 @@ impl Profile {
             }
         }
         // Those are what the supervisor has seen. The rest shuts `.git` or a secret from the moment that it appears.
-        for tree in plan.trees.iter().filter(|_| plan.secrets.is_some()) {
-            let root = self.filter("subpath", whole(&tree.root)?)?;
+        let Some(secrets) = &plan.secrets else { return Ok(()) };
+        let roots = plan.trees.iter().map(|tree| self.filter("subpath", whole(&tree.root)?));
+        let roots = roots.collect::<Result<Vec<_>>>()?;
+        for root in &roots {
             self.rule(HIDE, &root.only(GIT));
         }
-        let Some(patterns) = plan.secrets.as_ref().and_then(names::Patterns::of) else { return Ok(()) };
+        let Some(patterns) = names::Patterns::of(secrets) else { return Ok(()) };
         let (secret, exempt) =
             (self.filter("regex", patterns.secret)?, self.filter("regex", patterns.exempt)?);
-        for tree in &plan.trees {
-            let root = self.filter("subpath", whole(&tree.root)?)?;
+        for root in &roots {
             self.rule(
                 HIDE,
                 &Filter(format!("(require-all {} {FILES} {} (require-not {}))", root.0, secret.0, exempt.0)),
