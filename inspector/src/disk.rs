@@ -4,9 +4,13 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::os;
 
 pub const NOT_REGULAR: &str = "it is not a regular file";
+/// Enough of a file to tell that it is binary.
+pub const HEAD_BYTES: u64 = 32 << 10;
 
 /// Differs after any write to a file, and after its replacement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -49,6 +53,22 @@ pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stamp)> {
         return Err(too_large());
     }
     Ok((bytes, Stamp::of(&metadata)))
+}
+
+/// A file's text without its BOM, or `None` for a binary file of any size.
+pub fn read_text(path: &Path, limit: u64) -> io::Result<Option<String>> {
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+    open(path)?.0.take(HEAD_BYTES).read_to_end(&mut head)?;
+    if is_binary(&head) {
+        return Ok(None);
+    }
+    let bytes = if (head.len() as u64) < HEAD_BYTES { head } else { read(path, limit)?.0 };
+    Ok(Some(UTF_8.decode(&bytes).0.into_owned()))
+}
+
+/// By the first [`HEAD_BYTES`] of a file.
+pub fn is_binary(head: &[u8]) -> bool {
+    memchr::memchr(0, head).is_some() && Encoding::for_bom(head).is_none()
 }
 
 /// As git stores it: with slashes, on every system.

@@ -10,6 +10,7 @@ use protocol::inspect::{
     IndexStamp, IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked,
     TrackedFiles,
 };
+use protocol::ledger::{Describe, Examine, FindMentions, FindMixers, ObjectToName};
 use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use protocol::search::{ListTree, NameAt, SearchSyntax, SearchText};
@@ -23,7 +24,7 @@ use crate::edit::plans;
 use crate::git::{Indexes, baseline, branches, diff, history, store, worktree};
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
-use crate::{edit, repo, search, usage};
+use crate::{edit, ledger, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -122,6 +123,11 @@ impl Handlers {
             DescribeFiles::NAME => answer(params, |r: DescribeFiles| Ok(usage::describe(workspace, &r))),
             ListSuspects::NAME => answer(params, |r: ListSuspects| usage::suspects(workspace, &r)),
             FindReach::NAME => answer(params, |r: FindReach| Ok(usage::reach(workspace, &r))),
+            Examine::NAME => answer(params, |r: Examine| Ok(ledger::examine(workspace, &r))),
+            Describe::NAME => answer(params, |r: Describe| Ok(ledger::describe(workspace, &r))),
+            FindMentions::NAME => answer(params, |r: FindMentions| ledger::mentions::find(workspace, &r)),
+            FindMixers::NAME => answer(params, |r: FindMixers| ledger::mixers(workspace, &r)),
+            ObjectToName::NAME => answer(params, |r: ObjectToName| Ok(ledger::object_to_name(workspace, &r))),
             FindDeclarationAt::NAME => {
                 answer(params, |r: FindDeclarationAt| search::declaration_at(workspace, &r))
             }

@@ -7,6 +7,7 @@ mod edit;
 mod git;
 mod handlers;
 mod languages;
+mod ledger;
 mod os;
 mod outline;
 mod positions;
@@ -20,6 +21,7 @@ mod source;
 mod syntax;
 #[cfg(test)]
 mod testing;
+mod trees;
 mod usage;
 mod walk;
 mod words;

@@ -35,6 +35,8 @@ pub struct Outline {
     pub destructured: HashSet<usize>,
     /// Each with its module's path, or `None` where it may come from any that the file imports.
     pub default_imports: Vec<(Binding, Option<Range<usize>>, Taken)>,
+    /// The tree that it was made from, until its source takes that.
+    pub tree: Option<tree_sitter::Tree>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -67,6 +69,7 @@ impl Outline {
             default_exports: HashSet::new(),
             destructured: HashSet::new(),
             default_imports: Vec::new(),
+            tree: None,
         }
     }
 
@@ -164,6 +167,15 @@ impl Outline {
 
     pub fn declarations(&self, file: &Path, text: &str, wanted: impl Fn(&str) -> bool) -> Vec<Declaration> {
         self.described(file, text, |name| wanted(&text[name.clone()]))
+    }
+
+    /// The names of the members that the declaration whose name starts at an offset holds.
+    pub fn members_of<'a>(&self, text: &'a str, owner: usize) -> Vec<&'a str> {
+        let is_held = |declared: &&Declared| {
+            declared.member
+                && declared.container.is_some_and(|id| self.declarations[id.0].name.start == owner)
+        };
+        self.declarations.iter().filter(is_held).map(|declared| &text[declared.name.clone()]).collect()
     }
 
     pub fn declaration_at(&self, file: &Path, text: &str, position: Position) -> Option<Declaration> {

@@ -1,20 +1,26 @@
 //! One file, read and parsed no sooner than a request needs it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
+use protocol::Position;
 use protocol::inspect::Skipped;
+use protocol::ledger::Site;
 use protocol::position::without_bom;
+use tree_sitter::Tree;
 
 use crate::disk::{self, Stamp};
 use crate::languages::{Language, MarkupName};
+use crate::ledger::computed::{self, Computed};
 use crate::outline::Outline;
+use crate::trees;
 use crate::words::{Filter, Word};
 
 /// A filter costs many scans to build, so the searches of a first answer go without one.
-const SCANS_WITHOUT_FILTER: u32 = 3;
+pub const SCANS_WITHOUT_FILTER: u32 = 3;
 pub const NOT_UTF8: &str = "it is not valid UTF-8";
 
 pub struct Source {
@@ -25,6 +31,9 @@ pub struct Source {
     scans: AtomicU32,
     filter: OnceLock<Filter>,
     outline: OnceLock<Option<Outline>>,
+    tree: trees::Slot,
+    sites: Mutex<HashMap<Position, Site>>,
+    computed_names: OnceLock<Vec<Computed>>,
     markup_names: OnceLock<Vec<MarkupName>>,
 }
 
@@ -47,6 +56,9 @@ impl Source {
             scans: AtomicU32::new(0),
             filter: OnceLock::new(),
             outline: OnceLock::new(),
+            tree: trees::Slot::new(),
+            sites: Mutex::default(),
+            computed_names: OnceLock::new(),
             markup_names: OnceLock::new(),
         }
     }
@@ -108,8 +120,40 @@ impl Source {
 
     pub fn parsed(&self) -> Result<(&str, &Outline), Skipped> {
         let text = self.text()?;
-        let outline = self.outline.get_or_init(|| (self.language.outline)(&self.path, text));
+        let outline = self.outline.get_or_init(|| {
+            let mut outline = (self.language.outline)(&self.path, text)?;
+            outline.tree.take().into_iter().for_each(|tree| self.tree.put(tree));
+            Some(outline)
+        });
         Ok((text, outline.as_ref().ok_or_else(|| self.skipped("it took too long to parse"))?))
+    }
+
+    /// `None` for a language that has only an outline.
+    pub fn tree(&self) -> Option<Tree> {
+        self.tree.get().or_else(|| {
+            let tree = (self.language.evidence?.parse)(&self.path, self.text().ok()?)?;
+            self.tree.put(tree.clone());
+            Some(tree)
+        })
+    }
+
+    /// Sites outlast the tree that they were read from, so a repeated question costs no parse.
+    pub fn remembered_sites(
+        &self,
+        places: &[Position],
+        read: impl FnOnce(&[Position]) -> Option<Vec<Site>>,
+    ) -> Option<Vec<Site>> {
+        let mut known = self.sites.lock().unwrap_or_else(PoisonError::into_inner);
+        let new: Vec<_> = places.iter().copied().filter(|place| !known.contains_key(place)).collect();
+        if !new.is_empty() {
+            known.extend(new.iter().copied().zip(read(&new)?));
+        }
+        places.iter().map(|place| known.get(place).cloned()).collect()
+    }
+
+    pub fn computed_names(&self) -> &[Computed] {
+        let find = || Some(computed::find(self.text().ok()?, &self.language.evidence?.reflection));
+        self.computed_names.get_or_init(|| find().unwrap_or_default())
     }
 
     /// Whether what was read, if anything, is still what the disk holds.

@@ -7,6 +7,8 @@ use memchr::memchr_iter;
 use tree_sitter::{Language, Node, ParseOptions, ParseState, Parser, Tree};
 
 const MAX_ANCESTORS: usize = 64;
+const MAX_TRAIL_STEPS: usize = 512;
+const MAX_COUNTED_SIBLINGS: usize = 8;
 const TIME_LIMIT: Duration = Duration::from_secs(5);
 
 /// `None` if it takes too long.
@@ -44,6 +46,35 @@ struct Step<'t> {
 pub struct Trail<'t>(Vec<Step<'t>>);
 
 impl<'t> Trail<'t> {
+    /// The way down to the innermost named node at an offset.
+    pub fn to(tree: &'t Tree, offset: usize) -> Self {
+        let (mut cursor, mut steps, mut index) = (tree.walk(), Vec::new(), 0);
+        loop {
+            let node = cursor.node();
+            let in_error = node.is_error() || steps.last().is_some_and(|parent: &Step| parent.in_error);
+            let field = cursor.field_name().unwrap_or("");
+            steps.push(Step { node, kind: node.kind(), field, index, children_seen: 0, in_error });
+            let Some(place) = cursor.goto_first_child_for_byte(offset) else { break };
+            let child = cursor.node();
+            if !child.is_named() || child.start_byte() > offset || steps.len() >= MAX_TRAIL_STEPS {
+                break;
+            }
+            // Only the first few places have a meaning of their own, and counting all would be quadratic.
+            let before = (0..place.min(MAX_COUNTED_SIBLINGS)).filter_map(|at| node.child(at as u32));
+            index = before.filter(|sibling| sibling.is_named() && !sibling.is_extra()).count();
+        }
+        Self(steps)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The fewest steps up that pass a test.
+    pub fn find(&self, test: impl Fn(usize) -> bool) -> Option<usize> {
+        (0..self.len()).find(|&up| test(up))
+    }
+
     fn step(&self, up: usize) -> Option<&Step<'t>> {
         self.0.iter().rev().nth(up)
     }

@@ -84,12 +84,18 @@ impl Filter {
     }
 }
 
-/// Hashes each run of ASCII letters, digits and underscores. A collision only costs a scan.
+/// Hashes each run of ASCII letters, digits and underscores. Two underscores part a run, so that a name is
+/// also found in a lookup such as `cart__total`. A collision only costs a scan.
 fn hash_runs(text: &str, mut each: impl FnMut(u64)) {
     let runs = text.as_bytes().split(|&byte| !byte.is_ascii_alphanumeric() && byte != b'_');
-    for run in runs.filter(|run| !run.is_empty()) {
-        let sum = run.iter().fold(0u64, |sum, &byte| sum.wrapping_mul(33).wrapping_add(byte.into()));
-        each(sum.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+    for mut run in runs {
+        while !run.is_empty() {
+            let end = run.windows(2).position(|pair| pair == b"__").unwrap_or(run.len());
+            let sum =
+                run[..end].iter().fold(0u64, |sum, &byte| sum.wrapping_mul(33).wrapping_add(byte.into()));
+            each(sum.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+            run = run.get(end + 2..).unwrap_or_default();
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use protocol::inspect::{Options, Project, Scope, Skipped};
 
 use crate::languages::{self, Language};
+use crate::ledger::TextFile;
 use crate::secrets::Secrets;
 use crate::source::Source;
 use crate::walk::{self, Entries, Link, Wanted};
@@ -22,6 +23,9 @@ pub struct Workspace {
     listings: HashMap<(PathBuf, &'static str), Listing>,
     /// Files of any kind, by project directory.
     trees: HashMap<PathBuf, Arc<Entries>>,
+    text_files: HashMap<PathBuf, Arc<TextFile>>,
+    /// What is left of a tree without one language's files and the secrets, by project directory and language.
+    others: HashMap<(PathBuf, &'static str), Arc<[Arc<TextFile>]>>,
 }
 
 #[derive(Default)]
@@ -63,6 +67,7 @@ impl Workspace {
         if tracked.files != files {
             self.listings.retain(|(dir, _), _| *dir != project.dir);
             self.trees.remove(&project.dir);
+            self.others.clear();
         }
         *tracked = Tracked { stamp: project.stamp, files };
     }
@@ -108,6 +113,29 @@ impl Workspace {
         is_known.then(|| projects.iter().map(list).collect())
     }
 
+    /// Each project's files that are not of the scope's language. `None` if a tracked list is missing.
+    pub fn other_files(&mut self, scope: &Scope) -> Option<Vec<Arc<[Arc<TextFile>]>>> {
+        let (trees, language) = (self.every_file(&scope.projects)?, languages::named(&scope.language));
+        let Self { others, text_files, secrets, .. } = self;
+        let mut of_project = |dir: &Path, tree: &Entries, language: &'static Language| {
+            let is_other = |path: &&PathBuf| {
+                !language.serves(path) && !language.leaves_unserved(path) && !secrets.matches_file(path)
+            };
+            let remember = |path: &PathBuf| {
+                text_files
+                    .entry(path.clone())
+                    .or_insert_with(|| Arc::new(TextFile::new(path.clone())))
+                    .clone()
+            };
+            let list = || tree.sources.iter().filter(is_other).map(remember).collect();
+            others.entry((dir.to_owned(), language.name)).or_insert_with(list).clone()
+        };
+        let projects = scope.projects.iter().zip(trees);
+        Some(
+            projects.filter_map(|(project, tree)| Some(of_project(&project.dir, &tree, language?))).collect(),
+        )
+    }
+
     /// Offsets into a file are kept in 32 bits, and decoding can triple its size.
     pub fn max_file_bytes(&self) -> u64 {
         self.options.max_file_bytes.min(1 << 30)
@@ -137,6 +165,9 @@ impl Workspace {
     pub fn apply(&mut self, changes: &[Change]) {
         let mut reshaped = HashSet::new();
         for Change { path, in_place } in changes {
+            if self.text_files.remove(path).is_some() {
+                self.others.clear();
+            }
             let is_file = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
             // An editor that saves by renaming creates a file that is already listed.
             let only_content = is_file && (self.renew(path) || (*in_place && !self.shapes_a_listing(path)));
@@ -148,6 +179,8 @@ impl Workspace {
             return;
         }
         self.sources.retain(|path, _| !path.ancestors().any(|ancestor| reshaped.contains(ancestor)));
+        self.text_files.retain(|path, _| !path.ancestors().any(|ancestor| reshaped.contains(ancestor)));
+        self.others.clear();
         let is_intact =
             |dir: &Path| !reshaped.iter().any(|path| path.starts_with(dir) || dir.starts_with(path));
         self.listings.retain(|(dir, _), _| is_intact(dir));
@@ -158,6 +191,8 @@ impl Workspace {
         self.sources.clear();
         self.listings.clear();
         self.trees.clear();
+        self.text_files.clear();
+        self.others.clear();
     }
 
     fn list(&mut self, dir: &Path, language: &'static Language) {

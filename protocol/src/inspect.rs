@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{FlagQuoted, GuardModel, Report, ScanPath, ScanText, ValidateInput};
-use crate::{Position, config, edit, git, reshape, search, usage};
+use crate::{Position, config, edit, git, ledger, reshape, search, usage};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -73,6 +73,11 @@ methods! {
     usage::DescribeFiles => Vec<usage::Purpose>, "inspect/purposes", "inspect";
     usage::ListSuspects => Option<Found<usage::Suspect>>, "inspect/suspects", "inspect";
     usage::FindReach => Vec<Vec<Option<usage::Reach>>>, "inspect/reach", "inspect";
+    ledger::Examine => Vec<Vec<ledger::Site>>, "inspect/examine", "inspect";
+    ledger::Describe => Vec<Vec<ledger::Profile>>, "inspect/describe", "inspect";
+    ledger::FindMentions => Option<Found<ledger::Mentions>>, "inspect/mentions", "inspect";
+    ledger::FindMixers => Option<Found<(PathBuf, Position)>>, "inspect/mixers", "inspect";
+    ledger::ObjectToName => Option<String>, "inspect/objectToName", "inspect";
     edit::Render => crate::Result<edit::Rendered>, "inspect/render", "inspect";
     edit::Respell => crate::Result<edit::Plan>, "inspect/respell", "inspect";
 }
@@ -325,7 +330,9 @@ pub enum Taken {
     Named,
     /// The module is loaded and exported again whole. The binding is its path.
     Forwarded,
-    /// The module is loaded and called, or handed to other code. The binding is its path.
+    /// The module is loaded and called, or given to what takes its default export. The binding is its path.
+    Used,
+    /// The module is loaded and handed to other code. The binding is its path.
     Escaped,
 }
 

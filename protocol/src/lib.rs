@@ -8,6 +8,7 @@ pub mod frame;
 pub mod git;
 pub mod inspect;
 pub mod ipc;
+pub mod ledger;
 mod path;
 pub mod position;
 pub mod reshape;

@@ -21,6 +21,7 @@ pub use grammar::{GRAMMARS, Grammar, READY_MADE, grammar_for};
 use protocol::inspect::{DefaultImport, Skipped};
 pub use typescript::parse as parse_typescript;
 
+use crate::ledger::Evidence;
 use crate::outline::Outline;
 use crate::source::Source;
 use crate::words::Spelling;
@@ -62,6 +63,7 @@ pub struct Language {
     /// Prepares a search for a module's default imports among some files.
     pub default_imports: Option<for<'a> fn(&'a Path, &[&'a Source]) -> DefaultImportSearch<'a>>,
     pub reach: Option<FindReach>,
+    pub evidence: Option<&'static Evidence>,
     /// In the text's order.
     pub markup_names: fn(&Path, &str) -> Vec<MarkupName>,
 }

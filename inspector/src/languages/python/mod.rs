@@ -1,5 +1,6 @@
 //! Python.
 
+mod evidence;
 pub mod grammar;
 mod outline;
 mod prefilter;
@@ -27,6 +28,7 @@ pub static LANGUAGE: Language = Language {
     package,
     default_imports: None,
     reach: Some(reach::of),
+    evidence: Some(&evidence::EVIDENCE),
     markup_names: |_, _| Vec::new(),
 };
 

@@ -20,6 +20,7 @@ pub fn build(_: &Path, text: &str) -> Option<Outline> {
     let mut builder =
         Builder { text, outline: Outline::new(text), assigned: HashSet::new(), shared_names: HashSet::new() };
     syntax::visit(&tree, Context::default(), |trail, outer| builder.enter(trail, outer));
+    builder.outline.tree = Some(tree);
     Some(builder.outline)
 }
 

@@ -64,6 +64,7 @@ impl Language {
             package: |_, _| None,
             default_imports: None,
             reach: None,
+            evidence: None,
             markup_names: |_, _| Vec::new(),
         }
     }

@@ -152,11 +152,11 @@ fn repeats_name(text: &str, target: Node, function: Node) -> bool {
     spelled(target.child_by_field_name("property")) == spelled(function.child_by_field_name("name"))
 }
 
-fn is_function(node: Node) -> bool {
+pub fn is_function(node: Node) -> bool {
     matches!(node.kind(), "arrow_function" | "function_expression" | "generator_function")
 }
 
-fn is_parameter_property(parameter: Node) -> bool {
+pub fn is_parameter_property(parameter: Node) -> bool {
     (parameter.children(&mut parameter.walk()))
         .any(|child| matches!(child.kind(), "accessibility_modifier" | "override_modifier" | "readonly"))
 }

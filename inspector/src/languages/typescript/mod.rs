@@ -2,6 +2,7 @@
 
 mod declarations;
 mod default_imports;
+mod evidence;
 pub mod grammar;
 mod outline;
 mod parse;
@@ -33,5 +34,6 @@ pub static LANGUAGE: Language = Language {
     package: |_, specifier| resolve::required_package(specifier),
     default_imports: Some(default_imports::search),
     reach: Some(reach::of),
+    evidence: Some(&evidence::EVIDENCE),
     markup_names: vue::markup_names,
 };

@@ -187,6 +187,11 @@ fn project_dirs(path: &Path) -> impl Iterator<Item = &Path> {
     std::iter::successors(Some(path), |dir| dir.parent().filter(|_| !disk::exists(&dir.join(".git"))))
 }
 
+/// The module that a relative import names, without its extension.
+pub fn relative_stem(importer: &Path, specifier: &str) -> Option<PathBuf> {
+    is_relative(specifier).then(|| stem_path(&normalized(&importer.with_file_name(specifier))))
+}
+
 fn is_relative(specifier: &str) -> bool {
     matches!(specifier.split('/').next(), Some("." | ".."))
 }

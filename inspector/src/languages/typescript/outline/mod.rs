@@ -24,6 +24,7 @@ pub fn build(path: &Path, text: &str) -> Option<Outline> {
     if vue::is_component(path) {
         vue::add_markup(&mut builder.outline, text)?;
     }
+    builder.outline.tree = Some(tree);
     Some(builder.outline)
 }
 

@@ -10,6 +10,10 @@ use crate::languages::typescript::SPELLING;
 use crate::outline::Binding;
 use crate::syntax::{KEYWORD, Trail};
 
+/// Given a function that imports a module, these take that module's default export.
+const LAZY_LOADERS: [&str; 6] =
+    ["lazy", "dynamic", "loadable", "defineAsyncComponent", "component", "loadComponent"];
+
 impl Builder<'_> {
     pub(super) fn is_default_export(&self, trail: &Trail, outer: Context) -> bool {
         match (trail.kind(1), trail.field(0)) {
@@ -60,8 +64,20 @@ impl Builder<'_> {
             | "subscript_expression"
             | "expression_statement"
             | "type_query" => None,
+            "call_expression" if trail.field(up - 1) == "function" => Some(Taken::Used),
+            "new_expression" => Some(Taken::Used),
+            "arrow_function" if self.is_lazy_loader(trail, up) => Some(Taken::Used),
             _ => Some(Taken::Escaped),
         }
+    }
+
+    /// As in `lazy(() => import(path))` and `{ component: () => import(path) }`.
+    fn is_lazy_loader(&self, trail: &Trail, function: usize) -> bool {
+        let taker = match trail.kind(function + 1) {
+            "arguments" => trail.child(function + 2, "function"),
+            _ => trail.child(function + 1, "key"),
+        };
+        self.text_of(taker).rsplit('.').next().is_some_and(|name| LAZY_LOADERS.contains(&name))
     }
 
     /// The `b` of `exports.b = a` or `module.exports = { b: a }`, at `a`.

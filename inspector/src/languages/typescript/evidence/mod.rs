@@ -1,0 +1,58 @@
+//! What the ledger is told about TypeScript and JavaScript.
+
+mod conventions;
+mod profile;
+mod receiver;
+mod site;
+
+use protocol::ledger::ObjectToName;
+
+use crate::ledger::computed::{Lookup, Reflection};
+use crate::ledger::prose::{Around, is_word};
+use crate::ledger::{Evidence, Match};
+
+pub static EVIDENCE: Evidence = Evidence {
+    parse: super::parse,
+    examine: site::examine,
+    describe: profile::describe,
+    object,
+    heir: site::heir,
+    reflection: Reflection { signs: &["["], looks_up },
+    interpreters: &["node", "deno", "bun", "tsx"],
+    line_comment: "//",
+    lookup_separator: None,
+};
+
+/// A fragment is looked up if it is an index, or is assigned to a variable that soon is one.
+fn looks_up(fragment: Around) -> Option<Lookup> {
+    let indexed = |before: &str| {
+        let object = before.strip_suffix('[')?.trim_end_matches("?.");
+        let is_own = object.ends_with("this") || object.ends_with("this as any)");
+        object.ends_with(|c| is_word(c) || c == ')').then_some(if is_own {
+            Lookup::Members
+        } else {
+            Lookup::Anything
+        })
+    };
+    let line = fragment.line().before;
+    let start = line.trim_end_matches(|c| is_word(c) || " .()+".contains(c));
+    if fragment.name.starts_with("starts") {
+        return fragment.before.contains("getOwnPropertyNames(").then_some(Lookup::Members);
+    }
+    indexed(start).or_else(|| {
+        let target = start.strip_suffix('=')?.trim_end();
+        let variable = &target[target.trim_end_matches(is_word).len()..];
+        let index = fragment.after.find(&format!("[{variable}]")).filter(|_| !variable.is_empty())?;
+        indexed(&fragment.after[..=index])
+    })
+}
+
+fn object(request: &ObjectToName, matches: &[Match]) -> Option<String> {
+    let is_tag = |(_, trail): &Match| trail.kind(1).starts_with("jsx_") && trail.field(0) == "name";
+    if request.new.starts_with(char::is_lowercase) && matches.iter().any(is_tag) {
+        return Some("starts in lower case, so JSX would take it for an HTML element".into());
+    }
+    let is_special = profile::is_implicit(&request.new) || request.new == "__proto__";
+    (request.sort.is_member() && is_special)
+        .then(|| "is a special name, which JavaScript itself may look up".into())
+}

@@ -1,0 +1,194 @@
+//! Files outside a symbol's language: what kind each is, and so what a name in it may be.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use protocol::inspect::Skipped;
+use protocol::ledger::Mention;
+
+use super::Evidence;
+use super::prose::{Around, is_word};
+use crate::disk;
+use crate::languages::{self, has_extension};
+use crate::source::SCANS_WITHOUT_FILTER;
+use crate::words::{Filter, Word};
+
+/// Nothing in these is run or looked up.
+const DOCUMENTS: &str = "md markdown rst txt adoc asciidoc org tex po pot map snap lock svg css scss sass less \
+    csv tsv log patch diff sum";
+const DOCUMENT_NAMES: &str = "readme license licence copying notice authors contributors changelog changes \
+    history news codeowners pkg-info metadata package-lock pnpm-lock npm-shrinkwrap";
+const TEMPLATES: &str = "html htm xhtml jinja jinja2 j2 njk hbs handlebars mustache ejs eta erb liquid twig tmpl \
+    tpl mako mak pt gohtml";
+/// Templates whose code has no tags around it.
+const INDENTED_TEMPLATES: &str = "pug jade haml slim";
+/// Tools read these, so a key or a bare word in one is the tool's and not the program's.
+const MANIFEST_NAMES: &str = "package tsconfig jsconfig pyproject setup tox cargo go makefile dockerfile \
+    manifest requirements";
+
+/// A text file that is not kept in memory. Once it has been searched a few times, a filter spares most reads.
+pub struct TextFile {
+    pub path: PathBuf,
+    scans: AtomicU32,
+    /// `None` for a binary file.
+    filter: OnceLock<Option<Filter>>,
+}
+
+impl TextFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, scans: AtomicU32::new(0), filter: OnceLock::new() }
+    }
+
+    pub fn is_binary(&self) -> bool {
+        matches!(self.filter.get(), Some(None))
+    }
+
+    /// Its text, unless it cannot hold any of the words.
+    pub fn text_for(&self, words: &[Word], max_bytes: u64) -> Result<Option<String>, Skipped> {
+        let may_hold = |filter: &Filter| words.iter().any(|word| filter.may_hold(word));
+        if self.filter.get().is_some_and(|filter| !filter.as_ref().is_some_and(may_hold)) {
+            return Ok(None);
+        }
+        let text = match disk::read_text(&self.path, max_bytes) {
+            Err(_) if Kind::by_name(&self.path) == Kind::Document => return Ok(None),
+            other => {
+                other.map_err(|error| Skipped { file: self.path.clone(), reason: disk::reason(&error) })?
+            }
+        };
+        if text.is_none() || self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER {
+            self.filter.get_or_init(|| text.as_deref().map(Filter::new));
+        }
+        Ok(text)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind {
+    Document,
+    Template,
+    IndentedTemplate,
+    /// Of the symbol's own language, whose line comments start so.
+    Script(&'static str),
+    ForeignSource,
+    Manifest,
+    Settings,
+}
+
+impl Kind {
+    pub fn of(path: &Path, text: &str, evidence: Option<&Evidence>) -> Self {
+        let shebang = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let runs = |evidence: &&Evidence| evidence.interpreters.iter().any(|name| shebang.contains(name));
+        evidence.filter(runs).map_or_else(|| Self::by_name(path), |own| Self::Script(own.line_comment))
+    }
+
+    fn by_name(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let ends_as = |list: &str| has_extension(path, &Vec::from_iter(list.split_whitespace()));
+        let starts_as = |list: &str| list.split_whitespace().any(|own| name.split('.').next() == Some(own));
+        let is_in = |dir: &str| path.parent().is_some_and(|parent| parent.iter().any(|part| part == dir));
+        match languages::serving(path) {
+            // A shell script runs programs by name, as a setting does.
+            Some(language) if language.name == "bash" => Self::Manifest,
+            Some(_) => Self::ForeignSource,
+            None if ends_as(INDENTED_TEMPLATES) => Self::IndentedTemplate,
+            None if ends_as(TEMPLATES) || (is_in("templates") && ends_as("txt md xml svg")) => Self::Template,
+            None if name == "entry_points.txt" => Self::Manifest,
+            None if ends_as(DOCUMENTS) || starts_as(DOCUMENT_NAMES) => Self::Document,
+            None if name.starts_with('.') || starts_as(MANIFEST_NAMES) || is_in(".github") => Self::Manifest,
+            None => Self::Settings,
+        }
+    }
+
+    /// `is_in_script` is for the inside of a `<script>` element.
+    pub fn mention(self, around: Around, is_in_script: bool) -> Mention {
+        let line = around.line();
+        let as_code = Mention::Template { is_member: around.before.ends_with('.') };
+        match self {
+            Self::Document if around.is_example() => Mention::Example,
+            Self::Document => Mention::Prose,
+            Self::Script(comment) if line.before.trim_start().starts_with(comment) => Mention::Prose,
+            Self::Script(_) => Mention::Script,
+            Self::ForeignSource => match line.quoted().map(Around::in_string) {
+                Some(path @ Mention::Path { .. }) => path,
+                _ => Mention::Foreign,
+            },
+            _ if around.is_in_template_tag() && !line.before.contains("${{") => around.in_template(),
+            Self::IndentedTemplate => as_code,
+            Self::Template if is_in_script || is_in_binding(line) => as_code,
+            Self::Template => Mention::Prose,
+            Self::Manifest => match setting(line) {
+                path @ Mention::Path { .. } => path,
+                _ => Mention::Prose,
+            },
+            Self::Settings => setting(line),
+        }
+    }
+}
+
+/// In an attribute whose value is code, as `onclick`, `(click)`, `[value]`, `*ngIf`, `@click` and `x-data` are.
+fn is_in_binding(line: Around) -> bool {
+    let value = ["=\"", "='"].into_iter().find_map(|opening| {
+        let (start, value) = line.before.rsplit_once(opening)?;
+        (!value.contains(&opening[1..])).then_some(start)
+    });
+    let attribute = value.and_then(|start| start.rsplit([' ', '\t', '<']).next()).unwrap_or_default();
+    let prefixes =
+        ["on", "(", "[", "*", "@", ":", "v-", "x-", "ng-", "tal:", "py:", "data-action", "data-bind"];
+    prefixes.iter().any(|prefix| attribute.starts_with(prefix))
+}
+
+fn setting(line: Around) -> Mention {
+    let is_comment = ["#", "//", ";", "<!--"].iter().any(|sign| line.before.trim_start().starts_with(sign))
+        || line.before.contains(" # ");
+    let before = line.before.trim_end_matches(['"', '\'']).trim_end();
+    let after = line.after.trim_start_matches(['"', '\'']).trim_start();
+    let stands_alone = (before.is_empty() || before.ends_with([':', '=', ',', '[', '{', '-', '>']))
+        && (after.is_empty() || after.starts_with([',', ']', '}', '#', '<']));
+    let starts_entry = before.is_empty() || before.ends_with([',', '{', '-']);
+    match line.qualifier() {
+        _ if is_comment || line.is_part_of_label() => Mention::Prose,
+        Some(qualifier) => Mention::Path { qualifier: qualifier.into() },
+        None if starts_entry && after.starts_with([':', '=']) && !line.after[1..].starts_with(is_word) => {
+            Mention::Key
+        }
+        None if stands_alone => Mention::Exact,
+        None => Mention::Prose,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::prose::tests::{around, path};
+
+    #[test]
+    fn a_file_s_kind_decides_what_a_name_in_it_may_be() {
+        let [member, bare] = [true, false].map(|is_member| Mention::Template { is_member });
+        for (file, text, expected) in [
+            ("README.md", "Call `shop.x()`.", Mention::Prose),
+            ("CHANGES", "shop.x is new", Mention::Prose),
+            ("docs/use.rst", "  >>> x()", Mention::Example),
+            ("list.html", "<li class=\"{{ row.x }}\">", member.clone()),
+            ("templates/mail.TXT", "{% for a in\r\n x %}", bare.clone()),
+            ("list.html", "<a href=\"/\" onclick='x(1)'>", bare),
+            ("list.html", "<a (click)=\"cart.x()\">", member),
+            ("list.html", "<p class=\"x\">x {{ a }}</p>", Mention::Prose),
+            ("pyproject.toml", "shop = \"shop.cli:x\"", path("shop.cli")),
+            ("Dockerfile", "CMD gunicorn shop.wsgi:x", path("shop.wsgi")),
+            ("run.sh", "python -c 'from shop import x'", path("shop")),
+            ("package.json", "  \"x\": \"1\",", Mention::Prose),
+            ("app.yml", "  - x: 1", Mention::Key),
+            ("app.yml", "handler: x", Mention::Exact),
+            ("app.yml", "title: the x of it", Mention::Prose),
+            ("app.yml", "# see shop.x", Mention::Prose),
+            ("hooks.json", "[\"a\", \"x\"]", Mention::Exact),
+            ("main.go", "x()", Mention::Foreign),
+            ("nightly", "#!/usr/bin/env python3\nx()", Mention::Script),
+            ("nightly", "#!/usr/bin/env python3\n# x", Mention::Prose),
+        ] {
+            let kind = Kind::of(Path::new(file), text, languages::named("python").unwrap().evidence);
+            assert_eq!(kind.mention(around(text), false), expected, "{file}: {text}");
+        }
+    }
+}

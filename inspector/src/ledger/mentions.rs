@@ -1,0 +1,136 @@
+//! Finds what a search for the whole word in one language's sources passes over.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use memchr::memmem;
+use protocol::Position;
+use protocol::inspect::{Found, Role, Skipped};
+use protocol::ledger::{FindMentions, Mention, Mentions, Sort};
+use rayon::prelude::*;
+
+use super::elsewhere::{Kind, TextFile};
+use super::prose::Around;
+use crate::languages::Language;
+use crate::positions::Cursor;
+use crate::source::Source;
+use crate::words::Word;
+use crate::workspace::Workspace;
+
+type InFile = (PathBuf, Vec<(Position, Mention)>);
+
+struct Search<'a> {
+    request: &'a FindMentions,
+    language: &'static Language,
+    /// The name, and then its other spellings.
+    words: Vec<Word<'a>>,
+    max_file_bytes: u64,
+}
+
+pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<Found<Mentions>>> {
+    let max_file_bytes = workspace.max_file_bytes();
+    let others = match request.only {
+        Some(_) => Some(Vec::new()),
+        None => workspace.other_files(&request.scope),
+    };
+    let (Some(others), Some(mut files)) = (others, workspace.files(&request.scope)?) else { return Ok(None) };
+    let others: Vec<_> = others.iter().flat_map(|files| files.iter()).collect();
+    files.sources.retain(|source| request.only.as_ref().is_none_or(|only| *only == source.path));
+    let language = files.language;
+    let words = [&request.name].into_iter().chain(&request.spellings);
+    let words = words.map(|word| Word::new(word, language.spelling)).collect();
+    let search = Search { request, language, words, max_file_bytes };
+
+    let mut found: Vec<_> = files.sources.par_iter().filter_map(|source| search.in_source(source)).collect();
+    let mut skipped = Vec::new();
+    for result in others.par_iter().map(|file| search.in_other(file)).collect::<Vec<_>>() {
+        match result {
+            Ok(in_file) => found.extend(in_file),
+            Err(gap) => skipped.push(gap),
+        }
+    }
+    let others = others.iter().filter(|file| !file.is_binary()).count() - skipped.len();
+    Ok(Some(Found { items: vec![Mentions { files: found, sources: files.sources.len(), others }], skipped }))
+}
+
+impl Search<'_> {
+    /// The search for the whole word names the sources that cannot be read.
+    fn in_source(&self, source: &Source) -> Option<InFile> {
+        let FindMentions { name, sort, .. } = self.request;
+        let fitting = source.computed_names().iter().filter(|computed| computed.fits(name, sort.is_member()));
+        let mut found: Vec<_> = fitting.map(|computed| (computed.offset, Mention::Computed)).collect();
+        let may_respell = self.words[1..].iter().any(|word| source.may_hold(word))
+            || (self.lookup_separator().is_some() && source.may_hold(&self.words[0]));
+        let text = source.text().ok()?;
+        for range in if may_respell { self.respellings(text) } else { Vec::new() } {
+            let (_, outline) = source.parsed().ok()?;
+            let is_code = outline.syntax(text, outline.position(text, range.start)).role != Role::Text;
+            let is_whole_string = text[..range.start].trim_end_matches('-').ends_with(['"', '\''])
+                && text[range.end..].starts_with(['"', '\'']);
+            found.extend((is_code || is_whole_string).then_some((range.start, Mention::Respelled)));
+        }
+        placed(&source.path, text, found)
+    }
+
+    fn in_other(&self, file: &TextFile) -> Result<Option<InFile>, Skipped> {
+        let Some(text) = file.text_for(&self.words, self.max_file_bytes)? else { return Ok(None) };
+        let (whole, respelled) = (Vec::from_iter(self.words[0].matches(&text)), self.respellings(&text));
+        if whole.is_empty() && respelled.is_empty() {
+            return Ok(None);
+        }
+        let kind = Kind::of(&file.path, &text, self.language.evidence);
+        let scripts = if kind == Kind::Template { scripts(&text) } else { Vec::new() };
+        let mention = |range: Range<usize>| {
+            let started = scripts.partition_point(|script| script.start <= range.start);
+            let is_in_script = scripts[..started].last().is_some_and(|script| range.start < script.end);
+            (range.start, kind.mention(Around::new(&text, range), is_in_script))
+        };
+        let mut found: Vec<_> = whole.into_iter().map(mention).collect();
+        let telling = respelled.into_iter().map(mention);
+        let telling = telling.filter(|(_, mention)| !matches!(mention, Mention::Prose | Mention::Foreign));
+        found.extend(telling.map(|(offset, _)| (offset, Mention::Respelled)));
+        Ok(placed(&file.path, &text, found))
+    }
+
+    fn lookup_separator(&self) -> Option<&'static str> {
+        self.language.evidence?.lookup_separator.filter(|_| self.request.sort == Sort::Field)
+    }
+
+    /// The whole words that stand for the name without being it.
+    fn respellings(&self, text: &str) -> Vec<Range<usize>> {
+        let name = &self.request.name;
+        let mut found: Vec<_> = self.words[1..].iter().flat_map(|word| word.matches(text)).collect();
+        if let Some(separator) = self.lookup_separator() {
+            let mut examined = 0;
+            for start in memmem::find_iter(text.as_bytes(), name) {
+                if start >= examined {
+                    let word = self.language.spelling.widen(text, start..start + name.len());
+                    let parts = || text[word.clone()].split(separator);
+                    // A name such as `__total__` is the language's own, and no lookup.
+                    let is_lookup = word.len() > name.len() && !parts().any(str::is_empty);
+                    examined = word.end;
+                    found.extend((is_lookup && parts().any(|part| part == name)).then_some(word.clone()));
+                }
+            }
+        }
+        found
+    }
+}
+
+/// The insides of a page's `<script>` elements, in order.
+fn scripts(page: &str) -> Vec<Range<usize>> {
+    let (mut scripts, mut from) = (Vec::new(), 0);
+    while let Some(start) = page[from..].find("<script").map(|at| from + at) {
+        from = page[start..].find("</script").map_or(page.len(), |at| start + at);
+        scripts.push(page[start..from].find('>').map_or(from, |at| start + at)..from);
+    }
+    scripts
+}
+
+fn placed(file: &std::path::Path, text: &str, mut found: Vec<(usize, Mention)>) -> Option<InFile> {
+    found.sort_by_key(|(offset, _)| *offset);
+    let mut cursor = Cursor::default();
+    let found: Vec<_> = found.into_iter().map(|(at, mention)| (cursor.advance(text, at), mention)).collect();
+    (!found.is_empty()).then(|| (file.to_path_buf(), found))
+}

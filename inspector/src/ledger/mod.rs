@@ -1,0 +1,195 @@
+//! The facts of syntax that the ledger asks for.
+
+pub mod computed;
+mod elsewhere;
+pub mod mentions;
+pub mod prose;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+pub use elsewhere::TextFile;
+use protocol::Position;
+use protocol::inspect::{Found, Role};
+use protocol::ledger::{Describe, Examine, FindMixers, Form, Mention, ObjectToName, Profile, Site, Sort};
+use rayon::prelude::*;
+use tree_sitter::{Node, Tree};
+
+use crate::outline::Outline;
+use crate::source::Source;
+use crate::syntax::Trail;
+use crate::words::Word;
+use crate::workspace::Workspace;
+
+/// What a language knows beyond its outline. Without it, the ledger goes by roles alone.
+pub struct Evidence {
+    pub parse: fn(&Path, &str) -> Option<Tree>,
+    /// Completes the sites of the matches that start at some offsets.
+    pub examine: fn(&Parsed, &mut [(usize, Site)]),
+    /// `None` unless the name at the end of the trail is declared there.
+    pub describe: fn(&Parsed, &Trail) -> Option<Profile>,
+    /// Completes "NEW_NAME …" with why the matches would come to mean something else.
+    pub object: fn(&ObjectToName, &[Match]) -> Option<String>,
+    /// For a name among a class's bases: where the class's name starts, and how many bases it has.
+    pub heir: fn(&Trail) -> Option<(usize, usize)>,
+    pub reflection: computed::Reflection,
+    /// Programs that a script's first line may name.
+    pub interpreters: &'static [&'static str],
+    pub line_comment: &'static str,
+    /// Joins a field's name to others in a framework's lookups, as in `cart__total`.
+    pub lookup_separator: Option<&'static str>,
+}
+
+pub type Match<'a> = (&'a Parsed<'a>, Trail<'a>);
+
+pub struct Parsed<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+    pub outline: &'a Outline,
+    pub tree: Tree,
+}
+
+impl<'a> Parsed<'a> {
+    fn of(source: &'a Source) -> Option<(Self, &'static Evidence)> {
+        let (text, outline) = source.parsed().ok()?;
+        Some((Self { path: &source.path, text, outline, tree: source.tree()? }, source.language.evidence?))
+    }
+
+    pub fn trail(&self, offset: usize) -> Trail<'_> {
+        Trail::to(&self.tree, offset)
+    }
+
+    pub fn text_of<'t>(&self, node: impl Into<Option<Node<'t>>>) -> &'a str {
+        node.into().map_or("", |node| &self.text[node.byte_range()])
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        self.outline.position(self.text, offset)
+    }
+
+    pub fn start_of(&self, node: Node) -> Position {
+        self.position(node.start_byte())
+    }
+}
+
+/// Works on each file's places in parallel. A file that cannot be parsed gives `unknown` for each.
+fn per_file<T: Send + Sync + Clone>(
+    workspace: &mut Workspace,
+    files: &[(PathBuf, Vec<Position>)],
+    unknown: T,
+    work: impl Fn(&Source, &[Position]) -> Option<Vec<T>> + Sync,
+) -> Vec<Vec<T>> {
+    let files: Vec<_> = files.iter().map(|(path, places)| (workspace.source(path), places)).collect();
+    let answer = |source: Option<&Source>, places: &[Position]| {
+        source.and_then(|source| work(source, places)).unwrap_or_else(|| vec![unknown.clone(); places.len()])
+    };
+    files.par_iter().map(|(source, places)| answer(source.as_deref(), places)).collect()
+}
+
+pub fn examine(workspace: &mut Workspace, request: &Examine) -> Vec<Vec<Site>> {
+    per_file(workspace, &request.files, Site::plain(Role::Unknown), |source, places| {
+        source.remembered_sites(places, |places| sites(source, places))
+    })
+}
+
+fn sites(source: &Source, places: &[Position]) -> Option<Vec<Site>> {
+    let (text, outline) = source.parsed().ok()?;
+    let by_outline = |&place: &Position| {
+        let syntax = outline.syntax(text, place);
+        let form = match syntax.role {
+            Role::Text => Form::Text(Mention::Prose),
+            _ => Form::Plain,
+        };
+        let site = Site { form, meaning: syntax.meaning, ..Site::plain(syntax.role) };
+        (outline.offset(text, place).unwrap_or(text.len()), site)
+    };
+    let mut sites: Vec<_> = places.iter().map(by_outline).collect();
+    if let Some((file, evidence)) = Parsed::of(source) {
+        (evidence.examine)(&file, &mut sites);
+    }
+    Some(sites.into_iter().map(|(_, site)| site).collect())
+}
+
+pub fn describe(workspace: &mut Workspace, request: &Describe) -> Vec<Vec<Profile>> {
+    per_file(workspace, &request.files, Profile::default(), |source, places| {
+        let (text, outline) = source.parsed().ok()?;
+        let parsed = Parsed::of(source);
+        let by_syntax = |place| {
+            let (file, evidence) = parsed.as_ref()?;
+            (evidence.describe)(file, &file.trail(outline.offset(text, place)?))
+        };
+        let by_outline = |place| {
+            let declaration = outline.declaration_at(&source.path, text, place)?;
+            let sort = match (declaration.member, declaration.kind.as_str()) {
+                (true, "method" | "constructor") => Sort::Method,
+                (true, _) => Sort::Field,
+                (false, "function") => Sort::Function,
+                (false, "variable" | "constant") => Sort::Variable,
+                (false, _) => Sort::Class,
+            };
+            Some(Profile { sort, ..Profile::default() })
+        };
+        Some(places.iter().map(|&at| by_syntax(at).or_else(|| by_outline(at)).unwrap_or_default()).collect())
+    })
+}
+
+pub fn object_to_name(workspace: &mut Workspace, request: &ObjectToName) -> Option<String> {
+    let sources: Vec<_> =
+        request.files.iter().filter_map(|(path, places)| Some((workspace.source(path)?, places))).collect();
+    let parsed: Vec<_> =
+        sources.iter().filter_map(|(source, places)| Some((Parsed::of(source)?, *places))).collect();
+    let mut trails = Vec::new();
+    for ((file, _), places) in &parsed {
+        let offsets = places.iter().filter_map(|&place| file.outline.offset(file.text, place));
+        trails.extend(offsets.map(|offset| (file, file.trail(offset))));
+    }
+    (parsed.first()?.0.1.object)(request, &trails)
+}
+
+pub fn mixers(workspace: &mut Workspace, request: &FindMixers) -> Result<Option<Found<(PathBuf, Position)>>> {
+    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let (mut pending, mut seen) = (vec![request.class.clone()], HashSet::from([request.class.clone()]));
+    let mut mixers = BTreeSet::new();
+    while let Some(class) = pending.pop() {
+        let word = Word::new(&class, files.language.spelling);
+        let sources = files.sources.par_iter().filter(|source| source.may_hold(&word));
+        let found: Vec<_> =
+            sources.flat_map_iter(|source| heirs(source, &word).unwrap_or_default()).collect();
+        for Heir { name, place, bases } in found {
+            mixers.extend((bases > 1).then_some(place));
+            pending.extend(seen.insert(name.clone()).then_some(name));
+        }
+    }
+    // The search for the member itself names the files that cannot be read.
+    Ok(Some(Found { items: mixers.into_iter().collect(), skipped: Vec::new() }))
+}
+
+struct Heir {
+    name: String,
+    place: (PathBuf, Position),
+    bases: usize,
+}
+
+fn heirs(source: &Source, class: &Word) -> Option<Vec<Heir>> {
+    /// A class's header is seldom longer.
+    const HEADER_BYTES: usize = 400;
+    let text = source.text_to_scan(class).ok()?;
+    let follows_keyword =
+        |at: usize| text[text.ceil_char_boundary(at.saturating_sub(HEADER_BYTES))..at].contains("class ");
+    let places: Vec<_> =
+        class.matches(text).map(|found| found.start).filter(|at| follows_keyword(*at)).collect();
+    let (file, evidence) = Parsed::of(Some(source).filter(|_| !places.is_empty())?)?;
+    let heir = |at: usize| {
+        let (start, bases) = (evidence.heir)(&file.trail(at))?;
+        let name = text[source.language.spelling.widen(text, start..start)].to_owned();
+        Some(Heir { name, place: (source.path.clone(), file.position(start)), bases })
+    };
+    Some(places.into_iter().filter_map(heir).collect())
+}
+
+/// Whether the file lies in a directory, or has a name, that marks tests.
+pub fn is_named_as_test(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.starts_with("test") || stem.ends_with("_test") || stem == "conftest"
+}

@@ -1,0 +1,254 @@
+//! The facts of syntax from which the ledger judges a symbol's matches.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Position;
+use crate::inspect::{Role, Scope};
+
+/// What surrounds each of some matches. The answer has the same shape as `files`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Examine {
+    pub files: Vec<(PathBuf, Vec<Position>)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Site {
+    pub role: Role,
+    pub form: Form,
+    /// Matches in one file that share this are sure to mean the same symbol.
+    pub meaning: Option<u64>,
+    /// Known where a language's scopes can be read from its syntax.
+    pub variable: Option<Variable>,
+    pub receiver: Option<Receiver>,
+}
+
+/// What a member is plainly taken from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Receiver {
+    /// The prototype of the class that is named there, or its instance in its own code.
+    Own(Position),
+    /// The result of calling what is named there.
+    Made(Position),
+}
+
+impl Site {
+    pub const fn plain(role: Role) -> Self {
+        Self { role, form: Form::Plain, meaning: None, variable: None, receiver: None }
+    }
+}
+
+/// All bindings of one name in one scope.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Variable {
+    /// Tells the scopes of a file apart. It is 0 for the module's.
+    pub scope: u32,
+    /// An import may bind it, so it may stand for a symbol of another file.
+    pub is_imported: bool,
+}
+
+/// What the code does with a match.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Form {
+    /// Nothing that hands the symbol to other code: a declaration, an import, a type, a receiver.
+    Plain,
+    /// It is stored or passed on, and may then be used under any name.
+    Value,
+    /// `spreads` is for `f(**options)`.
+    Called {
+        spreads: bool,
+    },
+    /// The class whose name is at `heir` inherits from it.
+    Base {
+        heir: Position,
+    },
+    /// It declares a parameter that a keyword can set. `function` is the name that callers use.
+    Parameter {
+        function: Position,
+    },
+    /// It names an argument in a call.
+    Keyword {
+        callee: Option<Position>,
+        collector: Option<Collector>,
+    },
+    /// It is both a variable and a key, as in `{ a }`.
+    Shorthand,
+    /// A key of what a test supplies in a module's place. The path has no extension.
+    Mocked {
+        module: Option<PathBuf>,
+    },
+    Text(Mention),
+}
+
+/// A well-known callee that takes any keyword.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Collector {
+    /// It keeps them, to be passed on or spread later, as `dict` and `partial` do.
+    Keys,
+    /// It makes them attributes, as `Mock` does.
+    Attributes,
+}
+
+/// How a name stands in something other than code.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mention {
+    /// In a comment, a document or a sentence, or as a label that nothing looks up.
+    Prose,
+    /// A string or a setting's value that is just the name.
+    Exact,
+    /// A key of data.
+    Key,
+    /// After the module or object that holds it, as in `shop.cli:run`.
+    Path { qualifier: String },
+    /// Before one of its own members, as in `cart.total`.
+    Head,
+    /// A named hole in a route, an option or a format, as in `<int:id>`.
+    Slot,
+    /// In a template's code.
+    Template { is_member: bool },
+    /// In an interpreter session that a test runner may replay.
+    Example,
+    /// In a script of the symbol's language, which has no extension.
+    Script,
+    /// In the source of another language.
+    Foreign,
+    /// Under a spelling that the language or a framework derives, as `_Cart__total` or `cart__total`.
+    Respelled,
+    /// A string from which a name is built at run time, and the symbol's name fits it.
+    Computed,
+}
+
+/// What some declarations are. The answer has the same shape as `files`.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Describe {
+    pub files: Vec<(PathBuf, Vec<Position>)>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Profile {
+    pub sort: Sort,
+    pub visibility: Visibility,
+    /// The class, type or object literal of a member.
+    pub owner: Option<Owner>,
+    /// For a parameter that a keyword can set: the name that its function's callers use.
+    pub function: Option<Position>,
+    /// A function or class that takes keywords which it does not declare.
+    pub collects_keywords: bool,
+    /// A class whose own code spreads keywords into its constructor, or into its base's.
+    pub spreads_keywords: bool,
+    /// A decorator hands it, or its function, to other code.
+    pub is_registered: bool,
+    /// Its name has the form by which base classes commonly find a method, as `visit_Call`.
+    pub is_hook: bool,
+    /// Other words that stand for it.
+    pub spellings: Vec<String>,
+    /// Why a framework may find it by its name, completing "It may be found by its name: …".
+    pub convention: Option<String>,
+    /// The language or its library calls it where it is not named.
+    pub is_implicit: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sort {
+    Local,
+    /// One that a keyword can set. Any other is a local.
+    Parameter,
+    Function,
+    Class,
+    Variable,
+    Method,
+    Field,
+    /// A field that code reaches by a string.
+    Key,
+    #[default]
+    Unknown,
+}
+
+impl Sort {
+    pub fn is_member(self) -> bool {
+        matches!(self, Self::Method | Self::Field | Self::Key)
+    }
+
+    pub fn is_top_level(self) -> bool {
+        matches!(self, Self::Function | Self::Class | Self::Variable)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Visibility {
+    /// In this part of its file.
+    Within(Range<Position>),
+    File,
+    #[default]
+    Everywhere,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owner {
+    /// Where its name starts, or the type or literal itself if it has none.
+    pub position: Position,
+    pub name: Option<String>,
+    pub kind: OwnerKind,
+    /// Those that it declares itself.
+    pub members: Vec<String>,
+    /// The members that a value must have to pass for it.
+    pub required: Vec<String>,
+    /// The names of its bases, other than those that only mark it, as `Generic` does.
+    pub bases: Vec<Position>,
+    /// It may have members that it does not list, by inheriting or spreading.
+    pub is_open: bool,
+    /// Its fields are also handled as data, by their names.
+    pub is_data: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OwnerKind {
+    /// Only its instances and its heirs' pass for it.
+    Nominal,
+    /// The same, with a constructor that takes each field as a keyword.
+    Record,
+    /// Whatever has its members passes for it.
+    Structural,
+    Literal,
+    /// Its instances are classes.
+    Metaclass,
+    /// A function whose `prototype` holds the members. No compiler links their uses.
+    Constructor,
+}
+
+/// Where a name stands outside its language's source files, and where those derive or compute it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindMentions {
+    pub scope: Scope,
+    pub name: String,
+    pub sort: Sort,
+    pub spellings: Vec<String>,
+    /// Search only this file.
+    pub only: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Mentions {
+    pub files: Vec<(PathBuf, Vec<(Position, Mention)>)>,
+    /// How many source files of the language, and how many other text files, there were to search.
+    pub sources: usize,
+    pub others: usize,
+}
+
+/// The classes with several bases that descend from a class, going by names alone.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindMixers {
+    pub scope: Scope,
+    pub class: String,
+}
+
+/// Why the matches would come to mean something else under a new name, if they would.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ObjectToName {
+    pub files: Vec<(PathBuf, Vec<Position>)>,
+    pub old: String,
+    pub new: String,
+    pub sort: Sort,
+}
