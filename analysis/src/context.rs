@@ -1,4 +1,5 @@
-//! One attempt at one answer: its way to the supervisor, its deadline and its gaps.
+//! One attempt at one answer: its way to the supervisor, its deadline, and the gaps of the piece of work
+//! that it was made for.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use tokio::time::{Instant, timeout_at};
 
 use crate::Memo;
-use crate::gaps::Gaps;
+use crate::gaps::{Gaps, Noted};
 
 /// The time kept after the deadline for putting a partial answer together.
 const WRAP_UP: Duration = Duration::from_secs(3);
@@ -34,13 +35,13 @@ pub trait Backend: Send + Sync {
 pub struct Context {
     backend: Arc<dyn Backend>,
     pub(crate) memo: Arc<Memo>,
-    pub(crate) layout: Layout,
+    pub(crate) layout: Arc<Layout>,
     pub(crate) revision: Option<u64>,
     /// The directory that relative paths and workspace searches are narrowed to.
     pub(crate) focus: Option<PathBuf>,
     deadline: Instant,
-    changed: AtomicBool,
-    wrote: AtomicBool,
+    changed: Arc<AtomicBool>,
+    wrote: Arc<AtomicBool>,
     gaps: Mutex<Gaps>,
 }
 
@@ -49,7 +50,35 @@ impl Context {
         let (layout, revision) =
             timeout_at(deadline, survey(&*backend)).await.map_err(|_| out_of_time())??;
         let (changed, wrote, gaps) = Default::default();
-        Ok(Self { backend, memo, layout, revision, focus: None, deadline, changed, wrote, gaps })
+        Ok(Self {
+            backend,
+            memo,
+            layout: Arc::new(layout),
+            revision,
+            focus: None,
+            deadline,
+            changed,
+            wrote,
+            gaps,
+        })
+    }
+
+    /// Runs a piece of work against a collector of its own, and returns its gaps with its result. Pieces
+    /// that run at the same time cannot see each other's gaps.
+    pub async fn collect<T>(&self, work: impl AsyncFnOnce(&Self) -> T) -> Noted<T> {
+        let own = Self {
+            backend: self.backend.clone(),
+            memo: self.memo.clone(),
+            layout: self.layout.clone(),
+            revision: self.revision,
+            focus: self.focus.clone(),
+            deadline: self.deadline,
+            changed: self.changed.clone(),
+            wrote: self.wrote.clone(),
+            gaps: Mutex::default(),
+        };
+        let value = work(&own).await;
+        Noted::new(value, own.gaps.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     pub async fn focus_on(&mut self, dir: &Path) -> Result<()> {

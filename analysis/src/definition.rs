@@ -69,7 +69,7 @@ async fn is_after_keyword(cx: &Context, spot: &Spot) -> Result<bool> {
 async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spot>> {
     let cx = server.cx;
     // Only its files matter here: a doubt about a use is none about an implementation.
-    let audit = cx.apart(audit(cx, target)).await.0?;
+    let audit = cx.collect(async |cx| audit(cx, target).await).await.ignoring_gaps()?;
     let scope =
         Scope { language: target.language.clone(), projects: cx.projects_around(&target.spot.file).await? };
     let mut open: BTreeSet<_> = audit.files.into_iter().collect();

@@ -20,6 +20,41 @@ pub struct Gap {
     pub reason: Shown,
 }
 
+impl Gap {
+    pub(crate) fn new(reason: impl std::fmt::Display) -> Self {
+        Self { reason: Shown::line(reason).clipped(MAX_REASON_BYTES) }
+    }
+}
+
+/// The result of a piece of work, with its gaps. The result cannot be had without deciding what becomes
+/// of them.
+#[must_use]
+pub struct Noted<T> {
+    value: T,
+    gaps: Gaps,
+}
+
+impl<T> Noted<T> {
+    pub(crate) fn new(value: T, gaps: Gaps) -> Self {
+        Self { value, gaps }
+    }
+
+    /// Makes the gaps those of the work that `cx` belongs to.
+    pub fn merge_into(self, cx: &Context) -> T {
+        cx.note().merge(self.gaps);
+        self.value
+    }
+
+    pub fn split(self, cx: &Context) -> (T, Vec<Gap>) {
+        (self.value, cx.worded(&self.gaps))
+    }
+
+    /// For work whose gaps say nothing about the answer. The caller's comment gives the reason.
+    pub fn ignoring_gaps(self) -> T {
+        self.value
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Gaps {
     reasons: Vec<String>,
@@ -37,6 +72,31 @@ pub(crate) struct Gaps {
 }
 
 impl Gaps {
+    fn merge(&mut self, other: Self) {
+        let Self {
+            reasons,
+            skipped,
+            missing,
+            notices,
+            involved,
+            dropped,
+            every_notice_matters,
+            is_syntactic,
+        } = other;
+        reasons.into_iter().for_each(|reason| self.add(reason));
+        for (reason, files) in skipped {
+            self.skipped.entry(reason).or_default().extend(files);
+        }
+        for (language, packages) in missing {
+            self.missing.entry(language).or_default().extend(packages);
+        }
+        self.hear(notices, std::iter::empty());
+        self.involved.extend(involved);
+        self.dropped += dropped;
+        self.every_notice_matters |= every_notice_matters;
+        self.is_syntactic |= is_syntactic;
+    }
+
     pub(crate) fn add(&mut self, reason: String) {
         if !self.reasons.contains(&reason) {
             self.reasons.push(reason);
@@ -81,18 +141,12 @@ impl Context {
         self.note().add(reason);
     }
 
-    /// Does work whose gaps are not the answer's, and tells whether it had any. No other work may be
-    /// under way meanwhile.
-    pub(crate) async fn apart<T>(&self, work: impl Future<Output = T>) -> (T, bool) {
-        let own = std::mem::take(&mut *self.note());
-        let result = work.await;
-        let had_gaps = !self.gaps().is_empty();
-        *self.note() = own;
-        (result, had_gaps)
+    /// The gaps of this piece of work so far.
+    pub fn gaps(&self) -> Vec<Gap> {
+        self.worded(&self.note())
     }
 
-    pub fn gaps(&self) -> Vec<Gap> {
-        let gaps = self.note();
+    fn worded(&self, gaps: &Gaps) -> Vec<Gap> {
         let mut reasons = gaps.reasons.clone();
         if self.files_changed() {
             reasons.push(
@@ -140,10 +194,7 @@ impl Context {
                 first_of(MAX_CONFIGURATIONS, files.iter())
             ));
         }
-        reasons
-            .into_iter()
-            .map(|reason| Gap { reason: Shown::line(reason).clipped(MAX_REASON_BYTES) })
-            .collect()
+        reasons.into_iter().map(Gap::new).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use protocol::search::{EntryKind, Fold, Slice};
 use protocol::{Code, Error, Result};
 
 use crate::gaps::first_of;
-use crate::{Context, Files, Place, Symbol, Target};
+use crate::{Context, Files, Noted, Place, Symbol, Target};
 
 const MAX_HINTS: usize = 5;
 const MAX_TYPOS: usize = 2;
@@ -23,7 +23,8 @@ impl Context {
             (Err(error), Some(symbol))
                 if error.code == Code::SymbolNotFound && symbol.len() <= MAX_SYMBOL_BYTES =>
             {
-                let (found, _) = self.apart(self.similar_symbols(symbol, place.file.as_deref())).await;
+                let found =
+                    self.collect(async |cx| cx.similar_symbols(symbol, place.file.as_deref()).await).await;
                 Err(hinted(error, found))
             }
             (other, _) => other,
@@ -35,7 +36,7 @@ impl Context {
         if error.code != Code::FileNotFound {
             return error;
         }
-        hinted(error, self.apart(self.similar_files(file)).await.0)
+        hinted(error, self.collect(async |cx| cx.similar_files(file).await).await)
     }
 
     async fn similar_symbols(&self, symbol: &str, file: Option<&Path>) -> Result<Vec<String>> {
@@ -84,9 +85,9 @@ impl Context {
     }
 }
 
-/// A search for hints that fails leaves the error as it is.
-fn hinted(error: Error, hints: Result<Vec<String>>) -> Error {
-    match hints.ok().filter(|hints| !hints.is_empty()) {
+/// A search for hints that fails leaves the error as it is. Hints claim no completeness.
+fn hinted(error: Error, hints: Noted<Result<Vec<String>>>) -> Error {
+    match hints.ignoring_gaps().ok().filter(|hints| !hints.is_empty()) {
         Some(hints) => error.code.because(format!(
             "{}. Did you mean {}?",
             error.message.trim_end_matches('.'),

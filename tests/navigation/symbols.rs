@@ -52,12 +52,15 @@ fn the_shortcuts_print_text() {
     let print = |args: &[&str]| succeed(&mut sandbox.command(args));
     assert_eq!(
         print(&["def", "orders.py:4:12"]),
-        "1 definition of `gross`. Complete.\nprices.py\n  9:5 def gross(cents: int) -> int:\n    |     \"\"\"Adds the \
+        "1 definition of `gross`. Complete. Asked the language server.\nprices.py\n  9:5 def gross(cents: int) -> int:\n    |     \"\"\"Adds the \
          tax.\"\"\"\n    |     tax = Tax()\n    |     return cents + tax.rate()\n"
     );
     assert!(print(&["hover", "cart.ts:5"]).contains("function log(text: string): void"));
     assert!(print(&["outline", "prices.py"]).contains("  1:7 class Tax\n    2:9 method rate\n"));
-    assert_eq!(print(&["refs", "gross", "--count"]), "3 references to `gross` in 2 files. Complete.\n");
+    assert_eq!(
+        print(&["refs", "gross", "--count"]),
+        "3 references to `gross` in 2 files. Complete. Judged every match of the name.\n"
+    );
 }
 
 #[test]

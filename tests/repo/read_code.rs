@@ -10,7 +10,7 @@ fn a_range_of_any_text_file() {
     sandbox.root.write("image.png", "\0");
     let mut host = sandbox.serve(&[]);
     let text = host.text("read_code", json!({"file": "my notes.md", "endLine": 2}));
-    assert_eq!(text, "2 lines of 3 in my notes.md. Complete.\n1|one\n2|\ttwo\\u{1b}[2J");
+    assert_eq!(text, "2 lines of 3 in my notes.md. Complete. Read from disk.\n1|one\n2|\ttwo\\u{1b}[2J");
     let mut read = |arguments| host.call("read_code", arguments);
     assert_eq!(
         each(&read(json!({"file": "my notes.md", "startLine": 3, "endLine": 9}))["lines"], "text"),

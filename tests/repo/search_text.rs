@@ -44,7 +44,7 @@ fn context_shows_each_line_once() {
     sandbox.root.write("a.txt", "1\n2\nhit\n4\nhit\n6\n7\n");
     let text = sandbox.serve(&[]).text("search_text", json!({"pattern": "hit", "context": 1}));
     let lines = "a.txt\n  2- 2\n  3:1 hit\n  4- 4\n  5:1 hit\n  6- 6";
-    assert_eq!(text, format!("2 matching lines in 1 of 1 file. Complete.\n{lines}"));
+    assert_eq!(text, format!("2 matching lines in 1 of 1 file. Complete. Searched 1 file.\n{lines}"));
 }
 
 #[test]

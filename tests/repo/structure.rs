@@ -10,7 +10,7 @@ fn each_format_lists_what_is_not_ignored() {
     sandbox.root.link("up\x1b", "..");
     let mut host = sandbox.serve(&[]);
     let tree = "\
-5 files, 9 B (1 go, 1 python). Complete.
+5 files, 9 B (1 go, 1 python). Complete. Listed 5 files.
 .env (secret)
 .gitignore (4 B)
 src/
@@ -20,7 +20,10 @@ src/
 up\\u{1b} (symlink)";
     assert_eq!(host.text("get_repo_structure", json!({"format": "tree"})), tree);
     let simple = host.text("get_repo_structure", json!({"path": "src", "format": "simple", "depth": 1}));
-    assert!(simple.ends_with("with 1 folder folded. Complete.\nsrc/b.py\nsrc/lib/ (1 file)"), "{simple}");
+    assert!(
+        simple.ends_with("with 1 folder folded. Complete. Listed 2 files.\nsrc/b.py\nsrc/lib/ (1 file)"),
+        "{simple}"
+    );
 
     let arguments = json!({"path": sandbox.root.path("src/lib")});
     let entry = r#"{"path":"src/lib/a.go","type":"file","language":"go","bytes":4}"#;

@@ -145,10 +145,10 @@ fn holds(parts: &Parts, spot: &Spot) -> bool {
 async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<Unused>> {
     let first = &parts[0].0.declaration;
     let target = Target { language: language.into(), spot: first.into(), name: Some(first.name.clone()) };
-    let (audit, has_gaps) = match cx.apart(audit(cx, &target)).await {
+    let (audit, has_gaps) = match cx.collect(async |cx| audit(cx, &target).await).await.split(cx) {
         (Err(error), _) if error.code == Code::SymbolNotFound => return Ok(None),
         (Ok(_), _) if cx.is_late() => return Err(out_of_time()),
-        (audit, has_gaps) => (audit?, has_gaps),
+        (audit, gaps) => (audit?, !gaps.is_empty()),
     };
     let others: Vec<_> =
         audit.verified.difference(&audit.listed).filter(|spot| !holds(parts, spot)).cloned().collect();

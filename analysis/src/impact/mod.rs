@@ -67,7 +67,7 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
             frontier.truncate(room);
         }
         audits += frontier.len();
-        frontier = search.expand(frontier, Some(level)).await?;
+        frontier = search.expand(cx, frontier, Some(level)).await?;
     }
     let mut room = MAX_AUDITS_FOR_TESTS;
     for _ in depth..MAX_TEST_DEPTH {
@@ -76,7 +76,9 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
         }
         frontier.truncate(room);
         room -= frontier.len();
-        frontier = cx.apart(search.expand(frontier, None)).await.0.unwrap_or_default();
+        // This goes beyond the depth asked for, only to find a test.
+        let further = cx.collect(async |cx| search.expand(cx, frontier, None).await).await;
+        frontier = further.ignoring_gaps().unwrap_or_default();
     }
     search.find_tests().await?;
 
@@ -125,8 +127,8 @@ struct Search<'a> {
 
 impl Search<'_> {
     /// Returns the symbols that use these. Without a depth, only the files reached are recorded.
-    async fn expand(&mut self, symbols: Vec<Named>, depth: Option<u32>) -> Result<Vec<Named>> {
-        let (cx, mut next) = (self.cx, Vec::new());
+    async fn expand(&mut self, cx: &Context, symbols: Vec<Named>, depth: Option<u32>) -> Result<Vec<Named>> {
+        let mut next = Vec::new();
         for Named { symbol: callee, target } in symbols {
             let audit = match audit(cx, &target).await {
                 Err(error) if cx.is_late() || error.code == Code::SymbolNotFound => {

@@ -32,7 +32,11 @@ pub async fn find_uses(cx: &Context, names: &BTreeSet<Undeclared>, impact: &mut 
         let matches =
             cx.find_in_role(&scope, name, |role| matches!(role, Role::Name | Role::Member | Role::Import));
         let dangling = dangling(&server, matches.await?).await?;
-        let faulty = cx.apart(faulty_lines(&server, &dangling)).await.0?;
+        // A line that could not be checked is not faulted, so its match is doubted below.
+        let faulty = cx
+            .collect(async |cx| faulty_lines(&cx.server(language, file), &dangling).await)
+            .await
+            .ignoring_gaps()?;
         let is_faulted = |spot: &Spot| faulty.contains(&spot.line_start());
         let mut imports = cx.with_role(dangling.clone(), |role| role == Role::Import).await?;
         imports.retain(is_faulted);

@@ -43,7 +43,9 @@ impl Context {
         let Some(file) = &place.file else {
             return match (symbol, place.line.or(place.column)) {
                 // Files that the search passed over say nothing about the symbol that it found.
-                (Some(symbol), None) => self.apart(self.by_name_anywhere(symbol)).await.0,
+                (Some(symbol), None) => {
+                    self.collect(async |cx| cx.by_name_anywhere(symbol).await).await.ignoring_gaps()
+                }
                 (_, Some(_)) => invalid("`line` and `column` need a `file`"),
                 (None, None) => invalid("give `symbol`, or `file` with `line` and `column`"),
             };

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use analysis::{Caller, Context, Impact, Spot, Subject, Symbol};
+use analysis::{Caller, Context, Covered, Impact, Spot, Status, Subject, Symbol};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -62,7 +62,8 @@ impl Tool for AnalyzeImpact {
                 ));
             }
         };
-        let impact = analysis::impact(cx, subject, self.depth.unwrap_or(1)).await?;
+        let depth = self.depth.unwrap_or(1);
+        let impact = analysis::impact(cx, subject, depth).await?;
         let reasons: Vec<_> =
             impact.reasons.iter().map(|reason| Shown::line(reason).clipped(MAX_REASON_BYTES)).collect();
         let preface: String = reasons.iter().map(|reason| format!("* {reason}\n")).collect();
@@ -89,7 +90,8 @@ impl Tool for AnalyzeImpact {
             count(impact.callers.len(), "caller"),
             count(impact.tests.len(), "test file"),
         );
-        Ok(Answer::new(summary, preface + &body, fields))
+        let status = Status::complete(Covered::one(format!("Followed uses to depth {depth}")));
+        Ok(Answer::new(status, summary, preface + &body, fields))
     }
 }
 

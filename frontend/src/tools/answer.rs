@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use analysis::Gap;
+pub use analysis::count;
+use analysis::{Gap, Status};
 use protocol::{Error, Shown};
 use serde_json::{Map, Value, json};
 
@@ -12,6 +13,7 @@ const MAX_SUMMARY_BYTES: usize = 400;
 const MAX_ERROR_BYTES: usize = 4000;
 
 pub struct Answer {
+    status: Status,
     summary: Shown,
     pub body: String,
     fields: Map<String, Value>,
@@ -27,18 +29,22 @@ pub struct Outcome {
 
 impl Answer {
     /// `summary` has no full stop, and `fields` is an object.
-    pub fn new(summary: impl std::fmt::Display, body: String, fields: Value) -> Self {
+    pub fn new(status: Status, summary: impl std::fmt::Display, body: String, fields: Value) -> Self {
         let Value::Object(fields) = fields else { unreachable!("an answer's fields are an object") };
-        Self { summary: Shown::line(summary).clipped(MAX_SUMMARY_BYTES), body, fields }
+        Self { status, summary: Shown::line(summary).clipped(MAX_SUMMARY_BYTES), body, fields }
     }
 
+    /// `gaps` are those of the work that made the answer.
     pub fn finish(mut self, gaps: Vec<Gap>, warning: Option<Shown>) -> Outcome {
-        let status = if gaps.is_empty() { "Complete." } else { "Incomplete:" };
+        let status = self.status.with_gaps(gaps);
+        let (covered, gaps) = (status.covered(), status.gaps());
+        let status = covered.map_or("Incomplete:".into(), |covered| format!("Complete. {covered}"));
         let warning_line =
             warning.as_ref().map(|warning| format!("Warning: {warning}\n")).unwrap_or_default();
-        let text = format!("{}. {status}\n{}{warning_line}{}", self.summary, gap_lines(&gaps), self.body);
+        let text = format!("{}. {status}\n{}{warning_line}{}", self.summary, gap_lines(gaps), self.body);
         self.fields.extend(warning.map(|warning| ("warning".into(), json!(warning))));
-        self.fields.insert("complete".into(), gaps.is_empty().into());
+        self.fields.insert("complete".into(), covered.is_some().into());
+        self.fields.insert("covered".into(), json!(covered));
         self.fields.insert("gaps".into(), json!(gaps));
         Outcome { text: text.trim_end().into(), object: self.fields.into(), error: None, wrote: false }
     }
@@ -109,10 +115,4 @@ pub fn leaving_out(separate_projects: usize) -> String {
 /// A variant as the object spells it.
 pub fn word(variant: impl serde::Serialize) -> String {
     json!(variant).as_str().unwrap_or_default().into()
-}
-
-/// "1 file", "2 files".
-pub fn count(number: usize, noun: &str) -> String {
-    let ending = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{number} {noun}{}", if number == 1 { "" } else { ending })
 }

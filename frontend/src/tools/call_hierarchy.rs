@@ -1,4 +1,4 @@
-use analysis::{Context, Direction, Edge, Hierarchy, Node};
+use analysis::{Context, Covered, Direction, Edge, Hierarchy, Node, Status};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -81,7 +81,11 @@ impl Tool for CallHierarchy {
             "cursor": page.cursor,
             "callHierarchySetId": set_id,
         });
-        Ok(Answer::new(summary, page.text, fields))
+        let status = Status::complete(Covered::one(format!(
+            "Followed calls to depth {}",
+            self.max_depth.unwrap_or(1)
+        )));
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 }
 

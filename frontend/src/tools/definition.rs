@@ -1,4 +1,4 @@
-use analysis::{Context, Relation};
+use analysis::{Context, Covered, Relation, Status};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -55,7 +55,9 @@ impl Tool for Definition {
         });
         let page = window.fill(cx, rows);
         let fields = json!({"locations": page.values, "total": spots.len(), "precision": cx.precision(), "cursor": page.cursor});
+        let status = Status::complete(Covered::one("Asked the language server"));
         Ok(Answer::new(
+            status,
             format!("{} of {}", count(spots.len(), noun), subject(cx, &target)),
             page.text,
             fields,

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use analysis::{Context, Diagnostic, Severity};
+use analysis::{Context, Covered, Diagnostic, Severity, Status};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,7 +45,8 @@ impl Tool for Diagnostics {
             "files": checked,
             "cursor": page.cursor,
         });
-        Ok(Answer::new(summary, page.text, fields))
+        let status = Status::covering(Covered::many("Checked", checked, "file"), "No file was checked.");
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 }
 

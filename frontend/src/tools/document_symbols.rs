@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use analysis::{Context, Symbol};
+use analysis::{Context, Covered, Status, Symbol};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -32,6 +32,6 @@ impl Tool for DocumentSymbols {
             row.value["endLine"] = symbol.extent.end.line.saturating_add(1).into();
             row
         };
-        list(cx, &self.paging, &symbols, row)
+        list(cx, Status::complete(Covered::one("Outlined the whole file")), &self.paging, &symbols, row)
     }
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use analysis::{Context, Doubt, Unused};
+use analysis::{Context, Covered, Doubt, Status, Unused};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -45,7 +45,9 @@ impl Tool for FindDeadCode {
             count(examined, "symbol"),
             unused.len() - certain
         );
-        Ok(Answer::new(summary, page.text, fields))
+        let status =
+            Status::covering(Covered::many("Examined", examined, "symbol"), "No symbol was examined.");
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A scan's report as a tool's answer.
 
-use analysis::{Context, Finding, Report, Skip};
+use analysis::{Context, Covered, Finding, Report, Skip, Status};
 use protocol::Result;
 use protocol::scan::{BINARY, Mode, Sensitivity};
 use schemars::JsonSchema;
@@ -84,7 +84,11 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
         count(report.findings.len(), "finding"),
         count(report.totals.files as usize, "examined file")
     );
-    Ok(Answer::new(summary, page.text, fields))
+    let status = Status::covering(
+        Covered::many("Scanned", report.totals.files as usize, "file"),
+        "No file was examined.",
+    );
+    Ok(Answer::new(status, summary, page.text, fields))
 }
 
 /// A test file may hold the same finding on dozens of lines.

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use analysis::Context;
 use analysis::git::Repository;
+use analysis::{Context, Covered, Status};
 use protocol::git::Branch;
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
@@ -40,7 +40,8 @@ impl Tool for GitBranchStatus {
             "total": branches.len(),
             "cursor": page.cursor,
         });
-        Ok(Answer::new(summary, page.text, fields))
+        let status = Status::complete(Covered::one("Read every branch"));
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 }
 

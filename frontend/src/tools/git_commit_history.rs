@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use analysis::Context;
 use analysis::git::Repository;
+use analysis::{Context, Covered, Status};
 use protocol::git::{Filter, History, MAX_COMMITS};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
@@ -72,7 +72,8 @@ impl Tool for GitCommitHistory {
         }
         let summary = count(rows.len(), "commit");
         let commits: Vec<_> = rows.into_iter().map(|row| row.value).collect();
-        Ok(Answer::new(summary, text, json!({"commits": commits, "cursor": cursor})))
+        let status = Status::complete(Covered::one("Read the history"));
+        Ok(Answer::new(status, summary, text, json!({"commits": commits, "cursor": cursor})))
     }
 }
 

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use analysis::Context;
 use analysis::git::{Comparison, Repository};
+use analysis::{Context, Covered, Status};
 use protocol::git::{Detail, Side};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
@@ -66,6 +66,7 @@ impl Tool for GitCompareBranches {
         );
         fields["mergeBase"] = json!(merge_base.map(Shown::line));
         fields["counts"] = json!({OWN[0]: own[0].total, OWN[1]: own[1].total, "files": changes.len()});
-        Ok(Answer::new(summary, text, fields))
+        let status = Status::complete(Covered::one("Compared both histories and trees"));
+        Ok(Answer::new(status, summary, text, fields))
     }
 }

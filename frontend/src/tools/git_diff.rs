@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use analysis::Context;
 use analysis::git::{Repository, Span};
+use analysis::{Context, Covered, Status};
 use protocol::Result;
 use protocol::git::{Detail, Side};
 use schemars::JsonSchema;
@@ -59,7 +59,8 @@ impl Tool for GitDiff {
         (fields["total"], fields["added"], fields["removed"]) =
             (json!(changes.len()), json!(added), json!(removed));
         let summary = format!("{} changed {between}, +{added} -{removed}", count(changes.len(), "file"));
-        Ok(Answer::new(summary, text, fields))
+        let status = Status::complete(Covered::one("Compared both sides"));
+        Ok(Answer::new(status, summary, text, fields))
     }
 }
 

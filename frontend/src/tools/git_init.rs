@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use analysis::Context;
+use analysis::{Context, Covered, Status};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,6 +37,12 @@ impl Tool for GitInit {
         let branch = self.initial_branch.unwrap_or("main".into());
         let dir = analysis::init_repository(cx, self.path.as_deref(), branch.clone()).await?;
         let fields = json!({"applied": true, "path": cx.label(&dir), "branch": Shown::line(&branch)});
-        Ok(Answer::new(format!("Made a repository in {}, on {branch}", dir.display()), String::new(), fields))
+        let status = Status::complete(Covered::one("Wrote its files"));
+        Ok(Answer::new(
+            status,
+            format!("Made a repository in {}, on {branch}", dir.display()),
+            String::new(),
+            fields,
+        ))
     }
 }

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
-use analysis::Context;
 use analysis::git::{Entry, Repository};
-use protocol::git::{Change, Status};
+use analysis::{Context, Covered, Status};
+use protocol::git::{self, Change};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -52,8 +52,8 @@ pub async fn answer(
     let counts = [
         ("conflicted", of(|entry| entry.conflict.is_some())),
         ("staged", of(|entry| entry.staged.is_some())),
-        ("unstaged", of(|entry| entry.unstaged.is_some_and(|status| status != Status::Untracked))),
-        ("untracked", of(|entry| entry.unstaged == Some(Status::Untracked))),
+        ("unstaged", of(|entry| entry.unstaged.is_some_and(|status| status != git::Status::Untracked))),
+        ("untracked", of(|entry| entry.unstaged == Some(git::Status::Untracked))),
     ];
     let told: Vec<_> = counts.iter().filter(|(_, n)| *n > 0).map(|(kind, n)| format!("{n} {kind}")).collect();
     let operation = head.operation.as_deref().map(git_rows::name);
@@ -69,5 +69,6 @@ pub async fn answer(
     fields["operation"] = json!(operation);
     fields["total"] = json!(entries.len());
     fields["counts"] = counts.into_iter().collect();
-    Ok(Answer::new(summary, text, fields))
+    let status = Status::complete(Covered::one("Compared HEAD, the index and the working tree"));
+    Ok(Answer::new(status, summary, text, fields))
 }

@@ -1,6 +1,6 @@
 //! How the searches show what they found.
 
-use analysis::{Context, Spot, Surveyed};
+use analysis::{Context, Covered, Spot, Status, Surveyed};
 use protocol::search::{Hit, Hits};
 use protocol::{Result, Shown};
 use serde_json::json;
@@ -42,7 +42,11 @@ pub fn answer(cx: &Context, paging: Option<&Paging>, surveyed: Surveyed<Hits>, n
         count(found.files_searched.max(found.files_with_hits), "file"),
         leaving_out(separate_projects)
     );
-    Ok(Answer::new(summary, body, fields))
+    let status = Status::covering(
+        Covered::many("Searched", found.files_searched.max(found.files_with_hits), "file"),
+        "No file was searched.",
+    );
+    Ok(Answer::new(status, summary, body, fields))
 }
 
 /// The text shows each line once, where the contexts of neighbours overlap.

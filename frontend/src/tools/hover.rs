@@ -1,4 +1,4 @@
-use analysis::Context;
+use analysis::{Context, Covered, Status};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -38,7 +38,8 @@ impl Tool for Hover {
         let page = window.fill(cx, rows);
         let contents: String = page.values.iter().filter_map(|piece| piece.as_str()).collect();
         let summary = format!("Type and documentation of {}", subject(cx, &target));
-        Ok(Answer::new(summary, page.text, json!({"contents": contents, "cursor": page.cursor})))
+        let status = Status::complete(Covered::one("Asked the language server"));
+        Ok(Answer::new(status, summary, page.text, json!({"contents": contents, "cursor": page.cursor})))
     }
 }
 

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use analysis::{Context, Place};
+use analysis::{Context, Covered, Place, Status};
 use protocol::ipc::Line;
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
@@ -76,6 +76,7 @@ impl Tool for ReadCode {
             "fileLines": reading.file_lines,
             "cursor": page.cursor,
         });
-        Ok(Answer::new(summary, page.text, fields))
+        let status = Status::complete(Covered::one("Read from disk"));
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 }

@@ -1,6 +1,6 @@
 //! What all refactorings share: the preview of a plan, and the arguments that apply it.
 
-use analysis::{Context, Preview, Severity, first_of};
+use analysis::{Context, Covered, Preview, Severity, Status, first_of};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -68,11 +68,15 @@ impl Applying {
             rendered.removed,
             count(diagnostics.len(), "new diagnostic")
         );
+        let status = Status::covering(
+            Covered::many("Checked the changes to", files.len(), "file"),
+            "No file changes.",
+        );
         if self.apply == Some(true) {
-            self.check(cx, &preview)?;
+            self.check(cx, &status, &preview)?;
             analysis::apply(cx, preview.rendered.rewrites).await?;
             let text = first_of(MAX_LISTED_FILES, files.into_iter().map(|file| file.clipped(MAX_PATH_BYTES)));
-            return Ok(Answer::new(format!("Applied. {what}: {size}"), text, fields));
+            return Ok(Answer::new(status, format!("Applied. {what}: {size}"), text, fields));
         }
         rows.extend(rendered.auto_run.iter().map(|file| Row {
             heading: "`apply` will refuse, since these run without being asked. Review the diff and use `git apply`:".into(),
@@ -90,10 +94,15 @@ impl Applying {
         let shown = rows.into_iter().skip(window.start).take(window.items.len());
         let page = window.fill(cx, shown);
         fields["cursor"] = page.cursor.into();
-        Ok(Answer::new(format!("Preview, digest {}. {what}: {size}", rendered.digest), page.text, fields))
+        Ok(Answer::new(
+            status,
+            format!("Preview, digest {}. {what}: {size}", rendered.digest),
+            page.text,
+            fields,
+        ))
     }
 
-    fn check(&self, cx: &Context, preview: &Preview) -> Result<()> {
+    fn check(&self, cx: &Context, status: &Status, preview: &Preview) -> Result<()> {
         if self.paging.slice()?.skip > 0 {
             return Err(
                 Code::InvalidArgument.because("`cursor` pages through a preview. Leave it out with `apply`")
@@ -102,7 +111,8 @@ impl Applying {
         let errors = preview.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         let errors =
             errors.map(|error| format!("New error at {}: {}", cx.describe(&error.spot), error.message));
-        let doubts: Vec<_> = cx.gaps().iter().map(|gap| gap.reason.to_string()).chain(errors).collect();
+        let status = status.clone().with_gaps(cx.gaps());
+        let doubts: Vec<_> = status.gaps().iter().map(|gap| gap.reason.to_string()).chain(errors).collect();
         if doubts.is_empty() || self.is_forced() {
             return Ok(());
         }

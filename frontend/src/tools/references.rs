@@ -1,4 +1,4 @@
-use analysis::{Audit, Context, Spot, Target};
+use analysis::{Audit, Context, Covered, Spot, Status, Target};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -62,7 +62,8 @@ impl Tool for References {
         let mut fields = uses.counts(cx);
         fields["unresolved"] = page.take_from(verified).into();
         (fields["locations"], fields["cursor"]) = (page.values.into(), page.cursor.into());
-        Ok(Answer::new(uses.summary(), page.text, fields))
+        let status = Status::complete(Covered::one("Judged every match of the name"));
+        Ok(Answer::new(status, uses.summary(), page.text, fields))
     }
 }
 

@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use analysis::{Context, Files, Surveyed};
+use analysis::{Context, Covered, Files, Status, Surveyed};
 use protocol::search::{EntryKind, Fold, Size, TreeEntry};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
@@ -87,7 +87,8 @@ impl Tool for RepoStructure {
             "languages": tree.languages,
             "cursor": page.cursor,
         });
-        Ok(Answer::new(summary + &leaving_out(separate_projects), page.text, fields))
+        let status = Status::covering(Covered::many("Listed", tree.size.files, "file"), "No file was found.");
+        Ok(Answer::new(status, summary + &leaving_out(separate_projects), page.text, fields))
     }
 }
 

@@ -111,12 +111,13 @@ async fn once(cx: &mut Context, tool: &Entry, mut arguments: Arguments) -> Resul
     if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str()) {
         cx.focus_on(dir.as_ref()).await?;
     }
-    let answer = (tool.run)(cx, arguments).await?;
+    let (answer, gaps) = cx.collect(async |cx| (tool.run)(cx, arguments).await).await.split(cx);
+    let answer = answer?;
     // A scan's findings are the warning, and no later failure may hide that a write was made.
     let warning = if tool.belongs_to == Toolset::Scan || cx.may_have_written() {
         None
     } else {
         analysis::warning_for(cx, &answer.body).await?
     };
-    Ok(answer.finish(cx.gaps(), warning))
+    Ok(answer.finish(gaps, warning))
 }

@@ -1,6 +1,6 @@
 //! How the tools show declarations.
 
-use analysis::{Context, Symbol};
+use analysis::{Context, Status, Symbol};
 use protocol::{Result, Shown};
 use serde_json::{Value, json};
 
@@ -28,6 +28,7 @@ pub fn symbol_row(cx: &Context, Symbol { name, kind, containers, spot, .. }: &Sy
 
 pub fn list(
     cx: &Context,
+    status: Status,
     paging: &Paging,
     symbols: &[Symbol],
     row: impl Fn(&Symbol) -> Row,
@@ -36,5 +37,5 @@ pub fn list(
     let rows = window.items.iter().map(row);
     let page = window.fill(cx, rows);
     let fields = json!({"symbols": page.values, "total": symbols.len(), "precision": cx.precision(), "cursor": page.cursor});
-    Ok(Answer::new(count(symbols.len(), "symbol"), page.text, fields))
+    Ok(Answer::new(status, count(symbols.len(), "symbol"), page.text, fields))
 }

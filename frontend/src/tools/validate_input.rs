@@ -1,4 +1,4 @@
-use analysis::{Context, Finding, Scan};
+use analysis::{Context, Covered, Finding, Scan, Status};
 use protocol::Result;
 use protocol::scan::{InputKind, Severity, ValidateInput as Request, Verdict};
 use schemars::JsonSchema;
@@ -85,5 +85,6 @@ pub async fn validate(
     if listed.len() < report.findings.len() {
         summary += &format!(", of which the gravest {} follow", listed.len());
     }
-    Ok(Answer::new(summary, listed.iter().map(line).collect(), fields))
+    let status = Status::complete(Covered::one("Checked the whole input"));
+    Ok(Answer::new(status, summary, listed.iter().map(line).collect(), fields))
 }

@@ -1,4 +1,4 @@
-use analysis::Context;
+use analysis::{Context, Covered, Status};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,8 +23,10 @@ impl Tool for WorkspaceSymbols {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let symbols = analysis::workspace_symbols(cx, &self.query).await?;
-        let mut answer =
-            list(cx, &self.paging, &symbols, |symbol| symbol_row(cx, symbol, &symbol.qualified_name()))?;
+        let status = Status::complete(Covered::one("Searched the workspace's declarations"));
+        let mut answer = list(cx, status, &self.paging, &symbols, |symbol| {
+            symbol_row(cx, symbol, &symbol.qualified_name())
+        })?;
         if symbols.is_empty() {
             answer.body += "`query` is part of one declared name. search_text finds any other text.";
         }

@@ -1,6 +1,6 @@
 //! Semantic JS MCP's audits: a symbol's definition, signature and counts, without the list of uses.
 
-use analysis::{Context, Target};
+use analysis::{Context, Covered, Status, Target};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -41,7 +41,8 @@ impl Tool for AuditSymbol {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let row = audit(cx, &self.place.target(cx).await?, self.include_declaration).await?;
-        Ok(Answer::new("1 definition", format!("{}\n{}", row.heading, row.text), row.value))
+        let status = Status::complete(Covered::one("Judged every match of the name"));
+        Ok(Answer::new(status, "1 definition", format!("{}\n{}", row.heading, row.text), row.value))
     }
 }
 
@@ -63,7 +64,8 @@ impl Tool for AuditNamed {
         }
         let page = window.fill(cx, rows);
         let fields = json!({"definitions": page.values, "total": targets.len(), "cursor": page.cursor});
-        Ok(Answer::new(count(targets.len(), "definition"), page.text, fields))
+        let status = Status::complete(Covered::one("Searched the workspace's declarations"));
+        Ok(Answer::new(status, count(targets.len(), "definition"), page.text, fields))
     }
 }
 
