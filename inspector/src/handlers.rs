@@ -5,6 +5,7 @@ use protocol::git::{
     CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
     ReadHead,
 };
+use protocol::ignored::{FindStale, JudgeFiles, ReadTracked, SetRules};
 use protocol::inspect::{
     Classify, DescribeProject, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn,
     IndexStamp, IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked,
@@ -21,7 +22,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
 use crate::edit::plans;
-use crate::git::{Indexes, baseline, branches, diff, history, store, worktree};
+use crate::git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
+use crate::ignored::Ignored;
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
 use crate::{edit, ledger, repo, search, usage};
@@ -56,6 +58,7 @@ struct FileEvent {
 
 #[derive(Default)]
 pub struct Handlers {
+    ignored: Ignored,
     indexes: Indexes,
     scanner: Scanner,
     workspace: Workspace,
@@ -71,14 +74,20 @@ impl Handlers {
         };
         let events = serde_json::from_str::<FileEvents>(params).ok();
         match events.and_then(|events| events.changes.into_iter().map(change).collect::<Option<Vec<_>>>()) {
-            Some(changes) => self.workspace.apply(&changes),
+            Some(changes) => {
+                changes.iter().for_each(|change| self.ignored.notice(&change.path));
+                self.workspace.apply(&changes);
+            }
             // Something changed, and there is no telling what.
-            None => self.workspace.forget_files(),
+            None => {
+                self.ignored.forget();
+                self.workspace.forget_files();
+            }
         }
     }
 
     pub fn request(&mut self, method: &str, params: &str) -> Result<Box<RawValue>, Failure> {
-        let Self { indexes, scanner, workspace } = self;
+        let Self { ignored, indexes, scanner, workspace } = self;
         match method {
             "initialize" => {
                 let options = decode::<Initialize>(params)?.initialization_options;
@@ -90,6 +99,12 @@ impl Handlers {
             DescribeProject::METHOD => encode(Ok(crate::projects::describe(&decode(params)?))),
             IndexStamp::NAME => answer(params, |r: IndexStamp| indexes.state(&r.project)),
             TrackedFiles::NAME => answer(params, |r: TrackedFiles| indexes.tracked(&r.project)),
+            ReadTracked::NAME => answer(params, |r: ReadTracked| Ok(tracked::read(indexes, r))),
+            FindStale::NAME => answer(params, |r: FindStale| Ok(ignored.stale(r))),
+            SetRules::NAME => answer(params, |r: SetRules| ignored.set(r)),
+            JudgeFiles::NAME => {
+                answer(params, |r: JudgeFiles| Ok(r.0.iter().map(|file| ignored.verdict(file)).collect()))
+            }
             ReadHead::NAME => answer(params, |r: ReadHead| Ok(branches::head(&r))),
             ListBranches::NAME => answer(params, |r: ListBranches| Ok(branches::list(&r))),
             FindCommit::NAME => answer(params, |r: FindCommit| Ok(store::find_commit(&r))),
@@ -149,8 +164,12 @@ impl Handlers {
             }),
             ScanText::NAME => answer(params, |r: ScanText| Ok(scanner.text(&r))),
             NameAt::NAME => answer(params, |r: NameAt| search::name_at(workspace, &r)),
-            SearchText::NAME => answer(params, |r: SearchText| Ok(repo::text::search(workspace, &r))),
-            SearchSyntax::NAME => answer(params, |r: SearchSyntax| Ok(repo::syntax::search(workspace, &r))),
+            SearchText::NAME => {
+                answer(params, |r: SearchText| Ok(repo::text::search(workspace, ignored, &r)))
+            }
+            SearchSyntax::NAME => {
+                answer(params, |r: SearchSyntax| Ok(repo::syntax::search(workspace, ignored, &r)))
+            }
             ListTree::NAME => answer(params, |r: ListTree| Ok(repo::tree::list(workspace, &r))),
             _ => Err(Failure { code: METHOD_NOT_FOUND, message: format!("an unknown method, `{method}`") }),
         }

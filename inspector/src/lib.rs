@@ -6,6 +6,7 @@ mod disk;
 mod edit;
 mod git;
 mod handlers;
+mod ignored;
 mod languages;
 mod ledger;
 mod os;

@@ -1,35 +1,37 @@
-//! Which file names are secrets.
+//! The secret list, for paths on disk and for those in git's data.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use globset::{Glob, GlobSet};
+use policies::SecretList;
 use protocol::inspect::SecretNames;
 
-/// The secret list, compiled at its first use. The supervisor has checked its patterns.
+/// The list is compiled at its first use.
 #[derive(Default)]
 pub struct Secrets {
     names: SecretNames,
-    compiled: OnceLock<[GlobSet; 2]>,
+    /// What git's paths are relative to, since a pattern may name that directory too.
+    repository: PathBuf,
+    list: OnceLock<Option<SecretList>>,
 }
 
 impl Secrets {
     pub fn new(names: SecretNames) -> Self {
-        Self { names, compiled: OnceLock::new() }
+        Self { names, ..Self::default() }
     }
 
+    pub fn within(self, repository: &Path) -> Self {
+        Self { repository: repository.into(), ..self }
+    }
+
+    /// Takes a path as git spells it.
     pub fn matches(&self, path: &[u8]) -> bool {
-        let compile = |patterns: &Vec<String>| {
-            let globs = patterns.iter().filter_map(|pattern| Glob::new(&pattern.to_lowercase()).ok());
-            GlobSet::new(globs).unwrap_or_default()
-        };
-        let [secret, exempt] =
-            self.compiled.get_or_init(|| [&self.names.secret, &self.names.exempt].map(compile));
-        let path = String::from_utf8_lossy(path).to_lowercase();
-        path.rsplit('/').next().is_some_and(|name| secret.is_match(name) && !exempt.is_match(name))
+        self.matches_file(&self.repository.join(&*String::from_utf8_lossy(path)))
     }
 
+    /// The supervisor has checked the patterns. If they did not compile, everything would be a secret.
     pub fn matches_file(&self, file: &Path) -> bool {
-        file.file_name().is_some_and(|name| self.matches(name.as_encoded_bytes()))
+        let list = self.list.get_or_init(|| SecretList::from_data(self.names.clone()).ok());
+        list.as_ref().is_none_or(|list| list.matches(file))
     }
 }

@@ -8,6 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use policies::git_data;
 use protocol::RealPath;
 use protocol::inspect::Skipped;
 use protocol::position::without_bom;
@@ -18,6 +19,7 @@ use crate::languages::Language;
 const DEPENDENCY_DIRS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
 /// A directory that holds one of these is a Python environment or another project.
 const FOREIGN_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", ".git"];
+const IN_GIT_DATA: &str = "it lies in a directory that has the form of git's own data, which is withheld";
 const MAX_GITIGNORE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
@@ -47,10 +49,13 @@ pub struct Link {
 
 /// `tracked` is sorted.
 pub fn walk(project: &Path, wanted: Wanted, tracked: &[String]) -> Entries {
-    let top = Directory { path: project.to_owned(), prefix: String::new(), rules: None, only_tracked: false };
+    let top = Directory { path: project.to_owned(), ..Directory::default() };
     let mut walk = Walk { wanted, tracked, rules: Vec::new(), pending: vec![top], found: Entries::default() };
     while let Some(mut dir) = walk.pending.pop() {
-        if let Err(error) = walk.directory(&mut dir) {
+        // Not every jail lets git's data be listed.
+        if let Err(error) = walk.directory(&mut dir)
+            && (!dir.is_git_data || walk.tracks_beneath(&dir.prefix))
+        {
             walk.skip(&dir.path, &disk::reason(&error));
         }
     }
@@ -67,6 +72,7 @@ struct Walk<'a> {
     found: Entries,
 }
 
+#[derive(Default)]
 struct Directory {
     path: PathBuf,
     /// Its path in the project, with a final slash unless empty.
@@ -74,6 +80,10 @@ struct Directory {
     /// The nearest `.gitignore`, as an index into `Walk::rules`.
     rules: Option<usize>,
     only_tracked: bool,
+    /// It has the form of git's own directory, under another name than `.git`.
+    has_git_form: bool,
+    /// It is, or lies in, what git owns in such a directory.
+    is_git_data: bool,
 }
 
 struct Rules {
@@ -92,6 +102,8 @@ impl Walk<'_> {
             _ => FOREIGN_MARKERS.into_iter().any(holds),
         };
         dir.only_tracked |= !dir.prefix.is_empty() && is_foreign;
+        dir.has_git_form = entries.iter().any(|(name, _)| name.eq_ignore_ascii_case("HEAD"))
+            && git_data::has_form_at(&dir.path);
         self.found.dirs.extend((!dir.only_tracked).then(|| dir.path.clone()));
         if !dir.only_tracked
             && holds(".gitignore")
@@ -115,6 +127,8 @@ impl Walk<'_> {
         if !in_family && !kind.is_dir() && !kind.is_symlink() {
             return;
         }
+        let is_git_data =
+            dir.is_git_data || (dir.has_git_form && git_data::owns(name.as_os_str(), kind.is_dir()));
         let (path, name) = (dir.path.join(name), name.to_string_lossy());
         let relative = format!("{}{name}", dir.prefix);
         let may_be_dir = kind.is_dir() || !in_family;
@@ -125,7 +139,12 @@ impl Walk<'_> {
         if left_out && !self.is_tracked(&relative, kind) {
             return;
         }
-        if path.to_str().is_none() {
+        if is_git_data && !kind.is_dir() {
+            // A repository can give any directory this form, so what it could hide there is named.
+            if self.is_tracked(&relative, kind) || policies::language_of(&path).is_some() {
+                self.skip(&path, IN_GIT_DATA);
+            }
+        } else if path.to_str().is_none() {
             self.skip(&path, "its name is not valid UTF-8");
         } else if kind.is_dir() {
             self.pending.push(Directory {
@@ -133,6 +152,8 @@ impl Walk<'_> {
                 prefix: relative + "/",
                 rules: dir.rules,
                 only_tracked: left_out,
+                has_git_form: false,
+                is_git_data,
             });
         } else if kind.is_symlink() {
             self.link(path, in_family);
@@ -168,14 +189,15 @@ impl Walk<'_> {
     }
 
     fn is_tracked(&self, relative: &str, kind: FileType) -> bool {
-        let first_from =
-            |key: &str| self.tracked.get(self.tracked.partition_point(|path| path.as_str() < key));
-        if kind.is_dir() {
-            let prefix = format!("{relative}/");
-            first_from(&prefix).is_some_and(|path| path.starts_with(&prefix))
-        } else {
-            first_from(relative).is_some_and(|path| path == relative)
+        match kind.is_dir() {
+            true => self.tracks_beneath(&format!("{relative}/")),
+            false => self.tracked.binary_search_by(|path| path.as_str().cmp(relative)).is_ok(),
         }
+    }
+
+    fn tracks_beneath(&self, prefix: &str) -> bool {
+        let first = self.tracked.get(self.tracked.partition_point(|path| path.as_str() < prefix));
+        first.is_some_and(|path| path.starts_with(prefix))
     }
 
     fn skip(&mut self, path: &Path, reason: &str) {

@@ -1,6 +1,9 @@
 //! What each provider may do, and why. Nothing here depends on a repository.
 
+mod backups;
 mod catalog;
+pub mod git_data;
+pub mod ignored;
 mod names;
 mod policy;
 mod ready;
@@ -14,10 +17,11 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 pub use catalog::{Catalog, users_policy};
+pub use git_data::is_git_dir;
 pub use names::Names;
 pub use policy::*;
 pub use ready::Ready;
-pub use secrets::{SecretList, is_git_dir};
+pub use secrets::{SecretList, ShownIgnored};
 pub use stand_in::{Scripts, WORKSPACE_COPY, WorkspaceCopy};
 pub use template::{Template, fill};
 pub use toolchain::{Candidate, Grant, Need, Variable};

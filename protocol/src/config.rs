@@ -104,6 +104,8 @@ impl Default for Limits {
 pub struct Secrets {
     pub extra: Vec<String>,
     pub exempt: Vec<String>,
+    /// Files and directories that tools show although git ignores them. The secret list still applies.
+    pub show_ignored: Vec<String>,
 }
 
 /// Neither key can take the jail below its guarantees.

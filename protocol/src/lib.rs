@@ -6,6 +6,7 @@ pub mod edit;
 mod error;
 pub mod frame;
 pub mod git;
+pub mod ignored;
 pub mod inspect;
 pub mod ipc;
 pub mod ledger;

@@ -10,7 +10,8 @@ use crate::Position;
 use crate::inspect::{Project, Skipped};
 
 /// The files at or beneath some paths: those that git tracks, and untracked ones that are not ignored.
-/// A path that is itself ignored has been asked for, and so is listed.
+/// A path that is itself ignored has been asked for, and so is listed. Of ignored files, a search reads
+/// only source code and dependencies.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Selection {
     pub projects: Vec<Project>,

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use jail_helper::{Dir, FileKind};
-use policies::{SecretList, is_git_dir};
+use policies::{SecretList, ShownIgnored, git_data};
 use protocol::config::Megabytes;
+use protocol::ignored::Withheld;
 use protocol::ipc::Session;
 use protocol::{Code, Error, Result, position};
 
@@ -20,6 +21,8 @@ pub struct Boundary {
     /// The libraries of one connection's toolchains.
     toolchains: BTreeSet<PathBuf>,
     pub secrets: SecretList,
+    /// The ignored files whose text no language server may be sent.
+    shut: Arc<Mutex<BTreeSet<PathBuf>>>,
     file_limit: Megabytes,
 }
 
@@ -33,7 +36,10 @@ pub struct Checked {
 
 impl Boundary {
     pub fn new(session: &Session) -> Result<Self> {
+        // Only the inspector matches these patterns, but a bad one must fail every call.
+        ShownIgnored::new(&session.config.secrets)?;
         Ok(Self {
+            shut: Arc::default(),
             roots: session.roots.clone(),
             readable: Arc::new(Mutex::new(&session.roots | &session.reads)),
             toolchains: BTreeSet::new(),
@@ -66,13 +72,13 @@ impl Boundary {
             )));
         };
         let checked = Checked { top, path, file_limit: self.file_limit };
-        if checked.relative().iter().any(is_git_dir) {
+        if git_data::covers(&checked.top, &checked.path) {
             return Err(Code::PathIsSecret
                 .because(format!("{} is git's own data, which is withheld", spelled.display())));
         }
         if (self.secrets.matches(&checked.path) || self.secrets.matches(spelled)) && !checked.path.is_dir() {
             return Err(Code::PathIsSecret.because(format!(
-                "{} is withheld as a secret. The user can exempt it under [secrets] in config.toml",
+                "{} is withheld as a secret. Only the user can open it, with secrets.exempt in config.toml",
                 spelled.display()
             )));
         }
@@ -113,8 +119,22 @@ impl Boundary {
         }
     }
 
+    pub fn shut(&self, ignored: BTreeSet<PathBuf>) {
+        *crate::lock(&self.shut) = ignored;
+    }
+
+    /// A file's text, for a language server. A symlink may give any file the name of a source.
     pub fn read(&self, path: &Path) -> Result<String> {
-        self.check(path)?.text()
+        let checked = self.check(path)?;
+        let shut = crate::lock(&self.shut);
+        // A directory is shut only for as long as it holds no source.
+        let is_shut = shut.contains(&checked.path)
+            || (checked.path != path && checked.path.ancestors().any(|dir| shut.contains(dir)));
+        drop(shut);
+        if is_shut {
+            return Err(Withheld::Ignored.refusal(path));
+        }
+        checked.text()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use protocol::ipc::{self, Excerpts, Locate, Located, Reply, Request, ToFrontend, ToSupervisor};
+use protocol::ipc::{self, Excerpts, Lines, Locate, Located, Reply, Request, ToFrontend, ToSupervisor};
 use protocol::{Code, Result, Shown, frame};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -15,7 +15,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::pool::Lease;
 use crate::relay::{self, Progress};
 use crate::view::View;
-use crate::{Supervisor, excerpt, passage, write};
+use crate::{Supervisor, excerpt, ignored, passage, write};
 
 struct Connection {
     supervisor: Arc<Supervisor>,
@@ -120,7 +120,7 @@ async fn reply(
         Request::Survey(_) => view.layout().await.and_then(raw),
         Request::Locate(request) => locate(view, &request).and_then(raw),
         Request::Excerpts(request) => excerpts(view, &request).await,
-        Request::Lines(request) => passage::read(&view.boundary, &request).await.and_then(raw),
+        Request::Lines(request) => lines(view, &request).await,
         Request::Relay(request) => relay::relay(view, &request, progress).await.and_then(raw),
         Request::Inspect(request) => relay::inspect(snapshot, &request).await,
         Request::Write(request) => write::write(snapshot, writes, *request).await.and_then(raw),
@@ -150,10 +150,17 @@ fn locate(view: &View, request: &Locate) -> Result<Located> {
     Ok(Located { path, is_dir, language })
 }
 
+async fn lines(view: &View, request: &Lines) -> Result<Box<RawValue>> {
+    let file = ignored::admit(&view.snapshot, &view.boundary, &[&request.file]).await.remove(0)?;
+    raw(passage::read(&file, request).await?)
+}
+
 async fn excerpts(view: &View, request: &Excerpts) -> Result<Box<RawValue>> {
+    let paths = Vec::from_iter(request.files.iter().map(|(file, _)| file.as_path()));
+    let admitted = ignored::admit(&view.snapshot, &view.boundary, &paths).await;
     let mut files = Vec::new();
-    for (file, positions) in &request.files {
-        files.push(view.boundary.read(file).map(|text| excerpt::cut(&text, positions)));
+    for (file, (_, positions)) in admitted.into_iter().zip(&request.files) {
+        files.push(file.and_then(|file| file.text()).map(|text| excerpt::cut(&text, positions)));
         tokio::task::consume_budget().await;
     }
     raw(files)

@@ -12,6 +12,7 @@ mod description;
 mod excerpt;
 mod folders;
 mod grants;
+mod ignored;
 mod outfit;
 mod passage;
 mod pool;

@@ -8,15 +8,14 @@ use protocol::position::without_bom;
 use protocol::search::Sliced;
 use protocol::{Code, Result};
 
-use crate::boundary::Boundary;
+use crate::boundary::Checked;
 
 const CHUNK_BYTES: usize = 64 << 10;
 const MAX_LINE_BYTES: usize = 2000;
 const MAX_PASSAGE_BYTES: usize = 8 << 20;
 const BYTES_PER_LINE: usize = 60;
 
-pub async fn read(boundary: &Boundary, request: &Lines) -> Result<Passage> {
-    let checked = boundary.check(&request.file)?;
+pub async fn read(checked: &Checked, request: &Lines) -> Result<Passage> {
     let (file, _) = checked.open_regular()?;
     let stat = jail_helper::stat_of(&file).map_err(|error| checked.failure(error))?;
     let mut hasher = DefaultHasher::new();

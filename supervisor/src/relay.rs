@@ -4,15 +4,18 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use protocol::inspect::Method;
 use protocol::ipc::{Call, Inspect, Relay, Relayed};
+use protocol::search::{SearchSyntax, SearchText};
 use protocol::{Code, Error, Result, Shown, inspect, uri};
+use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::Snapshot;
 use crate::boundary::{Boundary, Checked};
 use crate::provider::{Answer, End, Provider, Refusal};
 use crate::view::View;
+use crate::{Snapshot, ignored};
 
 /// Each method that a frontend may send, and where its parameters name the document.
 const METHODS: [(&str, &str); 14] = [
@@ -31,6 +34,9 @@ const METHODS: [(&str, &str); 14] = [
     ("callHierarchy/incomingCalls", "item"),
     ("callHierarchy/outgoingCalls", "item"),
 ];
+
+/// The inspector's methods that quote files of any kind, and so must know which of them git ignores.
+const SHOW_ANY_FILE: [&str; 2] = [SearchText::NAME, SearchSyntax::NAME];
 
 /// LSP's ContentModified and ServerCancelled: another request's sync interrupted this one.
 const INTERRUPTED: [i64; 2] = [-32801, -32802];
@@ -57,17 +63,30 @@ pub async fn inspect(snapshot: &Arc<Snapshot>, request: &Inspect) -> Result<Box<
         .and_then(policies::named)
         .ok_or_else(|| not_allowed(&request.method))?;
     let ask = |provider: Arc<Provider>| async move {
-        let mut documents = provider.documents.lock().await;
-        documents.sync(&provider.inbox, &snapshot.boundary, &provider.rpc);
-        let waiting = provider.rpc.request(&request.method, &request.params);
-        drop(documents);
-        waiting.answer().await
+        if SHOW_ANY_FILE.contains(&request.method.as_str()) {
+            let checkouts = snapshot.tree.current().await?.checkouts_around(None);
+            ignored::brief(snapshot, &provider, checkouts).await?;
+        }
+        ask_inspector(snapshot, &provider, &request.method, &request.params).await
     };
     snapshot
         .slot(policy, None, Default::default())
         .run(snapshot, ask)
         .await?
         .map_err(|refusal| refused(&policy.name, &refusal.message))
+}
+
+pub async fn ask_inspector(
+    snapshot: &Snapshot,
+    inspector: &Provider,
+    method: &str,
+    params: &impl Serialize,
+) -> Result<Answer, End> {
+    let mut documents = inspector.documents.lock().await;
+    documents.sync(&inspector.inbox, &snapshot.boundary, &inspector.rpc);
+    let waiting = inspector.rpc.request(method, params);
+    drop(documents);
+    waiting.answer().await
 }
 
 pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Result<Relayed> {
@@ -89,7 +108,9 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
     for (file, _) in &request.overlay {
         snapshot.boundary.check(file)?;
     }
-    let documents = &documents;
+    let (documents, server) = (&documents, choice.policy);
+    ignored::check_stamps(snapshot).await?;
+    ignored::shut_to(snapshot, server).await?;
     let ask = |provider: Arc<Provider>| async move {
         let mut reports = provider.client.progress.subscribe();
         let forward = async {
@@ -98,10 +119,13 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
                 tokio::time::sleep(std::time::Duration::from_millis(100)).await;
             }
         };
-        tokio::select! {
+        let relayed = tokio::select! {
             relayed = exchange(&provider, &view.boundary, request, documents) => relayed,
             () = forward => Err(End::Retired),
-        }
+        };
+        // An ignored file that has appeared meanwhile voids the provider, and with it this answer.
+        ignored::shut_to(snapshot, server).await.map_err(End::Refused)?;
+        relayed
     };
     let mut relayed = view.slot(&choice, request.project.clone()).run(snapshot, ask).await?;
     relayed.notices.extend(choice.shortfalls);

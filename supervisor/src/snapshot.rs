@@ -175,9 +175,9 @@ impl Snapshot {
         }
         // Granting and subscribing under one lock leaves no change between the two.
         let mut index = self.tree.current().await?;
-        let mut grants = grants::for_access(policy.workspace.access, &index);
+        let mut grants = grants::for_policy(policy, &index);
         let inbox = Arc::new(Inbox::new(policy, grants.split, toolchain.get(WORKSPACE_COPY).cloned()));
-        index.subscribe(Arc::downgrade(&inbox));
+        index.subscribe(policy, Arc::downgrade(&inbox));
 
         let library = self.library_beside_program(policy);
         if let Some(library) =

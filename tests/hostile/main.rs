@@ -2,6 +2,8 @@
 
 mod bare;
 mod canaries;
+mod git_data;
+mod ignored;
 mod limits;
 mod relay;
 mod repositories;

@@ -5,6 +5,7 @@ use std::fs;
 use testkit::*;
 
 use crate::bare::assert_leaks_only_unjailed;
+use crate::ignored::{check, plant};
 use crate::{CANARY, hover, order, taken_over};
 
 const IMPORTERS: &str = r#"
@@ -103,4 +104,27 @@ fn editing_beside_secrets_keeps_working() {
         }
         assert_eq!(complete(&host.call("lsp_references", place)).len(), 2);
     }
+}
+
+#[test]
+fn backups_and_names_in_their_directory_are_shut_to_tools_and_providers() {
+    let sandbox = taken_over();
+    let shut = ".env~ a/.npmrc.swp a/tls.key.bak a.tfstate.17.backup .docker/config.json a/.KUBE/config deploy/prod.json";
+    let open = "a/notes.txt~ docker/config.json a/config prod.json";
+    sandbox.configure("[secrets]\nextra = ['deploy/*.json']");
+    sandbox.root.commit("Start");
+    plant(&sandbox.root, &format!("{open} {shut}"));
+    sandbox.root.git(&["add", "-A"]);
+    let mut host = sandbox.serve(&[]);
+    check(&mut host, open, shut);
+    for file in shut.split(' ') {
+        let place = order(&sandbox, "read", sandbox.root.path(file));
+        assert!(hover(&mut host, place).starts_with("Err("), "{file}");
+    }
+    let diff = host.text("git_diff", json!({"staged": true}));
+    assert_eq!(diff.matches(CANARY).count(), open.split(' ').count(), "{diff}");
+
+    fs::rename(sandbox.root.path("docker"), sandbox.root.path("a/.docker")).unwrap();
+    let place = order(&sandbox, "read", sandbox.root.path("a/.docker/config.json"));
+    assert!(hover(&mut host, place).starts_with("Err("));
 }

@@ -51,19 +51,19 @@ fn context_shows_each_line_once() {
 fn ignored_files_are_searched_if_tracked_or_asked_for() {
     let sandbox = sandbox!("--- out/kept.txt\nhit\n--- .hidden\nhit");
     sandbox.root.commit("Start");
-    sandbox.root.add("--- .gitignore\nout/\n--- out/built.txt\nhit\n--- node_modules/a/b.js\nhit");
+    sandbox.root.add("--- .gitignore\nout/\n--- out/built.js\nhit\n--- node_modules/a/b.js\nhit");
     sandbox.root.git(&["worktree", "add", "-q", "copy"]);
     let mut host = sandbox.serve(&[]);
     let mut files = |arguments| each(&host.call("search_text", arguments)["locations"], "file").join(" ");
     assert_eq!(files(json!({"pattern": "hit"})), ".hidden out/kept.txt");
-    assert_eq!(files(json!({"pattern": "hit", "path": "out"})), "out/built.txt out/kept.txt");
+    assert_eq!(files(json!({"pattern": "hit", "path": "out"})), "out/built.js out/kept.txt");
     assert_eq!(files(json!({"pattern": "hit", "path": "copy"})), "copy/.hidden copy/out/kept.txt");
     assert_eq!(
         files(json!({"pattern": "hit", "includeIgnored": true})),
-        ".hidden node_modules/a/b.js out/built.txt out/kept.txt"
+        ".hidden node_modules/a/b.js out/built.js out/kept.txt"
     );
     sandbox.root.add("--- .gitignore\n--- out/new.txt\nhit\n--- .hidden\nmiss");
-    assert_eq!(files(json!({"pattern": "hit"})), "out/built.txt out/kept.txt out/new.txt");
+    assert_eq!(files(json!({"pattern": "hit"})), "out/built.js out/kept.txt out/new.txt");
     assert!(host.text("search_text", json!({"pattern": "hit"})).contains("leaving out 1 separate checkout"));
 }
 

@@ -28,6 +28,11 @@ pub struct Staged {
 pub fn staged(store: &Store) -> Result<(Vec<Staged>, (i64, i64))> {
     let dir = store.repo.git_dir();
     let written = match dir.join("index").symlink_metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound && is_bare(store) => {
+            return Err(Code::InvalidArgument.because(
+                "this repository is bare, so it has no working tree. Give one of its worktrees as `path`",
+            ));
+        }
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Default::default()),
         metadata => metadata.map_err(|_| unreadable("the index"))?,
     };
@@ -48,6 +53,12 @@ pub fn staged(store: &Store) -> Result<(Vec<Staged>, (i64, i64))> {
         Staged { file, entry, conflict: (present != 0).then_some(CONFLICTS[present]) }
     };
     Ok((entries.chunk_by(|a, b| a.0 == b.0).map(one).collect(), crate::os::modified(&written)))
+}
+
+/// A worktree shares the setting with its bare repository, and is not bare itself.
+fn is_bare(store: &Store) -> bool {
+    store.repo.config_snapshot().boolean("core.bare") == Some(true)
+        && !disk::exists(&store.repo.git_dir().join("commondir"))
 }
 
 pub fn read(request: &ReadBaseline) -> Result<Baseline> {

@@ -20,7 +20,7 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<Change>> {
     let blobs = Blobs { store: &store, max_file_bytes: options.max_file_bytes };
     let (listings, conflicts) = list(&blobs, old, new)?;
     let mut pairs = listing::pair(listings);
-    let secrets = Secrets::new(options.secrets.clone());
+    let secrets = Secrets::new(options.secrets.clone()).within(&repository);
     let moved = (detail != Detail::Names).then(|| Moved::among(&pairs, &secrets, &blobs));
     pairs.retain(|pair| is_under(&pair.file, &under));
     renames::detect(&blobs, &mut pairs);

@@ -83,17 +83,27 @@ impl Index {
     }
 }
 
-/// An index does not name its hash function, so its checksum has to tell.
+/// The files in an index that is given by its bytes.
+pub fn files_in(bytes: &[u8]) -> Result<Vec<String>> {
+    let state = decode_bytes(bytes)?;
+    ensure!(state.link().is_none(), "it is split");
+    Ok(state.entries().iter().map(|entry| String::from_utf8_lossy(entry.path(&state)).into_owned()).collect())
+}
+
 fn decode(path: &Path) -> Result<State> {
-    let (bytes, _) = disk::read(path, MAX_INDEX_BYTES)?;
+    decode_bytes(&disk::read(path, MAX_INDEX_BYTES)?.0)
+}
+
+/// An index does not name its hash function, so its checksum has to tell.
+fn decode_bytes(bytes: &[u8]) -> Result<State> {
     let options = gix_index::decode::Options {
         thread_limit: Some(1),
         alloc_limit_bytes: Some(MAX_INDEX_BYTES as usize),
         ..Default::default()
     };
     let mut failure = anyhow!("its checksum is wrong");
-    for kind in [Kind::Sha1, Kind::Sha256].into_iter().filter(|&kind| checksum_fits(&bytes, kind)) {
-        match State::from_bytes(&bytes, UNIX_EPOCH.into(), kind, options) {
+    for kind in [Kind::Sha1, Kind::Sha256].into_iter().filter(|&kind| checksum_fits(bytes, kind)) {
+        match State::from_bytes(bytes, UNIX_EPOCH.into(), kind, options) {
             Ok((state, _)) => return Ok(state),
             Err(error) => failure = anyhow!("{error}"),
         }

@@ -14,6 +14,7 @@ mod renames;
 pub mod repository;
 mod secrets;
 pub mod store;
+pub mod tracked;
 pub mod trees;
 pub mod worktree;
 

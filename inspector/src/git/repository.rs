@@ -32,7 +32,9 @@ pub fn git_dir(project: &Path) -> Result<Option<PathBuf>> {
     let text = String::from_utf8(disk::read(&dot_git, MAX_GIT_FILE_BYTES)?.0)?;
     let dir = project.join(text.strip_prefix("gitdir:").context("`.git` holds no `gitdir:` line")?.trim());
     // One message for a missing and a withheld directory, so that neither can be probed for.
-    ensure!(dir.read_dir().is_ok(), "`.git` names no readable git directory");
+    // One under a root is granted entry by entry, and cannot be listed.
+    let is_readable = dir.read_dir().is_ok() || disk::open(&dir.join("HEAD")).is_ok();
+    ensure!(is_readable, "`.git` names no readable git directory");
     Ok(Some(dir))
 }
 

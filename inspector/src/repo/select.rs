@@ -4,10 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use protocol::ignored::Withheld;
 use protocol::inspect::Skipped;
 use protocol::search::Selection;
 use protocol::{Code, Result};
+use rayon::prelude::*;
 
+use crate::ignored::Ignored;
+use crate::secrets::Secrets;
 use crate::walk::{self, Entries, Wanted};
 use crate::workspace::Workspace;
 
@@ -16,7 +20,7 @@ pub struct Listings<'a> {
     entries: Vec<Arc<Entries>>,
 }
 
-/// Each list is sorted, and secrets are among the files.
+/// Each list is sorted.
 pub struct Selected<'a> {
     pub files: Vec<&'a Path>,
     pub links: Vec<&'a Path>,
@@ -42,6 +46,34 @@ impl<'a> Listings<'a> {
         Some(Self { selection, entries })
     }
 
+    /// The wanted files whose text may be shown. An ignored file that was asked for is a gap, whatever it holds.
+    pub fn readable(
+        &self,
+        ignored: &mut Ignored,
+        secrets: &Secrets,
+        is_wanted: fn(&Path) -> bool,
+    ) -> Result<Selected<'_>> {
+        let Selection { under, include_ignored, .. } = self.selection;
+        if let [file] = under.as_slice()
+            && let Some(withheld) = file.is_file().then(|| ignored.verdict(file)).flatten()
+        {
+            return Err(withheld.refusal(file));
+        }
+        let Selected { files, links, mut skipped } = self.select()?;
+        let mut files: Vec<_> =
+            files.into_par_iter().filter(|file| is_wanted(file) && !secrets.matches_file(file)).collect();
+        let asks_for_ignored = *include_ignored || under.iter().any(|dir| ignored.ignores_dir(dir));
+        files.retain(|file| {
+            let Some(withheld) = ignored.verdict(file) else { return true };
+            if asks_for_ignored || withheld == Withheld::MayBeIgnored {
+                skipped.push(Skipped { file: file.into(), reason: withheld.reason().into() });
+            }
+            false
+        });
+        Ok(Selected { files, links, skipped })
+    }
+
+    /// Secrets and ignored files are among these, so only their names and sizes may be shown.
     pub fn select(&self) -> Result<Selected<'_>> {
         let globs = Globs::new(self.selection)?;
         let is_selected = |path: &&Path| is_under(self.selection, path) && globs.admit(path);

@@ -68,8 +68,7 @@ pub fn run(
     workspace: &Workspace,
     finder: &impl Finder,
 ) -> Hits {
-    let (secrets, max_bytes) = (&workspace.secrets, workspace.max_file_bytes());
-    let files: Vec<_> = files.into_par_iter().filter(|file| !secrets.matches_file(file)).collect();
+    let max_bytes = workspace.max_file_bytes();
     let reader = || Reader { sweep, max_bytes, buffer: Vec::new() };
     let deadline = Instant::now() + sweep.time_limit;
     let count = |reader: &mut Reader, path: &&Path| {

@@ -16,6 +16,7 @@ use tree_sitter::{
 use super::Answer;
 use super::select::{Listings, Selected};
 use super::sweep::{self, File, Finder, OUT_OF_TIME, Report};
+use crate::ignored::Ignored;
 use crate::languages::{GRAMMARS, Grammar, READY_MADE, grammar_for};
 use crate::syntax;
 use crate::workspace::Workspace;
@@ -25,9 +26,10 @@ const MAX_QUERY_BYTES: usize = 4096;
 const MAX_OPEN_MATCHES: u32 = 256;
 const MAX_CAPTURES_PER_FILE: usize = 1 << 20;
 
-pub fn search(workspace: &mut Workspace, request: &SearchSyntax) -> Answer<Hits> {
+pub fn search(workspace: &mut Workspace, ignored: &mut Ignored, request: &SearchSyntax) -> Answer<Hits> {
     let listings = Listings::new(workspace, &request.sweep.selection)?;
-    Some(listings.select().and_then(|selected| run(request, selected, workspace)))
+    let selected = listings.readable(ignored, &workspace.secrets, |file| grammar_for(file).is_some());
+    Some(selected.and_then(|selected| run(request, selected, workspace)))
 }
 
 fn run(request: &SearchSyntax, selected: Selected, workspace: &Workspace) -> Result<Hits> {

@@ -15,6 +15,7 @@ use regex_syntax::hir::{Hir, HirKind};
 use super::Answer;
 use super::select::Listings;
 use super::sweep::{self, File, Finder, OUT_OF_TIME, Report};
+use crate::ignored::Ignored;
 use crate::workspace::Workspace;
 
 const MAX_PATTERN_BYTES: usize = 8192;
@@ -25,7 +26,7 @@ const MAX_WIDTH: usize = 2000;
 const STEPS_PER_PIECE: usize = 1 << 24;
 const MAX_STEPS_PER_LINE: usize = 1 << 29;
 
-pub fn search(workspace: &mut Workspace, request: &SearchText) -> Answer<Hits> {
+pub fn search(workspace: &mut Workspace, ignored: &mut Ignored, request: &SearchText) -> Answer<Hits> {
     let finder = match TextFinder::new(request) {
         Ok(finder) => finder,
         Err(error) => return Some(Err(error)),
@@ -33,7 +34,7 @@ pub fn search(workspace: &mut Workspace, request: &SearchText) -> Answer<Hits> {
     let listings = Listings::new(workspace, &request.sweep.selection)?;
     Some(
         listings
-            .select()
+            .readable(ignored, &workspace.secrets, |_| true)
             .map(|found| sweep::run(&request.sweep, found.files, found.skipped, workspace, &finder)),
     )
 }

@@ -2,15 +2,15 @@
 
 use protocol::inspect::SecretNames;
 
-/// Each matches a whole path by its last name.
+/// Each matches a whole path by its last names.
 pub struct Patterns {
     pub secret: String,
     pub exempt: String,
 }
 
 impl Patterns {
-    /// Never denies what the list allows. A glob with a class, a choice or a rare character is left to
-    /// the supervisor, which names each file that it matches.
+    /// Never denies what the list allows. A backup, and a glob with a class, a choice or a rare
+    /// character, are left to the supervisor, which names each file that it matches.
     pub fn of(names: &SecretNames) -> Option<Self> {
         let secret: Vec<_> = names.secret.iter().filter_map(|glob| translate(glob)).collect();
         let exempt: Vec<_> = names.exempt.iter().map(|glob| translate(glob)).collect::<Option<_>>()?;
@@ -27,7 +27,7 @@ fn translate(glob: &str) -> Option<String> {
         '*' => Some("[^/]*".into()),
         '?' => Some("[^/]".into()),
         '.' => Some("[.]".into()),
-        '0'..='9' | '_' | '-' | ' ' => Some(character.to_string()),
+        '0'..='9' | '_' | '-' | ' ' | '/' => Some(character.to_string()),
         'a'..='z' | 'A'..='Z' => {
             Some(format!("[{}{}]", character.to_ascii_lowercase(), character.to_ascii_uppercase()))
         }

@@ -119,7 +119,7 @@ fn a_path_that_the_sandbox_would_read_otherwise_is_refused() {
 
 fn list(extra: &[&str], exempt: &[&str]) -> SecretList {
     let owned = |globs: &[&str]| globs.iter().map(|glob| glob.to_string()).collect();
-    SecretList::new(&Secrets { extra: owned(extra), exempt: owned(exempt) }).unwrap()
+    SecretList::new(&Secrets { extra: owned(extra), exempt: owned(exempt), ..Secrets::default() }).unwrap()
 }
 
 #[test]
@@ -134,11 +134,11 @@ fn the_name_rule_agrees_with_the_secret_list_in_any_letter_case() {
     let patterns = Patterns::of(&list.as_data()).unwrap();
     let [secret, exempt] = [patterns.secret, patterns.exempt].map(|pattern| Regex::new(&pattern).unwrap());
     let names = prop::string::string_regex(
-        "(?i-u:(\\.env|id_rsa|test|credentials|pass|x)(\\.example|\\.pem|\\.token|\\.json|\\.ts|1|))",
+        "(?i-u:(\\.env|id_rsa|test|credentials|config|pass|x)(\\.example|\\.pem|\\.token|\\.json|\\.ts|1|))",
     )
     .unwrap();
     let seen = std::cell::RefCell::new([0, 0]);
-    proptest!(seeded(), |(dir in prop::sample::select(&[".env", "a.pem", "src"][..]), name in &names)| {
+    proptest!(seeded(), |(dir in prop::sample::select(&[".env", "a.pem", "src", ".Kube", ".docker", ".ssh", "a.kube"][..]), name in &names)| {
         let path = format!("/root/{dir}/{name}");
         let is_secret = list.matches(path.as_ref());
         seen.borrow_mut()[usize::from(is_secret)] += 1;

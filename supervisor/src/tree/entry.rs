@@ -9,6 +9,7 @@ pub enum Kind {
     Dir,
     File,
     Link,
+    /// A `.git`, or an entry that git owns in a directory of its own under another name.
     GitDir,
     GitFile,
     /// Never granted: a secret, a FIFO or device that would hang a reader, a source file over the
@@ -55,7 +56,9 @@ pub struct Change {
 impl Change {
     /// Whether rules made before this change could let a provider read what it must not.
     pub fn exposes(&self) -> bool {
-        self.replaced && self.after.is_some_and(Kind::is_hidden)
+        // Git saves each of its files by replacing it, in a directory that is granted entry by entry.
+        let is_saved_by_git = [self.before, self.after] == [Some(Kind::GitFile); 2];
+        self.replaced && !is_saved_by_git && self.after.is_some_and(Kind::is_hidden)
     }
 
     /// Emacs marks a file as being edited with a symlink, which is no change to the project.

@@ -8,12 +8,13 @@ use std::sync::Weak;
 use std::time::Instant;
 
 use jail_helper::{Dir, Events, Readiness, Watcher};
-use policies::{Catalog, Names, SecretList};
+use policies::{Catalog, Names, Policy, SecretList, git_data, is_git_dir};
 use protocol::config::Limits;
 use protocol::ipc::Session;
 use protocol::{Code, Result, Shown};
 
 use super::entry::{Change, Entry, Kind};
+use super::imports::Imports;
 use super::links::Links;
 use super::walk::Walk;
 use crate::provider::Inbox;
@@ -36,6 +37,7 @@ pub struct Index {
     /// Changes whenever an answer could.
     pub revision: u64,
     pub roots: BTreeSet<PathBuf>,
+    pub imports: Imports,
     links: Links,
     secrets: SecretList,
     catalog: Catalog,
@@ -69,6 +71,7 @@ impl Index {
             // A frontend that reconnects must not take another index's revision for one that it knows.
             revision: std::time::UNIX_EPOCH.elapsed().map_or(0, |now| now.as_nanos() as u64),
             roots: session.roots.clone(),
+            imports: Imports::default(),
             links: Links::default(),
             secrets,
             inputs: catalog.inputs()?,
@@ -88,22 +91,47 @@ impl Index {
         self.watcher.as_ref()?.readiness()
     }
 
-    pub fn subscribe(&mut self, inbox: Weak<Inbox>) {
+    pub fn subscribe(&mut self, policy: &'static Policy, inbox: Weak<Inbox>) {
+        self.imports.subscribe(policy, inbox.clone());
         self.inboxes.retain(|inbox| inbox.strong_count() > 0);
         self.inboxes.push(inbox);
     }
 
     pub fn projects(&self) -> BTreeSet<PathBuf> {
-        let nested =
-            self.git_entries().filter_map(|(git, _)| git.parent()).filter(|dir| dir.to_str().is_some());
+        let dot_gits = self.git_entries().filter(|(git, _)| git.file_name().is_some_and(is_git_dir));
+        let nested = dot_gits.filter_map(|(git, _)| git.parent()).filter(|dir| dir.to_str().is_some());
         nested.map(Path::to_path_buf).chain(self.roots.iter().cloned()).collect()
+    }
+
+    /// The tops and the directories with a `.git` that hold some files, or else all of them.
+    pub fn checkouts_around(&self, files: Option<&[PathBuf]>) -> BTreeSet<PathBuf> {
+        let dot_gits = self.hidden.keys().filter(|git| git.file_name().is_some_and(is_git_dir));
+        let all = dot_gits.filter_map(|git| git.parent()).chain(self.tops.iter().map(PathBuf::as_path));
+        let mut all = BTreeSet::from_iter(all.filter(|dir| dir.to_str().is_some()));
+        match files {
+            Some(files) => {
+                let around = files.iter().flat_map(|file| file.ancestors());
+                around.filter(|dir| all.remove(dir)).map(Path::to_path_buf).collect()
+            }
+            None => all.into_iter().map(Path::to_path_buf).collect(),
+        }
+    }
+
+    pub(super) fn kind_of(&self, path: &Path) -> Option<Kind> {
+        self.entries.get(path.as_os_str()).map(|entry| entry.kind)
+    }
+
+    /// An entry and all beneath it.
+    pub(super) fn subtree(&self, path: &Path) -> impl Iterator<Item = (&Path, Kind)> {
+        let own = self.entries.get_key_value(path.as_os_str()).into_iter();
+        own.chain(self.entries.range(beneath(path))).map(|(path, entry)| (Path::new(path), entry.kind))
     }
 
     pub fn is_project(&self, dir: &Path) -> bool {
         self.roots.contains(dir) || self.projects().contains(dir)
     }
 
-    /// Each `.git` under a root.
+    /// Git's data under the roots.
     pub fn git_entries(&self) -> impl Iterator<Item = (&Path, Kind)> {
         let gits =
             self.hidden.iter().filter(|(path, kind)| **kind != Kind::Withheld && self.is_under_root(path));
@@ -164,7 +192,11 @@ impl Index {
 
     pub fn catch_up(&mut self) -> Result<()> {
         let began = Instant::now();
-        let events = std::mem::take(&mut self.events);
+        let mut events = std::mem::take(&mut self.events);
+        // One of these can turn its neighbours into git's data, or back.
+        let signs = events.touched.iter().filter(|path| path.file_name().is_some_and(git_data::is_sign));
+        let reshaped = signs.filter(|path| !self.tops.contains(path)).filter_map(|path| path.parent());
+        events.touched.extend(Vec::from_iter(reshaped.map(Path::to_path_buf)));
         // Anything may have come and gone unseen.
         let mut unseen = events.overflowed;
         // So may a secret, which a provider could have read meanwhile.
@@ -184,6 +216,7 @@ impl Index {
             }
             // An event proves a write, even one that left the stamp as it was.
             if self.entries.get(path.as_os_str()).is_some_and(|entry| entry.kind == Kind::File) {
+                self.imports.notice(path);
                 self.announce(path, Some(Kind::File), Some(Kind::File), false);
             }
         }
@@ -283,6 +316,8 @@ impl Index {
             *count = count.saturating_add_signed(is_source(after) - is_source(before));
         }
         self.tally_for_choice(path, after);
+        let relative = || self.tops.iter().find_map(|top| path.strip_prefix(top).ok()).unwrap_or(path);
+        self.imports.tally(path, relative, [before, after], self.inputs.matches(path));
         let mut environments =
             self.catalog.languages().filter_map(|(_, language)| language.environments.as_ref());
         if environments.any(|rules| path.ends_with(&rules.marker) || path.ends_with(&rules.package_marker)) {

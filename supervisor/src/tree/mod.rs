@@ -1,6 +1,7 @@
 //! What lies under a snapshot's roots, by name and kind, kept current by file events.
 
 mod entry;
+mod imports;
 mod index;
 mod links;
 mod walk;

@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, UNIX_EPOCH};
 
 use jail_helper::{Dir, FileKind, Stat, Watcher};
-use policies::{Names, SecretList, is_git_dir};
+use policies::{Names, SecretList, git_data, is_git_dir};
 use protocol::config::Limits;
 use protocol::{Code, Result};
 
@@ -62,8 +62,10 @@ impl Walk<'_> {
         let mut all = Listing::default();
         if start == self.top {
             all.dirs.push(start.to_path_buf());
-        } else if let Some(entry) =
-            start.parent().and_then(|dir| self.open_dir(dir)).and_then(|dir| self.stat(&dir, start))
+        } else if let Some(entry) = start
+            .parent()
+            .and_then(|dir| self.open_dir(dir))
+            .and_then(|dir| self.stat(&dir, start, has_git_form(&dir)))
         {
             all.keep(start.to_path_buf(), entry);
         }
@@ -125,14 +127,16 @@ impl Walk<'_> {
         let watch = self.watcher.and_then(|watcher| watcher.watch(&dir, path));
         let own = Entry { watch, ..Entry::new(Kind::Dir, dir.stat(Path::new("")).ok()?.inode) };
         let mut inside = Listing::default();
-        for item in dir.entries().ok()? {
+        let items = dir.entries().ok()?;
+        let is_in_git = items.iter().any(|item| item.name.eq_ignore_ascii_case("HEAD")) && has_git_form(&dir);
+        for item in items {
             let child = path.join(&item.name);
-            let entry = match item.kind {
+            let entry = match item.kind.filter(|_| !is_in_git) {
                 Some(FileKind::Dir) if !is_git_dir(&item.name) => Some(Entry::new(Kind::Dir, item.inode)),
                 Some(FileKind::File) if self.needs_no_stat(&child) => {
                     Some(Entry::new(Kind::File, item.inode))
                 }
-                _ => self.stat(&dir, &child),
+                _ => self.stat(&dir, &child, is_in_git),
             };
             if let Some(entry) = entry {
                 inside.keep(child, entry);
@@ -146,7 +150,8 @@ impl Walk<'_> {
         self.watcher.is_some() && !is_git && !self.inputs.matches(file) && !self.secrets.matches(file)
     }
 
-    fn stat(&self, dir: &Dir, path: &Path) -> Option<Entry> {
+    /// `is_in_git` says that the directory has the form of git's own, under another name than `.git`.
+    fn stat(&self, dir: &Dir, path: &Path, is_in_git: bool) -> Option<Entry> {
         let name = path.file_name()?;
         let stat = match dir.stat(name.as_ref()) {
             Ok(stat) => stat,
@@ -154,9 +159,15 @@ impl Walk<'_> {
             Err(_) => return Some(Entry::new(Kind::Withheld, 0)),
         };
         let too_large = stat.bytes > self.limits.file_mb.bytes() && self.inputs.matches(path);
+        let is_gits = is_in_git && git_data::owns(name, stat.kind == FileKind::Dir);
         let kind = match stat.kind {
-            FileKind::Dir if is_git_dir(name) => Kind::GitDir,
+            FileKind::Dir if is_git_dir(name) || is_gits => Kind::GitDir,
             FileKind::File if is_git_dir(name) => Kind::GitFile,
+            // Locks come and go with every git command. What is no entry is granted to nobody here.
+            FileKind::File if is_gits && path.extension().is_some_and(|ending| ending == "lock") => {
+                return None;
+            }
+            FileKind::File if is_gits && !self.secrets.matches(path) => Kind::GitFile,
             FileKind::Dir => Kind::Dir,
             FileKind::Link => Kind::Link,
             FileKind::File if !too_large && !self.secrets.matches(path) => Kind::File,
@@ -184,6 +195,10 @@ impl Walk<'_> {
     fn open_dir(&self, path: &Path) -> Option<Dir> {
         self.handle.open_dir(path.strip_prefix(self.top).ok()?).ok()
     }
+}
+
+fn has_git_form(dir: &Dir) -> bool {
+    git_data::has_form(|name| dir.stat(name.as_ref()).ok().map(|stat| stat.kind == FileKind::Dir))
 }
 
 /// A directory that is merely gone needs no rule, and its parent's watch reports it.

@@ -43,7 +43,7 @@ type Verdict<T> = Result<T, String>;
 pub fn compare(request: &CompareWorktree, options: &Options) -> Result<Worktree> {
     let mut comparison = Comparison {
         request,
-        secrets: Secrets::new(options.secrets.clone()),
+        secrets: Secrets::new(options.secrets.clone()).within(&request.repository),
         attributes: Attributes::new(request),
         max_file_bytes: options.max_file_bytes,
         room: MAX_CONTENT_BYTES,

@@ -1,0 +1,236 @@
+//! Which files are withheld because git ignores them: the untracked ones that are not source code and
+//! lie in no dependency. A search leaves files out by rules that err towards looking. These err the other
+//! way, and use git's own matcher.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsString;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use gix::glob::Pattern;
+use gix::glob::pattern::Case;
+use gix::glob::wildmatch::Mode;
+use policies::ShownIgnored;
+use policies::ignored::{ENVIRONMENT_MARKERS, bears_on_verdicts, is_dependency_dir};
+use protocol::ignored::{FindStale, SetRules, Withheld};
+
+use crate::git::baseline::MAX_RULES_BYTES;
+use crate::{disk, languages};
+
+/// Files come and go, so the verdicts on them are dropped when there are this many.
+const MAX_VERDICTS: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Ignored {
+    /// By root, read grant or nested checkout.
+    checkouts: HashMap<PathBuf, Rc<Checkout>>,
+    shown: ShownIgnored,
+    dirs: HashMap<PathBuf, Option<Directory>>,
+    verdicts: HashMap<OsString, Option<Withheld>>,
+}
+
+struct Checkout {
+    stamp: u64,
+    repository: PathBuf,
+    rules: Option<Rc<Rules>>,
+    are_rules_known: bool,
+    /// In lower case, if letter case is ignored.
+    tracked: Option<BTreeSet<String>>,
+    case: Case,
+}
+
+/// One file of rules, which outranks those around it.
+struct Rules {
+    base: PathBuf,
+    patterns: Vec<Pattern>,
+    outer: Option<Rc<Rules>>,
+}
+
+/// What holds for the entries of a directory.
+#[derive(Clone)]
+struct Directory {
+    /// The outermost root or read grant around it.
+    top: Rc<Path>,
+    checkout: Rc<Checkout>,
+    rules: Option<Rc<Rules>>,
+    are_rules_known: bool,
+    is_ignored: bool,
+    is_dependency: bool,
+}
+
+impl Ignored {
+    pub fn stale(&self, FindStale(dirs): FindStale) -> Vec<PathBuf> {
+        let is_current = |dir: &PathBuf, stamp| self.checkouts.get(dir).is_some_and(|own| own.stamp == stamp);
+        dirs.into_iter().filter(|(dir, stamp)| !is_current(dir, *stamp)).map(|(dir, _)| dir).collect()
+    }
+
+    pub fn set(&mut self, request: SetRules) -> anyhow::Result<()> {
+        let SetRules { dir, stamp, repository, rules, tracked, settings } = request;
+        self.shown = ShownIgnored::new(&settings).map_err(|error| anyhow::anyhow!(error.message))?;
+        let folds = tracked.as_ref().is_some_and(|tracked| tracked.ignore_case);
+        let key = |file: String| if folds { file.to_lowercase() } else { file };
+        let are_rules_known = rules.is_some();
+        let stack = |outer, (base, text): (PathBuf, String)| Rules::over(outer, base, text.as_bytes());
+        let checkout = Checkout {
+            stamp,
+            repository,
+            rules: rules.into_iter().flatten().fold(None, stack),
+            are_rules_known,
+            tracked: tracked.map(|tracked| tracked.files.into_iter().map(key).collect()),
+            case: if folds { Case::Fold } else { Case::Sensitive },
+        };
+        self.checkouts.insert(dir, checkout.into());
+        self.forget();
+        Ok(())
+    }
+
+    pub fn notice(&mut self, changed: &Path) {
+        if bears_on_verdicts(changed) {
+            self.forget();
+        }
+    }
+
+    pub fn forget(&mut self) {
+        (self.dirs, self.verdicts) = Default::default();
+    }
+
+    pub fn verdict(&mut self, file: &Path) -> Option<Withheld> {
+        if let Some(verdict) = self.verdicts.get(file.as_os_str()) {
+            return *verdict;
+        }
+        if self.verdicts.len() >= MAX_VERDICTS {
+            self.forget();
+        }
+        let verdict = self.judge(file);
+        self.verdicts.insert(file.into(), verdict);
+        verdict
+    }
+
+    pub fn ignores_dir(&mut self, dir: &Path) -> bool {
+        self.directory(dir).is_some_and(|dir| dir.is_ignored)
+    }
+
+    fn judge(&mut self, file: &Path) -> Option<Withheld> {
+        if policies::language_of(file).is_some() || languages::serving(file).is_some() {
+            return None;
+        }
+        let Some(dir) = file.parent().and_then(|dir| self.directory(dir)) else {
+            return Some(Withheld::MayBeIgnored);
+        };
+        let is_tracked = dir.checkout.tracks(file);
+        if dir.is_dependency || is_tracked == Some(true) {
+            return None;
+        }
+        let verdict = match dir.ignores(file, false) {
+            true if is_tracked.is_some() => Withheld::Ignored,
+            false if dir.are_rules_known => return None,
+            _ => Withheld::MayBeIgnored,
+        };
+        (!self.shown.matches(file.strip_prefix(&dir.top).unwrap_or(file))).then_some(verdict)
+    }
+
+    /// `None` outside all that the supervisor has described.
+    fn directory(&mut self, dir: &Path) -> Option<Directory> {
+        let unknown = Vec::from_iter(dir.ancestors().take_while(|dir| !self.dirs.contains_key(*dir)));
+        for dir in unknown.into_iter().rev() {
+            let parent = dir.parent().and_then(|parent| self.dirs[parent].clone());
+            self.dirs.insert(dir.into(), self.enter(parent, dir));
+        }
+        self.dirs[dir].clone()
+    }
+
+    fn enter(&self, parent: Option<Directory>, path: &Path) -> Option<Directory> {
+        let holds = |name: &str| disk::exists(&path.join(name));
+        let checkout = self.checkouts.get(path);
+        let is_checkout = checkout.is_some() && holds(".git");
+        let mut dir = match (parent, checkout) {
+            (Some(parent), Some(checkout)) if is_checkout => Directory::new(parent.top, checkout),
+            (Some(parent), _) => Directory { is_ignored: parent.ignores(path, true), ..parent },
+            (None, checkout) => Directory::at_top(path, checkout?),
+        };
+        // A project is not its own dependency, even if its environment was made in its top directory.
+        dir.is_dependency |= !is_checkout
+            && (path.file_name().is_some_and(is_dependency_dir)
+                || ENVIRONMENT_MARKERS.into_iter().any(holds));
+        if !dir.is_ignored && !dir.is_dependency {
+            match read_rules(&path.join(".gitignore")) {
+                Ok(text) => dir.rules = Rules::over(dir.rules, path.into(), &text),
+                Err(_) => dir.are_rules_known = false,
+            }
+        }
+        Some(dir)
+    }
+}
+
+impl Directory {
+    fn new(top: Rc<Path>, checkout: &Rc<Checkout>) -> Self {
+        Self {
+            top,
+            checkout: checkout.clone(),
+            rules: checkout.rules.clone(),
+            are_rules_known: checkout.are_rules_known,
+            is_ignored: false,
+            is_dependency: false,
+        }
+    }
+
+    fn at_top(top: &Path, checkout: &Rc<Checkout>) -> Self {
+        let dir = Self::new(top.into(), checkout);
+        let mut way = top.ancestors().take_while(|step| *step != checkout.repository);
+        let is_ignored = way.any(|step| dir.ignores(step, true));
+        // The user chose this directory, and the repository around it has no part in it.
+        if is_ignored && checkout.tracks_beneath(top) == Some(false) {
+            return Self { rules: None, ..dir };
+        }
+        Self { is_ignored, ..dir }
+    }
+
+    fn ignores(&self, entry: &Path, is_dir: bool) -> bool {
+        let last_match = |rules: &Rules| {
+            let path =
+                entry.strip_prefix(&rules.base).ok().map(protocol::slashed).filter(|it| !it.is_empty())?;
+            let name = path.rfind('/').map(|slash| slash + 1);
+            let (case, mode) = (self.checkout.case, Mode::NO_MATCH_SLASH_LITERAL);
+            let matches = |pattern: &&Pattern| {
+                pattern.matches_repo_relative_path(path.as_bytes().into(), name, Some(is_dir), case, mode)
+            };
+            rules.patterns.iter().rfind(matches).map(|pattern| !pattern.is_negative())
+        };
+        let mut nearest_first = std::iter::successors(self.rules.as_deref(), |rules| rules.outer.as_deref());
+        self.is_ignored || nearest_first.find_map(last_match) == Some(true)
+    }
+}
+
+impl Checkout {
+    fn key(&self, path: &Path) -> Option<String> {
+        let path = protocol::slashed(path.strip_prefix(&self.repository).ok()?);
+        Some(if self.case == Case::Fold { path.to_lowercase() } else { path.into() })
+    }
+
+    fn tracks(&self, file: &Path) -> Option<bool> {
+        Some(self.tracked.as_ref()?.contains(&self.key(file)?))
+    }
+
+    fn tracks_beneath(&self, dir: &Path) -> Option<bool> {
+        let prefix = self.key(dir)? + "/";
+        let first = self.tracked.as_ref()?.range(prefix.clone()..).next();
+        Some(first.is_some_and(|file| file.starts_with(&prefix)))
+    }
+}
+
+impl Rules {
+    fn over(outer: Option<Rc<Self>>, base: PathBuf, text: &[u8]) -> Option<Rc<Self>> {
+        let patterns = Vec::from_iter(gix_ignore::parse(text, false).map(|(pattern, ..)| pattern));
+        if patterns.is_empty() { outer } else { Some(Self { base, patterns, outer }.into()) }
+    }
+}
+
+/// Git takes a symlink for a missing file.
+fn read_rules(path: &Path) -> io::Result<Vec<u8>> {
+    match path.symlink_metadata() {
+        Ok(metadata) if metadata.is_file() => disk::read(path, MAX_RULES_BYTES).map(|(bytes, _)| bytes),
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+        _ => Ok(Vec::new()),
+    }
+}
