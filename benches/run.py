@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import (
     accuracy,
+    behaviour,
     dead_code,
     faults,
     freshness,
@@ -34,6 +35,7 @@ COMMANDS = {
     "impact": impact,
     "dead-code": dead_code,
     "rename": rename,
+    "behaviour": behaviour,
     "second-host": second_host,
     "load": load,
     "freshness": freshness,

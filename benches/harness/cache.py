@@ -32,13 +32,18 @@ def directory(name: str, key: str, build: Callable[[Path], None]) -> Path:
     return path
 
 
+def store(path: Path, content: object) -> None:
+    """Writes JSON so that no reader finds half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(f".{os.getpid()}.partial")
+    partial.write_text(json.dumps(content))
+    partial.replace(path)
+
+
 def value(name: str, compute: Callable[[], object]) -> Any:
     """The JSON form of what `compute` returns; `name` must cover all that it depends on."""
     path = HOME / f"{name}.json"
     if not path.is_file():
         note(f"computing {path}")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}.partial")
-        partial.write_text(json.dumps(compute()))
-        partial.replace(path)
+        store(path, compute())
     return json.loads(path.read_text())

@@ -55,21 +55,19 @@ VUE_THEME_DEPENDENCIES = (
     "vitepress@1.6.4",
 )
 
-TSCONFIG = {
-    "compilerOptions": {
-        "target": "es2022",
-        "module": "esnext",
-        "moduleResolution": "bundler",
-        "lib": ["esnext", "dom", "dom.iterable"],
-        "jsx": "react-jsx",
-        "types": [],
-        "strict": True,
-        "noEmit": True,
-        "skipLibCheck": True,
-        "allowImportingTsExtensions": True,
-    },
-    "include": ["src"],
+COMPILER_OPTIONS: dict[str, object] = {
+    "target": "es2022",
+    "module": "esnext",
+    "moduleResolution": "bundler",
+    "lib": ["esnext", "dom", "dom.iterable"],
+    "jsx": "react-jsx",
+    "types": [],
+    "strict": True,
+    "noEmit": True,
+    "skipLibCheck": True,
+    "allowImportingTsExtensions": True,
 }
+TSCONFIG = {"compilerOptions": COMPILER_OPTIONS, "include": ["src"]}
 
 
 def _write_json(path: Path, value: object) -> None:
@@ -143,8 +141,11 @@ RECIPES: dict[str, tuple[Language, Callable[[Path], None]]] = {
 }
 
 
-def prepare(name: str) -> Project:
-    language, fill = RECIPES[name]
+def repository(
+    folder: str, language: Language, fill: Callable[[Path], None], pins: object
+) -> Project:
+    """What `fill` lays out, committed in a folder of the cache; again whenever `pins` change."""
+    name = Path(folder).name
 
     def build(root: Path) -> None:
         fill(root)
@@ -154,6 +155,11 @@ def prepare(name: str) -> Project:
         git(root, "add", "--all")
         git(root, "commit", "--quiet", "--message", f"Import {name}")
 
+    recipe = cache.digest(pins)
+    return Project(name, language, cache.directory(folder, recipe, build), recipe)
+
+
+def prepare(name: str) -> Project:
+    language, fill = RECIPES[name]
     # Any change to a pin or a recipe rebuilds the corpora.
-    recipe = cache.digest(inspect.getsource(sys.modules[__name__]))
-    return Project(name, language, cache.directory(f"corpora/{name}", recipe, build), recipe)
+    return repository(f"corpora/{name}", language, fill, inspect.getsource(sys.modules[__name__]))

@@ -54,7 +54,7 @@ def _plant(project: Project, root: Path, seed: int) -> set[str]:
     return set(names)
 
 
-def _delete(root: Path, symbols: list[Any]) -> None:
+def delete(root: Path, symbols: list[Any]) -> None:
     for symbol in sorted(symbols, key=lambda symbol: -symbol["startLine"]):
         path = root / symbol["file"]
         lines = path.read_bytes().splitlines(keepends=True)
@@ -83,7 +83,7 @@ def _measure(glovebox: product.Glovebox, project: Project, seed: int) -> verdict
         for key in ("certain", "uncertain")
     )
     found = f"{sure} certain, {doubted} in doubt"
-    _delete(root, certain)
+    delete(root, certain)
     added = checks.type_errors(glovebox, project, root) - errors
     tests_after = checks.test_outcome(root)
     for line in [*added, *(gap["reason"] for gap in answer["gaps"])]:
