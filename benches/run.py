@@ -21,6 +21,7 @@ from harness import (
     search,
     second_host,
     speed,
+    stops,
     vue,
 )
 from harness.shell import BenchError
@@ -40,6 +41,7 @@ COMMANDS = {
     "load": load,
     "freshness": freshness,
     "faults": faults,
+    "stops": stops,
     "scale": scale,
     "gate": gate,
     "vue": vue,

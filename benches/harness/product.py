@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -58,6 +59,11 @@ class Glovebox:
             exits=exits,
             timeout=TIMEOUT_SECONDS,
         )
+
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        """In a process group of its own, as a shell starts a job."""
+        argv, pipe = (self._binary, *args), subprocess.PIPE
+        return subprocess.Popen(argv, cwd=self.scratch, env=self._env, stdout=pipe, process_group=0)
 
     def provider(self, name: str, program: str) -> Path:
         pattern = f"data/providers/{name}-*/{program}"

@@ -1,6 +1,6 @@
 //! Gives each request and notification to the code that answers it.
 
-use protocol::edit::{Apply, Render, Respell, Undo};
+use protocol::edit::{Apply, Compare, Render, Respell, Undo};
 use protocol::git::{
     CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
     ReadHead,
@@ -155,6 +155,7 @@ impl Handlers {
                 answer(params, |r: Render| Ok(edit::render::render(r, workspace.max_file_bytes())))
             }
             Respell::NAME => answer(params, |r: Respell| Ok(edit::respell::plan(workspace, r))),
+            Compare::NAME => answer(params, |r: Compare| Ok(edit::compare::compare(&r))),
             Apply::NAME => answer(params, |r: Apply| Ok(edit::writer::apply(&r.0))),
             Undo::NAME => answer(params, |r: Undo| Ok(edit::writer::undo(&r))),
             ScanPath::NAME => answer(params, |r: ScanPath| Ok(scanner.path(&r))),

@@ -40,7 +40,7 @@ pub use os::{Dir, create_file, is_symlink_refusal, stat_of, stat_path, sync_dir,
 // File events.
 pub use os::{Readiness, Watch, Watcher};
 // This process and its user.
-pub use os::{account_home, detach, exit_code, own_executable, own_memory_bytes, stop_request};
+pub use os::{StopRequest, account_home, detach, exit_code, own_executable, own_memory_bytes, stop_request};
 pub use plan::*;
 #[cfg(unix)]
 pub use tokio::process::Child;

@@ -5,7 +5,8 @@ use std::fmt;
 
 use percent_encoding::{percent_decode_str, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
-use url::Url;
+
+use crate::uri;
 
 /// As in Windows.
 const MAX_LINKS: usize = 63;
@@ -160,7 +161,7 @@ impl DrivePath {
     }
 
     pub fn to_uri(&self) -> String {
-        format!("file:///{}:/{}", self.drive, utf8_percent_encode(&self.names.join("/"), crate::uri::ESCAPED))
+        format!("file:///{}:/{}", self.drive, utf8_percent_encode(&self.names.join("/"), uri::ESCAPED))
     }
 
     /// The local path that a `file:` URI names. Servers write the drive as `C:`, `c:` or `c%3A`.
@@ -168,7 +169,7 @@ impl DrivePath {
         // The parser drops a host that precedes a drive, so that is judged from the text.
         let (host, _) = uri.split_once(':')?.1.strip_prefix("//").unwrap_or("/").split_once('/')?;
         let is_local = host.is_empty() || host.eq_ignore_ascii_case("localhost");
-        let url = Url::parse(uri).ok().filter(|url| url.scheme() == "file" && is_local && !url.has_host())?;
+        let url = uri::parse(uri, uri::MISREAD).filter(|url| is_local && !url.has_host())?;
         Self::parse(&percent_decode_str(url.path().strip_prefix('/')?).decode_utf8().ok()?).ok()
     }
 }

@@ -42,14 +42,25 @@ impl FileEdits {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Render {
     pub plan: Plan,
+}
+
+/// The word of a process that has parsed the repository, so it says nothing about its own bytes.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rendered {
+    pub rewrites: Vec<Rewrite>,
+}
+
+/// Asks what rewrites would change. A new process answers, which can read no file and has parsed none.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Compare {
+    /// Ordered by path, and each changes its file.
+    pub rewrites: Vec<Rewrite>,
     /// What the diff's paths are relative to.
     pub dir: PathBuf,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Rendered {
-    /// Ordered by path, without the files that stay as they are.
-    pub rewrites: Vec<Rewrite>,
+pub struct Comparison {
     /// For `git apply`.
     pub diff: String,
     pub added: usize,
@@ -145,6 +156,11 @@ pub enum Undone {
     RolledBack {
         left: Vec<PathBuf>,
     },
+}
+
+impl Method for Compare {
+    const NAME: &'static str = "write/compare";
+    type Answer = crate::Result<Comparison>;
 }
 
 impl Method for Apply {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::config::Config;
-use crate::edit::{Recover, Write, Written};
+use crate::edit::{Compare, Comparison, Recover, Write, Written};
 use crate::scan::GuardModel;
 use crate::search::{Slice, Sliced};
 use crate::{Position, Result};
@@ -80,6 +80,7 @@ requests! {
     Lines => Passage,
     Relay => Relayed,
     Inspect => Box<RawValue>,
+    Compare => Comparison,
     Write => Written,
     Recover => Vec<String>,
     Status => DaemonStatus,
@@ -87,6 +88,10 @@ requests! {
 }
 
 impl Request {
+    pub fn may_write(&self) -> bool {
+        matches!(self, Self::Write(_) | Self::Recover(_))
+    }
+
     /// What is asked, without a word of any file.
     pub fn name(&self) -> &str {
         match self {

@@ -28,17 +28,25 @@ impl RealPath for Path {
         at_top.map_or(Ok(path), |at_top| at_top.canonicalize())
     }
 
-    /// The links are followed here first, since Windows would follow one to a share.
+    /// The links are followed here first, since Windows would follow one to a share. A share, by its name
+    /// or as a mapped drive, is refused with `InvalidInput` before anything on it is opened.
     #[cfg(windows)]
     fn real_path(&self) -> io::Result<PathBuf> {
         use crate::drive_path::{DrivePath, Found, Refusal};
 
         let refused = |refusal| io::Error::new(io::ErrorKind::InvalidInput, format!("it {refusal}"));
         let parse = |path: PathBuf| DrivePath::parse(path.to_str().ok_or(Refusal::Character)?);
-        let look = |path: &DrivePath| match std::fs::read_link(path.verbatim()) {
-            Ok(target) => Found::Link(target.to_string_lossy().into()),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Found::Nothing,
-            Err(_) => Found::Entry(path.names().last().cloned().unwrap_or_default()),
+        let look = |path: &DrivePath| {
+            if path.names().is_empty()
+                && winsafe::GetDriveType(Some(&path.to_string())) == winsafe::co::DRIVE::REMOTE
+            {
+                return Found::Remote;
+            }
+            match std::fs::read_link(path.verbatim()) {
+                Ok(target) => Found::Link(target.to_string_lossy().into()),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Found::Nothing,
+                Err(_) => Found::Entry(path.names().last().cloned().unwrap_or_default()),
+            }
         };
         let path = parse(std::path::absolute(self)?).and_then(|path| path.resolve(look)).map_err(refused)?;
         let path = match std::fs::canonicalize(path.verbatim()) {

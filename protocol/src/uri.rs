@@ -1,8 +1,10 @@
 //! Paths as `file:` URIs.
 
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use percent_encoding::{
+    AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, percent_encode, utf8_percent_encode,
+};
 use url::Url;
 
 use crate::drive_path::DrivePath;
@@ -10,6 +12,16 @@ use crate::drive_path::DrivePath;
 /// Everything but unreserved characters: lsp-types rejects some that `url` leaves, such as `[`.
 pub(crate) const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// What a URL's parser would drop, or take for the end of the path.
+pub(crate) const MISREAD: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'?');
+/// It also takes a backslash for a slash, as only Windows does.
+const MISREAD_ON_UNIX: &AsciiSet = &MISREAD.add(b'\\');
+
+/// A file has no query and no fragment, so all that follows the host is its path.
+pub(crate) fn parse(uri: &str, misread: &'static AsciiSet) -> Option<Url> {
+    Url::parse(&utf8_percent_encode(uri, misread).to_string()).ok().filter(|url| url.scheme() == "file")
+}
 
 pub fn from_path(absolute: &Path) -> String {
     if cfg!(windows)
@@ -25,7 +37,39 @@ pub fn to_path(uri: &str) -> Option<PathBuf> {
     if cfg!(windows) {
         return DrivePath::from_uri(uri).map(|path| path.to_string().into());
     }
-    Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
+    parse(uri, MISREAD_ON_UNIX)?.to_file_path().ok()
+}
+
+/// The local paths that an MCP host may mean by a root's URI. Some hosts put `file://` before the path as
+/// it is, so `%20` is either a space or those three characters. No reading lies above another.
+pub fn readings(uri: &str) -> Vec<PathBuf> {
+    let Some(literal) = after_host(uri) else { return Vec::new() };
+    let climbs = |name: &str| {
+        let decoded = percent_decode_str(name).decode_utf8_lossy();
+        decoded != name && decoded.split(is_separator).any(|step| ["", ".", ".."].contains(&step))
+    };
+    let decoded = percent_decode_str(literal).decode_utf8().ok();
+    let decoded = decoded.filter(|decoded| decoded != literal && !literal.split(is_separator).any(climbs));
+    decoded.as_deref().into_iter().chain([literal]).filter_map(absolute).collect()
+}
+
+fn after_host(uri: &str) -> Option<&str> {
+    fn after<'a>(text: &'a str, start: &str) -> Option<&'a str> {
+        text.split_at_checked(start.len())
+            .filter(|(head, _)| head.eq_ignore_ascii_case(start))
+            .map(|split| split.1)
+    }
+    let local = after(uri, "file://localhost").filter(|path| path.starts_with('/'));
+    local.or(after(uri, "file://")).or(after(uri, "file:"))
+}
+
+/// `None` also for what starts with another machine's name.
+fn absolute(text: &str) -> Option<PathBuf> {
+    if cfg!(windows) {
+        let path = DrivePath::parse(text.strip_prefix('/').unwrap_or(text)).ok()?;
+        return Some(path.to_string().into());
+    }
+    text.starts_with('/').then(|| text.into())
 }
 
 #[cfg(all(test, unix))]
@@ -41,13 +85,49 @@ mod tests {
         assert_eq!(to_path("file:///a/%5Bid%5D/b c.ts"), Some("/a/[id]/b c.ts".into()));
     }
 
+    #[test]
+    fn no_character_ends_a_path() {
+        for path in ["/a/#b/c", "/a/b?/c", "/a/b\\..\\c", "/a/b\tc", "/a/b ", "/a/100%"] {
+            assert_eq!(to_path(&format!("file://{path}")), Some(path.into()));
+        }
+    }
+
+    #[test]
+    fn a_root_is_read_as_encoded_and_as_it_stands() {
+        for (uri, expected) in [
+            ("file:///a/#b?c d", &["/a/#b?c d"][..]),
+            ("FILE://localhost/a%20b", &["/a b", "/a%20b"]),
+            ("file:/a/100%", &["/a/100%"]),
+            ("file:///a/%FF", &["/a/%FF"]),
+            ("file:///a/b/%2e%2E", &["/a/b/%2e%2E"]),
+            ("file:///a/b%2F..", &["/a/b%2F.."]),
+            ("file:///a/%2F", &["/a/%2F"]),
+            ("file://server/a", &[]),
+            ("file://localhost.example/a", &[]),
+            ("file:a", &[]),
+            ("vscode-remote://wsl/a", &[]),
+        ] {
+            assert_eq!(readings(uri), expected.iter().map(PathBuf::from).collect::<Vec<_>>(), "{uri}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
         fn paths_survive_the_trip(names in prop::collection::vec("[a%#?\\[\\] é😀\\\\:|\t\n20.]{0,6}x", 1..5)) {
             let path = Path::new("/").join(names.join("/"));
+            prop_assert_eq!(&readings(&from_path(&path))[0], &path);
             prop_assert_eq!(to_path(&from_path(&path)), Some(path));
+        }
+
+        #[test]
+        fn no_reading_of_an_unencoded_path_is_shorter(names in prop::collection::vec("(%2e|%2F|%20|[a%#? ]){1,3}", 1..4)) {
+            let path = Path::new("/").join(names.join("/"));
+            let found = readings(&format!("file://{}", path.display()));
+            prop_assert_eq!(found.last(), Some(&path));
+            let is_deep = |found: &PathBuf| found.iter().count() > names.len() && found.iter().all(|name| name != "..");
+            prop_assert!(found.iter().all(is_deep));
         }
     }
 }

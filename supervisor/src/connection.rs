@@ -21,7 +21,7 @@ struct Connection {
     supervisor: Arc<Supervisor>,
     lease: Option<Lease>,
     view: Option<Arc<View>>,
-    writes: Option<write::Allowed>,
+    allows_writes: bool,
     outgoing: mpsc::UnboundedSender<ToFrontend>,
     /// Dropping the connection cancels these.
     tasks: JoinSet<()>,
@@ -38,7 +38,7 @@ impl Supervisor {
             supervisor: self,
             lease: None,
             view: None,
-            writes: None,
+            allows_writes: false,
             outgoing,
             tasks: JoinSet::new(),
             running: HashMap::new(),
@@ -83,7 +83,7 @@ impl Connection {
             (Request::Status(_), _) => return raw(self.supervisor.status()).map(Some),
             (Request::Stop(_), _) => self.supervisor.stop(),
             (Request::Session(mut session), None) => {
-                self.writes = std::mem::take(&mut session.allow_writes).then_some(write::Allowed);
+                self.allows_writes = std::mem::take(&mut session.allow_writes);
                 let lease = self.lease.insert(self.supervisor.lease(*session)?);
                 self.view = Some(Arc::new(View::new(lease.snapshot.clone())));
             }
@@ -94,10 +94,14 @@ impl Connection {
             }
             (_, None) => return Err(Code::NoWorkspaceRoot.because("this connection has no snapshot")),
             (request, Some(view)) => {
-                let (view, writes, outgoing) = (view.clone(), self.writes, self.outgoing.clone());
+                let ticket =
+                    (self.allows_writes && request.may_write()).then(|| self.supervisor.writes.admit());
+                let writes = ticket.transpose()?.map(write::Allowed::new);
+                let (view, outgoing) = (view.clone(), self.outgoing.clone());
                 let task = self.tasks.spawn(async move {
                     let progress = |message| drop(outgoing.send(ToFrontend::Progress { id, message }));
-                    let reply = reply(&view, writes, request, &progress).await;
+                    // The task keeps a copy, so that a supervisor that is stopping still tells the outcome.
+                    let reply = reply(&view, writes.clone(), request, &progress).await;
                     let _ = outgoing.send(ToFrontend::Reply { id, reply });
                 });
                 self.running.insert(id, task);
@@ -123,6 +127,7 @@ async fn reply(
         Request::Lines(request) => lines(view, &request).await,
         Request::Relay(request) => relay::relay(view, &request, progress).await.and_then(raw),
         Request::Inspect(request) => relay::inspect(snapshot, &request).await,
+        Request::Compare(request) => write::compare(snapshot, &request).await.and_then(raw),
         Request::Write(request) => write::write(snapshot, writes, *request).await.and_then(raw),
         Request::Recover(_) => write::recover(snapshot, writes).await.and_then(raw),
         _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),

@@ -33,6 +33,7 @@ pub use pool::Supervisor;
 pub use runtime_dir::RuntimeDir;
 pub use scratch::Scratch;
 pub use snapshot::{INSPECTOR, Snapshot};
+pub use write::{Ticket, UnderWay};
 
 /// A panic aborts a release build, so a poisoned lock needs no handling.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -13,7 +13,7 @@ use tokio::sync::{Notify, watch};
 use crate::provider::End;
 use crate::self_test::SelfTest;
 use crate::snapshot::no_scratch;
-use crate::{RuntimeDir, Scratch, Snapshot, lock};
+use crate::{RuntimeDir, Scratch, Snapshot, UnderWay, lock};
 
 /// A provider that answered this recently is likely in the middle of someone's call.
 const EVICTION_GRACE: Duration = Duration::from_secs(1);
@@ -28,6 +28,7 @@ pub struct Supervisor {
     visitors: AtomicUsize,
     last_visit: Mutex<Instant>,
     stopping: watch::Sender<bool>,
+    pub(crate) writes: UnderWay,
     pub(crate) activity: Arc<Notify>,
     pub(crate) restarts: Arc<AtomicU64>,
     scratch: Scratch,
@@ -56,6 +57,7 @@ impl Supervisor {
             visitors: AtomicUsize::new(0),
             last_visit: Mutex::new(Instant::now()),
             stopping: watch::Sender::new(false),
+            writes: UnderWay::default(),
             activity: Arc::default(),
             restarts: Arc::default(),
             scratch: Scratch::for_process(runtime).map_err(no_scratch)?,
@@ -178,8 +180,9 @@ impl Supervisor {
         wait
     }
 
-    /// Ends every provider, and waits until the processes are gone.
+    /// Lets each write finish or roll back. Then it ends every provider, and waits until they are gone.
     pub async fn shut_down(&self) {
+        self.writes.close().await;
         let snapshots: Vec<_> = lock(&self.snapshots).drain().map(|(_, shared)| shared.snapshot).collect();
         let providers: Vec<_> = snapshots.iter().flat_map(|snapshot| retire(snapshot)).collect();
         let reaped =

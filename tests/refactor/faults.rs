@@ -12,7 +12,7 @@ use crate::{TRIO, applying, own_journals, renaming};
 /// Syncing the journal takes two steps, and each file a write, a cut and a sync.
 const RENAME_STEPS: usize = 2 + 3 * 3;
 /// `a.ts` is whole, and `b.ts` is written but not yet cut to its length.
-const MID_FILE: usize = 6;
+pub const MID_FILE: usize = 6;
 
 type Contents = BTreeMap<PathBuf, Vec<u8>>;
 

@@ -1,5 +1,6 @@
 use std::io::{BufReader, Write as _};
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 
 use protocol::edit::{Rewrite, Write};
 use protocol::ipc::{Reply, Request, Session, Survey, ToFrontend, ToSupervisor};
@@ -63,17 +64,21 @@ fn without_the_flag_no_tool_changes_a_byte() {
     assert_ne!(sandbox.root.contents(), before);
 }
 
+/// Starts this sandbox's daemon.
+pub fn daemon_socket(sandbox: &Sandbox) -> PathBuf {
+    succeed(&mut sandbox.command(&["daemon", "start"]));
+    let mut entries =
+        std::fs::read_dir(&sandbox.env["GLOVEBOX_RUNTIME_DIR"]).unwrap().map(|entry| entry.unwrap().path());
+    entries.find(|path| path.extension().is_some_and(|extension| extension == "sock")).unwrap()
+}
+
 /// Sends a change to this sandbox's daemon, as a frontend that checks nothing would.
 pub fn send(
     sandbox: &Sandbox,
     allow_writes: bool,
     changes: &[(&str, Option<&str>, &str)],
 ) -> protocol::Result<()> {
-    succeed(&mut sandbox.command(&["daemon", "start"]));
-    let mut entries =
-        std::fs::read_dir(&sandbox.env["GLOVEBOX_RUNTIME_DIR"]).unwrap().map(|entry| entry.unwrap().path());
-    let socket = entries.find(|path| path.extension().is_some_and(|extension| extension == "sock")).unwrap();
-    let mut stream = BufReader::new(UnixStream::connect(socket).unwrap());
+    let mut stream = BufReader::new(UnixStream::connect(daemon_socket(sandbox)).unwrap());
     let mut ask = |request: Request| -> Reply {
         stream
             .get_mut()

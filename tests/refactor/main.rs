@@ -5,8 +5,12 @@ mod faults;
 #[cfg(unix)]
 mod flag;
 mod git_init;
+#[cfg(unix)]
+mod hostile_inspector;
 mod previews;
 mod rename;
+#[cfg(target_os = "linux")]
+mod stops;
 #[cfg(target_os = "linux")]
 mod trap;
 #[cfg(unix)]

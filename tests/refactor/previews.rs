@@ -93,3 +93,24 @@ fn a_long_preview_has_pages_but_its_object_holds_the_whole_diff() {
     assert_eq!(lines, diff);
     failure(&host.call("refactor_rename", applying(arguments)), "INVALID_ARGUMENT");
 }
+
+#[test]
+fn a_change_at_the_end_of_a_long_line_shows_in_a_preview_and_in_git() {
+    let sandbox = sandbox!("");
+    sandbox.root.write("a.ts", format!("/* {} */ export const total = 1;\n", "é ".repeat(900)));
+    sandbox.root.commit("first");
+    let mut host = sandbox.serve(WRITES);
+    let preview = host.text("refactor_rename", renaming("total", "sum"));
+    host.call("refactor_rename", applying(renaming("total", "sum")));
+    let added = format!("{}the end\n", "word ".repeat(300));
+    sandbox.root.write("notes.md", &added);
+    sandbox.root.git(&["add", "notes.md"]);
+    let changes = host.text("git_diff", json!({"base": "HEAD"}));
+    for text in [&preview, &changes] {
+        let shows = |sign, end| text.lines().any(|line| line.starts_with(sign) && line.ends_with(end));
+        assert!(shows("-…", "const total = 1;") && shows("+…", "const sum = 1;"), "{text}");
+    }
+    assert!(changes.replace("\n>", "").contains(&format!("+{}", added.trim_end())), "{changes}");
+    let patch = host.call("git_diff", json!({"base": "HEAD"}));
+    assert_eq!(patch["diff"], sandbox.root.git(&["diff", "HEAD"]));
+}

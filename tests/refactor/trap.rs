@@ -4,6 +4,7 @@
 
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
 use libc::*;
 use nix::sys::signal::{Signal, kill};
@@ -12,6 +13,8 @@ use testkit::Value;
 
 const STEPS: [c_long; 4] = [SYS_pwrite64, SYS_ftruncate, SYS_fdatasync, SYS_fsync];
 const POLL_MILLISECONDS: c_int = 10;
+/// Only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Fate {
@@ -22,12 +25,52 @@ pub enum Fate {
     KillAll,
 }
 
+pub struct Trap(OwnedFd);
+
+/// A step that has not been taken yet.
+pub struct Held(seccomp_notif);
+
+impl Trap {
+    /// Catches the steps of the processes that `start` starts.
+    pub fn around<T: Send + 'static>(start: impl FnOnce() -> T + Send + 'static) -> (Self, T) {
+        // A filter binds the thread that installs it, and what that thread starts.
+        std::thread::spawn(move || (Self(listen()), start())).join().unwrap()
+    }
+
+    /// Lets the steps before this one be taken.
+    pub fn hold(&self, step: usize, child: &mut Child) -> Held {
+        let next = |child: &mut Child| {
+            let deadline = Instant::now() + PATIENCE;
+            loop {
+                if let Some(call) = next_call(&self.0) {
+                    return call;
+                }
+                assert!(child.try_wait().unwrap().is_none() && Instant::now() < deadline, "no write came");
+            }
+        };
+        for _ in 0..step {
+            carry_out(Fate::Proceed, &next(child), &self.0, child);
+        }
+        Held(next(child))
+    }
+
+    pub fn meet(&self, Held(call): Held, fate: Fate, child: &mut Child) {
+        carry_out(fate, &call, &self.0, child);
+    }
+
+    /// Meets the held step with a fate, and lets all others be taken until the process has gone.
+    pub fn release(&self, held: Held, fate: Fate, child: &mut Child) {
+        self.meet(held, fate, child);
+        while child.try_wait().unwrap().is_none() {
+            next_call(&self.0).inspect(|call| carry_out(Fate::Proceed, call, &self.0, child));
+        }
+    }
+}
+
 /// Runs a `call`, and asks `decide` about each step by its number. Returns the answer, if any came.
 pub fn run(mut command: Command, mut decide: impl FnMut(usize) -> Fate) -> Option<Value> {
     command.args(["--json", "--no-daemon"]).stdout(Stdio::piped());
-    // A filter binds the thread that installs it, and what that thread starts.
-    let (listener, mut child) =
-        std::thread::spawn(move || (listen(), command.spawn().unwrap())).join().unwrap();
+    let (Trap(listener), mut child) = Trap::around(move || command.spawn().unwrap());
     let mut step = 0;
     while child.try_wait().unwrap().is_none() {
         let Some(call) = next_call(&listener) else { continue };

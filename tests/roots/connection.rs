@@ -30,7 +30,12 @@ impl Connection {
     }
 
     pub fn set_roots(&mut self, dirs: &[&PathBuf]) {
-        self.roots = roots_reply(&dirs.iter().map(|dir| dir.as_path()).collect::<Vec<_>>());
+        self.offer(roots_reply(&dirs.iter().map(|dir| dir.as_path()).collect::<Vec<_>>()));
+    }
+
+    /// `roots` is the result of `roots/list`.
+    pub fn offer(&mut self, roots: Value) {
+        self.roots = roots;
         if self.generation == Generation::Legacy {
             self.host.send(json!({"method": "notifications/roots/list_changed"}));
         }

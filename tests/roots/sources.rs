@@ -4,6 +4,7 @@ use std::env::join_paths;
 
 use testkit::*;
 
+use crate::connection::{Connection, Generation};
 use crate::{OUTSIDE, projects, readable};
 
 const VARIABLES: [&str; 3] =
@@ -63,17 +64,28 @@ fn only_the_flag_can_name_a_protected_directory() {
 }
 
 #[test]
-fn an_unexpanded_placeholder_is_named() {
-    let (mut sandbox, _) = projects();
-    assert!(refusal(&sandbox, &["--root", "${workspaceFolder}"]).contains("not expanded"));
+fn a_placeholder_for_the_project_that_a_host_leaves_means_the_working_directory() {
+    let (mut sandbox, [_, one, two, _]) = projects();
+    sandbox.root.link("${workspaceFolder}", &one);
+    let served = |sandbox: &Sandbox, flags: &[&str]| {
+        let mut host = sandbox.serve(flags);
+        readable(sandbox, |file| host.call("lsp_document_symbols", file))
+    };
+    assert_eq!(served(&sandbox, &["--root", "${workspaceFolder}", "--root", "../two"]), ["root", "two"]);
     sandbox.env.insert("GLOVEBOX_ROOTS", "${workspaceFolder}".into());
-    assert!(refusal(&sandbox, &[]).contains("not expanded"));
+    assert_eq!(served(&sandbox, &[]), ["root"]);
+    let mut connection = Connection::open(&sandbox, Generation::Stateless, json!({"roots": {}}));
+    connection.set_roots(&[&two]);
+    assert_eq!(connection.readable(&sandbox), ["two"]);
+    let mut at_home = sandbox.command(&["call", "git_status"]);
+    let refusal = at_home.current_dir(sandbox.base.path("home")).output().unwrap().stderr;
+    assert!(String::from_utf8(refusal).unwrap().contains("home directory"));
 }
 
 #[test]
 fn a_repository_cannot_give_a_placeholder_a_meaning() {
     let (mut sandbox, [_, one, ..]) = projects();
-    for placeholder in ["${workspaceFolder}", "~", "$PWD", "%CD%"] {
+    for placeholder in ["${workspaceFolder}/src", "${userHome}", "~", "$PWD", "%CD%"] {
         sandbox.root.link(placeholder, &one);
         assert!(refusal(&sandbox, &["--root", placeholder]).contains("not expanded"));
         sandbox.env.insert("GLOVEBOX_ROOTS", placeholder.into());

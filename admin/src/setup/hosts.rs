@@ -66,7 +66,11 @@ pub const HOSTS: [Host; 8] = [
     Host {
         name: "vscode",
         section: "servers",
-        file: |home| application_data(home).join("Code/User/mcp.json"),
+        file: |home| {
+            let portable = dir_in("VSCODE_PORTABLE").map(|dir| dir.join("user-data"));
+            let usual = || dir_or("VSCODE_APPDATA", application_data(home)).join("Code");
+            portable.unwrap_or_else(usual).join("User/mcp.json")
+        },
         defaults: || json!({"type": "stdio"}),
         ..USUAL
     },
@@ -82,9 +86,10 @@ pub const HOSTS: [Host; 8] = [
         section: "extensions",
         command_key: "cmd",
         env_key: "envs",
-        file: |home| match cfg!(windows) {
-            true => application_data(home).join("Block/goose/config/config.yaml"),
-            false => xdg_config(home).join("goose/config.yaml"),
+        file: |home| match dir_in("GOOSE_PATH_ROOT") {
+            Some(root) => root.join("config/config.yaml"),
+            None if cfg!(windows) => application_data(home).join("Block/goose/config/config.yaml"),
+            None => xdg_config(home).join("goose/config.yaml"),
         },
         defaults: || {
             let description = "Jailed code intelligence";
@@ -104,8 +109,12 @@ impl Host {
     }
 }
 
+fn dir_in(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).filter(|dir| dir.is_absolute())
+}
+
 fn dir_or(variable: &str, default: PathBuf) -> PathBuf {
-    env::var_os(variable).map(PathBuf::from).filter(|dir| dir.is_absolute()).unwrap_or(default)
+    dir_in(variable).unwrap_or(default)
 }
 
 fn xdg_config(home: &Path) -> PathBuf {

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use protocol::edit::{Recover, Rewrite, Write, Written};
+use protocol::edit::{Recover, Write, Written};
 use protocol::{Code, Result};
 
+use super::Preview;
 use crate::Context;
 
-pub async fn apply(cx: &Context, rewrites: Vec<Rewrite>) -> Result<()> {
+pub async fn apply(cx: &Context, Preview { rewrites, .. }: Preview) -> Result<()> {
     let outdated = Code::FileChanged.because("files kept changing, so nothing was written. Call again");
     if cx.files_changed() {
         return Err(outdated);

@@ -1,8 +1,10 @@
 //! `glovebox call`.
 
+use std::pin::pin;
 use std::process::ExitCode;
 
 use admin::Programs;
+use futures_util::FutureExt;
 use policies::Policy;
 use protocol::position::without_bom;
 use protocol::{Code, Result};
@@ -60,8 +62,23 @@ impl Flags {
         tool: &str,
         arguments: Result<Arguments>,
     ) -> anyhow::Result<ExitCode> {
-        let outcome = self.answer(&workspace, tool, arguments).await.unwrap_or_else(Outcome::from);
+        let (outcome, stop) = {
+            let mut stop = pin!(workspace.stop_request()?);
+            tokio::select! {
+                // The reply to a write lets both complete, and the user should hear what became of it.
+                biased;
+                outcome = self.answer(&workspace, tool, arguments) => {
+                    (Some(outcome.unwrap_or_else(Outcome::from)), stop.now_or_never())
+                }
+                stop = &mut stop => (None, Some(stop)),
+            }
+        };
         workspace.shut_down().await;
+        let code = outcome.map_or(Ok(ExitCode::FAILURE), |outcome| self.show(&outcome));
+        stop.map_or(code, |stop| stop.obey())
+    }
+
+    fn show(&self, outcome: &Outcome) -> anyhow::Result<ExitCode> {
         match (self.json, &outcome.error) {
             (true, _) => print(&outcome.object)?,
             (false, None) => print(terminal::answer(&outcome.text))?,

@@ -83,7 +83,7 @@ pub async fn stop() -> anyhow::Result<bool> {
         let _ = link.ask(Stop).await;
         link.closed().await;
     };
-    tokio::time::timeout(STOP_WAIT, stopped).await.context("the daemon did not stop")?;
+    tokio::time::timeout(STOP_WAIT, stopped).await.context("the daemon has not stopped yet. It first finishes any write that is under way; see `glovebox daemon logs`")?;
     Ok(true)
 }
 

@@ -36,7 +36,6 @@ impl Grants {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Allow { dir, yes } => {
-                crate::workspace::refuse_remote(&dir).map_err(anyhow::Error::msg)?;
                 let dir = dir.real_path().with_context(|| format!("cannot use {}", dir.display()))?;
                 if !yes {
                     confirm(Shown::line(dir.display()))?;

@@ -149,7 +149,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
             let workspace = Arc::new(supervisor.workspace().allowing_writes(writes.allow_writes));
             let served = mcp::serve(workspace.clone(), flags).await;
             workspace.shut_down().await;
-            served.map(|()| ExitCode::SUCCESS)
+            served?.map_or(Ok(ExitCode::SUCCESS), |stop| stop.obey())
         }
         Command::Call(call) => call.run().await,
         Command::Shortcut(shortcut) => shortcut.run().await,

@@ -2,14 +2,12 @@
 //! is answered with a request for them, and repeated.
 #![expect(deprecated, reason = "the 2026 protocol deprecates roots, but hosts still use them")]
 
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use protocol::uri;
 use rmcp::model::{InputRequest, InputRequiredResult, InputResponses, ListRootsRequest, ListRootsResult};
 use rmcp::{Peer, RoleServer};
-use tokio::sync::watch;
+use tokio::sync::{RwLock, RwLockReadGuard, watch};
 
 use crate::workspace::Workspace;
 
@@ -21,6 +19,8 @@ const KEY: &str = "roots";
 pub struct HostRoots {
     workspace: Arc<Workspace>,
     turns: watch::Sender<Turns>,
+    /// The roots of a newer host's calls that are under way.
+    held: Arc<RwLock<Vec<String>>>,
 }
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ struct Turns {
 
 impl HostRoots {
     pub fn new(workspace: Arc<Workspace>) -> Self {
-        Self { workspace, turns: watch::Sender::default() }
+        Self { workspace, turns: watch::Sender::default(), held: Arc::default() }
     }
 
     /// Asks an older host. From now on, only the reply to this question counts.
@@ -49,13 +49,13 @@ impl HostRoots {
                     reply.await
                 }
             };
-            own.settle(turn, reply.map(dirs).unwrap_or_default());
+            own.settle(turn, reply.map(uris).unwrap_or_default());
         });
     }
 
-    fn settle(&self, turn: u64, dirs: Vec<PathBuf>) {
+    fn settle(&self, turn: u64, uris: Vec<String>) {
         if self.turns.borrow().asked == turn {
-            self.workspace.set_host_roots(dirs);
+            self.workspace.set_host_roots(uris);
             self.turns.send_modify(|turns| turns.settled = turn);
         }
     }
@@ -75,19 +75,29 @@ impl HostRoots {
         let _ = self.turns.subscribe().wait_for(|turns| turns.settled == turns.asked).await;
     }
 
-    /// Takes the roots from a newer host's repeated call, or else returns the request for them.
-    pub fn take_or_request(&self, responses: Option<&InputResponses>) -> Option<InputRequiredResult> {
-        let Some(responses) = responses else {
-            let request = InputRequest::ListRoots(ListRootsRequest::default());
-            return Some(InputRequiredResult::new(Some([(KEY.into(), request)].into()), None));
-        };
-        let reply = responses.get(KEY).and_then(|reply| serde_json::from_value(reply.clone()).ok());
-        self.workspace.set_host_roots(reply.map(dirs).unwrap_or_default());
-        None
+    /// Puts in force the roots that a newer host's call brought, until the guard is dropped. Calls with
+    /// the same roots run side by side, and one with other roots waits for its turn.
+    pub async fn hold(&self, responses: Option<&InputResponses>) -> RwLockReadGuard<'_, Vec<String>> {
+        let reply = responses.and_then(|all| serde_json::from_value(all.get(KEY)?.clone()).ok());
+        let wanted = reply.map(uris).unwrap_or_default();
+        let mut held = self.held.read().await;
+        if *held != wanted {
+            drop(held);
+            let mut alone = self.held.write().await;
+            alone.clone_from(&wanted);
+            held = alone.downgrade();
+        }
+        self.workspace.set_host_roots(wanted);
+        held
     }
 }
 
-/// A URI that names no local path is passed on as it is, to be refused with its name.
-fn dirs(reply: ListRootsResult) -> Vec<PathBuf> {
-    reply.roots.into_iter().map(|root| uri::to_path(&root.uri).unwrap_or_else(|| root.uri.into())).collect()
+/// Has a newer host repeat its call with its roots.
+pub fn request() -> InputRequiredResult {
+    let request = InputRequest::ListRoots(ListRootsRequest::default());
+    InputRequiredResult::new(Some([(KEY.into(), request)].into()), None)
+}
+
+fn uris(reply: ListRootsResult) -> Vec<String> {
+    reply.roots.into_iter().map(|root| root.uri).collect()
 }

@@ -3,10 +3,14 @@
 mod consent;
 mod host_roots;
 mod listing;
+mod malformed;
+mod transport;
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use host_roots::HostRoots;
+use jail_helper::StopRequest;
 use protocol::Result;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -14,7 +18,7 @@ use rmcp::model::{
     ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
-use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::mpsc;
 
 use crate::authorization::Requests;
@@ -47,33 +51,55 @@ enum Response {
     Question(InputRequiredResult),
 }
 
-/// Returns when the host closes standard input.
-pub async fn serve(workspace: Arc<Workspace>, flags: Flags) -> anyhow::Result<()> {
+/// Returns when the host closes standard input, or with a request to stop.
+pub async fn serve(workspace: Arc<Workspace>, flags: Flags) -> anyhow::Result<Option<StopRequest>> {
     if flags.toolsets.contains(&Toolset::Roots) && !flags.allow_root_authorization {
         anyhow::bail!("the roots toolset needs --allow-root-authorization");
     }
     if let Err(error) = workspace.launch() {
         tracing::warn!("{}", Outcome::from(error).text);
     }
+    let mut stop = pin!(workspace.stop_request()?);
     let server = Server {
         flags,
         host_roots: HostRoots::new(workspace.clone()),
-        workspace,
+        workspace: workspace.clone(),
         requests: Requests::default(),
     };
-    match server.serve(rmcp::transport::stdio()).await {
-        Ok(running) => Ok(running.waiting().await.map(drop)?),
-        // A host may start a server only to probe it.
-        Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
-        Err(error) => Err(error.into()),
+    let running = tokio::select! {
+        stop = &mut stop => return Ok(Some(stop)),
+        started = server.serve(transport::stdio()) => match started {
+            // A host may start a server only to probe it.
+            Err(ServerInitializeError::ConnectionClosed(_)) => return Ok(None),
+            other => other?,
+        },
+    };
+    let calls = running.cancellation_token();
+    let mut ended = pin!(running.waiting());
+    tokio::select! {
+        ended = &mut ended => Ok(ended.map(|_| None)?),
+        stop = stop => {
+            // This still sends the answer of a write that has just ended.
+            calls.cancel();
+            ended.await?;
+            Ok(Some(stop))
+        }
     }
+}
+
+/// Whether the host is of the older generation, and has roots to be asked for.
+fn lists_roots(peer: &Peer<RoleServer>) -> bool {
+    peer.peer_info()
+        .is_some_and(|host| host.capabilities.roots.is_some() && !is_newer(&host.protocol_version))
+}
+
+fn is_newer(version: &ProtocolVersion) -> bool {
+    version.as_str() >= ProtocolVersion::V_2026_07_28.as_str()
 }
 
 /// Whether the request belongs to the generation in which a server sends no requests.
 fn is_stateless(context: &RequestContext<RoleServer>) -> bool {
-    context
-        .protocol_version()
-        .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+    context.protocol_version().is_some_and(|version| is_newer(&version))
 }
 
 impl Server {
@@ -92,13 +118,19 @@ impl Server {
             _ => {}
         }
         let tool = tools::find(&call.name, &self.flags.toolsets)?;
-        if context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some()) {
-            if !is_stateless(context) {
-                self.host_roots.ask_once(&context.peer);
-            } else if let Some(question) = self.host_roots.take_or_request(call.input_responses.as_ref()) {
-                return Ok(Response::Question(question));
+        let has_roots =
+            context.client_capabilities().is_some_and(|capabilities| capabilities.roots.is_some());
+        let _own_roots = match (is_stateless(context), has_roots, &call.input_responses) {
+            (true, true, None) => return Ok(Response::Question(host_roots::request())),
+            (true, _, responses) => {
+                Some(self.host_roots.hold(responses.as_ref().filter(|_| has_roots)).await)
             }
-        }
+            (false, true, _) => {
+                self.host_roots.ask_once(&context.peer);
+                None
+            }
+            (false, false, _) => None,
+        };
         let (sender, reports) = mpsc::unbounded_channel();
         let answer = async {
             loop {
@@ -174,13 +206,13 @@ impl ServerHandler for Server {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        if context.peer.peer_info().is_some_and(|host| host.capabilities.roots.is_some()) {
+        if lists_roots(&context.peer) {
             self.host_roots.ask_once(&context.peer);
         }
     }
 
     async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
-        if context.peer.peer_info().is_some_and(|host| host.capabilities.roots.is_some()) {
+        if lists_roots(&context.peer) {
             self.host_roots.ask(context.peer);
         }
     }

@@ -38,10 +38,11 @@ impl Schema {
         Self { listed: schema, properties: checked }
     }
 
-    /// Returns the arguments in our spelling, without nulls.
+    /// Returns the arguments in our spelling, without the optional ones that were left blank.
     pub fn check(&self, mut given: Arguments) -> Result<Arguments> {
         given.retain(|name, value| !value.is_null() && !is_ignored(name));
         let ours: Vec<_> = self.properties.keys().map(String::as_str).chain([FOCUS]).collect();
+        self.drop_blanks(&mut given, &ours);
         if ours.contains(&"column") {
             unpack_place(&mut given);
         }
@@ -60,22 +61,51 @@ impl Schema {
                 return Err(self.invalid(format!("`{key}` is given twice, in two spellings")));
             }
         }
-        let mut required = self
-            .listed
-            .get("required")
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten()
-            .filter_map(Value::as_str);
-        match required.find(|key| !arguments.contains_key(*key)) {
+        match self.required().find(|key| !arguments.contains_key(*key)) {
             Some(missing) => Err(self.invalid(format!("`{missing}` is missing"))),
             None => Ok(arguments),
         }
     }
 
+    fn required(&self) -> impl Iterator<Item = &str> {
+        self.listed.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+    }
+
+    /// Models fill in the arguments that they have no use for. An empty `content` must not stand in for
+    /// a file and pass its scan. A required argument means what it says, so a search for a space works.
+    fn drop_blanks(&self, given: &mut Arguments, ours: &[&str]) {
+        for items in given.values_mut().filter_map(Value::as_array_mut) {
+            items.retain(|item| !is_blank(item));
+        }
+        let (blank, filled): (Arguments, Arguments) =
+            std::mem::take(given).into_iter().partition(|(_, value)| is_blank(value));
+        let is_filled = |key| filled.keys().any(|spelled| our_name(spelled, ours, &filled) == Some(key));
+        let is_meant = |(spelled, value): &(String, Value)| {
+            let Some(key) = our_name(spelled, ours, &filled).filter(|key| !is_filled(*key)) else {
+                return false;
+            };
+            let is_valid_zero = |property| value.is_number() && mismatch(property, value).is_none();
+            self.required().any(|required| required == key)
+                || self.properties.get(key).is_some_and(is_valid_zero)
+        };
+        given.extend(blank.into_iter().filter(is_meant));
+        given.extend(filled);
+    }
+
     fn invalid(&self, cause: String) -> Error {
         let known: Vec<_> = self.properties.keys().map(String::as_str).collect();
         Code::InvalidArgument.because(format!("{cause}. This tool takes {}", known.join(", ")))
+    }
+}
+
+fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(_) => false,
+        Value::Number(number) => number.as_f64() == Some(0.0),
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
     }
 }
 
@@ -155,6 +185,47 @@ mod tests {
         let given =
             json!({"file": "a.ts", "symbol": null, "pageSize": 5, "crossWorkspace": true, "root": "/r"});
         assert_eq!(check("lsp_references", given), Ok(json!({"file": "a.ts", "limit": 5, "root": "/r"})));
+    }
+
+    #[test]
+    fn a_blank_optional_argument_of_any_tool_is_not_given() {
+        for tool in ALL.iter() {
+            let schema = (tool.schema)();
+            let example = |key: &str| match &schema.properties[key] {
+                property if property["enum"].is_array() => property["enum"][0].clone(),
+                property if property["type"] == "integer" => json!(1),
+                property if property["type"] == "array" => json!(["x"]),
+                _ => json!("x"),
+            };
+            let needed: Arguments = schema.required().map(|key| (key.into(), example(key))).collect();
+            for blank in [json!(""), json!(" \n"), json!(0), json!(null), json!([]), json!([""]), json!({})] {
+                let names = schema.properties.keys().map(String::as_str).chain([FOCUS, "path", "text"]);
+                let mut given: Arguments = names.map(|name| (name.into(), blank.clone())).collect();
+                given.extend(needed.clone());
+                let mut checked = schema.check(given).unwrap();
+                checked.retain(|key, value| !(*value == 0 && schema.properties[key]["minimum"] == 0));
+                assert_eq!(checked, needed, "{}: {blank}", tool.name);
+            }
+        }
+    }
+
+    #[test]
+    fn a_blank_that_means_something_is_kept() {
+        let search = json!({"pattern": " ", "context": 0, "regex": false});
+        assert_eq!(check("search_text", search.clone()), Ok(search));
+        assert_eq!(check("validate_input", json!({"input": ""})), Ok(json!({"input": ""})));
+        assert_eq!(
+            check("validate_shell_input", json!({"input": "", "command": "ls"})),
+            Ok(json!({"input": "ls"}))
+        );
+        assert_eq!(check("lsp_diagnostics", json!({"file": "", "path": "src"})), Ok(json!({"file": "src"})));
+        let selection = json!({"file": "a.ts", "startLine": 0, "endLine": 1, "name": "f"});
+        assert!(check("refactor_extract_function", selection).unwrap_err().contains("from 1"));
+    }
+
+    #[test]
+    fn what_a_host_adds_for_itself_is_ignored() {
+        assert_eq!(check("git_status", json!({"wait_for_previous": true})), Ok(json!({})));
     }
 
     #[test]

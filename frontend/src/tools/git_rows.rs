@@ -7,12 +7,12 @@ use protocol::{Result, Shown};
 use serde_json::{Value, json};
 
 use super::answer::word;
+use super::diff_text;
 use super::page::{Page, Paging, Row};
 
 const MAX_NAME_BYTES: usize = 80;
 const MAX_SUBJECT_BYTES: usize = 300;
 const MAX_PATH_BYTES: usize = 1000;
-const MAX_LINE_BYTES: usize = 1000;
 
 /// One thing on a page, with the field of the result that lists it.
 #[derive(Hash)]
@@ -24,14 +24,13 @@ pub enum Item<'a> {
     },
     Entry(&'a Entry),
     File(&'a Change),
-    /// A file's first line carries the patch's headers. `marks_cr` is set where line endings are mixed.
+    /// A file's first line carries the patch's headers. The further rows of a wrapped line carry nothing.
     Line {
         /// Which of the changes it belongs to.
         change: usize,
         heading: String,
         patch: &'a str,
-        text: &'a str,
-        marks_cr: bool,
+        text: String,
     },
 }
 
@@ -74,14 +73,8 @@ impl Item<'_> {
             Self::File(change) => {
                 Row { heading: "Files".into(), text: format!("  {}", describe(change)), value: file(change) }
             }
-            Self::Line { heading, patch, text, marks_cr, .. } => {
-                let text =
-                    if *marks_cr { text.trim_end_matches('\n') } else { text.trim_end_matches(['\r', '\n']) };
-                Row {
-                    heading: heading.clone(),
-                    text: Shown::line(text).clipped(MAX_LINE_BYTES).to_string(),
-                    value: json!(patch),
-                }
+            Self::Line { heading, patch, text, .. } => {
+                Row { heading: heading.clone(), text: text.clone(), value: json!(patch) }
             }
         }
     }
@@ -93,25 +86,16 @@ pub fn lines(changes: &[Change]) -> Vec<Item<'_>> {
     for (index, change) in changes.iter().enumerate() {
         let (heading, patch) = (describe(change), change.edit.as_ref().map_or("", |edit| &edit.patch));
         let body = patch.find("\n@@ ").map_or(patch.len(), |end| end + 1);
-        let line = |patch, text, marks_cr| Item::Line {
-            change: index,
-            heading: heading.clone(),
-            patch,
-            text,
-            marks_cr,
-        };
-        let mut hunks = patch[body..].split_inclusive('\n');
-        let Some(first) = hunks.next() else {
-            items.push(line(
-                patch,
-                if change.omitted.is_some() { "(not shown)" } else { "(no lines differ)" },
-                false,
-            ));
-            continue;
-        };
-        let marks_cr = hunks.clone().any(|line| line.starts_with([' ', '+', '-']) && !line.ends_with("\r\n"));
-        items.push(line(&patch[..body + first.len()], first, false));
-        items.extend(hunks.map(|text| line(text, text, marks_cr)));
+        let item = |patch, text| Item::Line { change: index, heading: heading.clone(), patch, text };
+        let mut lines = diff_text::lines(&patch[body..]);
+        match lines.first_mut() {
+            Some(first) => first.patch = &patch[..body + first.patch.len()],
+            None if change.omitted.is_some() => items.push(item(patch, "(not shown)".into())),
+            None => items.push(item(patch, "(no lines differ)".into())),
+        }
+        for mut line in lines {
+            items.extend(line.rows.into_iter().map(|text| item(std::mem::take(&mut line.patch), text)));
+        }
     }
     items
 }

@@ -7,6 +7,7 @@ mod call_hierarchy;
 mod compat;
 mod definition;
 mod diagnostics;
+mod diff_text;
 mod document_symbols;
 mod find_dead_code;
 mod findings;

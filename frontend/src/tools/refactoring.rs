@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 
 use super::answer::count;
 use super::page::{Paging, Row};
-use super::{Answer, diagnostics};
+use super::{Answer, diagnostics, diff_text};
 
-const MAX_LINE_BYTES: usize = 1000;
 const MAX_LISTED_FILES: usize = 20;
 const MAX_PATH_BYTES: usize = 200;
 
@@ -38,8 +37,8 @@ impl Applying {
         preview: Preview,
         left: Vec<Row>,
     ) -> Result<Answer> {
-        let Preview { rendered, dir, diagnostics } = &preview;
-        if self.digest.as_ref().is_some_and(|given| !given.is_empty() && given.trim() != rendered.digest) {
+        let Preview { comparison, dir, diagnostics, .. } = &preview;
+        if self.digest.as_ref().is_some_and(|given| given.trim() != comparison.digest) {
             return Err(Code::FileChanged.because(
                 "`digest` is not that of this change: a file has changed since the preview, or the arguments \
                  differ. Nothing was written. Preview again",
@@ -48,24 +47,24 @@ impl Applying {
         let added = diagnostics.iter().map(|diagnostic| diagnostics::row(cx, diagnostic));
         let mut rows: Vec<_> = added.map(|row| row.under("New in")).collect();
         let values = |rows: &[Row]| rows.iter().map(|row| row.value.clone()).collect::<Value>();
-        let files: Vec<_> = rendered.rewrites.iter().map(|rewrite| cx.label(&rewrite.file)).collect();
+        let files: Vec<_> = preview.files().map(|file| cx.label(file)).collect();
         // Half a diff would apply as well as a whole one, so only the text has pages.
         let mut fields = json!({
-            "diff": rendered.diff,
+            "diff": comparison.diff,
             "directory": Shown::line(dir.display()),
-            "digest": rendered.digest,
+            "digest": comparison.digest,
             "applied": self.apply == Some(true),
             "files": files,
             "diagnostics": values(&rows),
-            "autoRun": rendered.auto_run.iter().map(|file| cx.label(file)).collect::<Vec<_>>(),
+            "autoRun": comparison.auto_run.iter().map(|file| cx.label(file)).collect::<Vec<_>>(),
             "left": values(&left),
             "cursor": null,
         });
         let size = format!(
             "{}, +{} -{}, {}",
-            count(rendered.rewrites.len(), "file"),
-            rendered.added,
-            rendered.removed,
+            count(files.len(), "file"),
+            comparison.added,
+            comparison.removed,
             count(diagnostics.len(), "new diagnostic")
         );
         let status = Status::covering(
@@ -74,20 +73,17 @@ impl Applying {
         );
         if self.apply == Some(true) {
             self.check(cx, &status, &preview)?;
-            analysis::apply(cx, preview.rendered.rewrites).await?;
+            analysis::apply(cx, preview).await?;
             let text = first_of(MAX_LISTED_FILES, files.into_iter().map(|file| file.clipped(MAX_PATH_BYTES)));
             return Ok(Answer::new(status, format!("Applied. {what}: {size}"), text, fields));
         }
-        rows.extend(rendered.auto_run.iter().map(|file| Row {
+        rows.extend(comparison.auto_run.iter().map(|file| Row {
             heading: "`apply` will refuse, since these run without being asked. Review the diff and use `git apply`:".into(),
             text: format!("  {}", cx.label(file)),
             value: Value::Null,
         }));
-        rows.extend(rendered.diff.lines().map(|line| Row {
-            heading: "Diff".into(),
-            text: Shown::line(line).clipped(MAX_LINE_BYTES).to_string(),
-            value: Value::Null,
-        }));
+        let lines = diff_text::lines(&comparison.diff).into_iter().flat_map(|line| line.rows);
+        rows.extend(lines.map(|text| Row { heading: "Diff".into(), text, value: Value::Null }));
         rows.extend(left);
         let texts: Vec<_> = rows.iter().map(|row| row.text.clone()).collect();
         let window = self.paging.window(cx, &texts)?;
@@ -96,7 +92,7 @@ impl Applying {
         fields["cursor"] = page.cursor.into();
         Ok(Answer::new(
             status,
-            format!("Preview, digest {}. {what}: {size}", rendered.digest),
+            format!("Preview, digest {}. {what}: {size}", comparison.digest),
             page.text,
             fields,
         ))

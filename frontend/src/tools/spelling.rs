@@ -26,8 +26,15 @@ const NAMES: [(&str, &[&str]); 13] = [
     (FOCUS, &["path"]),
 ];
 const DIRECTIONS: [(&str, &str); 2] = [("callers", "incoming"), ("callees", "outgoing")];
-/// Other servers' bounds on their search, where ours covers the workspace, and a token for a remote model.
-const IGNORED: [&str; 3] = ["crossWorkspace", "maxCandidates", "huggingfaceToken"];
+const IGNORED: [&str; 4] = [
+    // Other servers' bounds on their search, where ours covers the workspace.
+    "crossWorkspace",
+    "maxCandidates",
+    // Another server's token for a remote model.
+    "huggingfaceToken",
+    // Gemini CLI adds it to every schema to order its own calls, and then passes it on.
+    "wait_for_previous",
+];
 
 /// `new_name` is `newName`.
 fn is_same(one: &str, other: &str) -> bool {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use protocol::ipc::{self, Ask, Reply, Request, ToFrontend, ToSupervisor};
 use protocol::{Code, Error, Result, frame};
+use supervisor::{Ticket, UnderWay};
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::sync::{mpsc, oneshot};
 
@@ -19,12 +20,15 @@ type Waiters = Mutex<Option<HashMap<u64, Waiter>>>;
 struct Waiter {
     reply: oneshot::Sender<Reply>,
     progress: Progress,
+    /// Set if the request may write.
+    ticket: Option<Ticket>,
 }
 
 pub struct Link {
     outgoing: mpsc::UnboundedSender<ToSupervisor>,
     waiters: Arc<Waiters>,
     last_id: AtomicU64,
+    writes: UnderWay,
 }
 
 impl Link {
@@ -33,7 +37,12 @@ impl Link {
         let (input, mut output) = tokio::io::split(stream);
         let (outgoing, mut queue) = mpsc::unbounded_channel();
         let waiters = Arc::new(Mutex::new(Some(HashMap::new())));
-        let link = Self { outgoing, waiters: waiters.clone(), last_id: AtomicU64::new(0) };
+        let link = Self {
+            outgoing,
+            waiters: waiters.clone(),
+            last_id: AtomicU64::new(0),
+            writes: UnderWay::default(),
+        };
         tokio::spawn(async move {
             let write = async {
                 while let Some(message) = queue.recv().await {
@@ -51,6 +60,11 @@ impl Link {
         link
     }
 
+    /// Counts each write among these, from its request until its reply.
+    pub fn counting(self, writes: UnderWay) -> Self {
+        Self { writes, ..self }
+    }
+
     pub fn is_open(&self) -> bool {
         lock(&self.waiters).is_some()
     }
@@ -65,11 +79,16 @@ impl Link {
         lock(&self.waiters).take();
     }
 
-    /// Dropping the future cancels the request.
+    /// Dropping the future cancels the request, unless it may write: then only its reply tells when the
+    /// files are whole again.
     pub async fn send(&self, request: Request, progress: Progress) -> Result<Reply> {
+        let ticket = match request.may_write().then(|| self.writes.admit()).transpose() {
+            Ok(ticket) => ticket,
+            Err(error) => return Ok(Reply { answer: Err(error), revision: None, missing_layers: [].into() }),
+        };
         let id = self.last_id.fetch_add(1, Ordering::Relaxed);
         let (reply, replied) = oneshot::channel();
-        lock(&self.waiters).as_mut().ok_or_else(lost)?.insert(id, Waiter { reply, progress });
+        lock(&self.waiters).as_mut().ok_or_else(lost)?.insert(id, Waiter { reply, progress, ticket });
         let _cancel = CancelOnDrop(self, id);
         self.outgoing.send(ToSupervisor::Request { id, request }).map_err(|_| lost())?;
         replied.await.map_err(|_| lost())
@@ -107,7 +126,9 @@ struct CancelOnDrop<'a>(&'a Link, u64);
 impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         let Self(link, id) = *self;
-        if lock(&link.waiters).as_mut().is_some_and(|waiters| waiters.remove(&id).is_some()) {
+        let Some(waiters) = &mut *lock(&link.waiters) else { return };
+        if waiters.get(&id).is_some_and(|waiter| waiter.ticket.is_none()) {
+            waiters.remove(&id);
             let _ = link.outgoing.send(ToSupervisor::Cancel { id });
         }
     }

@@ -12,12 +12,12 @@ use std::sync::{Arc, Mutex, OnceLock};
 use admin::Finder;
 use analysis::Memo;
 pub use dial::{Dialer, running_daemon, start_daemon};
+use jail_helper::StopRequest;
 pub use link::{Link, Progress};
 use protocol::ipc::{Release, Session};
 use protocol::{Code, Result};
-#[cfg(windows)]
-pub use roots::refuse_remote;
 pub use roots::{JailFlags, Launch, Offered, directory};
+use supervisor::UnderWay;
 
 use crate::{lock, settings};
 
@@ -25,6 +25,7 @@ pub struct Workspace {
     /// A bad flag or configuration file is reported by every call, so that a host can show it.
     launch: Result<Launch>,
     pub allows_writes: bool,
+    writes: UnderWay,
     dialer: Dialer,
     added: Mutex<Added>,
     attached: tokio::sync::Mutex<Option<Arc<Attached>>>,
@@ -34,8 +35,7 @@ pub struct Workspace {
 /// The roots that came after the launch.
 #[derive(Clone, Default, PartialEq)]
 struct Added {
-    /// As the host spelled them.
-    host_dirs: Vec<PathBuf>,
+    host_uris: Vec<String>,
     from_host: Offered,
     authorized: BTreeSet<PathBuf>,
 }
@@ -55,6 +55,7 @@ impl Workspace {
         Self {
             launch: Launch::new(flags),
             allows_writes: false,
+            writes: UnderWay::default(),
             dialer: Dialer::new(use_daemon),
             added,
             attached,
@@ -80,11 +81,11 @@ impl Workspace {
         Ok(self.rootless.get_or_init(|| Box::new(Self::new(flags, self.dialer.use_daemon))))
     }
 
-    pub fn set_host_roots(&self, dirs: Vec<PathBuf>) {
+    pub fn set_host_roots(&self, uris: Vec<String>) {
         let mut added = lock(&self.added);
-        if added.host_dirs != dirs || added.from_host.has_refusals() {
-            added.from_host = Offered::from("the host's roots", dirs.iter().cloned());
-            added.host_dirs = dirs;
+        if added.host_uris != uris || added.from_host.has_refusals() {
+            added.from_host = Offered::by_host(&uris);
+            added.host_uris = uris;
         }
     }
 
@@ -112,19 +113,36 @@ impl Workspace {
             _ => launch.session(&added.from_host, &added.authorized),
         };
         if let Some(old) = old {
+            // Giving up a snapshot or a link would lose the reply to a write.
+            self.writes.ended().await;
             if session.as_ref() != Ok(&old.session) {
                 let _ = old.link.ask(Release).await;
+                self.writes.ended().await;
             }
             old.link.close();
         }
         let session = session?;
-        let link = self.dialer.dial(&launch.config).await?;
+        let link = self.dialer.dial(&launch.config).await?.counting(self.writes.clone());
         link.ask(Session { allow_writes: self.allows_writes, ..session.clone() }).await?;
         let finder = launch.finder(&session);
         Ok(attached.insert(Arc::new(Attached { added, session, finder, link, memo: Arc::default() })).clone())
     }
 
+    /// Completes once this process has been asked to stop and has no write under way. A process that
+    /// cannot write has nothing to finish, so a signal ends it at once.
+    pub fn stop_request(&self) -> std::io::Result<impl Future<Output = StopRequest>> {
+        let request = self.allows_writes.then(jail_helper::stop_request).transpose()?;
+        Ok(async move {
+            let Some(request) = request else { return std::future::pending().await };
+            let request = request.await;
+            self.writes.close().await;
+            request
+        })
+    }
+
+    /// Waits for the writes under way, in the daemon too.
     pub async fn shut_down(&self) {
+        self.writes.close().await;
         self.attached.lock().await.take();
         self.dialer.shut_down().await;
         if let Some(rootless) = self.rootless.get() {

@@ -9,7 +9,7 @@ use policies::Catalog;
 use protocol::config::Config;
 use protocol::ipc::Session;
 use protocol::scan::GuardModel;
-use protocol::{Code, RealPath, Result, Shown};
+use protocol::{Code, RealPath, Result, Shown, uri};
 
 use super::protected;
 use crate::settings;
@@ -17,6 +17,8 @@ use crate::settings;
 const ROOT_VARIABLES: [&str; 3] =
     ["GLOVEBOX_ROOTS", "SEMANTIC_JS_MCP_WORKSPACE_ROOTS", "TREE_SITTER_PROJECT_ROOT"];
 const WORKSPACE_TYPESCRIPT_VARIABLE: &str = "SEMANTIC_JS_MCP_ALLOW_WORKSPACE_TYPESCRIPT";
+/// What `setup` writes for Cursor to replace with the project's directory. Its agent does not.
+const PROJECT_PLACEHOLDERS: [&str; 2] = ["${workspaceFolder}", "${workspaceRoot}"];
 /// As in Linux.
 const MAX_SYMLINKS: usize = 40;
 
@@ -50,9 +52,17 @@ pub struct Offered {
 impl Offered {
     /// Roots from a source that may not name a protected directory.
     pub fn from(source: &str, dirs: impl IntoIterator<Item = PathBuf>) -> Self {
+        Self::of(source, dirs.into_iter().map(|dir| unprotected(&dir)))
+    }
+
+    pub fn by_host(uris: &[String]) -> Self {
+        Self::of("the host's roots", uris.iter().map(|uri| unprotected(&meant_by(uri)?)))
+    }
+
+    fn of(source: &str, dirs: impl Iterator<Item = Result<PathBuf, String>>) -> Self {
         let mut offered = Self::default();
         for dir in dirs {
-            match unprotected(&dir) {
+            match dir {
                 Ok(dir) => drop(offered.accepted.insert(dir)),
                 Err(cause) => {
                     let refusal = Shown::line(format!("{cause} ({source})")).to_string();
@@ -81,13 +91,21 @@ pub struct Launch {
     /// The user's own, each with its file.
     policies: Vec<(PathBuf, String)>,
     named: Offered,
+    /// One of the named roots was a placeholder for the project's directory.
+    names_project: bool,
     working_dir: Option<PathBuf>,
 }
 
 impl Launch {
     pub fn new(flags: JailFlags) -> Result<Self> {
         let mut named = Offered::default();
-        for root in &flags.roots {
+        let mut names_project = false;
+        let mut is_path = |dir: &Path| {
+            let is_placeholder = PROJECT_PLACEHOLDERS.iter().any(|placeholder| dir == Path::new(placeholder));
+            names_project |= is_placeholder;
+            !is_placeholder
+        };
+        for root in flags.roots.iter().filter(|root| is_path(root)) {
             named.accepted.insert(
                 flagged_root(root)
                     .map_err(|cause| Code::NoWorkspaceRoot.because(format!("--root {cause}")))?,
@@ -95,14 +113,15 @@ impl Launch {
         }
         for name in ROOT_VARIABLES {
             let list = env::var_os(name).unwrap_or_default();
-            named
-                .add(&Offered::from(name, env::split_paths(&list).filter(|dir| !dir.as_os_str().is_empty())));
+            let dirs = env::split_paths(&list).filter(|dir| !dir.as_os_str().is_empty() && is_path(dir));
+            named.add(&Offered::from(name, dirs));
         }
         Ok(Self {
             flags,
             config: settings::config()?,
             policies: settings::policies()?,
             named,
+            names_project,
             working_dir: env::current_dir().ok(),
         })
     }
@@ -161,8 +180,8 @@ impl Launch {
     pub fn session(&self, from_host: &Offered, authorized: &BTreeSet<PathBuf>) -> Result<Session> {
         let mut offered = self.named.clone();
         offered.add(from_host);
-        if offered == Offered::default() {
-            offered = Offered::from("the working directory", self.working_dir.clone());
+        if offered == Offered::default() || (self.names_project && *from_host == Offered::default()) {
+            offered.add(&Offered::from("the working directory", self.working_dir.clone()));
         }
         let mut session = Session {
             roots: &offered.accepted | authorized,
@@ -227,11 +246,22 @@ fn guard_model(dir: &Path, roots: &BTreeSet<PathBuf>) -> Result<GuardModel, Stri
     })
 }
 
-/// Only this can tell a drive that is mapped to a share without contacting it.
-#[cfg(windows)]
-pub fn refuse_remote(spelled: &Path) -> Result<(), String> {
-    let refusal = path::absolute(spelled).ok().and_then(|path| jail_helper::resolve(&path).err());
-    refusal.map_or(Ok(()), |refusal| Err(format!("{} {refusal}", spelled.display())))
+/// The directory that a host's URI names. Where both of its readings exist, only the working directory
+/// can tell which the host means.
+fn meant_by(uri: &str) -> Result<PathBuf, String> {
+    let readings = uri::readings(uri);
+    let first = readings.first().ok_or_else(|| format!("{uri} names no local directory"))?;
+    let found: Vec<_> = readings.iter().filter_map(|path| Some((path, directory(path).ok()?))).collect();
+    let working_dir = env::current_dir().and_then(|dir| dir.real_path()).unwrap_or_default();
+    match &found[..] {
+        [] => Ok(first.clone()),
+        [(only, _)] => Ok(only.to_path_buf()),
+        [(one, _), (other, _), ..] => {
+            let around = found.iter().find(|(_, real)| working_dir.starts_with(real));
+            let unclear = || format!("{uri} may mean {} or {}", one.display(), other.display());
+            around.map(|(path, _)| path.to_path_buf()).ok_or_else(unclear)
+        }
+    }
 }
 
 pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
@@ -241,8 +271,6 @@ pub fn directory(spelled: &Path) -> Result<PathBuf, String> {
     if spelled.to_string_lossy().starts_with(['$', '~', '%']) {
         return unexpanded();
     }
-    #[cfg(windows)]
-    refuse_remote(spelled)?;
     match spelled.real_path() {
         Ok(dir) if dir.to_str().is_none() => Err(format!("{shown} has a name that is not UTF-8; rename it")),
         Ok(dir) if dir.is_dir() => Ok(dir),

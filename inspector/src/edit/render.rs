@@ -1,42 +1,17 @@
-//! Turns a plan into whole files and a diff.
+//! Turns a plan into whole files.
 
 use std::io::ErrorKind;
-use std::path::Path;
 
 use protocol::edit::{Edit, FileEdits, Render, Rendered, Rewrite};
 use protocol::position::without_bom;
-use protocol::{Code, Result, git};
-use sha2::{Digest, Sha256};
+use protocol::{Code, Result};
 
+use super::faulty;
 use crate::disk;
-use crate::git::patch;
 
-const DIGEST_BYTES: usize = 12;
-
-pub fn render(Render { mut plan, dir }: Render, max_file_bytes: u64) -> Result<Rendered> {
-    plan.files.sort_by(|a, b| a.file.cmp(&b.file));
-    if let Some([twice, _]) = plan.files.array_windows().find(|[a, b]| a.file == b.file) {
-        return Err(faulty(&twice.file));
-    }
-    let (mut rewrites, mut auto_run) = (Vec::new(), Vec::new());
-    let (mut diff, mut hash) = (git::Edit::default(), Sha256::new());
-    for file in plan.files {
-        let rewrite = rewrite(file, max_file_bytes)?;
-        let Rewrite { file, before, after } = &rewrite;
-        if before.as_deref().unwrap_or_default() == after {
-            continue;
-        }
-        let name = protocol::slashed(file.strip_prefix(&dir).map_err(|_| faulty(file))?);
-        patch::append_plain(&mut diff, &name, before.as_deref(), after);
-        for part in [&*name, before.as_deref().unwrap_or_default(), after] {
-            hash.update((part.len() as u64).to_le_bytes());
-            hash.update(part);
-        }
-        auto_run.extend(super::runs_unasked(file).then(|| file.clone()));
-        rewrites.push(rewrite);
-    }
-    let digest = hex::encode(&hash.finalize()[..DIGEST_BYTES]);
-    Ok(Rendered { rewrites, diff: diff.patch, added: diff.added, removed: diff.removed, digest, auto_run })
+pub fn render(Render { plan }: Render, max_file_bytes: u64) -> Result<Rendered> {
+    let rewrites = plan.files.into_iter().map(|file| rewrite(file, max_file_bytes));
+    Ok(Rendered { rewrites: rewrites.collect::<Result<_>>()? })
 }
 
 fn rewrite(FileEdits { file, base, edits }: FileEdits, max_file_bytes: u64) -> Result<Rewrite> {
@@ -84,19 +59,15 @@ fn sole_ending(text: &str) -> Option<&'static str> {
     }
 }
 
-fn faulty(file: &Path) -> protocol::Error {
-    Code::ProviderFailed
-        .because(format!("the edits planned for {} contradict each other. Edit it by hand", file.display()))
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
 
     use proptest::prelude::*;
-    use protocol::edit::Plan;
+    use protocol::edit::{Compare, Plan};
 
     use super::*;
+    use crate::edit::compare::compare;
     use crate::testing::Fixture;
 
     fn edit(range: std::ops::Range<usize>, text: &str) -> Edit {
@@ -129,9 +100,10 @@ mod tests {
             let fixture = Fixture::new(&[(&old, &format!("{bom}{base}"))]);
             let at = at.min(base.len());
             let changed = FileEdits { file: fixture.dir.join(old), base: Some(base), edits: vec![edit(at..at, &text)] };
-            let plan = Plan { files: vec![changed, FileEdits::new_file(fixture.dir.join(new), text)] };
-            let rendered = render(Render { plan, dir: fixture.dir.join("sub") }, 100).unwrap();
-            fs::write(fixture.dir.join("patch"), rendered.diff).unwrap();
+            let plan = Plan { files: vec![FileEdits::new_file(fixture.dir.join(new), text), changed] };
+            let rendered = render(Render { plan }, 100).unwrap();
+            let request = Compare { rewrites: rendered.rewrites.clone(), dir: fixture.dir.join("sub") };
+            fs::write(fixture.dir.join("patch"), compare(&request).unwrap().diff).unwrap();
             fixture.git("init -q");
             fixture.git("-C sub apply --whitespace=nowarn ../patch");
             prop_assert!(rendered.rewrites[1].after.starts_with(&bom));

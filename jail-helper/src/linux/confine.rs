@@ -15,6 +15,7 @@ use nix::unistd::{getppid, setsid};
 use super::seccomp::ExecKey;
 use super::{Order, landlock_rules, namespaces, seccomp, sentinel};
 use crate::unix::helper::{self, Control, Report, check_access, lower, no_jail};
+use crate::unix::loader::Linkage;
 use crate::{Layer, Layers, Plan, Run};
 
 const LANDLOCK_REMEDY: &str = "use Linux 5.19 or later with `landlock` in the `lsm=` boot parameter; in a container, allow its system calls";
@@ -31,16 +32,17 @@ pub fn confine() -> String {
 /// The steps, in the order that they depend on.
 fn enter(order: &Order, control: &Control) -> Result<String, Report> {
     let plan = &order.plan;
+    let linkage = Linkage::of(plan).map_err(|error| Report::NoProgram(error.message))?;
 
     // Mounts come first: they need the capabilities, and Landlock forbids them.
     if plan.jail.namespaces {
-        namespaces::enter(order).map_err(|error| Report::NoOptionalLayer(format!("{error:#}")))?;
+        namespaces::enter(order, &linkage).map_err(|error| Report::NoOptionalLayer(format!("{error:#}")))?;
     }
     shed_privileges(order).map_err(no_jail)?;
     if plan.extras.starts_processes {
         sentinel::post(getppid()).map_err(no_jail)?;
     }
-    let landlock_abi = landlock_rules::restrict(order).map_err(no_jail)?;
+    let landlock_abi = landlock_rules::restrict(order, &linkage).map_err(no_jail)?;
     check_access(plan, ACCESS_REMEDY).map_err(no_jail)?;
 
     // The filter comes last, since it forbids most of the above.

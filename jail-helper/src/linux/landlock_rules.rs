@@ -12,6 +12,7 @@ use nix::fcntl::{OFlag, open};
 use nix::sys::stat::{Mode, fstat};
 
 use super::{Order, open_beneath, open_canonical_dir};
+use crate::unix::loader::Linkage;
 use crate::{Plan, Run, TreeGrant, WriteGrant};
 
 /// The first ABI that can refuse a link or a rename across directories by rule.
@@ -33,7 +34,7 @@ const MAKE: BitFlags<AccessFs> =
     make_bitflags!(AccessFs::{ReadDir | WriteFile | MakeReg | MakeDir | RemoveFile | RemoveDir});
 
 /// Returns the ABI in force, or `None` where the kernel offers less than the minimum.
-pub fn restrict(order: &Order) -> Result<Option<u8>> {
+pub fn restrict(order: &Order, linkage: &Linkage) -> Result<Option<u8>> {
     let offered = kernel_abi();
     if offered < MINIMUM_ABI {
         return Ok(None);
@@ -60,13 +61,13 @@ pub fn restrict(order: &Order) -> Result<Option<u8>> {
         rules.allow(open_program(path, &order.plan)?, RUN)?;
     }
     let extras = &order.plan.extras;
-    for program in order.linkage.loaders.iter().chain(&extras.programs) {
+    for program in linkage.loaders.iter().chain(&extras.programs) {
         rules.allow_path(program, RUN)?;
     }
     for path in extras.data.iter().chain(&extras.code) {
         rules.allow_path(path, if path.is_dir() { READ_TREE } else { READ_FILE })?;
     }
-    for library in &order.linkage.libraries {
+    for library in &linkage.libraries {
         rules.allow_path(library, READ_FILE)?;
     }
     for tree in &order.plan.trees {

@@ -6,7 +6,6 @@ use protocol::Result;
 
 use super::Order;
 use crate::unix::helper::Report;
-use crate::unix::loader::Linkage;
 use crate::unix::spawn::{attempt, conclude};
 use crate::{Jailed, Layer, Plan, Streams};
 
@@ -18,13 +17,12 @@ static NO_NAMESPACES: OnceLock<String> = OnceLock::new();
 
 /// Starts a process under a plan. It dies with the calling thread, so call this on the runtime's own.
 pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
-    let linkage = Linkage::of(&plan)?;
     let mut no_namespaces = if plan.jail.namespaces {
         NO_NAMESPACES.get().cloned()
     } else {
         Some("turned off in config.toml".into())
     };
-    let mut order = Order { plan, linkage, supervisor: nix::unistd::getpid().as_raw() };
+    let mut order = Order { plan, supervisor: nix::unistd::getpid().as_raw() };
     order.plan.jail.namespaces = no_namespaces.is_none();
     let mut jailed = match attempt(&order, &order.plan, streams).await? {
         (_, Report::NoOptionalLayer(cause)) => {

@@ -27,7 +27,5 @@ pub use crate::unix::*;
 #[derive(Serialize, Deserialize)]
 struct Order {
     plan: crate::Plan,
-    /// What the dynamic loader needs to start the program.
-    linkage: crate::unix::loader::Linkage,
     supervisor: i32,
 }

@@ -19,13 +19,14 @@ use nix::unistd::{chdir, getgid, getuid, pivot_root};
 use super::landlock_rules::open_program;
 use super::{Order, open_canonical_dir};
 use crate::Run;
+use crate::unix::loader::Linkage;
 
 const DATA: u64 = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOEXEC;
 const CODE: u64 = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY;
 const WRITABLE: u64 = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NOEXEC;
 const NONE: Option<&str> = None;
 
-pub fn enter(order: &Order) -> Result<()> {
+pub fn enter(order: &Order, linkage: &Linkage) -> Result<()> {
     let (uid, gid) = (getuid(), getgid());
     let flags = CloneFlags::CLONE_NEWUSER
         | CloneFlags::CLONE_NEWNS
@@ -38,7 +39,7 @@ pub fn enter(order: &Order) -> Result<()> {
     mount(NONE, "/", NONE, MsFlags::MS_REC | MsFlags::MS_PRIVATE, NONE)?;
 
     // Every source is copied before the new root covers the scratch directory, where it is built.
-    let mounts = copy_granted(order)?;
+    let mounts = copy_granted(order, linkage)?;
     let new_root = &order.plan.scratch;
     mount(Some("tmpfs"), new_root, Some("tmpfs"), MsFlags::MS_NOSUID | MsFlags::MS_NOEXEC, Some("mode=755"))?;
     for (path, source) in &mounts {
@@ -52,7 +53,7 @@ pub fn enter(order: &Order) -> Result<()> {
 }
 
 /// Detached copies of what the jail holds, parents before their children.
-fn copy_granted(order: &Order) -> Result<BTreeMap<&Path, OwnedFd>> {
+fn copy_granted<'a>(order: &'a Order, linkage: &'a Linkage) -> Result<BTreeMap<&'a Path, OwnedFd>> {
     let mut mounts = BTreeMap::new();
     for tree in &order.plan.trees {
         mounts.insert(tree.root.as_path(), copy(open_canonical_dir(&tree.root)?, DATA)?);
@@ -69,7 +70,7 @@ fn copy_granted(order: &Order) -> Result<BTreeMap<&Path, OwnedFd>> {
     if let Run::Program { path, .. } = &order.plan.run {
         mounts.insert(path, copy(open_program(path, &order.plan)?, CODE)?);
     }
-    let (linkage, extras) = (&order.linkage, &order.plan.extras);
+    let extras = &order.plan.extras;
     own.extend(extras.data.iter().map(|path| (path.as_path(), DATA)));
     let code = linkage.loaders.iter().chain(&linkage.libraries).chain(&extras.code).chain(&extras.programs);
     own.extend(code.map(|path| (path.as_path(), CODE)));

@@ -8,10 +8,12 @@ use std::ptr;
 use anyhow::{Context, Result, bail, ensure};
 use nix::sys::resource::Resource;
 use nix::unistd::setsid;
+use protocol::RealPath;
 
 use super::{Order, sentinel};
 use crate::seatbelt::Profile;
 use crate::unix::helper::{self, Control, Report, check_access, lower, no_jail};
+use crate::unix::loader::Linkage;
 use crate::{Layer, Layers, Run};
 
 const SANDBOX_REMEDY: &str = "start glovebox outside any other sandbox, since they do not nest";
@@ -38,7 +40,9 @@ pub fn confine() -> String {
 /// The steps, in the order that they depend on.
 fn enter(order: &Order, control: &Control) -> Result<String, Report> {
     let plan = &order.plan;
-    let profile = Profile::new(plan, &order.libraries).map_err(no_jail)?;
+    let linkage = Linkage::of(plan).map_err(|error| Report::NoProgram(error.message))?;
+    let libraries: Vec<_> = linkage.libraries.iter().flat_map(|library| library.real_path()).collect();
+    let profile = Profile::new(plan, &libraries).map_err(no_jail)?;
     // The profile forbids a new session and a second process.
     prepare(order).map_err(no_jail)?;
     let failure = apply(&profile).err().map(|error| format!("{error:#}"));

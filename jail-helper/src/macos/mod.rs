@@ -5,8 +5,6 @@ mod files;
 mod process;
 mod sentinel;
 
-use std::path::PathBuf;
-
 pub use confine::confine;
 pub use files::true_spelling;
 pub(crate) use files::{SEARCH, open_beneath, open_canonical_dir, path_through, watch_until};
@@ -14,10 +12,9 @@ pub use process::own_executable;
 pub(crate) use process::{
     close_descriptors_from, deleted_open_bytes, group_members, read_environment, set_name, usage,
 };
-use protocol::{RealPath, Result};
+use protocol::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::unix::loader::Linkage;
 use crate::unix::spawn::{attempt, conclude};
 pub use crate::unix::*;
 // FSEvents reports late, and its only sound barrier is a file written in the root.
@@ -27,13 +24,11 @@ use crate::{Jailed, Plan, Streams};
 #[derive(Serialize, Deserialize)]
 struct Order {
     plan: Plan,
-    libraries: Vec<PathBuf>,
     supervisor: u32,
 }
 
 /// Starts a process under a plan. It dies with this one.
 pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
-    let libraries = Linkage::of(&plan)?.libraries.iter().flat_map(|library| library.real_path()).collect();
-    let order = Order { plan, libraries, supervisor: std::process::id() };
+    let order = Order { plan, supervisor: std::process::id() };
     conclude(attempt(&order, &order.plan, streams).await?, &order.plan)
 }

@@ -5,20 +5,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use lddtree::DependencyAnalyzer;
 use protocol::Code;
-use serde::{Deserialize, Serialize};
 
 use crate::{Plan, Run};
 
 /// Tells the loader where libraries outside its default directories are.
 const CACHE: &str = "/etc/ld.so.cache";
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct Linkage {
     pub loaders: Vec<PathBuf>,
     pub libraries: Vec<PathBuf>,
 }
 
 impl Linkage {
+    /// The search heeds `LD_LIBRARY_PATH` and its like, which a provider does not get. So only the helper
+    /// calls this: it has no variable of the caller's either.
     pub fn of(plan: &Plan) -> protocol::Result<Self> {
         let mut linkage = Self::default();
         if let Run::Program { path, .. } = &plan.run {

@@ -4,7 +4,7 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use nix::sys::signal::{SigSet, SigmaskHow, Signal, killpg, sigprocmask};
+use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, killpg, raise, sigprocmask};
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{ForkResult, Pid, fork, setsid};
 use tokio::signal::unix::{SignalKind, signal};
@@ -61,15 +61,40 @@ pub fn detach() -> io::Result<()> {
     Ok(())
 }
 
+/// How this process was asked to stop.
+pub struct StopRequest(Signal);
+
+impl StopRequest {
+    /// Ends this process as the request would have, so that a shell's loop around it stops too.
+    pub fn obey(self) -> ! {
+        // SAFETY: the default action runs no handler.
+        let _ = unsafe { nix::sys::signal::signal(self.0, SigHandler::SigDfl) };
+        let _ = raise(self.0);
+        std::process::exit(128 + self.0 as i32)
+    }
+}
+
 /// Completes when the system or the user asks this process to stop, from this call on.
-pub fn stop_request() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_request() -> io::Result<impl Future<Output = StopRequest>> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // `nohup` has this one ignored, and it stays so.
+    let mut hangup = (!is_ignored(Signal::SIGHUP)).then(|| signal(SignalKind::hangup())).transpose()?;
     Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
+        StopRequest(tokio::select! {
+            _ = terminate.recv() => Signal::SIGTERM,
+            _ = interrupt.recv() => Signal::SIGINT,
+            Some(()) = async { hangup.as_mut()?.recv().await } => Signal::SIGHUP,
+        })
     })
+}
+
+fn is_ignored(signal: Signal) -> bool {
+    // SAFETY: the structure is plain data, and without a new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal as i32, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 /// As a shell reports it.

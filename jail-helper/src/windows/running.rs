@@ -6,6 +6,7 @@ use std::process::{Command, ExitStatus};
 use std::{env, io};
 
 use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+use windows_sys::Win32::Foundation::STATUS_CONTROL_C_EXIT;
 use windows_sys::Win32::System::Threading::{CREATE_BREAKAWAY_FROM_JOB, DETACHED_PROCESS, GetCurrentProcess};
 
 use super::spawn::Spawn;
@@ -58,8 +59,18 @@ pub fn detach() -> io::Result<()> {
     std::process::exit(0)
 }
 
+/// That this process was asked to stop.
+pub struct StopRequest(());
+
+impl StopRequest {
+    /// Ends this process as the request would have.
+    pub fn obey(self) -> ! {
+        std::process::exit(STATUS_CONTROL_C_EXIT)
+    }
+}
+
 /// Completes when the user asks this process to stop, from this call on.
-pub fn stop_request() -> io::Result<impl Future<Output = ()>> {
+pub fn stop_request() -> io::Result<impl Future<Output = StopRequest>> {
     let (mut interrupt, mut quit, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
     Ok(async move {
         tokio::select! {
@@ -67,6 +78,7 @@ pub fn stop_request() -> io::Result<impl Future<Output = ()>> {
             _ = quit.recv() => {}
             _ = close.recv() => {}
         }
+        StopRequest(())
     })
 }
 

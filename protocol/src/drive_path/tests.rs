@@ -148,6 +148,8 @@ fn only_uris_of_local_drives_are_paths() {
     ] {
         assert_eq!(DrivePath::from_uri(uri), None, "{uri}");
     }
+    assert_eq!(DrivePath::from_uri("file:///C:/a/#b/c"), DrivePath::parse(r"C:\a\#b\c").ok());
+    assert_eq!(DrivePath::from_uri("file:///C:/a/?b"), None);
 }
 
 fn spelling() -> impl Strategy<Value = String> {

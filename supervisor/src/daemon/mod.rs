@@ -110,7 +110,7 @@ pub async fn run(options: &Options, ready: impl FnOnce()) -> anyhow::Result<bool
         () = accept => {}
         () = supervisor.keep_house() => {}
         () = listener.deleted() => tracing::warn!("the socket was deleted"),
-        () = stop_request => {}
+        _ = stop_request => {}
     }
     drop(listener);
     supervisor.shut_down().await;

@@ -2,32 +2,55 @@
 
 mod change;
 mod journal;
+mod under_way;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use change::{grant, of_sources};
 use journal::{Journal, Turn};
-use protocol::edit::{Applied, Apply, Change, Undo, Undone, Write, Written};
+use protocol::edit::{Applied, Apply, Change, Compare, Comparison, Undo, Undone, Write, Written};
 use protocol::inspect::Method;
 use protocol::{Code, Error, Result};
+pub use under_way::{Ticket, UnderWay};
 
 use crate::Snapshot;
 use crate::provider::{End, Provider};
 
 const POLICY: &str = "write";
 const MAX_NAMED_FILES: usize = 10;
+/// The signal that stops a supervisor can reach its writer too: a service manager sends it to every process.
+const UNDO_ATTEMPTS: usize = 3;
 
-/// Proof that the user started a connection's frontend with `--allow-writes`.
-#[derive(Clone, Copy)]
-pub struct Allowed;
+/// Proof that the user started a connection's frontend with `--allow-writes`. The supervisor does not
+/// stop while a copy of it exists.
+#[derive(Clone)]
+pub struct Allowed {
+    _ticket: Arc<Ticket>,
+}
+
+impl Allowed {
+    pub fn new(ticket: Ticket) -> Self {
+        Self { _ticket: Arc::new(ticket) }
+    }
+}
 
 pub fn is_unfinished(snapshot: &Snapshot) -> bool {
     !Journal::touching(&snapshot.session).is_empty()
 }
 
+/// The long-lived inspector has parsed the repository, and could show one change for another. This
+/// process is granted no file, and sees nothing but the bytes that would be written.
+pub async fn compare(snapshot: &Snapshot, request: &Compare) -> Result<Comparison> {
+    let failed = |error: Error| match error.code {
+        Code::WriteFailed => Code::ProviderFailed.because(error.message),
+        _ => error,
+    };
+    Writer::start(snapshot, &Change::default()).await?.run(request).await.map_err(failed)?
+}
+
 pub async fn write(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>, request: Write) -> Result<Written> {
-    allowed.ok_or_else(Error::writes_disabled)?;
+    let allowed = allowed.ok_or_else(Error::writes_disabled)?;
     let turn = Turn::take(&snapshot.session).await?;
     if let Some(journal) = Journal::touching(&snapshot.session).first() {
         return Err(Code::WriteFailed.because(format!("nothing was written. {}", journal.warning())));
@@ -40,16 +63,18 @@ pub async fn write(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>, request: 
         Write::Repository { dir, branch } => change::of_repository(snapshot, &dir, &branch)?,
     };
     let snapshot = snapshot.clone();
-    uninterrupted(turn, async move { apply(&snapshot, change).await.map(|()| Written::Done) }).await
+    uninterrupted(turn, Some(allowed), async move { apply(&snapshot, change).await.map(|()| Written::Done) })
+        .await
 }
 
-/// A cancelled call or a closed connection must not stop a writer halfway.
+/// A cancelled call, a closed connection or a request to stop must not stop a writer halfway.
 async fn uninterrupted<T: Send + 'static>(
     turn: Turn,
+    allowed: Option<Allowed>,
     work: impl Future<Output = Result<T>> + Send + 'static,
 ) -> Result<T> {
     let task = tokio::spawn(async move {
-        let _turn = turn;
+        let _held = (turn, allowed);
         work.await
     });
     task.await.map_err(|error| Code::WriteFailed.because(error))?
@@ -87,7 +112,7 @@ async fn settle(
     keep_whole: bool,
 ) -> Result<Option<String>> {
     let undo = Undo { change, keep_whole };
-    let outcome = match Writer::start(snapshot, &undo.change).await?.run(&undo).await?? {
+    let outcome = match take_back(snapshot, &undo).await? {
         Undone::KeptWhole => None,
         Undone::RolledBack { left } if left.is_empty() => {
             Some("was rolled back, and every file is as before".into())
@@ -105,10 +130,21 @@ async fn settle(
     journal.end().map(|()| outcome)
 }
 
+/// Undoing can be repeated, so a writer that dies at it is replaced.
+async fn take_back(snapshot: &Snapshot, undo: &Undo) -> Result<Undone> {
+    let attempt = || async { Writer::start(snapshot, &undo.change).await?.run(undo).await };
+    for _ in 1..UNDO_ATTEMPTS {
+        if let Ok(answer) = attempt().await {
+            return answer;
+        }
+    }
+    attempt().await?
+}
+
 pub async fn recover(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>) -> Result<Vec<String>> {
     // A write that is under way ends first.
     let turn = Turn::take(&snapshot.session).await?;
-    let snapshot = snapshot.clone();
+    let (snapshot, may_write) = (snapshot.clone(), allowed.is_some());
     let work = async move {
         let mut reports = Vec::new();
         for journal in Journal::touching(&snapshot.session) {
@@ -117,7 +153,7 @@ pub async fn recover(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>) -> Resu
                 change::check_recorded(&snapshot, &change)?;
                 settle(&snapshot, &journal, change, true).await
             };
-            if allowed.is_none() || !journal.lies_within(&snapshot.session) {
+            if !may_write || !journal.lies_within(&snapshot.session) {
                 reports.push(journal.warning());
                 continue;
             }
@@ -129,7 +165,7 @@ pub async fn recover(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>) -> Resu
         }
         Ok(reports)
     };
-    uninterrupted(turn, work).await
+    uninterrupted(turn, allowed, work).await
 }
 
 fn some_of(files: &[PathBuf]) -> String {

@@ -40,7 +40,12 @@ impl Host {
 
     pub fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = "2.0".into();
-        self.input.as_mut().unwrap().write_all(format!("{message}\n").as_bytes()).unwrap();
+        self.send_line(message.to_string());
+    }
+
+    /// The line need not be JSON, nor even text.
+    pub fn send_line(&mut self, line: impl AsRef<[u8]>) {
+        self.input.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
     }
 
     /// Sends a request without waiting, and returns its id.

@@ -119,16 +119,21 @@ fn policy_source(spelled: &Path, roots: &BTreeSet<PathBuf>) -> Result<PolicySour
     let unreadable = |error: std::io::Error| {
         Code::InvalidArgument.because(format!("--policy {} cannot be read: {error}", spelled.display()))
     };
-    #[cfg(windows)]
-    crate::workspace::refuse_remote(spelled).map_err(|refusal| Code::InvalidArgument.because(refusal))?;
     let is_inside = |path: &Path| roots.iter().any(|root| path.starts_with(root));
     let mut file = PathBuf::new();
     for part in path::absolute(spelled).map_err(unreadable)?.components() {
         match part {
             Component::ParentDir => drop(file.pop()),
             _ if is_inside(&file) => file.push(part),
-            // A pipe, as from `<(…)`, has no canonical path.
-            _ => file = file.join(part).real_path().unwrap_or_else(|_| file.join(part)),
+            _ => match file.join(part).real_path() {
+                Ok(real) => file = real,
+                // It leads to a share or a device, which must not be opened.
+                Err(error) if error.kind() == std::io::ErrorKind::InvalidInput => {
+                    return Err(unreadable(error));
+                }
+                // A pipe, as from `<(…)`, has no canonical path.
+                Err(_) => file.push(part),
+            },
         }
     }
     if is_inside(&file) {

@@ -1,0 +1,72 @@
+//! Derives a preview from the very bytes that would be written.
+
+use protocol::edit::{Compare, Comparison, Rewrite};
+use protocol::{Result, git};
+use sha2::{Digest, Sha256};
+
+use super::{faulty, runs_unasked};
+use crate::git::patch;
+
+/// A taken-over inspector chooses both the previewed change and the later one, so it must be unable to
+/// find any two with one digest.
+const DIGEST_BYTES: usize = 20;
+
+pub fn compare(Compare { rewrites, dir }: &Compare) -> Result<Comparison> {
+    if let Some([twice, _]) = rewrites.array_windows().find(|[a, b]| a.file >= b.file) {
+        return Err(faulty(&twice.file));
+    }
+    let (mut diff, mut hash) = (git::Edit::default(), Sha256::new());
+    for Rewrite { file, before, after } in rewrites {
+        let name = protocol::slashed(file.strip_prefix(dir).map_err(|_| faulty(file))?);
+        patch::append_plain(&mut diff, &name, before.as_deref(), after);
+        hash.update([u8::from(before.is_some())]);
+        let before = before.as_deref().unwrap_or_default();
+        for part in [file.as_os_str().as_encoded_bytes(), before.as_bytes(), after.as_bytes()] {
+            hash.update((part.len() as u64).to_le_bytes());
+            hash.update(part);
+        }
+    }
+    let files = rewrites.iter().map(|rewrite| &rewrite.file);
+    Ok(Comparison {
+        diff: diff.patch,
+        added: diff.added,
+        removed: diff.removed,
+        digest: hex::encode(&hash.finalize()[..DIGEST_BYTES]),
+        auto_run: files.filter(|file| runs_unasked(file)).cloned().collect(),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn digest(dir: &str, files: &[(&str, Option<&str>, &str)]) -> Result<String> {
+        let rewrite = |&(name, before, after): &(&str, Option<&str>, &str)| Rewrite {
+            file: [dir, name].iter().collect(),
+            before: before.map(Into::into),
+            after: after.into(),
+        };
+        Ok(compare(&Compare { rewrites: files.iter().map(rewrite).collect(), dir: dir.into() })?.digest)
+    }
+
+    #[test]
+    fn the_digest_tells_every_part_of_a_change_apart() {
+        let digests = [
+            digest("/r", &[("a", Some(""), "xy")]),
+            digest("/s", &[("a", Some(""), "xy")]),
+            digest("/r", &[("b", Some(""), "xy")]),
+            digest("/r", &[("a", None, "xy")]),
+            digest("/r", &[("a", Some("x"), "y")]),
+            digest("/r", &[("a", Some(""), "xy\n")]),
+            digest("/r", &[("a", Some(""), "xy"), ("b", None, "z")]),
+        ];
+        assert_eq!(BTreeSet::from(digests.clone().map(Result::unwrap)).len(), digests.len());
+    }
+
+    #[test]
+    fn a_file_is_rewritten_once() {
+        assert!(digest("/r", &[("a", Some("x"), "y"), ("a", Some("x"), "z")]).is_err());
+    }
+}
