@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::server::{Server, at, position, span};
-use crate::spot::{by_file, split_at, words};
+use crate::spot::{by_file, split_at};
 use crate::symbols::kind_name;
 use crate::{Context, Spot, Target, audit};
 
@@ -198,7 +198,8 @@ async fn add_missed_calls(server: &Server<'_>, uses: Vec<Spot>, callers: &mut Ne
     let mut excerpts = cx.excerpts(&uses).await?.into_iter();
     uses.retain(|spot| {
         excerpts.next().and_then(|excerpt| excerpt.ok()?).is_some_and(|excerpt| {
-            let name = words(&excerpt)
+            let name = cx
+                .words(&excerpt)
                 .find(|(column, _)| *column == spot.position.character)
                 .map_or("", |(_, word)| word);
             split_at(&excerpt, spot.position)

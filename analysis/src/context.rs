@@ -96,7 +96,7 @@ impl Context {
         self.changed.load(Ordering::Relaxed)
     }
 
-    pub(crate) fn is_late(&self) -> bool {
+    pub fn is_late(&self) -> bool {
         Instant::now() >= self.deadline
     }
 

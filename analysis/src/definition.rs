@@ -6,7 +6,6 @@ use protocol::Result;
 use protocol::inspect::{IsImported, Scope};
 
 use crate::server::Server;
-use crate::spot::split_at;
 use crate::{Context, Spot, Target, audit, syntactic};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,6 +19,14 @@ pub async fn definitions(cx: &Context, target: &Target, relation: Relation) -> R
     if relation == Relation::Definition && cx.falls_back(&target.language) {
         return syntactic::definitions(cx, target).await;
     }
+    let found = from_server(cx, target, relation).await;
+    if relation == Relation::Definition && cx.gave_up_on(&found) {
+        return syntactic::definitions(cx, target).await;
+    }
+    found
+}
+
+async fn from_server(cx: &Context, target: &Target, relation: Relation) -> Result<Vec<Spot>> {
     let server = cx.server(&target.language, &target.spot.file);
     server.open_declarers(target).await?;
     let spans = match relation {
@@ -42,7 +49,6 @@ pub async fn definitions(cx: &Context, target: &Target, relation: Relation) -> R
 async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Result<bool> {
     let [spot] = spots else { return Ok(false) };
     if spot.file != target.spot.file
-        || is_after_keyword(cx, spot).await?
         || !cx.inspect(&IsImported { file: spot.file.to_path_buf(), position: spot.position }).await?
     {
         return Ok(false);
@@ -52,17 +58,6 @@ async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Resul
         cx.describe(spot)
     ));
     Ok(true)
-}
-
-/// Spares a parse where the line shows a declaration.
-async fn is_after_keyword(cx: &Context, spot: &Spot) -> Result<bool> {
-    let Some(Ok(Some(excerpt))) = cx.excerpts(std::slice::from_ref(spot)).await?.pop() else {
-        return Ok(false);
-    };
-    let previous = split_at(&excerpt, spot.position).0.split_whitespace().next_back();
-    Ok(previous.is_some_and(|word| {
-        ["function", "def", "class", "interface", "enum", "const", "let"].contains(&word)
-    }))
 }
 
 /// A server looks only in the projects of open files, so the files that name each subtype are opened in turn.
@@ -75,14 +70,23 @@ async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spo
     let mut open: BTreeSet<_> = audit.files.into_iter().collect();
     open.extend(cx.find_word(&scope, &audit.name).await?.into_iter().map(|matches| matches.file));
     let mut names = BTreeSet::from([audit.name]);
+    let mut spots = Vec::new();
     loop {
-        let spans =
-            server.spans("textDocument/implementation", &target.spot, open.iter().cloned().collect()).await?;
+        let spans = match server
+            .spans("textDocument/implementation", &target.spot, open.iter().cloned().collect())
+            .await
+        {
+            Err(_) if cx.is_late() && !spots.is_empty() => {
+                cx.add_gap("Time ran out before every subtype's files were searched. Call again.".into());
+                break;
+            }
+            other => other?,
+        };
         let in_scope = |spot: &Spot| {
             cx.project_of(&spot.file)
                 .is_none_or(|dir| scope.projects.iter().any(|project| project.dir == dir))
         };
-        let mut spots: Vec<_> = spans
+        spots = spans
             .into_iter()
             .map(|span| span.start)
             .filter(in_scope)
@@ -96,11 +100,12 @@ async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spo
             }
         }
         if open.len() == opened {
-            // What has subclasses or overrides is not an implementation of itself.
-            if spots.iter().any(|spot| !audit.declarations.contains(spot)) {
-                spots.retain(|spot| !audit.declarations.contains(spot));
-            }
-            return Ok(spots);
+            break;
         }
     }
+    // What has subclasses or overrides is not an implementation of itself.
+    if spots.iter().any(|spot| !audit.declarations.contains(spot)) {
+        spots.retain(|spot| !audit.declarations.contains(spot));
+    }
+    Ok(spots)
 }

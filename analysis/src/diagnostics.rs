@@ -3,12 +3,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use lsp_types::{DiagnosticSeverity, FullDocumentDiagnosticReport, NumberOrString};
+use protocol::coverage::{FindUnchecked, Unchecked};
 use protocol::inspect::{ListFiles, ListImports, Scope, Skipped};
 use protocol::{Error, Result, Shown};
 use serde::Serialize;
 
+use crate::gaps::some_of;
+use crate::scope::within;
 use crate::server::{Server, document, position};
 use crate::{Context, Spot};
 
@@ -34,28 +38,52 @@ pub struct Diagnostic {
 /// Files by their language and project, which is by their server.
 pub(crate) type ByServer = BTreeMap<(String, PathBuf), BTreeSet<PathBuf>>;
 
+pub(crate) struct Diagnosed {
+    /// Errors come first.
+    pub found: Vec<Diagnostic>,
+    pub files: usize,
+    /// What no server was set up to check, in sentences: other languages, and JavaScript's types.
+    pub out_of_reach: Vec<String>,
+}
+
+#[derive(Default)]
+struct Sources {
+    /// Each with its language.
+    files: Vec<(String, PathBuf)>,
+    is_one_file: bool,
+    /// The languages that were passed over, in sentences.
+    unexamined: Vec<String>,
+}
+
 /// Returns the diagnostics, errors first, and the number of files checked.
 pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagnostic>, usize)> {
+    let Diagnosed { found, files, out_of_reach } = diagnose(cx, path).await?;
+    out_of_reach.into_iter().for_each(|reason| cx.add_gap(reason));
+    Ok((found, files))
+}
+
+pub(crate) async fn diagnose(cx: &Context, path: Option<&Path>) -> Result<Diagnosed> {
     cx.note().every_notice_matters = true;
-    let (sources, is_one_file) = sources(cx, path).await?;
+    let Sources { files, is_one_file, unexamined: mut out_of_reach } = sources(cx, path).await?;
     let mut work = ByServer::new();
-    for (language, file) in sources {
+    for (language, file) in files {
         let Server { language, project, .. } = cx.server(&language, &file);
         work.entry((language, project)).or_default().insert(file);
     }
     let total: usize = work.values().map(BTreeSet::len).sum();
     if total == 0 {
-        cx.note().add(
+        cx.add_gap(
             "There is no source file here that a language server handles, outside ignored directories."
                 .into(),
         );
     }
-    let (mut found, mut checked, mut seen) = (Vec::new(), 0, 0);
+    let (mut found, mut checked, mut seen, mut doubted) = (Vec::new(), 0, 0, Vec::new());
     for ((language, project), files) in work {
         let server = cx.server(&language, &project);
         if let Some(reason) = &cx.traits(&server.language).unchecked {
-            cx.note().add(format!("There may be more errors: {reason}."));
+            cx.add_gap(format!("There may be more errors: {reason}."));
         }
+        let mut unchecked = Vec::new();
         for batch in files.into_iter().collect::<Vec<_>>().chunks(FILES_PER_BATCH) {
             let (items, mut failures) = match server.diagnose(batch).await {
                 Err(_) if cx.is_late() && checked > 0 => break,
@@ -67,18 +95,29 @@ pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagn
             checked += batch.len() - failures.len();
             cx.note().skip(failures.into_iter().map(|(file, error)| Skipped { file, reason: error.message }));
             found.extend(server.fold_missing_imports(items).await?);
+            unchecked.extend(cx.inspect(&FindUnchecked { files: batch.to_vec() }).await?);
             seen += batch.len();
             cx.progress(format!("checked {seen} of {total} files"));
         }
+        doubted.push((server, unchecked));
     }
+    // Probes come last, since each makes the server load the project anew.
+    let mut by_reason: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (server, unchecked) in doubted {
+        for Unchecked { file, reason, .. } in server.still_unchecked(unchecked).await? {
+            by_reason.entry(reason).or_default().push(cx.label(&file));
+        }
+    }
+    out_of_reach
+        .extend(by_reason.iter().map(|(reason, files)| format!("{reason}: {}.", some_of(files.iter()))));
     cx.note().count_done(seen, total, "files");
     found.sort();
     found.dedup();
-    Ok((found, checked))
+    Ok(Diagnosed { found, files: checked, out_of_reach })
 }
 
-/// Each file with its language, and whether one was asked for by name.
-async fn sources(cx: &Context, path: Option<&Path>) -> Result<(Vec<(String, PathBuf)>, bool)> {
+async fn sources(cx: &Context, path: Option<&Path>) -> Result<Sources> {
+    let mut sources = Sources::default();
     if let Some(path) = path
         && !cx.locate(path).await?.is_dir
     {
@@ -87,34 +126,34 @@ async fn sources(cx: &Context, path: Option<&Path>) -> Result<(Vec<(String, Path
             let reason = "a server may check only the workspace's own files".into();
             cx.note().skip([Skipped { file: file.clone(), reason }]);
         }
-        return Ok((vec![(language, file)], true));
+        return Ok(Sources { files: vec![(language, file)], is_one_file: true, ..sources });
     }
-    let mut sources = Vec::new();
     for dir in cx.places_under(path).await? {
-        sources.extend(sources_under(cx, &dir).await?);
+        add_sources_under(cx, &dir, &mut sources).await?;
     }
-    Ok((sources, false))
+    Ok(sources)
 }
 
-async fn sources_under(cx: &Context, dir: &Path) -> Result<Vec<(String, PathBuf)>> {
-    let mut projects = cx.projects_around(dir).await?;
-    let separate = cx.separate_projects(&projects, Some(dir)).collect::<Vec<_>>();
+async fn add_sources_under(cx: &Context, dir: &Path, sources: &mut Sources) -> Result<()> {
+    let own = cx.projects_around(dir).await?;
+    let separate = cx.separate_projects(&own, Some(dir)).collect::<Vec<_>>();
     let separate = cx.with_submodules(separate).await?;
-    let mut sources = Vec::new();
+    let (languages, before) = (Vec::from_iter(cx.languages()), sources.files.len());
     // Separate checkouts are checked only where the directory is nothing but a folder of them.
-    for next in [separate, Vec::new()] {
-        for language in cx.languages().filter(|_| !projects.is_empty()) {
+    for projects in [own, separate] {
+        if projects.is_empty() || sources.files.len() > before {
+            continue;
+        }
+        let projects = within(&projects, &[dir.into()]);
+        for &language in &languages {
             let scope = Scope { language: language.into(), projects: projects.clone() };
             let files =
                 cx.search(&scope, ListFiles { scope: scope.clone(), under: dir.to_path_buf() }).await?;
-            sources.extend(files.into_iter().map(|file| (language.to_owned(), file)));
+            sources.files.extend(files.into_iter().map(|file| (language.to_owned(), file)));
         }
-        if !sources.is_empty() {
-            break;
-        }
-        projects = next;
+        sources.unexamined.extend(cx.unexamined(&projects, dir, &languages).await?);
     }
-    Ok(sources)
+    Ok(())
 }
 
 /// Hints are an editor's suggestions, not faults.
@@ -148,7 +187,33 @@ impl Server<'_> {
                 Err(error) => failures.push((file.clone(), error)),
             }
         }
+        if let Some(code) = &self.cx.traits(&self.language).error_cap_code {
+            for Diagnostic { spot, .. } in
+                found.extract_if(.., |item: &mut Diagnostic| item.code.as_ref() == Some(code))
+            {
+                let reason =
+                    "past the errors listed, where the server stops; fix those and call again".into();
+                self.cx.note().skip([Skipped { file: spot.file.to_path_buf(), reason }]);
+            }
+        }
         Ok((found, failures))
+    }
+
+    /// Takes out the files in whose place the server finds a probe's error, since it does check those.
+    async fn still_unchecked(&self, mut files: Vec<Unchecked>) -> Result<Vec<Unchecked>> {
+        let probes: Vec<_> =
+            files.iter().filter_map(|it| Some((it.file.clone(), it.probe.clone()?))).collect();
+        let mut checked = BTreeSet::new();
+        for batch in probes.chunks(FILES_PER_BATCH) {
+            let probed = Vec::from_iter(batch.iter().map(|(file, _)| file.clone()));
+            let server = Self { overlay: Arc::new(batch.to_vec()), ..self.clone() };
+            match server.diagnose(&probed).await {
+                Err(_) if self.cx.is_late() => break,
+                answer => checked.extend(answer?.0.into_iter().map(|item| item.spot.file)),
+            }
+        }
+        files.retain(|it| !checked.contains(it.file.as_path()));
+        Ok(files)
     }
 
     pub fn is_missing_import(&self, item: &Diagnostic) -> bool {

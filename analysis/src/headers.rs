@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use protocol::Result;
 use protocol::inspect::{FindDeclarations, Scope};
+use protocol::names::IsMacroArgument;
 
 use crate::server::Server;
-use crate::spot::Span;
+use crate::spot::{Span, by_file};
 use crate::{Context, Target};
 
 impl Server<'_> {
@@ -24,8 +25,7 @@ impl Server<'_> {
         let spans = self.definition(&target.spot).await?;
         let Some((name, scope)) = self.sought(target).await? else { return Ok(spans) };
         let spots: Vec<_> = spans.iter().map(|span| span.start.clone()).collect();
-        let lines = self.cx.line_texts(&spots).await?;
-        if !lines.iter().any(|line| line.as_str().contains(&format!("({name})"))) {
+        if !self.cx.inspect(&IsMacroArgument { name: name.clone(), files: by_file(&spots) }).await? {
             return Ok(spans);
         }
         self.open(self.cx.find_word(&scope, &name).await?.into_iter().map(|found| found.file).collect())

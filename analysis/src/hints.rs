@@ -7,6 +7,7 @@ use protocol::search::{EntryKind, Fold, Slice};
 use protocol::{Code, Error, Result};
 
 use crate::gaps::first_of;
+use crate::place::Name;
 use crate::{Context, Files, Noted, Place, Symbol, Target};
 
 const MAX_HINTS: usize = 5;
@@ -40,8 +41,9 @@ impl Context {
     }
 
     async fn similar_symbols(&self, symbol: &str, file: Option<&Path>) -> Result<Vec<String>> {
-        let bare = |name: &str| name.trim_start_matches('#').to_lowercase();
-        let name = bare(symbol.trim().rsplit(['.', ':']).next().unwrap_or_default());
+        let bare =
+            |name: &str| name.trim_start_matches(|c| !unicode_ident::is_xid_continue(c)).to_lowercase();
+        let name = bare(Name::new(symbol.trim()).last);
         // One typo leaves half of the name as it should be.
         let halves: [&str; 2] = name.split_at(name.floor_char_boundary(name.len() / 2)).into();
         let parts = halves.into_iter().filter(|half| half.len() >= MIN_PART_BYTES);

@@ -23,7 +23,14 @@ impl Server<'_> {
             }
         }
         let spots: Vec<_> = modules.values().cloned().collect();
-        for ((package, _), definition) in modules.into_keys().zip(self.definitions(&spots).await?) {
+        let definitions = match self.definitions(&spots).await {
+            Err(_) if self.cx.is_late() => {
+                self.cx.add_gap("Time ran out before missing dependencies were looked for.".into());
+                return Ok(());
+            }
+            other => other?,
+        };
+        for ((package, _), definition) in modules.into_keys().zip(definitions) {
             if definition.is_empty() {
                 self.cx.note().miss(&self.language, package);
             }

@@ -3,6 +3,7 @@
 mod audit;
 mod calls;
 mod context;
+mod coverage;
 mod dead_code;
 mod definition;
 mod diagnostics;

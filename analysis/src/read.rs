@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use protocol::ipc::{Line, Lines};
+use protocol::names::FindMembers;
 use protocol::search::{Slice, Sliced};
 use protocol::{Code, Result};
 
@@ -47,7 +48,12 @@ pub async fn read_symbol(cx: &Context, place: &Place, slice: Slice) -> Result<Re
 async fn lines_of(cx: &Context, place: &Place) -> Result<(PathBuf, Vec<Range<u32>>)> {
     let target = cx.target(place).await?;
     let declared_at = async |spot: &Spot| {
-        let declared = cx.declarations_of(&cx.server(&target.language, &spot.file), &spot.file).await?;
+        let mut declared = cx.declarations_of(&cx.server(&target.language, &spot.file), &spot.file).await?;
+        if !declared.iter().any(|declaration| declaration.position == spot.position) {
+            let name = target.name.clone().unwrap_or_default();
+            declared = cx.inspect(&FindMembers { files: vec![spot.file.to_path_buf()], name }).await?;
+            declared.retain(|member| member.position == spot.position);
+        }
         let own = declared.iter().find(|declaration| declaration.position == spot.position);
         let same = declared.iter().filter(|other| {
             own.is_some_and(|own| (&own.name, &own.containers) == (&other.name, &other.containers))

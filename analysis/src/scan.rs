@@ -81,12 +81,13 @@ pub struct Skip {
 }
 
 pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
+    let mut out_of_reach = Vec::new();
     let (path, options, compiled) = match scan {
         Scan::Text(request) => return Ok(show(cx, cx.inspect(&request).await??)),
         Scan::Input(request) => return Ok(show(cx, cx.inspect(&request).await??)),
         Scan::Directory { path, options, diagnostics } => {
             let dir = cx.locate_dir(&path).await?;
-            let compiled = if diagnostics { Some(compile(cx, &dir).await?) } else { None };
+            let compiled = if diagnostics { Some(compile(cx, &dir, &mut out_of_reach).await?) } else { None };
             (dir, options, compiled)
         }
         // The boundary would refuse a secret and follow a symlink, so it is asked only about the directory.
@@ -101,7 +102,15 @@ pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
         Code::PathOutsideWorkspaceBoundary
             .because(format!("{} is not under a root, and only roots are scanned", path.display()))
     })?;
-    Ok(show(cx, cx.inspect(&ScanPath { root, path, options, compiled }).await??))
+    let mut report = show(cx, cx.inspect(&ScanPath { root, path, options, compiled }).await??);
+    // These are listed but do not count, or no repository with a shell script could ever pass.
+    report.skipped.extend(out_of_reach.into_iter().map(|reason| Skip {
+        file: Shown::line("."),
+        reason:
+            Shown::line(format!("its diagnostics leave some files out. {reason}")).clipped(MAX_TEXT_BYTES),
+        untrusted: false,
+    }));
+    Ok(report)
 }
 
 /// A line to show above the repository's text, if the hidden-text or agent-instruction rules flag it.
@@ -118,10 +127,11 @@ pub async fn warning_for(cx: &Context, text: &str) -> Result<Option<Shown>> {
     Ok(rule.map(|rule| Shown::line(warning(Shown::line(rule).clipped(60)))))
 }
 
-async fn compile(cx: &Context, dir: &Path) -> Result<Compiled> {
-    let (diagnostics, _) = crate::diagnostics(cx, Some(dir)).await?;
+async fn compile(cx: &Context, dir: &Path, out_of_reach: &mut Vec<String>) -> Result<Compiled> {
+    let diagnosed = crate::diagnostics::diagnose(cx, Some(dir)).await?;
+    *out_of_reach = diagnosed.out_of_reach;
     let errors =
-        diagnostics.into_iter().filter(|it| it.severity == Severity::Error).map(|it| CompilerError {
+        diagnosed.found.into_iter().filter(|it| it.severity == Severity::Error).map(|it| CompilerError {
             file: it.spot.file.to_path_buf(),
             position: it.spot.position,
             message: format!(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use protocol::inspect::{
     Classify, Declaration, FileMatches, FindDeclarations, FindWord, Found, IndexStamp, Method, Project, Role,
-    Scope, SetTracked, Syntax, TrackedFiles,
+    Scope, SetTracked, Skipped, Syntax, TrackedFiles,
 };
 use protocol::{Code, Result};
 
@@ -14,6 +14,7 @@ use crate::{Context, Spot};
 
 /// The inspector can be relaunched between receiving a tracked list and using it.
 const MAX_SEARCH_ATTEMPTS: usize = 4;
+const SPARSE: &str = "tracked, but this sparse checkout lacks it; `git sparse-checkout add` brings it";
 
 impl Context {
     /// The projects that belong with a file: the roots and their submodules, or else the separate
@@ -74,9 +75,9 @@ impl Context {
             }
             let state = self.without_git(&dir, self.inspect(&IndexStamp { project: dir.clone() }).await)?;
             pending.extend(state.submodules);
-            stamps.insert(dir, state.stamp);
+            stamps.insert(dir, (state.stamp, state.absent));
         }
-        Ok(stamps.into_iter().map(|(dir, stamp)| Project { dir, stamp }).collect())
+        Ok(stamps.into_iter().map(|(dir, (stamp, absent))| Project { dir, stamp, absent }).collect())
     }
 
     /// A damaged repository is still searched, by its ignore rules alone.
@@ -104,11 +105,14 @@ impl Context {
         Ok(found.items)
     }
 
-    /// Makes a request, and supplies the tracked lists if the inspector lacks them.
+    /// Makes a request, and supplies the tracked lists if the inspector lacks them. Every search over a
+    /// project's files comes through here, and so names the tracked files that are not on disk.
     pub(crate) async fn with_tracked<T, M>(&self, projects: &[Project], request: &M) -> Result<T>
     where
         M: Method<Answer = Option<T>>,
     {
+        let absent = projects.iter().flat_map(|project| &project.absent);
+        self.note().skip(absent.map(|file| Skipped { file: file.clone(), reason: SPARSE.into() }));
         for _ in 0..MAX_SEARCH_ATTEMPTS {
             if let Some(answer) = self.inspect(request).await? {
                 return Ok(answer);
@@ -166,6 +170,15 @@ impl Context {
         );
         Ok(syntax)
     }
+}
+
+/// The projects for a search of some paths, to which files that are absent elsewhere do not matter.
+pub(crate) fn within(projects: &[Project], under: &[PathBuf]) -> Vec<Project> {
+    let mut projects = projects.to_vec();
+    for project in &mut projects {
+        project.absent.retain(|path| under.iter().any(|top| path.starts_with(top) || top.starts_with(path)));
+    }
+    projects
 }
 
 pub(crate) fn spots_of(matches: &FileMatches) -> impl Iterator<Item = Spot> {

@@ -9,7 +9,8 @@ use protocol::search::{
     Fold, Hits, ListTree, Pattern, SearchSyntax, SearchText, Selection, Slice, Sweep, Tree,
 };
 
-use crate::Context;
+use crate::scope::within;
+use crate::{Context, Covered, Status, count};
 
 /// The inspector answers one request at a time, so no search may hold it for long.
 const MAX_SWEEP_TIME: Duration = Duration::from_secs(20);
@@ -69,6 +70,41 @@ pub async fn structure(cx: &Context, files: &Files, fold: Fold, slice: Slice) ->
     Ok(surveyed)
 }
 
+impl Files {
+    /// The status of work on some number of these files. If there were none, it says why.
+    pub async fn status(&self, cx: &Context, verb: &str, number: usize) -> Result<Status> {
+        if let Some(covered) = Covered::many(verb, number, "file") {
+            return Ok(Status::complete(covered));
+        }
+        let listed = async |files: &Self| {
+            let listing =
+                cx.collect(async |cx| structure(cx, files, Fold::AtDepth(0), Slice::default()).await);
+            // The work itself has named the same gaps.
+            listing.await.ignoring_gaps().map(|listing| listing.found.size.files)
+        };
+        if listed(self).await? > 0 {
+            return Ok(Status::incomplete(
+                "No file here could be read as text. Secrets and binary files never are.",
+            ));
+        }
+        // Without a path, this would walk every dependency for the sake of a mistyped glob.
+        if self.path.is_some() && !self.include_ignored {
+            let ignored = listed(&Self { include_ignored: true, ..self.clone() }).await?;
+            if ignored > 0 {
+                return Ok(Status::incomplete(format!(
+                    "Every file here is ignored ({}). search_text has `includeIgnored` for those.",
+                    count(ignored, "file")
+                )));
+            }
+        }
+        let files = if self.include_ignored { "No file" } else { "No file, ignored ones aside," };
+        Ok(Status::incomplete(match self.globs.is_empty() {
+            true => format!("{files} is here."),
+            false => format!("{files} matches `glob`."),
+        }))
+    }
+}
+
 fn sweep(cx: &Context, selection: Selection, Wanted { slice, context }: Wanted) -> Sweep {
     // A search makes two passes, each with this limit.
     Sweep { selection, slice, context, time_limit: (cx.time_left() / 2).min(MAX_SWEEP_TIME) }
@@ -96,7 +132,7 @@ where
             (vec![dir], projects)
         }
     };
-    let projects = with_gathered(cx, projects, &under).await?;
+    let projects = within(&with_gathered(cx, projects, &under).await?, &under);
     let is_under = |dir: &&Path| under.iter().any(|top| dir.starts_with(top));
     let separate_projects = cx.separate_projects(&projects, None).filter(is_under).count();
     let Files { globs, include_ignored, .. } = files.clone();

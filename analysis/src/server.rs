@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::context::parse;
-use crate::spot::{Span, words};
+use crate::spot::Span;
 use crate::{Context, Spot};
 
 #[derive(Clone)]
@@ -109,7 +109,8 @@ impl Server<'_> {
         let starts: Vec<_> = spans.iter().map(|span| span.start.clone()).collect();
         for (span, excerpt) in spans.into_iter().zip(self.cx.excerpts(&starts).await?) {
             let Ok(Some(excerpt)) = excerpt else { continue };
-            let last = words(&excerpt).find(|(column, word)| column + utf16_len(word) == span.end.character);
+            let last =
+                self.cx.words(&excerpt).find(|(column, word)| column + utf16_len(word) == span.end.character);
             span.start.position.character =
                 last.map_or(0, |(column, _)| column).max(span.start.position.character);
         }

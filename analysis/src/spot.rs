@@ -153,11 +153,29 @@ impl Context {
         Ok(self.ask(Excerpts { files }).await?.into_iter().zip(counts).flat_map(spread).collect())
     }
 
+    /// The words of an excerpt, with their columns. Besides Unicode's identifier characters, a word holds
+    /// whatever a language's policy allows in a name.
+    pub(crate) fn words<'a>(&'a self, excerpt: &'a Excerpt) -> impl Iterator<Item = (u32, &'a str)> {
+        let text = excerpt.text.as_str();
+        let traits = move || self.layout.languages.iter().map(|language| &language.traits);
+        let continues = move |c: char| {
+            unicode_ident::is_xid_continue(c) || traits().any(|it| it.name_characters.contains(c))
+        };
+        let begins = move |c: char| traits().any(|it| it.name_prefixes.contains(c));
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let start = from + text[from..].find(continues)?;
+            from = text[start..].find(|c| !continues(c)).map_or(text.len(), |length| start + length);
+            let start = text[..start].strip_suffix(begins).map_or(start, str::len);
+            Some((excerpt.start + utf16_len(&text[..start]), &text[start..from]))
+        })
+    }
+
     /// The word that starts at each spot.
     pub(crate) async fn words_at(&self, spots: &[Spot]) -> Result<Vec<Option<String>>> {
         let word = |(spot, excerpt): (&Spot, Result<Option<Excerpt>>)| {
             let excerpt = excerpt.ok()??;
-            words(&excerpt)
+            self.words(&excerpt)
                 .find(|(column, _)| *column == spot.position.character)
                 .map(|(_, word)| word.to_owned())
         };
@@ -176,19 +194,6 @@ pub(crate) fn by_file(spots: &[Spot]) -> Vec<(PathBuf, Vec<Position>)> {
 /// An excerpt's text before and from a position.
 pub(crate) fn split_at(excerpt: &Excerpt, position: Position) -> (&str, &str) {
     excerpt.text.split_at(byte_offset(&excerpt.text, position.character.saturating_sub(excerpt.start)))
-}
-
-/// The identifiers of an excerpt, with their columns. `#name` is one, as JavaScript's private names are.
-pub(crate) fn words(excerpt: &Excerpt) -> impl Iterator<Item = (u32, &str)> {
-    let text = excerpt.text.as_str();
-    let continues = |c: char| c == '$' || unicode_ident::is_xid_continue(c);
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let start = from + text[from..].find(continues)?;
-        from = text[start..].find(|c| !continues(c)).map_or(text.len(), |length| start + length);
-        let start = start - usize::from(text[..start].ends_with('#'));
-        Some((excerpt.start + utf16_len(&text[..start]), &text[start..from]))
-    })
 }
 
 fn snippet(excerpt: &Excerpt, position: Position) -> Shown {

@@ -4,9 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use lsp_types::{DocumentSymbolResponse, SymbolKind};
+use protocol::coverage::Mention;
 use protocol::inspect::{Declaration, FindDeclarations, ListDeclarations, Scope, Skipped};
+use protocol::names::Fit;
 use protocol::{Code, Position, Result};
 
+use crate::place::Name;
+use crate::scope::within;
 use crate::server::{Server, document, position};
 use crate::{Context, Spot};
 
@@ -58,16 +62,19 @@ impl From<Symbol> for Declaration {
 
 pub async fn document_symbols(cx: &Context, file: &Path) -> Result<Vec<Symbol>> {
     let (file, language) = cx.locate_source(file).await?;
-    if cx.falls_back(&language) {
-        return Ok(cx.inspect(&ListDeclarations { file }).await?.into_iter().map(Into::into).collect());
+    if !cx.falls_back(&language) {
+        let outline = cx.server(&language, &file).outline(&file).await;
+        if !cx.gave_up_on(&outline) {
+            return outline;
+        }
     }
-    cx.server(&language, &file).outline(&file).await
+    Ok(cx.inspect(&ListDeclarations { file }).await?.into_iter().map(Into::into).collect())
 }
 
 /// The inspector finds the files, since a server searches only loaded projects and caps its list.
 pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>> {
-    let query = query.trim().replace("::", ".");
-    let (qualifier, name) = query.rsplit_once('.').unwrap_or(("", &query));
+    let query = Name::new(query.trim());
+    let (qualifier, name) = (query.qualifiers.join("."), query.last);
     if name.is_empty() {
         return Err(Code::InvalidArgument.because("`query` must hold part of a name"));
     }
@@ -76,13 +83,19 @@ pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>>
     let mut symbols = Vec::new();
     // As with a name alone, separate checkouts answer only where the roots' own files do not.
     for projects in [projects.clone(), cx.with_submodules(separate).await?] {
-        for language in cx.all_languages().filter(|_| !projects.is_empty()) {
+        let projects = within(&projects, &Vec::from_iter(cx.places_under(None).await?));
+        if projects.is_empty() {
+            continue;
+        }
+        cx.note_unparsed(&projects, Mention::Part(name.into())).await?;
+        for language in cx.all_languages() {
             let scope = Scope { language: language.into(), projects: projects.clone() };
             let mut declared = cx
                 .search(&scope, FindDeclarations { scope: scope.clone(), name: name.into(), substring: true })
                 .await?;
+            let mut fits = query.fits(cx, &declared).await?.into_iter();
             declared.retain(|found| {
-                found.containers.join(".").ends_with(qualifier)
+                (fits.next() > Some(Fit::No) || found.containers.join(".").ends_with(&qualifier))
                     && cx.focus.as_ref().is_none_or(|dir| found.file.starts_with(dir))
             });
             symbols.extend(as_the_server_sees(cx, language, declared).await?);
@@ -111,9 +124,11 @@ async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declarat
     let mut outlined = HashMap::new();
     for batch in files.chunks(FILES_PER_BATCH) {
         let calls = batch.iter().map(|file| document(file)).collect();
-        for (file, result) in
-            batch.iter().zip(server.batch("textDocument/documentSymbol", calls, Vec::new()).await?.results)
-        {
+        let answers = server.batch("textDocument/documentSymbol", calls, Vec::new()).await;
+        if cx.gave_up_on(&answers) {
+            break;
+        }
+        for (file, result) in batch.iter().zip(answers?.results) {
             match result {
                 Ok(response) => outlined
                     .extend(flatten(file, response).into_iter().map(|symbol| (symbol.spot.clone(), symbol))),

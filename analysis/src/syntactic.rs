@@ -38,10 +38,23 @@ impl Context {
     /// Whether an answer in this language must go by syntax. If so, the answer now says it.
     pub(crate) fn falls_back(&self, language: &str) -> bool {
         let Some(reason) = self.no_server(language) else { return false };
+        self.go_by_syntax(reason);
+        true
+    }
+
+    /// Whether the server's work failed for want of time. If so, the answer now says that it goes by syntax.
+    pub(crate) fn gave_up_on<T>(&self, answer: &Result<T>) -> bool {
+        let gave_up = self.is_late() && answer.as_ref().is_err_and(|error| error.code == Code::LimitExceeded);
+        if gave_up {
+            self.go_by_syntax("the language server gave no answer in time. It keeps loading, so call again");
+        }
+        gave_up
+    }
+
+    fn go_by_syntax(&self, reason: &str) {
         let mut gaps = self.note();
         gaps.is_syntactic = true;
         gaps.add(format!("This goes by syntax alone, so it may hold namesakes and miss aliases or generated code: {reason}."));
-        true
     }
 
     /// `syntactic` if any part of the answer went by syntax alone, else `semantic`.

@@ -1,5 +1,6 @@
 //! Gives each request and notification to the code that answers it.
 
+use protocol::coverage::{FindUnchecked, TakeCensus};
 use protocol::edit::{Apply, Compare, Render, Respell, Undo};
 use protocol::git::{
     CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
@@ -12,6 +13,7 @@ use protocol::inspect::{
     TrackedFiles,
 };
 use protocol::ledger::{Describe, Examine, FindMentions, FindMixers, ObjectToName};
+use protocol::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
 use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use protocol::search::{ListTree, NameAt, SearchSyntax, SearchText};
@@ -21,12 +23,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
+use crate::coverage::{census, unchecked};
 use crate::edit::plans;
 use crate::git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
-use crate::{edit, ledger, repo, search, usage};
+use crate::{edit, ledger, names, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -151,6 +154,14 @@ impl Handlers {
                 answer(params, |r: ListDeclarations| search::file_declarations(workspace, &r))
             }
             ListImports::NAME => answer(params, |r: ListImports| Ok(search::imports(workspace, &r))),
+            TakeCensus::NAME => answer(params, |r: TakeCensus| Ok(census::take(workspace, &r))),
+            FindUnchecked::NAME => answer(params, |r: FindUnchecked| Ok(unchecked::find(workspace, &r))),
+            FitQualifiers::NAME => answer(params, |r: FitQualifiers| Ok(names::fits(&r))),
+            FindMembers::NAME => answer(params, |r: FindMembers| Ok(names::members(workspace, &r))),
+            ListBases::NAME => answer(params, |r: ListBases| Ok(names::bases(workspace, &r))),
+            IsMacroArgument::NAME => {
+                answer(params, |r: IsMacroArgument| Ok(names::is_macro_argument(workspace, &r)))
+            }
             Render::NAME => {
                 answer(params, |r: Render| Ok(edit::render::render(r, workspace.max_file_bytes())))
             }

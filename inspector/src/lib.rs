@@ -2,6 +2,7 @@
 //! that it reads is hostile.
 
 pub mod classifier;
+mod coverage;
 mod disk;
 mod edit;
 mod git;
@@ -9,6 +10,7 @@ mod handlers;
 mod ignored;
 mod languages;
 mod ledger;
+mod names;
 mod os;
 mod outline;
 mod positions;

@@ -51,7 +51,10 @@ impl Fixture {
     }
 
     pub fn scope(&self, language: &str) -> Scope {
-        Scope { language: language.into(), projects: vec![Project { dir: self.dir.clone(), stamp: None }] }
+        Scope {
+            language: language.into(),
+            projects: vec![Project { dir: self.dir.clone(), stamp: None, absent: Vec::new() }],
+        }
     }
 
     pub fn relative(&self, path: &Path) -> String {

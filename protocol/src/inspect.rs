@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{FlagQuoted, GuardModel, Report, ScanPath, ScanText, ValidateInput};
-use crate::{Position, config, edit, git, ledger, reshape, search, usage};
+use crate::{Position, config, coverage, edit, git, ledger, names, reshape, search, usage};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -57,6 +57,12 @@ methods! {
     ListDeclarations => Vec<Declaration>, "inspect/fileDeclarations", "inspect";
     FindDeclarationAt => Option<Declaration>, "inspect/declarationAt", "inspect";
     ListImports => Vec<Import>, "inspect/imports", "inspect";
+    coverage::TakeCensus => Option<Vec<coverage::SourceFiles>>, "inspect/census", "inspect";
+    coverage::FindUnchecked => Vec<coverage::Unchecked>, "inspect/unchecked", "inspect";
+    names::FitQualifiers => Vec<names::Fit>, "inspect/fitQualifiers", "inspect";
+    names::FindMembers => Vec<Declaration>, "inspect/objectMembers", "inspect";
+    names::ListBases => Vec<Position>, "inspect/baseNames", "inspect";
+    names::IsMacroArgument => bool, "inspect/isMacroArgument", "inspect";
     ScanPath => crate::Result<Report>, "scan/path", "scan";
     ScanText => crate::Result<Report>, "scan/text", "inspect";
     ValidateInput => crate::Result<Report>, "scan/input", "inspect";
@@ -135,6 +141,8 @@ pub struct IndexState {
     /// Changes whenever the index does. `None` where the project has no index.
     pub stamp: Option<String>,
     pub submodules: Vec<PathBuf>,
+    /// The tracked files that a sparse checkout lacks. A directory stands for all of its own.
+    pub absent: Vec<PathBuf>,
 }
 
 /// The files in a project's git index, relative to the project.
@@ -154,6 +162,9 @@ pub struct SetTracked {
 pub struct Project {
     pub dir: PathBuf,
     pub stamp: Option<String>,
+    /// As in [`IndexState`]. The inspector has no use for it.
+    #[serde(skip)]
+    pub absent: Vec<PathBuf>,
 }
 
 /// The files of one language family in some projects: all that git tracks, and untracked ones that

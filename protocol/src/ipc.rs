@@ -202,6 +202,8 @@ pub struct Traits {
     pub allows_redeclaring: bool,
     /// What a name may hold beside letters, digits and `_`.
     pub name_characters: String,
+    /// What may begin a name and be part of it, though it may stand nowhere else in one.
+    pub name_prefixes: String,
     /// The inspector cannot tell a member from another name, so it rules out no match in code.
     pub roles_are_coarse: bool,
     /// At a member that overrides another, `textDocument/declaration` leads to that one.
@@ -212,6 +214,8 @@ pub struct Traits {
     pub guesses_definitions: bool,
     /// Why a file without diagnostics may still have errors.
     pub unchecked: Option<String>,
+    /// The diagnostic code that means the server stopped listing a file's errors.
+    pub error_cap_code: Option<String>,
     /// A rename also changes what must share the name, such as the implementations of an interface's method.
     pub renames_kin: bool,
 }

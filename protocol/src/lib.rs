@@ -1,6 +1,7 @@
 //! What glovebox's processes say to each other. This crate decides nothing.
 
 pub mod config;
+pub mod coverage;
 pub mod drive_path;
 pub mod edit;
 mod error;
@@ -10,6 +11,7 @@ pub mod ignored;
 pub mod inspect;
 pub mod ipc;
 pub mod ledger;
+pub mod names;
 mod path;
 pub mod position;
 pub mod reshape;

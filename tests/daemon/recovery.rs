@@ -27,6 +27,30 @@ fn a_request_is_retried_when_its_provider_hangs_or_dies() {
 }
 
 #[test]
+fn at_the_deadline_syntax_answers_for_a_silent_server() {
+    let sandbox = sandbox!(PROJECT);
+    sandbox.configure("limits.stalled_seconds = 100\nlimits.answer_seconds = 6");
+    sandbox.root.write("late.py", "def late(): pass\nlate()\n");
+    let mut host = sandbox.serve(&[]);
+    eventually("it has loaded", || host.call("lsp_hover", at_mark("a.py"))["complete"] == true);
+    let server = pid(&provider(&sandbox, "python"));
+    // A provider at rest would be woken by the next request.
+    mark(&mut host, "a.py");
+    signal(server, Signal::SIGSTOP);
+    let calls = [
+        ("lsp_definition", at("late.py", 2, 1), "locations"),
+        ("lsp_document_symbols", json!({"file": "late.py"}), "symbols"),
+        ("lsp_workspace_symbols", json!({"query": "late"}), "symbols"),
+    ];
+    for (id, list) in calls.map(|(tool, arguments, list)| (host.begin_call(tool, arguments), list)) {
+        let result = &host.result(id)["structuredContent"];
+        assert!(gaps(result).contains("no answer in time"), "{result:#}");
+        assert_eq!(places(&result[list]), ["late.py:1:5"]);
+    }
+    signal(server, Signal::SIGCONT);
+}
+
+#[test]
 fn a_provider_that_keeps_failing_is_tried_twice_a_request_with_growing_pauses() {
     let sandbox = sandbox!(PROJECT);
     sandbox.configure("limits.frame_mb = 1");

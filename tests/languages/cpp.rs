@@ -10,6 +10,7 @@ crate::tests![
     without_a_database_headers_are_found_and_joined_to_their_sources,
     a_database_decides_which_code_is_compiled,
     a_definition_is_found_behind_a_macro,
+    the_limit_on_errors_is_lifted_or_named,
     overloads_that_a_template_leaves_open_are_a_gap,
     more_files_than_can_be_open_are_all_searched,
     no_compiler_or_plugin_of_the_repository_runs,
@@ -60,6 +61,23 @@ fn a_definition_is_found_behind_a_macro(machine: &Machine) {
         int main(void) { return total(1); }"#,
     );
     assert_eq!(complete(&sandbox.call("lsp_definition", at("main.c", 2, 25))), ["a.c:2:9"]);
+}
+
+fn the_limit_on_errors_is_lifted_or_named(machine: &Machine) {
+    let lines = String::from_iter((0..60).map(|line| format!("int a{line} = absent{line};\n")));
+    // A cross compiler's command is left as it is.
+    for (compiler, total) in [(None, 60), (Some("cc"), 60), (Some("arm-none-eabi-gcc"), 19)] {
+        let sandbox = machine.sandbox("");
+        sandbox.root.write("a.c", &lines);
+        if let Some(compiler) = compiler {
+            let command = format!("{compiler} -c a.c");
+            let database = json!([{"directory": sandbox.root.0, "file": "a.c", "command": command}]);
+            sandbox.root.write("compile_commands.json", database.to_string());
+        }
+        let result = sandbox.call("lsp_diagnostics", json!({"file": "a.c"}));
+        assert_eq!(result["errors"], total, "{result:#}");
+        assert_eq!(gaps(&result).contains("where the server stops"), total < 60, "{result:#}");
+    }
 }
 
 fn overloads_that_a_template_leaves_open_are_a_gap(machine: &Machine) {

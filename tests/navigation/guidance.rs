@@ -24,7 +24,7 @@ fn a_near_miss_names_what_was_meant() {
     for (arguments, code, meant) in [
         (json!({"symbol": "add_txa"}), "SYMBOL_NOT_FOUND", tax),
         (json!({"symbol": "add_tax", "file": "src/shop/cart.py", "line": 7}), "SYMBOL_NOT_FOUND", tax),
-        (json!({"symbol": "Cart.discount"}), "SYMBOL_NOT_FOUND", "Base.discount at src/shop/cart.py:2:9"),
+        (json!({"symbol": "Till.discount"}), "SYMBOL_NOT_FOUND", "Base.discount at src/shop/cart.py:2:9"),
         (json!({"symbol": "Till.dispatch"}), "SYMBOL_NOT_FOUND", "Till.#dispatch at web/cart.ts:1:21"),
         (json!({"symbol": "add_tax", "file": "shop/cart.py"}), "FILE_NOT_FOUND", "src/shop/cart.py"),
     ] {

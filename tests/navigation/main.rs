@@ -5,11 +5,13 @@ mod clients;
 mod diagnostics;
 mod guidance;
 mod install;
+mod names;
 mod paging;
 mod positions;
 mod projects;
 mod readme;
 mod references;
+mod status;
 mod symbols;
 
 const SHOP: &str = r#"

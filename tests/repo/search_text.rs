@@ -39,6 +39,20 @@ fn options_choose_the_lines_and_the_files() {
 }
 
 #[test]
+fn brackets_in_a_glob_are_a_class_and_also_a_name() {
+    let sandbox = sandbox!("--- app/[slug]/a.ts\nx\n--- app/[user-id]/[[...rest]].js\nx\n--- app/b.js\nx");
+    let mut host = sandbox.serve(&[]);
+    for (glob, expected) in [
+        (json!("app/[slug]/**"), &["app/[slug]/a.ts:1:1"][..]),
+        (json!("app/[slug]/*.[jt]s"), &["app/[slug]/a.ts:1:1"]),
+        (json!("app/[user-id]/[[...rest]].js"), &["app/[user-id]/[[...rest]].js:1:1"]),
+        (json!(["![slug]", "![user-id]"]), &["app/b.js:1:1"]),
+    ] {
+        assert_eq!(complete(&host.call("search_text", json!({"pattern": "x", "glob": glob}))), expected);
+    }
+}
+
+#[test]
 fn context_shows_each_line_once() {
     let sandbox = sandbox!("");
     sandbox.root.write("a.txt", "1\n2\nhit\n4\nhit\n6\n7\n");

@@ -48,3 +48,19 @@ fn a_large_directory_is_folded_and_can_be_paged() {
         assert_eq!(each(&all.into(), "path"), Vec::from_iter((0..600).map(|n| format!("data/{n:03}.txt"))));
     }
 }
+
+#[test]
+fn a_listing_or_search_of_no_file_says_why() {
+    let sandbox = sandbox!("--- .gitignore\nlocal/*\n--- local/job.py\njob\n--- src/a.py\njob");
+    sandbox.root.write("art/logo.bin", b"\0job");
+    let mut host = sandbox.serve(&[]);
+    for (tool, arguments, expected) in [
+        ("get_repo_structure", json!({"path": "local"}), "is ignored (1 file)"),
+        ("search_text", json!({"pattern": "job", "path": "local"}), "is ignored (1 file)"),
+        ("search_text", json!({"pattern": "job", "glob": "*.rs"}), "matches `glob`"),
+        ("search_text", json!({"pattern": "job", "path": "art"}), "binary"),
+    ] {
+        let result = host.call(tool, arguments);
+        assert!(testkit::gaps(&result).contains(expected), "{result:#}");
+    }
+}

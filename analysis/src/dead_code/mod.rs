@@ -44,13 +44,12 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
     let (mut unused, mut examined, mut total) = (Vec::new(), 0, 0);
     let places = cx.places_under(path).await?;
     for under in places.iter().filter(|place| !place.ancestors().skip(1).any(|dir| places.contains(dir))) {
-        for language in cx.languages() {
-            if cx.traits(language).roles_are_coarse {
-                cx.note().add(format!(
-                    "The {language} files were not examined: use lsp_references on a symbol there."
-                ));
-                continue;
-            }
+        let languages =
+            Vec::from_iter(cx.languages().filter(|language| !cx.traits(language).roles_are_coarse));
+        for gap in cx.unexamined(&cx.projects_around(under).await?, under, &languages).await? {
+            cx.add_gap(gap);
+        }
+        for language in languages {
             let scope = cx.scope_around(language, under).await?;
             let symbols = suspects(cx, &scope, under).await?;
             total += symbols.len();

@@ -1,12 +1,15 @@
-//! Finds a symbol by its name: among declarations first, then among uses.
+//! Finds a symbol by its name: among declarations first, then among the members that an owner has
+//! without declaring them, and last among uses.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use protocol::coverage::Mention;
 use protocol::inspect::{Declaration, FindDeclarations, FindWordIn, ListDeclarations, Project, Scope};
+use protocol::names::Fit;
 use protocol::{Code, Error, Result};
 
-use super::{Target, names_something};
+use super::{Name, Target, names_something};
 use crate::scope::spots_of;
 use crate::server::Server;
 use crate::spot::split_at;
@@ -15,74 +18,47 @@ use crate::{Context, Spot};
 /// Each use costs a request, so past this many the caller must narrow the place.
 const MAX_USES: usize = 2000;
 
-struct Name<'a> {
-    whole: &'a str,
-    qualifiers: Vec<&'a str>,
-    last: &'a str,
-}
-
 /// A qualified name, and where to ask about it.
 type Candidate = (String, Target);
 
-impl<'a> Name<'a> {
-    fn new(whole: &'a str) -> Self {
-        let mut qualifiers: Vec<_> = whole.split("::").flat_map(|part| part.split('.')).collect();
-        let last = qualifiers.pop().unwrap_or(whole);
-        Self { whole, qualifiers, last }
-    }
-
-    /// Qualifiers name the enclosing declarations, and before those the module's path.
-    fn is_in(&self, file: &Path, containers: &[String]) -> bool {
-        let module = file.with_extension("");
-        let path: Vec<_> = module.iter().filter_map(|part| part.to_str()).collect();
-        // A package's entry file, such as index.ts, goes by its directory's name.
-        let package = &path[..path
-            .len()
-            .saturating_sub(usize::from(module.ends_with("index") || module.ends_with("__init__")))];
-        [&path[..], package].iter().any(|path| {
-            let outer: Vec<_> = path.iter().copied().chain(containers.iter().map(String::as_str)).collect();
-            outer.ends_with(&self.qualifiers)
-        })
-    }
-
+impl Context {
     /// Overloads, and other declarations of one name in one scope, are one symbol. Without a server
     /// so are those in different files, as in a header and its source.
-    fn among(&self, cx: &Context, language: &str, declarations: Vec<Declaration>) -> Vec<Candidate> {
+    fn candidates(&self, language: &str, declarations: Vec<Declaration>) -> Vec<Candidate> {
         let mut symbols = BTreeMap::new();
         for Declaration { file, name, containers, position, kind, .. } in declarations {
-            // A class's name alone does not mean its constructor.
-            let bears_class_name = kind == "constructor" && containers.last() == Some(&name);
-            if name == self.last
-                && self.is_in(&file, &containers)
-                && (!bears_class_name || self.qualifiers.last() == Some(&self.last))
-            {
-                let qualified = [containers, vec![name.clone()]].concat().join(".");
-                let target = Target {
-                    language: language.into(),
-                    spot: Spot::new(file.clone(), position),
-                    name: Some(name),
-                };
-                // In Rust, a field and a method can share a name.
-                let is_field = kind == "field" && cx.traits(language).roles_are_coarse;
-                symbols
-                    .entry((cx.no_server(language).is_none().then_some((file, is_field)), qualified))
-                    .or_insert(target);
-            }
+            let qualified = [containers, vec![name.clone()]].concat().join(".");
+            let target = Target {
+                language: language.into(),
+                spot: Spot::new(file.clone(), position),
+                name: Some(name),
+            };
+            // In Rust, a field and a method can share a name.
+            let is_field = kind == "field" && self.traits(language).roles_are_coarse;
+            symbols
+                .entry((self.no_server(language).is_none().then_some((file, is_field)), qualified))
+                .or_insert(target);
         }
         symbols.into_iter().map(|((_, qualified), target)| (qualified, target)).collect()
     }
-}
 
-impl Context {
     pub(super) async fn by_name_anywhere(&self, symbol: &str) -> Result<Target> {
         let name = Name::new(symbol);
         let search = async {
             let projects = self.workspace_projects().await?;
             let mut candidates = self.declared_in(&projects, &name).await?;
             if candidates.is_empty() {
+                candidates = self.undeclared_members(&projects, &name).await?;
+            }
+            let mut separate = Vec::new();
+            if candidates.is_empty() {
                 // A root may be only a folder of repositories.
-                let separate = self.separate_projects(&projects, self.focus.as_deref()).collect::<Vec<_>>();
-                candidates = self.declared_in(&self.with_submodules(separate).await?, &name).await?;
+                let dirs = self.separate_projects(&projects, self.focus.as_deref()).collect::<Vec<_>>();
+                separate = self.with_submodules(dirs).await?;
+                candidates = self.declared_in(&separate, &name).await?;
+            }
+            if candidates.is_empty() {
+                candidates = self.undeclared_members(&separate, &name).await?;
             }
             if candidates.is_empty() {
                 for language in self.all_languages() {
@@ -95,6 +71,12 @@ impl Context {
                         self.find_word(&scope, name.last).await?.iter().flat_map(spots_of).collect();
                     candidates.extend(self.used_at(language, uses, &name).await?);
                 }
+            }
+            if candidates.is_empty() {
+                if !separate.is_empty() {
+                    self.add_gap("Separate checkouts were searched only for declarations.".into());
+                }
+                self.note_unparsed(&[projects, separate].concat(), Mention::Word(name.last.into())).await?;
             }
             Ok::<_, Error>(candidates)
         };
@@ -110,13 +92,14 @@ impl Context {
         };
         let candidates =
             tokio::select! { biased; never = warm_up => never, candidates = search => candidates };
-        self.only(candidates?, &name, "the workspace")
+        self.only(candidates?, &name, "the workspace's source files")
     }
 
     /// Every symbol of a name that the workspace declares.
     pub async fn declarations_named(&self, symbol: &str) -> Result<Vec<Target>> {
-        let candidates =
-            self.declared_in(&self.workspace_projects().await?, &Name::new(symbol.trim())).await?;
+        let (projects, name) = (self.workspace_projects().await?, Name::new(symbol.trim()));
+        let candidates = self.declared_in(&projects, &name).await?;
+        self.note_unparsed(&projects, Mention::Word(name.last.into())).await?;
         Ok(candidates.into_iter().map(|(_, target)| target).collect())
     }
 
@@ -125,13 +108,39 @@ impl Context {
         for language in self.all_languages().filter(|_| !projects.is_empty()) {
             let scope = Scope { language: language.into(), projects: projects.to_vec() };
             let request = FindDeclarations { scope: scope.clone(), name: name.last.into(), substring: false };
-            let declared = name.among(self, language, self.search(&scope, request).await?);
-            candidates.extend(self.join_headers(declared).await?);
+            let declared = name.best(self, self.search(&scope, request).await?).await?;
+            candidates.extend(self.join_headers(self.candidates(language, declared)).await?);
         }
-        candidates.retain(|(_, target)| {
-            self.focus.as_ref().is_none_or(|focus| target.spot.file.starts_with(focus))
-        });
+        candidates.retain(|(_, target)| self.is_in_focus(&target.spot.file));
         Ok(candidates)
+    }
+
+    fn is_in_focus(&self, file: &Path) -> bool {
+        self.focus.as_ref().is_none_or(|focus| file.starts_with(focus))
+    }
+
+    /// The members of a qualified name's owner that are an object's, or else inherited.
+    async fn undeclared_members(&self, projects: &[Project], name: &Name<'_>) -> Result<Vec<Candidate>> {
+        let Some(owner) = name.owner().filter(|_| !projects.is_empty()) else { return Ok(Vec::new()) };
+        let mut candidates = Vec::new();
+        for language in self.all_languages() {
+            let scope = Scope { language: language.into(), projects: projects.to_vec() };
+            let files = self.find_word(&scope, name.last).await?.into_iter().map(|matches| matches.file);
+            let files = files.filter(|file| self.is_in_focus(file)).collect();
+            candidates.extend(self.candidates(language, self.object_members(files, name).await?));
+        }
+        // A class that sets `this.a` may do so for a member that a base declares, so the base comes first.
+        let inherited = self.inherited_by(self.declared_in(projects, &owner).await?, name).await?;
+        Ok(if inherited.is_empty() { candidates } else { inherited })
+    }
+
+    async fn inherited_by(&self, classes: Vec<Candidate>, name: &Name<'_>) -> Result<Vec<Candidate>> {
+        let mut found = BTreeMap::new();
+        for (_, class) in classes {
+            let members = self.candidates(&class.language, self.inherited(&class, name.last).await?);
+            found.extend(members.into_iter().map(|member| (member.1.spot.clone(), member)));
+        }
+        Ok(found.into_values().collect())
     }
 
     /// `start` is the start of the file, or of the line if `on_line`.
@@ -147,15 +156,30 @@ impl Context {
         let in_range = |position: protocol::Position| !on_line || position.line == start.position.line;
         let server = self.server(&language, &file);
         let (declared, _) = tokio::join!(self.declarations_of(&server, &file), server.warm_up());
-        let mut declared = declared?;
-        declared.retain(|declaration| in_range(declaration.position));
-        let mut candidates = name.among(self, &language, declared);
+        let declared = declared?;
+        let here = |mut found: Vec<Declaration>| {
+            found.retain(|declaration| in_range(declaration.position));
+            found
+        };
+        let mut candidates = self.candidates(&language, name.best(self, here(declared.clone())).await?);
         if candidates.is_empty() && self.root_of(&file).is_some() {
             let request = FindWordIn { file: file.clone(), word: name.last.into() };
             let uses = self.inspect(&request).await?.into_iter().filter(|position| in_range(*position));
-            candidates = self
-                .used_at(&language, uses.map(|position| start.moved_to(position)).collect(), &name)
-                .await?;
+            let uses: Vec<_> = uses.map(|position| start.moved_to(position)).collect();
+            if let Some(owner) = name.owner() {
+                // On a line, the name may be any object's, and only its use can tell.
+                if !on_line {
+                    let classes = self.candidates(&language, owner.best(self, declared).await?);
+                    candidates = self.inherited_by(classes, &name).await?;
+                }
+                if candidates.is_empty() {
+                    let members = here(self.object_members(vec![file.clone()], &name).await?);
+                    candidates = self.candidates(&language, members);
+                }
+            }
+            if candidates.is_empty() {
+                candidates = self.used_at(&language, uses, &name).await?;
+            }
         }
         let line = if on_line { format!(":{}", start.position.line + 1) } else { String::new() };
         self.only(candidates, &name, &format!("{}{line}", self.label(&file)))
@@ -213,7 +237,7 @@ impl Context {
             let own = declared
                 .into_iter()
                 .find(|declaration| Some(declaration.position) == definition.as_ref().map(|at| at.position));
-            if written_out || own.as_ref().is_some_and(|own| name.is_in(&own.file, &own.containers)) {
+            if written_out || name.fits(self, own.as_slice()).await?.iter().any(|fit| *fit != Fit::No) {
                 // Uses of two overloads lead to two places.
                 let symbol = own.map(|own| (own.file, own.containers)).ok_or(definition);
                 candidates.entry(symbol).or_insert(Target {
@@ -252,13 +276,26 @@ impl Context {
             language: self.language_at(&target.spot.file, target.language),
             ..target
         };
-        candidates.pop().map(|(_, target)| served(target)).ok_or_else(|| {
-            let gaps: String = self.gaps().iter().map(|gap| format!(" {}", gap.reason)).collect();
-            Code::SymbolNotFound.because(format!(
-                "`{}` is neither declared nor used in {searched}. Check its spelling, name the class that declares it, \
-                 or look for it with lsp_workspace_symbols.{gaps}",
-                name.whole
-            ))
+        candidates.pop().map(|(_, target)| served(target)).ok_or_else(|| self.not_found(name, searched))
+    }
+
+    /// It denies that the name is there only where the search can know.
+    fn not_found(&self, name: &Name<'_>, searched: &str) -> Error {
+        let gaps: String = self.gaps().iter().map(|gap| format!(" {}", gap.reason)).collect();
+        let Name { whole, last, .. } = name;
+        Code::SymbolNotFound.because(if !gaps.is_empty() {
+            format!("`{whole}` was not found in {searched}, but the search has gaps. Check its spelling.{gaps}")
+        } else if name.qualifiers.is_empty() {
+            format!(
+                "`{whole}` is neither declared nor used in {searched}. Check its spelling, or look for it with \
+                 lsp_workspace_symbols"
+            )
+        } else {
+            // An owner can gain members in ways that no syntax shows.
+            format!(
+                "`{whole}` was not found in {searched}. Check its spelling, try `{last}` alone, or give the `file` \
+                 and `line` of a use"
+            )
         })
     }
 }

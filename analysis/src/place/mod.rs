@@ -1,16 +1,18 @@
 //! Turns a place, as a caller gives it, into one spot. It never guesses between two.
 
 mod by_name;
+mod members;
+mod name;
 
 use std::path::PathBuf;
 
+pub(crate) use name::Name;
 use protocol::inspect::{ListDeclarations, Role};
 use protocol::ipc::Excerpt;
 use protocol::position::{lines, utf16_len};
 use protocol::{Code, Error, Position, Result};
 
 use crate::gaps::some_of;
-use crate::spot::words;
 use crate::{Context, Spot};
 
 /// Lines and columns start at 1.
@@ -91,11 +93,12 @@ impl Context {
                 excerpt.line_length
             )));
         }
-        let word = words(excerpt)
+        let word = self
+            .words(excerpt)
             .filter(|(start, word)| (*start..=start + utf16_len(word)).contains(&column))
             .last();
         let name = word.map(|(_, word)| word.to_owned());
-        if let Some(symbol) = symbol.filter(|symbol| symbol.rsplit('.').next() != name.as_deref()) {
+        if let Some(symbol) = symbol.filter(|symbol| Some(Name::new(symbol).last) != name.as_deref()) {
             return Err(Code::InvalidArgument
                 .because(format!("`{symbol}` is not at {}. Leave out `column`", self.describe(&spot))));
         }
@@ -112,7 +115,8 @@ impl Context {
         let mut names: Vec<_> =
             on_line.map(|declaration| (declaration.name, line.moved_to(declaration.position))).collect();
         if names.is_empty() {
-            let (words, spots): (Vec<_>, Vec<_>) = words(excerpt)
+            let (words, spots): (Vec<_>, Vec<_>) = self
+                .words(excerpt)
                 .filter(|(_, word)| !word.starts_with(|c: char| c.is_ascii_digit()))
                 .map(|(character, word)| {
                     (word.to_owned(), line.moved_to(Position { character, ..line.position }))

@@ -1,6 +1,6 @@
 //! How the searches show what they found.
 
-use analysis::{Context, Covered, Spot, Status, Surveyed};
+use analysis::{Context, Files, Spot, Surveyed};
 use protocol::search::{Hit, Hits};
 use protocol::{Result, Shown};
 use serde_json::json;
@@ -15,8 +15,16 @@ const MAX_CAPTURE_BYTES: usize = 40;
 pub const MAX_CONTEXT: u32 = 8;
 
 /// `noun` is what one hit is called. With no paging, only the counts are given.
-pub fn answer(cx: &Context, paging: Option<&Paging>, surveyed: Surveyed<Hits>, noun: &str) -> Result<Answer> {
+pub async fn answer(
+    cx: &Context,
+    files: &Files,
+    paging: Option<&Paging>,
+    surveyed: Surveyed<Hits>,
+    noun: &str,
+) -> Result<Answer> {
     let Surveyed { found, separate_projects } = surveyed;
+    let searched = found.files_searched.max(found.files_with_hits);
+    let status = files.status(cx, "Searched", searched).await?;
     let mut fields = json!({
         "locations": [],
         "total": found.hits.total,
@@ -39,12 +47,8 @@ pub fn answer(cx: &Context, paging: Option<&Paging>, surveyed: Surveyed<Hits>, n
         "{} in {} of {}{}",
         count(found.hits.total, noun),
         found.files_with_hits,
-        count(found.files_searched.max(found.files_with_hits), "file"),
+        count(searched, "file"),
         leaving_out(separate_projects)
-    );
-    let status = Status::covering(
-        Covered::many("Searched", found.files_searched.max(found.files_with_hits), "file"),
-        "No file was searched.",
     );
     Ok(Answer::new(status, summary, body, fields))
 }

@@ -1,7 +1,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use analysis::{Context, Covered, Files, Status, Surveyed};
+use analysis::{Context, Files, Surveyed};
 use protocol::search::{EntryKind, Fold, Size, TreeEntry};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
@@ -65,6 +65,7 @@ impl Tool for RepoStructure {
         let files = Files { path: self.path, ..Files::default() };
         let Surveyed { found: tree, separate_projects } =
             analysis::structure(cx, &files, fold, self.paging.slice()?).await?;
+        let status = files.status(cx, "Listed", tree.size.files).await?;
         let rows = tree.entries.items.iter().map(|entry| row(cx, entry, format));
         let page = self.paging.window_of(cx, &tree.entries)?.fill(cx, rows);
 
@@ -87,7 +88,6 @@ impl Tool for RepoStructure {
             "languages": tree.languages,
             "cursor": page.cursor,
         });
-        let status = Status::covering(Covered::many("Listed", tree.size.files, "file"), "No file was found.");
         Ok(Answer::new(status, summary + &leaving_out(separate_projects), page.text, fields))
     }
 }

@@ -28,6 +28,6 @@ impl Tool for SearchSyntax {
         let files = Files { path: self.path, globs: self.glob.unwrap_or_default(), include_ignored: false };
         let wanted = Wanted { slice: self.paging.slice()?, context: 0 };
         let found = analysis::search_syntax(cx, &files, self.query, self.language, wanted).await?;
-        hits::answer(cx, Some(&self.paging), found, "capture")
+        hits::answer(cx, &files, Some(&self.paging), found, "capture").await
     }
 }

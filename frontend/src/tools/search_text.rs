@@ -52,7 +52,7 @@ impl Tool for SearchText {
         };
         let found = analysis::search_text(cx, &files, pattern, false, wanted).await?;
         let is_empty = found.found.hits.total == 0;
-        let mut answer = hits::answer(cx, paging, found, "matching line")?;
+        let mut answer = hits::answer(cx, &files, paging, found, "matching line").await?;
         if is_empty && may_be_regex {
             answer.body += "The pattern was taken as literal text. Pass `regex` for a regular expression.";
         }

@@ -1,4 +1,4 @@
-use analysis::{Context, Covered, Status};
+use analysis::Context;
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -23,7 +23,7 @@ impl Tool for WorkspaceSymbols {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let symbols = analysis::workspace_symbols(cx, &self.query).await?;
-        let status = Status::complete(Covered::one("Searched the workspace's declarations"));
+        let status = cx.declarations_status(symbols.len()).await?;
         let mut answer = list(cx, status, &self.paging, &symbols, |symbol| {
             symbol_row(cx, symbol, &symbol.qualified_name())
         })?;

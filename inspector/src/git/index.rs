@@ -1,12 +1,13 @@
 //! A project's index.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use gix_hash::Kind;
+use gix_index::entry::Flags;
 use gix_index::{Entry, State};
 use protocol::RealPath;
 use protocol::inspect::IndexState;
@@ -15,6 +16,8 @@ use super::repository::git_dir;
 use crate::disk::{self, Stamp};
 
 const MAX_INDEX_BYTES: u64 = 512 << 20;
+/// Past this many absent paths, the project itself stands for them.
+const MAX_ABSENT: usize = 10_000;
 
 /// The last index read for each project.
 #[derive(Default)]
@@ -24,6 +27,7 @@ struct Index {
     stamp: Stamp,
     files: Vec<String>,
     submodules: Vec<String>,
+    absent: Vec<PathBuf>,
 }
 
 impl Indexes {
@@ -33,7 +37,7 @@ impl Indexes {
         let checked_out =
             |dir: &PathBuf| dir.real_path().is_ok_and(|real| real == *dir) && disk::exists(&dir.join(".git"));
         let submodules = index.submodules.iter().map(|path| project.join(path)).filter(checked_out).collect();
-        Ok(IndexState { stamp: Some(index.stamp.to_string()), submodules })
+        Ok(IndexState { stamp: Some(index.stamp.to_string()), submodules, absent: index.absent.clone() })
     }
 
     pub fn tracked(&mut self, project: &Path) -> Result<Vec<String>> {
@@ -49,7 +53,7 @@ impl Indexes {
         };
         if self.0.get(project).is_none_or(|index| index.stamp != stamp) {
             let state = read(&dir.join("index")).with_context(context)?;
-            self.0.insert(project.to_owned(), Index::of(&state, stamp));
+            self.0.insert(project.to_owned(), Index::of(project, &state, stamp));
         }
         Ok(self.0.get(project))
     }
@@ -71,7 +75,7 @@ pub fn read(file: &Path) -> Result<State> {
 }
 
 impl Index {
-    fn of(state: &State, stamp: Stamp) -> Self {
+    fn of(project: &Path, state: &State, stamp: Stamp) -> Self {
         let named = |entry: &Entry| (String::from_utf8_lossy(entry.path(state)).into_owned(), entry.mode);
         let mut entries: Vec<_> = state.entries().iter().map(named).collect();
         entries.retain(|(path, mode)| stays_inside(path) && !mode.is_sparse());
@@ -79,7 +83,8 @@ impl Index {
         entries.dedup_by(|a, b| a.0 == b.0);
         let submodules =
             entries.extract_if(.., |(_, mode)| mode.is_submodule()).map(|(path, _)| path).collect();
-        Self { stamp, submodules, files: entries.into_iter().map(|(path, _)| path).collect() }
+        let files = entries.into_iter().map(|(path, _)| path).collect();
+        Self { stamp, submodules, files, absent: absent(project, state) }
     }
 }
 
@@ -88,6 +93,34 @@ pub fn files_in(bytes: &[u8]) -> Result<Vec<String>> {
     let state = decode_bytes(bytes)?;
     ensure!(state.link().is_none(), "it is split");
     Ok(state.entries().iter().map(|entry| String::from_utf8_lossy(entry.path(&state)).into_owned()).collect())
+}
+
+/// The outermost paths that a sparse checkout lacks altogether. People also give `skip-worktree` to
+/// files that stay on disk, so the flag alone does not tell.
+fn absent(project: &Path, state: &State) -> Vec<PathBuf> {
+    let is_flagged = |entry: &Entry| entry.flags.contains(Flags::SKIP_WORKTREE);
+    if !state.entries().iter().any(is_flagged) {
+        return Vec::new();
+    }
+    let (mut lacking, mut present_dirs) = (Vec::new(), HashSet::new());
+    for entry in state.entries() {
+        let Some(path) = str::from_utf8(entry.path(state)).ok().filter(|path| stays_inside(path)) else {
+            continue;
+        };
+        let path = Path::new(path.trim_end_matches('/'));
+        if entry.mode.is_sparse() || (is_flagged(entry) && !disk::exists(&project.join(path))) {
+            lacking.push(path);
+        } else {
+            present_dirs.extend(path.ancestors().skip(1));
+        }
+    }
+    let is_lacking = |dir: &&Path| !dir.as_os_str().is_empty() && !present_dirs.contains(dir);
+    let outermost: BTreeSet<_> =
+        lacking.into_iter().filter_map(|path| path.ancestors().take_while(is_lacking).last()).collect();
+    if outermost.len() > MAX_ABSENT {
+        return vec![project.into()];
+    }
+    outermost.into_iter().map(|path| project.join(path)).collect()
 }
 
 fn decode(path: &Path) -> Result<State> {
@@ -151,6 +184,26 @@ mod tests {
         );
         let sparse = "sparse-checkout set --sparse-index lib";
         assert_eq!(tracked_after(&["init", "add .", "commit -m x", sparse]), all[..2]);
+    }
+
+    #[test]
+    fn only_what_a_sparse_checkout_lacks_is_absent() {
+        for (command, expected) in [
+            ("update-index --skip-worktree a.py", &[][..]),
+            ("sparse-checkout set lib/x", &["lib/y", "old"]),
+            ("sparse-checkout set --sparse-index lib/x", &["lib/y", "old"]),
+            ("sparse-checkout set --no-cone /lib/", &["a.py", "old"]),
+        ] {
+            let fixture =
+                Fixture::new(&[("a.py", ""), ("lib/x/b.py", ""), ("lib/y/c.py", ""), ("old/z/d.py", "")]);
+            ["init", "add .", "commit -m x", command].into_iter().for_each(|command| fixture.git(command));
+            let absent = Indexes::default().state(&fixture.dir).unwrap().absent;
+            assert_eq!(
+                Vec::from_iter(absent.iter().map(|path| fixture.relative(path))),
+                expected,
+                "{command}"
+            );
+        }
     }
 
     #[test]

@@ -1,12 +1,15 @@
 //! Finds a C or C++ project's compile commands, or guesses its flags.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use protocol::RealPath;
 use protocol::inspect::Description;
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{entries, files_of};
+use crate::disk;
 use crate::languages::has_extension;
 
 const DATABASE: &str = "compile_commands.json";
@@ -14,6 +17,19 @@ const HEADERS: [&str; 4] = ["h", "hh", "hpp", "hxx"];
 const CPP_ONLY: [&str; 6] = ["cc", "cpp", "cxx", "hh", "hpp", "hxx"];
 /// Each is searched for every include.
 const MAX_INCLUDE_DIRS: usize = 200;
+const NO_ERROR_LIMIT: &str = "-ferror-limit=0";
+/// The commands travel in one message to the server.
+const MAX_DATABASE_BYTES: u64 = 2 << 20;
+/// clangd learns more from any other name, such as a cross compiler's target, and only in a database.
+const PLAIN_COMPILERS: [&str; 6] = ["cc", "c++", "gcc", "g++", "clang", "clang++"];
+
+#[derive(Deserialize)]
+struct Command {
+    directory: PathBuf,
+    file: PathBuf,
+    arguments: Option<Vec<String>>,
+    command: Option<String>,
+}
 
 pub fn describe(project: &Path) -> Description {
     let files = files_of(project);
@@ -29,10 +45,36 @@ pub fn describe(project: &Path) -> Description {
     let guessed = format!(
         "There is no {DATABASE}, so include paths were guessed and no macro is defined. Generate one for the build's own flags."
     );
+    // Among several databases, clangd chooses for each file.
+    let commands = if let [only] = &databases[..] { uncapped_commands(&only.join(DATABASE)) } else { None };
+    let flags = [guessed_flags(project, &files), vec![NO_ERROR_LIMIT.into()]].concat();
     Description {
-        variables: json!({"database": database, "flags": guessed_flags(project, &files)}),
+        variables: json!({"database": database, "commands": commands, "flags": flags}),
         caveats: Vec::from_iter((!has_flags).then_some(guessed)),
     }
+}
+
+/// The database's commands without the limit on errors, by file. A file that is left out keeps the
+/// limit, and its diagnostics say so once it is reached.
+fn uncapped_commands(database: &Path) -> Option<BTreeMap<String, Value>> {
+    let (bytes, _) = disk::read(database, MAX_DATABASE_BYTES).ok()?;
+    let uncapped = |Command { directory, file, arguments, command }| {
+        let mut arguments = arguments.or_else(|| shlex::split(&command.filter(|_| cfg!(unix))?))?;
+        let compiler = Path::new(arguments.first()?).file_name()?.to_str()?;
+        let unversioned = compiler.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.');
+        let has_response_file = arguments.iter().any(|argument| argument.starts_with('@'));
+        if !PLAIN_COMPILERS.contains(&unversioned) || has_response_file || !directory.is_absolute() {
+            return None;
+        }
+        let flags_end = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
+        arguments.insert(flags_end, NO_ERROR_LIMIT.into());
+        let file = directory.join(file).real_path().ok()?.to_str()?.to_owned();
+        Some((file, json!({"workingDirectory": directory, "compilationCommand": arguments})))
+    };
+    // clangd takes a file's first command, and a map keeps the last that it is given.
+    Some(
+        serde_json::from_slice::<Vec<Command>>(&bytes).ok()?.into_iter().rev().filter_map(uncapped).collect(),
+    )
 }
 
 fn is_source(file: &Path) -> bool {

@@ -101,6 +101,25 @@ fn is_under(selection: &Selection, path: &Path) -> bool {
     selection.under.iter().any(|top| path.starts_with(top))
 }
 
+/// Web frameworks name files and directories like `[slug]`, so each part of a glob that has brackets is
+/// read both as a class of characters and as it stands.
+fn readings(glob: &str) -> Vec<String> {
+    const MAX_READINGS: usize = 64;
+    let mut readings = vec![String::new()];
+    for part in glob.split_inclusive('/') {
+        let mut choices = vec![part.to_owned()];
+        if part.contains('[') && part.contains(']') && !part.contains('\\') {
+            choices.insert(0, part.replace('[', "\\[").replace(']', "\\]"));
+        }
+        let longer =
+            readings.iter().flat_map(|start| choices.iter().map(move |choice| format!("{start}{choice}")));
+        readings = longer.take(MAX_READINGS).collect();
+    }
+    readings.push(glob.into());
+    readings.dedup();
+    readings
+}
+
 struct Globs<'a> {
     bases: &'a [PathBuf],
     wanted: Gitignore,
@@ -121,7 +140,11 @@ impl<'a> Globs<'a> {
                 None if glob.starts_with(['#', '!']) => format!("\\{glob}"),
                 None => glob.to_owned(),
             };
-            builder.allow_unclosed_class(false).add_line(None, &line).map_err(invalid)?;
+            builder.allow_unclosed_class(false);
+            // `[user-id]` is no valid class, and still a directory's name.
+            let added =
+                Vec::from_iter(readings(&line).iter().map(|line| builder.add_line(None, line).map(drop)));
+            added.into_iter().reduce(|first, other| first.or(other)).transpose().map_err(invalid)?;
         }
         let (wanted, unwanted) = (wanted.build().map_err(invalid)?, unwanted.build().map_err(invalid)?);
         Ok(Self { bases: &selection.bases, wanted, unwanted })

@@ -60,11 +60,18 @@ impl Tool for AuditNamed {
         let window = self.paging.window(cx, &targets)?;
         let mut rows = Vec::new();
         for target in window.items {
-            rows.push(audit(cx, target, self.include_declaration).await?);
+            match audit(cx, target, self.include_declaration).await {
+                // The page's cursor leads to the rest.
+                Err(error) if cx.is_late() && !rows.is_empty() => {
+                    cx.add_gap(format!("Not every definition was audited: {}.", error.message));
+                    break;
+                }
+                row => rows.push(row?),
+            }
         }
         let page = window.fill(cx, rows);
         let fields = json!({"definitions": page.values, "total": targets.len(), "cursor": page.cursor});
-        let status = Status::complete(Covered::one("Searched the workspace's declarations"));
+        let status = cx.declarations_status(targets.len()).await?;
         Ok(Answer::new(status, count(targets.len(), "definition"), page.text, fields))
     }
 }

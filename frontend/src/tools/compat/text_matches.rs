@@ -19,11 +19,8 @@ impl Tool for CountTextMatches {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let pattern = Pattern { text: self.symbol, whole_word: true, ..Pattern::default() };
-        hits::answer(
-            cx,
-            None,
-            analysis::search_text(cx, &Files::default(), pattern, true, Wanted::default()).await?,
-            "match",
-        )
+        let files = Files::default();
+        let found = analysis::search_text(cx, &files, pattern, true, Wanted::default()).await?;
+        hits::answer(cx, &files, None, found, "match").await
     }
 }

@@ -55,6 +55,9 @@ pub fn enter(outline: &mut Outline, text: &str, trail: &Trail, context: &mut Con
         _ => trail.child(0, "name"),
     };
     let Some(name) = name else { return };
+    if member {
+        qualify(outline, text, trail, context);
+    }
     let mut declare = |name| {
         context.container = Some(outline.declare(Declared {
             name,
@@ -71,6 +74,41 @@ pub fn enter(outline: &mut Outline, text: &str, trail: &Trail, context: &mut Con
     }
     if kind == "class" {
         context.class = context.container;
+    }
+}
+
+/// Puts a member that is assigned, as in `A.prototype.b = …` or `A.prototype = { b() {} }`, beneath the
+/// names of its receiver.
+fn qualify(outline: &mut Outline, text: &str, trail: &Trail, context: &mut Context) {
+    const MAX_NAMES: usize = 8;
+    let mut receiver = match (trail.kind(0), trail.kind(1), trail.kind(2)) {
+        ("assignment_expression", ..) => {
+            trail.child(0, "left").and_then(|left| left.child_by_field_name("object"))
+        }
+        (_, "object", "assignment_expression") => trail.child(2, "left"),
+        _ => return,
+    };
+    let mut names = Vec::new();
+    while let Some(inner) =
+        receiver.filter(|node| node.kind() == "member_expression" && names.len() < MAX_NAMES)
+    {
+        names.extend(inner.child_by_field_name("property"));
+        receiver = inner.child_by_field_name("object");
+    }
+    // What a module exports goes by the module's name.
+    let is_named = |first: &Node| {
+        first.kind() == "identifier" && !matches!(&text[first.byte_range()], "module" | "exports")
+    };
+    let Some(first) = receiver.filter(is_named) else { return };
+    for name in [first].into_iter().chain(names.into_iter().rev()).map(|name| name.byte_range()) {
+        let container = context.container;
+        context.container = Some(outline.declare(Declared {
+            name: name.clone(),
+            extent: name,
+            kind: "",
+            member: false,
+            container,
+        }));
     }
 }
 

@@ -81,6 +81,10 @@ fn declarations() {
                 "namespace A.B { export enum E { C, D = 1 } }",
                 "namespace:A namespace:A.B enum:A.B.E .enummember:A.B.E.C .enummember:A.B.E.D",
             ),
+            (
+                "A.b = () => {}; A.prototype.c = function () {}; B.prototype = { d() {} }; module.exports = { e() {} }",
+                ".method:A.b .method:A.prototype.c .method:B.prototype.d .method:e",
+            ),
             ("type A = { b: 1, 'c'(): void }", "class:A .property:A.b .method:A.c"),
             (
                 "class A { #b = 1; @d c; static accessor e = 1; get f() {} constructor(private g, h) {} }",
