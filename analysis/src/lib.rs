@@ -36,7 +36,7 @@ pub use definition::{Relation, definitions};
 pub use diagnostics::{Diagnostic, Severity, diagnostics};
 pub use gaps::{Gap, Noted, first_of};
 pub use hover::hover;
-pub use impact::{Caller, Impact, Safety, Subject, impact};
+pub use impact::{Caller, Impact, Safety, Subject, Touched, impact};
 pub use memo::Memo;
 pub use place::{Place, Target};
 pub use read::{Reading, read_lines, read_symbol};

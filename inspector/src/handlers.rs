@@ -1,5 +1,6 @@
 //! Gives each request and notification to the code that answers it.
 
+use protocol::calls::{DescribeCallables, DescribeMentions};
 use protocol::coverage::{FindUnchecked, TakeCensus};
 use protocol::edit::{Apply, Compare, Render, Respell, Undo};
 use protocol::git::{
@@ -7,6 +8,7 @@ use protocol::git::{
     ReadHead,
 };
 use protocol::ignored::{FindStale, JudgeFiles, ReadTracked, SetRules};
+use protocol::impact::{FindBarrels, FindImportsOf, FindUsers, ListParts};
 use protocol::inspect::{
     Classify, DescribeProject, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn,
     IndexStamp, IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked,
@@ -14,7 +16,7 @@ use protocol::inspect::{
 };
 use protocol::ledger::{Describe, Examine, FindMentions, FindMixers, ObjectToName};
 use protocol::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
-use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
+use protocol::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use protocol::search::{ListTree, NameAt, SearchSyntax, SearchText};
 use protocol::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects};
@@ -29,7 +31,7 @@ use crate::git::{Indexes, baseline, branches, diff, history, store, tracked, wor
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
-use crate::{edit, ledger, names, repo, search, usage};
+use crate::{calls, edit, impact, ledger, names, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -133,6 +135,7 @@ impl Handlers {
             }
             FindWordIn::NAME => answer(params, |r: FindWordIn| search::word_in(workspace, &r)),
             IsImported::NAME => answer(params, |r: IsImported| Ok(search::is_imported(workspace, &r))),
+            ListManagers::NAME => answer(params, |r: ListManagers| Ok(plans::managers(workspace, &r))),
             Statements::NAME => answer(params, |r: Statements| Ok(plans::questions(workspace, &r))),
             PlanExtraction::NAME => answer(params, |r: PlanExtraction| Ok(plans::extract(workspace, r))),
             PlanInlining::NAME => answer(params, |r: PlanInlining| Ok(plans::inline(workspace, &r))),
@@ -162,6 +165,16 @@ impl Handlers {
             IsMacroArgument::NAME => {
                 answer(params, |r: IsMacroArgument| Ok(names::is_macro_argument(workspace, &r)))
             }
+            DescribeCallables::NAME => {
+                answer(params, |r: DescribeCallables| Ok(calls::callables(workspace, &r)))
+            }
+            DescribeMentions::NAME => {
+                answer(params, |r: DescribeMentions| Ok(calls::mentions(workspace, &r)))
+            }
+            ListParts::NAME => answer(params, |r: ListParts| impact::parts(workspace, r)),
+            FindUsers::NAME => answer(params, |r: FindUsers| Ok(impact::users(workspace, r))),
+            FindImportsOf::NAME => answer(params, |r: FindImportsOf| impact::imports::of(workspace, &r)),
+            FindBarrels::NAME => answer(params, |r: FindBarrels| Ok(impact::imports::barrels(workspace, &r))),
             Render::NAME => {
                 answer(params, |r: Render| Ok(edit::render::render(r, workspace.max_file_bytes())))
             }

@@ -1,6 +1,7 @@
 //! The inspector: text search, syntax and git data. It runs only inside a jail, and every byte
 //! that it reads is hostile.
 
+mod calls;
 pub mod classifier;
 mod coverage;
 mod disk;
@@ -8,6 +9,7 @@ mod edit;
 mod git;
 mod handlers;
 mod ignored;
+mod impact;
 mod languages;
 mod ledger;
 mod names;

@@ -258,7 +258,7 @@ pub enum Side {
 pub enum Detail {
     Names,
     Lines,
-    /// The lines, and the names that are no longer declared.
+    /// The lines, and what they do to source code.
     Declarations,
     Patch,
 }
@@ -279,7 +279,7 @@ pub struct Edit {
     pub removed: usize,
     /// In the new text, from 1. A range is empty where lines were only removed, just before its start.
     pub lines: Vec<Range<u32>>,
-    pub undeclared: Vec<String>,
+    pub revision: Option<crate::impact::Revision>,
     /// For `git apply`, with its headers.
     pub patch: String,
     /// The text is not UTF-8, so `patch` only resembles it.

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::{FlagQuoted, GuardModel, Report, ScanPath, ScanText, ValidateInput};
-use crate::{Position, config, coverage, edit, git, ledger, names, reshape, search, usage};
+use crate::{Position, calls, config, coverage, edit, git, impact, ledger, names, reshape, search, usage};
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {
@@ -71,6 +71,7 @@ methods! {
     search::SearchSyntax => Option<crate::Result<search::Hits>>, "inspect/searchSyntax", "inspect";
     search::ListTree => Option<crate::Result<search::Tree>>, "inspect/tree", "inspect";
     search::NameAt => Option<(String, Position)>, "inspect/nameAt", "inspect";
+    reshape::ListManagers => crate::Result<reshape::Suspects>, "inspect/managers", "inspect";
     reshape::Statements => crate::Result<Vec<Position>>, "inspect/extractionQuestions", "inspect";
     reshape::PlanExtraction => crate::Result<Vec<reshape::Extraction>>, "inspect/planExtraction", "inspect";
     reshape::PlanInlining => crate::Result<reshape::Inlining>, "inspect/planInlining", "inspect";
@@ -84,6 +85,12 @@ methods! {
     ledger::FindMentions => Option<Found<ledger::Mentions>>, "inspect/mentions", "inspect";
     ledger::FindMixers => Option<Found<(PathBuf, Position)>>, "inspect/mixers", "inspect";
     ledger::ObjectToName => Option<String>, "inspect/objectToName", "inspect";
+    calls::DescribeCallables => Vec<Vec<Option<calls::Callable>>>, "inspect/callables", "inspect";
+    calls::DescribeMentions => Vec<Vec<calls::Mentioned>>, "inspect/callMentions", "inspect";
+    impact::ListParts => Vec<impact::Part>, "inspect/parts", "inspect";
+    impact::FindUsers => impact::Users, "inspect/users", "inspect";
+    impact::FindImportsOf => Option<Found<impact::ImportOf>>, "inspect/importsOf", "inspect";
+    impact::FindBarrels => Vec<PathBuf>, "inspect/barrels", "inspect";
     edit::Render => crate::Result<edit::Rendered>, "inspect/render", "inspect";
     edit::Respell => crate::Result<edit::Plan>, "inspect/respell", "inspect";
 }

@@ -1,5 +1,6 @@
 //! What glovebox's processes say to each other. This crate decides nothing.
 
+pub mod calls;
 pub mod config;
 pub mod coverage;
 pub mod drive_path;
@@ -8,6 +9,7 @@ mod error;
 pub mod frame;
 pub mod git;
 pub mod ignored;
+pub mod impact;
 pub mod inspect;
 pub mod ipc;
 pub mod ledger;

@@ -15,6 +15,45 @@ pub struct Statements {
     /// From 1, and both are included.
     pub lines: [u32; 2],
     pub name: String,
+    /// About the context managers that [`ListManagers`] gave.
+    pub evidence: Vec<Evidence>,
+}
+
+/// The context managers in the function around some lines.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ListManagers {
+    pub file: PathBuf,
+    pub lines: [u32; 2],
+}
+
+/// Expressions that may run code which the syntax does not show.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Suspects {
+    pub all: Vec<Suspect>,
+    /// The file's text with each context manager's exit method named, so that it has a hover.
+    pub probe: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Suspect {
+    pub id: usize,
+    /// Such as "`a.b` at line 3 may run a getter".
+    pub risk: String,
+    /// Where a hover would help.
+    pub ask_at: Option<Position>,
+    pub is_in_probe: bool,
+    /// The name of the member that it reads.
+    pub member: Option<String>,
+}
+
+/// What a language server says of a suspect.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Evidence {
+    pub id: usize,
+    pub hover: String,
+    pub declarations: Vec<(PathBuf, Position)>,
+    /// The project's members of that name. One may override or implement the declared one.
+    pub namesakes: Vec<(PathBuf, Position)>,
 }
 
 /// The ways to extract some statements, the best first. Each keeps behaviour.
@@ -30,6 +69,8 @@ pub struct Extraction {
     /// Such as "an inner function".
     pub form: String,
     pub is_method: bool,
+    /// It keeps behaviour only if these run no hidden code.
+    pub doubts: Vec<Suspect>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -37,10 +78,14 @@ pub struct PlanInlining {
     pub file: PathBuf,
     /// Where the variable's name starts, at its declaration or at a use.
     pub position: Position,
+    /// About the doubts of an earlier answer.
+    pub evidence: Vec<Evidence>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Inlining {
+    /// It keeps behaviour only if these run no hidden code.
+    pub doubts: Suspects,
     pub plan: Plan,
     pub reads: usize,
     /// Other files could use the variable.

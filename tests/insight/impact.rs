@@ -152,17 +152,46 @@ fn a_use_belongs_to_its_own_method_and_not_to_an_earlier_one() {
 }
 
 #[test]
-fn names_removed_at_a_head_that_is_not_checked_out_are_a_gap() {
-    let sandbox =
-        sandbox!("--- a.ts\nexport function foo() {}\n--- b.ts\nimport { foo } from './a';\nfoo();");
+fn a_head_that_is_not_checked_out_is_judged_by_its_own_changes() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export function foo() {}
+        export function pay(n: number) {}
+        export function idle() {}
+        --- b.ts
+        import { foo, pay, idle } from './a';
+        foo();
+        pay(1);
+        idle();
+        --- sums.py
+        def edited(): return 1
+        def unrelated(): return edited()
+        --- report.py
+        from sums import unrelated
+        "
+    );
     sandbox.root.commit("Add");
     sandbox.root.git(&["checkout", "-qb", "side"]);
-    sandbox.root.add("--- a.ts\nexport {};").commit("Remove");
-    sandbox.root.git(&["checkout", "-q", "main"]);
-    assert!(
-        gaps(&sandbox.call("analyze_impact", json!({"base": "main", "head": "side"})))
-            .contains("loses names")
+    sandbox.root.add(
+        "
+        --- a.ts
+        export function pay(n: string) {}
+        export function idle() {}
+        --- c.ts
+        import { pay } from './a';
+        pay('new');
+        --- sums.py
+        def edited(): return 2
+        def unrelated(): return edited()
+        ",
     );
+    sandbox.root.commit("Change");
+    sandbox.root.git(&["checkout", "-q", "main"]);
+    let result = sandbox.call("analyze_impact", json!({"base": "main", "head": "side"}));
+    assert_eq!(complete(&result), ["b.ts:1:10", "b.ts:1:15", "b.ts:2:1", "b.ts:3:1", "sums.py:2:25"]);
+    assert_eq!((&result["verdict"], &result["removed"]), (&json!("unsafe"), &json!(["foo"])));
+    assert_eq!(places(&result["newErrors"]), ["b.ts:1:10", "b.ts:3:5"]);
 }
 
 #[test]
@@ -196,4 +225,192 @@ fn a_constructor_leads_to_the_tests_of_its_class_and_an_internal_module_is_not_p
             .to_string()
             .contains("public API")
     );
+}
+
+#[test]
+fn importers_are_followed_through_barrels_and_packages() {
+    let sandbox = sandbox!(
+        r#"
+        --- .gitignore
+        dist
+        --- tsconfig.json
+        {"compilerOptions": {"module": "preserve", "paths": {"@core": ["./lib/all.ts"]}}}
+        --- lib/setup.ts
+        export {};
+        --- lib/some.ts
+        export * from './setup';
+        --- lib/all.ts
+        export * from './some';
+        --- app.ts
+        import '@core';
+        --- main.ts
+        import './app';
+        --- sums/package.json
+        {"name": "@shop/sums", "exports": "./dist/api.js"}
+        --- sums/src/api.ts
+        export {};
+        --- till.ts
+        import '@shop/sums';
+        --- pk/__init__.py
+        from .tax import *
+        --- pk/tax.py
+        print(1)
+        --- run.py
+        import pk
+        "#
+    );
+    let mut host = sandbox.serve(&[]);
+    for (file, importers) in [
+        ("lib/setup.ts", json!(["app.ts", "lib/all.ts", "lib/some.ts"])),
+        ("sums/src/api.ts", json!(["till.ts"])),
+        ("pk/tax.py", json!(["pk/__init__.py", "run.py"])),
+    ] {
+        assert_eq!(host.call("analyze_impact", json!({"file": file}))["importers"], importers, "{file}");
+    }
+}
+
+#[test]
+fn dependants_count_through_values_and_at_every_depth() {
+    let sandbox = sandbox!(
+        "
+        --- deps.py
+        def depends(f): return f
+        def current_user(): return 'me'
+        User = depends(current_user)
+        --- routes.py
+        from deps import User
+        def read(user=User): return user
+        --- site.py
+        from routes import read
+        def page(): read()
+        --- view.ts
+        function draw() {}
+        interface Shape {}
+        export type Shapes = Shape[];
+        export default [draw];
+        --- screen.ts
+        import views from './view';
+        --- list.ts
+        import type { Shapes } from './view';
+        "
+    );
+    let mut host = sandbox.serve(&[]);
+    for (symbol, depth, files) in
+        [("current_user", 1, 1), ("current_user", 2, 2), ("draw", 1, 2), ("Shape", 1, 1)]
+    {
+        let result = host.call("analyze_impact", json!({"symbol": symbol, "depth": depth}));
+        assert_eq!(result["affectedFiles"], files, "{result:#}");
+    }
+}
+
+#[test]
+fn a_removed_export_names_its_users_in_each_module_system() {
+    let sandbox = sandbox!(
+        "
+        --- token.js
+        const make = () => 1, other = () => 2, spare = () => 3;
+        module.exports = { make, other, spare };
+        --- auth.js
+        const token = require('./token');
+        module.exports = () => token.make() + token.other();
+        --- sum.mjs
+        export function add() {}
+        export function twice() {}
+        --- barrel.mjs
+        export { add, twice } from './sum.mjs';
+        --- till.mjs
+        import { add, twice } from './barrel.mjs';
+        --- tax.py
+        __all__ = ['rate', 'levy']
+        rate = levy = 1
+        --- bill.py
+        from tax import *
+        print(rate, levy)
+        "
+    );
+    sandbox.root.commit("Add");
+    for (file, old, new) in [
+        ("token.js", "{ make, other, spare }", "{ other }"),
+        ("barrel.mjs", "add, ", ""),
+        ("tax.py", "'rate', ", ""),
+    ] {
+        sandbox.root.write(file, sandbox.root.read(file).replace(old, new));
+    }
+    let result = sandbox.call("analyze_impact", json!({"base": "HEAD"}));
+    assert_eq!(
+        (&result["verdict"], &result["removed"]),
+        (&json!("unsafe"), &json!(["add", "make", "rate"])),
+        "{result:#}"
+    );
+    let broken = ["auth.js:2:30", "bill.py:2:7", "till.mjs:1:10"];
+    assert!(
+        broken.iter().all(|place| places(&result["locations"]).contains(&place.to_string())),
+        "{result:#}"
+    );
+}
+
+#[test]
+fn only_errors_that_a_range_adds_make_it_unsafe() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export interface Item {
+          id: number;
+        }
+        export function total(a: number) { return a; }
+        --- b.ts
+        import { total, type Item } from './a';
+        const old: string = total(1);
+        const item: Item = { id: 1 };
+        --- a.test.ts
+        import { total } from './a';
+        total(2);
+        --- tax.py
+        def rate(a: int): ...
+        --- bill.py
+        from tax import rate
+        rate(1)
+        "
+    );
+    sandbox.root.commit("Add");
+    let mut host = sandbox.serve(&[]);
+    for (file, old, new, verdict, errors) in [
+        ("a.ts", "return a", "return a + 1", "safe", &[][..]),
+        ("a.ts", "(a: number)", "(a: number, tax: number)", "unsafe", &["a.test.ts:2:1", "b.ts:2:21"]),
+        ("a.ts", "id: number;", "id: number;\n  name: string;", "unsafe", &["b.ts:3:7"]),
+        ("tax.py", "int", "str", "unsafe", &["bill.py:2:6"]),
+    ] {
+        let text = sandbox.root.read(file);
+        sandbox.root.write(file, text.replace(old, new));
+        let result = host.call("analyze_impact", json!({"base": "HEAD"}));
+        assert!(result["verdict"] == verdict && places(&result["newErrors"]) == errors, "{new}: {result:#}");
+        sandbox.root.write(file, text);
+    }
+}
+
+#[test]
+fn an_entry_point_is_not_safe_for_having_no_callers() {
+    let sandbox = sandbox!(
+        "
+        --- app/api/login/route.ts
+        function check() {}
+        export async function POST() { check(); }
+        const handler = () => 1;
+        export { handler as GET };
+        function unused() {}
+        --- lambda.js
+        exports.onEvent = () => 1;
+        --- views.py
+        def route(f): return f
+        @route
+        def home(): ...
+        "
+    );
+    let mut host = sandbox.serve(&[]);
+    for symbol in ["POST", "check", "handler", "onEvent", "home", "unused"] {
+        let result = host.call("analyze_impact", json!({"symbol": symbol}));
+        let is_reached = symbol != "unused";
+        assert_eq!(result["verdict"], if is_reached { "caution" } else { "safe" }, "{result:#}");
+        assert_eq!(result["reasons"].to_string().contains("entry point"), is_reached, "{result:#}");
+    }
 }

@@ -1,6 +1,7 @@
 //! Impact, dead code, the scan tools and other servers' tool names.
 
 mod aliases;
+mod calls;
 mod dead_code;
 mod impact;
 mod reference;

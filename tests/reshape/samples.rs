@@ -178,3 +178,101 @@ fn what_only_the_project_can_tell_is_refused() {
     failure(&move_to("../b.py"), "PATH_OUTSIDE_WORKSPACE_BOUNDARY");
     assert!(refusal(move_to("my file.py")).contains("cannot import"));
 }
+
+/// "complete", "refused", or else the gaps.
+fn outcome(result: &Value) -> String {
+    match result["complete"].as_bool().filter(|_| result["error"].is_null()) {
+        Some(true) => "complete".into(),
+        Some(false) => testkit::gaps(result),
+        None => format!("refused: {}", failure(result, "REFACTORING_REFUSED")),
+    }
+}
+
+#[test]
+fn inlining_asks_the_server_whether_a_member_is_a_getter() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        class Ticket { count = 0; get next() { return ++this.count; } }
+        interface Source { next: number }
+        export function stored(t: Ticket) { const a = t.count; return a + a; }
+        export function library(s: string) { const b = s.length; return b + b; }
+        export function element(s: number[]) { const c = s[0]; return c + c; }
+        export function getter(t: Ticket) { const d = t.next; return d + d; }
+        export function once(t: Ticket) { const e = t.next; return e; }
+        export function untyped(t: any) { const f = t.count; return f + f; }
+        export function implemented(t: Source) { const g = t.next; return g + g; }
+        --- b.py
+        class Ticket:
+            def __init__(self):
+                self.count = 0
+            @property
+            def next(self):
+                self.count += 1
+                return self.count
+        def stored(t: Ticket):
+            a = t.count
+            return a, a
+        def getter(t: Ticket):
+            d = t.next
+            return d, d
+        def between(t: Ticket):
+            e = t.count
+            return t.next, e
+        def untyped(t):
+            f = t.count
+            return f, f
+        "
+    );
+    let mut host = sandbox.serve(&[]);
+    for (file, line, symbol, wanted) in [
+        ("a.ts", 3, "a", "complete"),
+        ("a.ts", 4, "b", "complete"),
+        ("a.ts", 5, "c", "complete"),
+        ("a.ts", 6, "d", "refused: the value of `d` may have side effects"),
+        ("a.ts", 7, "e", "complete"),
+        ("a.ts", 8, "f", "`t.count` at line 8 may run a getter"),
+        ("a.ts", 9, "g", "`t.next` at line 9 may run a getter"),
+        ("b.py", 9, "a", "complete"),
+        ("b.py", 12, "d", "refused: the value of `d` may have side effects"),
+        ("b.py", 15, "e", "evaluated after `t.next`"),
+        ("b.py", 18, "f", "`t.count` at line 18 may run a getter"),
+    ] {
+        let result =
+            host.call("refactor_inline_variable", json!({"file": file, "line": line, "symbol": symbol}));
+        assert!(outcome(&result).contains(wanted), "{file}:{line}: {result:#}");
+    }
+}
+
+#[test]
+fn extracting_asks_the_server_whether_a_context_manager_swallows() {
+    let function = |name: &str, manager: &str| {
+        format!(
+            "def {name}(m):\n    step = 0\n    with {manager}:\n        step = 1\n        m()\n    return step\n"
+        )
+    };
+    let sandbox = sandbox!(
+        "
+        --- managers.py
+        class Quiet:
+            def __enter__(self): ...
+            def __exit__(self, *error: object) -> bool: return True
+        class Catcher:
+            def __enter__(self): ...
+            def __exit__(self, *error: object) -> None: ...
+        "
+    );
+    let functions =
+        [function("a", "Quiet()"), function("b", "Catcher(), open('é') as f"), function("c", "m")];
+    sandbox.root.write("a.py", format!("from managers import Catcher, Quiet\n{}", functions.concat()));
+    let mut host = sandbox.serve(&[]);
+    for (first, wanted) in [
+        (5, "refused: `step` is read after an exception"),
+        (11, "complete"),
+        (17, "`m` at line 16 may swallow"),
+    ] {
+        let arguments = json!({"file": "a.py", "startLine": first, "endLine": first + 1, "name": "piece"});
+        let result = host.call("refactor_extract_function", arguments);
+        assert!(outcome(&result).contains(wanted), "{first}: {result:#}");
+    }
+}

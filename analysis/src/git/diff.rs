@@ -1,10 +1,10 @@
 //! The changes between two states of a repository.
 
 use std::collections::HashSet;
-use std::ops::Range;
 use std::path::PathBuf;
 
-use protocol::git::{Change, Detail, Diff, Edit, Omission, Side};
+use protocol::git::{Change, Detail, Diff, Omission, Side};
+use protocol::impact::{Revision, Texts};
 use protocol::inspect::Skipped;
 use protocol::{Code, Result, Shown};
 
@@ -22,20 +22,17 @@ pub struct Span<'a> {
 }
 
 #[derive(Debug, Clone)]
-pub struct ChangedLines {
+pub struct ChangedFile {
     pub file: PathBuf,
-    /// In the new text, from 1. A range is empty where lines were only removed, just before its start.
-    /// There are none for a secret, a binary file or a pure rename.
-    pub lines: Vec<Range<u32>>,
-    /// The names that the file no longer declares.
-    pub undeclared: Vec<String>,
+    /// There is none for a secret, or for what is no source code.
+    pub revision: Option<Revision>,
     /// The new text is what the working tree holds now.
     pub is_current: bool,
 }
 
 /// What changed between the merge base of `base` and `head`, and `head`. Without one, that is the
 /// working tree with its untracked files. A rename is a deleted file and a changed one.
-pub async fn changed_lines(cx: &Context, base: &str, head: Option<&str>) -> Result<Vec<ChangedLines>> {
+pub async fn changed_files(cx: &Context, base: &str, head: Option<&str>) -> Result<Vec<ChangedFile>> {
     let repository = Repository::find(cx, None, None).await?;
     let (base, head) = match split_range(base).filter(|_| head.is_none()) {
         Some(([base, head], _)) => (base, Some(head)),
@@ -51,15 +48,24 @@ pub async fn changed_lines(cx: &Context, base: &str, head: Option<&str>) -> Resu
         since.iter().flat_map(|change| change.from.iter().chain([&change.file])).collect();
     let mut changed = Vec::new();
     for Change { file, from, edit, .. } in repository.changes(old, new, Detail::Declarations).await? {
-        let Edit { lines, undeclared, .. } = edit.unwrap_or_default();
-        for (file, lines, undeclared) in
-            from.map(|from| (from, Vec::new(), Vec::new())).into_iter().chain([(file, lines, undeclared)])
-        {
+        let mut revision = edit.and_then(|edit| edit.revision);
+        let left = from.map(|from| (from, revision.as_mut().map(old_half)));
+        for (file, revision) in left.into_iter().chain([(file, revision)]) {
             let is_current = !stale.contains(&file);
-            changed.push(ChangedLines { file: repository.dir.join(file), lines, undeclared, is_current });
+            changed.push(ChangedFile { file: repository.dir.join(file), revision, is_current });
         }
     }
     Ok(changed)
+}
+
+/// Takes out of a rename what happens to the old name.
+fn old_half(renamed: &mut Revision) -> Revision {
+    Revision {
+        texts: renamed.texts.as_mut().map(|texts| Texts { old: texts.old.take(), new: None }),
+        lost: std::mem::take(&mut renamed.lost),
+        loses_unnamed: std::mem::take(&mut renamed.loses_unnamed),
+        ..Revision::default()
+    }
 }
 
 /// The ends of `a..b` or `a...b`, and whether it has three dots.

@@ -7,7 +7,7 @@ mod status;
 use std::path::{Component, Path, PathBuf};
 
 pub use diff::Span;
-pub(crate) use diff::{ChangedLines, changed_lines};
+pub(crate) use diff::{ChangedFile, changed_files};
 pub use history::Comparison;
 use protocol::git::{Branch, Commit, FindCommit, Head, ListBranches, ReadHead};
 use protocol::inspect::Method;

@@ -1,41 +1,52 @@
 //! What a change to a symbol, a file or a range of commits would touch.
 
+mod compile;
+mod evidence;
+mod importers;
 mod removed;
 mod subject;
 mod verdict;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
-use protocol::inspect::{Declaration, Role};
-use protocol::usage::FindEnclosing;
+use evidence::Followed;
+use importers::Importers;
+use protocol::impact::{FindUsers, Part, Sort};
+use protocol::inspect::Role;
 use protocol::{Code, Result};
 pub use subject::Subject;
 pub use verdict::Safety;
 
 use crate::spot::by_file;
-use crate::{Context, Spot, Symbol, Target, audit};
+use crate::{Context, Diagnostic, Spot, Symbol, Target};
 
 const MAX_AUDITS: usize = 400;
 /// Where no test lies within the depth asked for, the search for one goes this much further.
 const MAX_TEST_DEPTH: u32 = 4;
 const MAX_AUDITS_FOR_TESTS: usize = 30;
 
-#[derive(Default)]
 pub struct Impact {
+    pub touched: Touched,
+    pub safety: Safety,
+    pub reasons: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Touched {
     /// The symbols that change.
     pub symbols: Vec<Symbol>,
     /// The names that a range takes away and that code still uses.
     pub removed: BTreeSet<String>,
+    /// The errors that a range adds, at positions in its new texts.
+    pub new_errors: Vec<Diagnostic>,
     pub references: BTreeSet<Spot>,
     pub unresolved: BTreeSet<Spot>,
     pub callers: Vec<Caller>,
     pub importers: BTreeSet<PathBuf>,
     pub tests: BTreeSet<PathBuf>,
-    /// The files that use what changes, other than its own.
+    /// The files that use what changes at any depth asked for, other than its own.
     pub dependants: BTreeSet<PathBuf>,
-    pub safety: Safety,
-    pub reasons: Vec<String>,
 }
 
 #[derive(Clone, Hash)]
@@ -46,48 +57,42 @@ pub struct Caller {
 }
 
 pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact> {
-    let change = subject.resolve(cx).await?;
-    let mut search =
-        Search { cx, impact: Impact::default(), seen: BTreeSet::new(), reached: BTreeSet::new() };
+    let mut change = subject.resolve(cx).await?;
+    let mut search = Search { room: MAX_AUDITS, ..Search::default() };
     search.seen.extend(change.symbols.iter().map(|named| named.symbol.spot.clone()));
-    search.impact.symbols = change.symbols.iter().map(|named| named.symbol.clone()).collect();
-    search.impact.importers.clone_from(&change.importers);
-    removed::find_uses(cx, &change.undeclared, &mut search.impact).await?;
-    search.reached.extend(change.importers.iter().chain(&change.files).cloned());
-    search.reached.extend(files_of(search.impact.references.iter()));
+    search.touched.symbols = change.symbols.iter().map(|named| named.symbol.clone()).collect();
+    // Code outside any declaration runs for whoever imports the file.
+    for (language, file) in &change.modules {
+        search.touched.importers.extend(search.importers.of(cx, language, file).await?);
+    }
+    removed::find_uses(cx, &change, &mut search.touched).await?;
+    let Touched { importers, references, dependants, .. } = &mut search.touched;
+    dependants.extend(importers.iter().cloned().chain(files_of(references.iter())));
 
-    let (mut frontier, mut audits) = (change.symbols, 0);
+    let mut frontier = std::mem::take(&mut change.symbols);
     for level in 1..=depth {
-        let room = MAX_AUDITS.saturating_sub(audits);
-        if frontier.len() > room {
-            cx.note().add(format!(
-                "Only {room} of the {} symbols at depth {level} were followed. Ask about fewer.",
-                frontier.len()
-            ));
-            frontier.truncate(room);
-        }
-        audits += frontier.len();
         frontier = search.expand(cx, frontier, Some(level)).await?;
     }
-    let mut room = MAX_AUDITS_FOR_TESTS;
+    let Search { touched, importers, .. } = &mut search;
+    touched.new_errors = compile::new_errors(cx, &change, &touched.dependants, importers).await?;
+    touched.dependants.extend(files_of(touched.new_errors.iter().map(|error| &error.spot)));
+
+    search.reached.extend(search.touched.dependants.iter().chain(&change.files).cloned());
+    search.room = MAX_AUDITS_FOR_TESTS;
     for _ in depth..MAX_TEST_DEPTH {
-        if search.find_tests().await? || frontier.is_empty() {
+        if search.find_tests(cx).await? || frontier.is_empty() {
             break;
         }
-        frontier.truncate(room);
-        room -= frontier.len();
         // This goes beyond the depth asked for, only to find a test.
         let further = cx.collect(async |cx| search.expand(cx, frontier, None).await).await;
         frontier = further.ignoring_gaps().unwrap_or_default();
     }
-    search.find_tests().await?;
+    search.find_tests(cx).await?;
 
-    let mut impact = search.impact;
-    let users =
-        impact.references.iter().map(|spot| spot.file.to_path_buf()).chain(impact.importers.iter().cloned());
-    impact.dependants = users.filter(|file| !change.files.contains(file)).collect();
-    (impact.safety, impact.reasons) = verdict::judge(cx, &impact, &change.files).await?;
-    Ok(impact)
+    let Search { mut touched, followed, .. } = search;
+    touched.dependants.retain(|file| !change.files.contains(file));
+    let (safety, reasons) = verdict::judge(cx, &touched, &followed, &change.files, depth).await?;
+    Ok(Impact { touched, safety, reasons })
 }
 
 struct Named {
@@ -103,11 +108,8 @@ impl Named {
         Self { symbol, target }
     }
 
-    /// A constructor runs where its class is named.
-    fn declared(language: &str, declaration: Declaration) -> Self {
-        let constructs =
-            declaration.kind == "constructor" || (declaration.member && declaration.name == "__init__");
-        let class = declaration.owner.filter(|_| constructs);
+    fn declared(language: &str, Part { declaration, sort }: Part) -> Self {
+        let class = declaration.owner.filter(|_| sort == Sort::Constructor);
         let mut named = Self::new(language, declaration.into());
         if let Some(position) = class {
             (named.target.spot.position, named.target.name) =
@@ -117,66 +119,88 @@ impl Named {
     }
 }
 
-struct Search<'a> {
-    cx: &'a Context,
-    impact: Impact,
+#[derive(Default)]
+struct Search {
+    touched: Touched,
+    importers: Importers,
+    followed: Vec<Followed>,
     seen: BTreeSet<Spot>,
-    /// Every file on a path to what changes.
+    /// The files on a path to what changes, among which tests are yet to be sought.
     reached: BTreeSet<PathBuf>,
+    /// How many more symbols may be audited.
+    room: usize,
 }
 
-impl Search<'_> {
+impl Search {
     /// Returns the symbols that use these. Without a depth, only the files reached are recorded.
     async fn expand(&mut self, cx: &Context, symbols: Vec<Named>, depth: Option<u32>) -> Result<Vec<Named>> {
         let mut next = Vec::new();
-        for Named { symbol: callee, target } in symbols {
-            let audit = match audit(cx, &target).await {
+        let mut pending = VecDeque::from_iter(symbols.into_iter().map(|named| (named, depth == Some(1))));
+        while let Some((Named { symbol: callee, target }, is_changed)) = pending.pop_front() {
+            if self.room == 0 {
+                cx.add_gap(format!(
+                    "Only {MAX_AUDITS} symbols were followed. Ask about fewer, or less deep."
+                ));
+                break;
+            }
+            self.room -= 1;
+            let uses = match evidence::uses(cx, &target).await {
                 Err(error) if cx.is_late() || error.code == Code::SymbolNotFound => {
-                    cx.note().add(format!("Not every symbol was followed: {}.", error.message));
+                    cx.add_gap(format!("Not every symbol was followed: {}.", error.message));
                     continue;
                 }
                 other => other?,
             };
-            let uses: Vec<_> = audit.verified.difference(&audit.declarations).cloned().collect();
-            let roles: Vec<_> = cx.classify(&uses).await?.into_iter().map(|syntax| syntax.role).collect();
-            let with_role = |wanted: fn(Role) -> bool| {
-                uses.iter().zip(&roles).filter(move |(_, role)| wanted(**role)).map(|(spot, _)| spot)
-            };
-            self.reached.extend(files_of(uses.iter()));
-            if depth == Some(1) {
-                self.impact.importers.extend(
-                    files_of(with_role(|role| role == Role::Import))
-                        .filter(|file| *file != *callee.spot.file),
-                );
-                self.impact.references.extend(uses.iter().cloned());
-                self.impact.unresolved.extend(audit.unresolved);
+            let mut files = BTreeSet::from_iter(files_of(uses.spots(|_| true).iter()));
+            let code = uses.spots(|found| !found.only_passes_on && found.role != Role::Declaration);
+            let users = cx.inspect(&FindUsers { files: by_file(&code) }).await?;
+            // What has no name, such as `export default memo(view)`, is used by importing its file.
+            for module in &users.modules {
+                if !cx.purposes([module.as_path()].into_iter()).await?[module].test {
+                    files.extend(self.importers.of(cx, &target.language, module).await?);
+                }
             }
-            let code: Vec<_> = with_role(|role| role != Role::Declaration).cloned().collect();
-            for declaration in cx.inspect(&FindEnclosing { files: by_file(&code) }).await? {
-                let user = Named::declared(&target.language, declaration);
+            if is_changed {
+                let imports = uses.spots(|found| found.role == Role::Import);
+                self.touched
+                    .importers
+                    .extend(files_of(imports.iter()).filter(|file| *file != *callee.spot.file));
+                self.touched.references.extend(uses.spots(|_| true));
+            }
+            if depth.is_some() {
+                self.touched.dependants.extend(files.iter().cloned());
+                self.touched.unresolved.extend(uses.unresolved.iter().cloned());
+            }
+            self.reached.extend(files);
+            self.followed.push(Followed::new(callee.clone(), &uses, is_changed));
+            for part in users.parts {
+                let (sort, user) = (part.sort, Named::declared(&target.language, part));
                 if user.symbol.spot == callee.spot {
                     continue;
                 }
                 let caller = |depth| Caller { symbol: user.symbol.clone(), callee: callee.clone(), depth };
-                self.impact.callers.extend(depth.map(caller));
-                if self.seen.insert(user.symbol.spot.clone()) {
-                    next.push(user);
+                self.touched.callers.extend(depth.map(caller));
+                match sort {
+                    _ if !self.seen.insert(user.symbol.spot.clone()) => {}
+                    // No call lies between a value and what it is made from, so it costs no depth.
+                    Sort::Value => pending.push_back((user, false)),
+                    Sort::Plain | Sort::Constructor => next.push(user),
                 }
             }
         }
         Ok(next)
     }
 
-    async fn find_tests(&mut self) -> Result<bool> {
+    async fn find_tests(&mut self, cx: &Context) -> Result<bool> {
         let reached = std::mem::take(&mut self.reached);
-        let purposes = self.cx.purposes(reached.iter().map(PathBuf::as_path)).await?;
-        self.impact.tests.extend(
+        let purposes = cx.purposes(reached.iter().map(PathBuf::as_path)).await?;
+        self.touched.tests.extend(
             purposes
                 .into_iter()
                 .filter(|(_, purpose)| purpose.test && !purpose.fixture)
                 .map(|(file, _)| file),
         );
-        Ok(!self.impact.tests.is_empty())
+        Ok(!self.touched.tests.is_empty())
     }
 }
 

@@ -6,38 +6,56 @@ use std::path::PathBuf;
 use protocol::Result;
 use protocol::inspect::Role;
 
-use super::Impact;
-use crate::server::Server;
+use super::Touched;
+use super::subject::Change;
+use crate::server::{Server, at, spans_of};
+use crate::spot::Span;
 use crate::{Context, Severity, Spot};
 
 const MAX_NAMES: usize = 200;
 
+/// A name that a file no longer declares or exports.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Undeclared {
+pub struct Lost {
     pub language: String,
     pub name: String,
     pub file: PathBuf,
 }
 
-/// A match that leads nowhere is a use if the compiler faults its line or its import, and otherwise may be one.
-pub async fn find_uses(cx: &Context, names: &BTreeSet<Undeclared>, impact: &mut Impact) -> Result<()> {
-    if names.len() > MAX_NAMES {
+/// A match that leads nowhere is a use if it led to the file before the change, or if the compiler
+/// faults its line or its import. Otherwise it may be one.
+pub async fn find_uses(cx: &Context, change: &Change, touched: &mut Touched) -> Result<()> {
+    if change.lost.len() > MAX_NAMES {
         cx.add_gap(format!(
             "Only {MAX_NAMES} of the {} removed names were followed. Ask about fewer.",
-            names.len()
+            change.lost.len()
         ));
     }
-    for Undeclared { language, name, file } in names.iter().take(MAX_NAMES) {
+    for Lost { language, name, file } in change.lost.iter().take(MAX_NAMES) {
         let (server, scope) = (cx.server(language, file), cx.scope_around(language, file).await?);
-        let matches =
-            cx.find_in_role(&scope, name, |role| matches!(role, Role::Name | Role::Member | Role::Import));
-        let dangling = dangling(&server, matches.await?).await?;
+        let is_use = |role| matches!(role, Role::Name | Role::Member | Role::Import);
+        let mut matches = cx.find_in_role(&scope, name, is_use).await?;
+        // The disk's positions say nothing about a text that only `head` has.
+        matches.retain(|spot| change.new.texts.iter().all(|(shown, _)| **shown != *spot.file));
+        for (shown, _) in change.new.texts.iter().filter(|(shown, text)| shown != file && text.contains(name))
+        {
+            cx.add_gap(format!(
+                "At `head`, {} may use the removed `{name}`. Check that out to be sure.",
+                cx.label(shown)
+            ));
+        }
+        let dangling = dangling(&server.seeing(&change.new), matches).await?;
         // A line that could not be checked is not faulted, so its match is doubted below.
         let faulty = cx
-            .collect(async |cx| faulty_lines(&cx.server(language, file), &dangling).await)
+            .collect(async |cx| faulty_lines(&cx.server(language, file).seeing(&change.new), &dangling).await)
             .await
             .ignoring_gaps()?;
-        let is_faulted = |spot: &Spot| faulty.contains(&spot.line_start());
+        let unmoved =
+            Vec::from_iter(dangling.iter().filter(|spot| !change.files.contains(&*spot.file)).cloned());
+        let led_somewhere = unmoved.iter().zip(landings(&server.seeing(&change.old), &unmoved).await?);
+        let severed = led_somewhere.filter(|(spot, to)| to.iter().any(|span| span.start.file != spot.file));
+        let severed = BTreeSet::from_iter(severed.map(|(spot, _)| spot));
+        let is_faulted = |spot: &Spot| faulty.contains(&spot.line_start()) || severed.contains(spot);
         let mut imports = cx.with_role(dangling.clone(), |role| role == Role::Import).await?;
         imports.retain(is_faulted);
         let importers = BTreeSet::from_iter(imports.into_iter().map(|import| import.file));
@@ -49,18 +67,27 @@ pub async fn find_uses(cx: &Context, names: &BTreeSet<Undeclared>, impact: &mut 
         if !doubted.is_empty() {
             cx.add_gap(format!("Some matches lead nowhere, and may be uses of the removed `{name}`."));
         }
-        impact.removed.extend((!broken.is_empty()).then(|| name.clone()));
-        impact.references.extend(broken);
-        impact.unresolved.extend(doubted);
+        touched.removed.extend((!broken.is_empty()).then(|| name.clone()));
+        touched.references.extend(broken);
+        touched.unresolved.extend(doubted);
     }
     Ok(())
+}
+
+/// The definitions of some spots. The memo is passed by, since it knows only the files on disk.
+async fn landings(server: &Server<'_>, spots: &[Spot]) -> Result<Vec<Vec<Span>>> {
+    if server.overlay.is_empty() || spots.is_empty() {
+        return server.definitions(spots).await;
+    }
+    let answers = server.batch("textDocument/definition", spots.iter().map(at).collect(), Vec::new()).await?;
+    Ok(answers.results.into_iter().map(|result| spans_of(result.unwrap_or_default())).collect())
 }
 
 /// A definition may stop at the import that fails.
 async fn dangling(server: &Server<'_>, matches: Vec<Spot>) -> Result<Vec<Spot>> {
     let imports =
         BTreeSet::from_iter(server.cx.with_role(matches.clone(), |role| role == Role::Import).await?);
-    let definitions = server.definitions(&matches).await?;
+    let definitions = landings(server, &matches).await?;
     let stops = matches
         .into_iter()
         .zip(definitions)

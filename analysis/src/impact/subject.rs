@@ -1,18 +1,17 @@
 //! Turns what a caller asks about into the symbols and files that change.
 
-use std::collections::BTreeSet;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use protocol::inspect::{
-    Declaration, FindDeclarationAt, ListDeclarations, ListFiles, ListImports, Role, Skipped,
-};
-use protocol::{Code, Position, Result};
+use protocol::impact::{ListParts, Part, Revision, Texts, Touched};
+use protocol::inspect::Skipped;
+use protocol::{Code, Result};
 
 use super::Named;
-use super::removed::Undeclared;
-use crate::git::ChangedLines;
-use crate::{Context, Spot, Symbol, Target};
+use super::removed::Lost;
+use crate::git::ChangedFile;
+use crate::refactor::check::Version;
+use crate::{Context, Symbol, Target};
 
 /// No code depends on these.
 const PROSE: [&str; 3] = ["md", "rst", "adoc"];
@@ -29,10 +28,20 @@ pub enum Subject {
 
 #[derive(Default)]
 pub(super) struct Change {
+    /// As the working tree declares them.
     pub symbols: Vec<Named>,
-    pub undeclared: BTreeSet<Undeclared>,
     pub files: BTreeSet<PathBuf>,
-    pub importers: BTreeSet<PathBuf>,
+    /// The files that change outside their declarations, each after its language.
+    pub modules: BTreeSet<(String, PathBuf)>,
+    pub lost: BTreeSet<Lost>,
+    /// The files that lose an export which has no name to search for.
+    pub unnamed_losses: BTreeSet<PathBuf>,
+    /// The files of a range whose two ends can be shown to a server, each after its language.
+    pub revised: BTreeSet<(String, PathBuf)>,
+    pub old: Version,
+    pub new: Version,
+    /// The files that only a `head` which is not checked out has.
+    pub off_disk: BTreeSet<PathBuf>,
 }
 
 impl Subject {
@@ -42,11 +51,11 @@ impl Subject {
             Self::Symbol(target) => change.add_symbol(cx, target).await?,
             Self::File(file) => {
                 let (file, language) = cx.locate_source(&file).await?;
-                change.add_file(cx, &language, file, None).await?;
+                change.add_file(cx, &language, file).await?;
             }
             Self::Range { base, head } => {
-                for changed in crate::git::changed_lines(cx, &base, head.as_deref()).await? {
-                    change.add_lines(cx, changed).await?;
+                for changed in crate::git::changed_files(cx, &base, head.as_deref()).await? {
+                    change.add_changed(cx, changed).await?;
                 }
             }
         }
@@ -54,36 +63,83 @@ impl Subject {
     }
 }
 
+fn skip(cx: &Context, file: &Path, reason: &str) {
+    cx.note().skip([Skipped { file: file.into(), reason: reason.into() }]);
+}
+
 impl Change {
-    async fn add_lines(&mut self, cx: &Context, changed: ChangedLines) -> Result<()> {
-        let ChangedLines { file, lines, undeclared, is_current } = changed;
+    async fn add_changed(&mut self, cx: &Context, changed: ChangedFile) -> Result<()> {
+        let ChangedFile { file, revision, is_current } = changed;
         if file.extension().is_some_and(|own| PROSE.iter().any(|prose| own.eq_ignore_ascii_case(prose))) {
             return Ok(());
         }
-        let skip = |reason: &str| cx.note().skip([Skipped { file: file.clone(), reason: reason.into() }]);
-        let (language, found) = match cx.locate(&file).await {
-            Ok(located) => (located.language, Some(located.path)),
-            Err(error) if error.code == Code::FileNotFound => {
-                skip("it is gone; lsp_diagnostics finds what still imports it");
-                (cx.locate_planned(&file).await.ok().and_then(|located| located.language), None)
-            }
-            Err(_) => (None, Some(file.clone())),
+        let (located, is_on_disk) = match cx.locate(&file).await {
+            Err(error) if error.code == Code::FileNotFound => (cx.locate_planned(&file).await.ok(), false),
+            located => (located.ok(), true),
         };
-        let Some(language) = language.filter(|own| cx.languages().any(|served| served == own)) else {
-            if found.is_some() {
-                skip("no language server reads it");
-            }
+        let served = located.and_then(|located| Some((located.language?, located.path)));
+        let Some((language, file)) = served.filter(|(own, _)| cx.no_server(own).is_none()) else {
+            skip(cx, &file, "no language server reads it");
             return Ok(());
         };
-        if !is_current && !undeclared.is_empty() {
-            skip("it loses names at `head`; check that out to find their uses");
+        let is_new_at_head =
+            revision.as_ref().and_then(|known| known.texts.as_ref()).is_some_and(|texts| texts.old.is_none());
+        if !is_on_disk && !is_new_at_head {
+            skip(cx, &file, "it is gone; lsp_diagnostics finds what still imports it");
         }
-        let lost = |name| Undeclared { language: language.clone(), name, file: file.clone() };
-        self.undeclared.extend(undeclared.into_iter().map(lost));
-        match found {
-            Some(file) => self.add_file(cx, &language, file, is_current.then_some(&lines)).await,
-            None => Ok(()),
+        let Some(Revision { texts, touched, touches_module, lost, loses_unnamed }) = revision else {
+            skip(cx, &file, "its change could not be read, so all of it counts as changed");
+            return if is_on_disk { self.add_file(cx, &language, file).await } else { Ok(()) };
+        };
+        self.lost.extend(lost.into_iter().map(|name| Lost {
+            language: language.clone(),
+            name,
+            file: file.clone(),
+        }));
+        self.unnamed_losses.extend(loses_unnamed.then(|| file.clone()));
+        let is_deleted = texts.as_ref().is_some_and(|texts| texts.new.is_none());
+        match texts {
+            Some(texts) => self.add_texts(&language, &file, texts, is_current, is_on_disk),
+            None => skip(cx, &file, "for new errors, since the change is too large"),
         }
+        if is_on_disk {
+            self.modules.extend((touches_module || is_deleted).then(|| (language.clone(), file.clone())));
+            self.add_touched(cx, &language, &file, touched).await?;
+        }
+        self.files.extend((is_on_disk || is_new_at_head).then_some(file));
+        Ok(())
+    }
+
+    /// A server cannot be told that a file on disk is absent, so it is shown an empty one.
+    fn add_texts(&mut self, language: &str, file: &Path, texts: Texts, is_current: bool, is_on_disk: bool) {
+        let Texts { old, new } = texts;
+        self.off_disk.extend((!is_on_disk && new.is_some()).then(|| file.into()));
+        for (version, text, is_shown) in [(&mut self.old, old, true), (&mut self.new, new, !is_current)] {
+            version.absent.extend(text.is_none().then(|| file.into()));
+            let shown = text.or(is_on_disk.then(String::new)).filter(|_| is_shown);
+            version.texts.extend(shown.map(|text| (file.into(), text)));
+        }
+        self.revised.insert((language.into(), file.into()));
+    }
+
+    /// Their uses are sought in the working tree, whichever commit it holds.
+    async fn add_touched(
+        &mut self,
+        cx: &Context,
+        language: &str,
+        file: &Path,
+        touched: Vec<Touched>,
+    ) -> Result<()> {
+        let mut wanted = BTreeMap::from_iter(touched.into_iter().map(|one| (one.path, one.is_new)));
+        for part in cx.inspect(&ListParts { file: file.into() }).await? {
+            let path =
+                [&part.declaration.containers[..], std::slice::from_ref(&part.declaration.name)].concat();
+            self.symbols.extend(wanted.remove(&path).map(|_| Named::declared(language, part)));
+        }
+        if wanted.values().any(|is_new| !is_new) {
+            skip(cx, file, "the working tree lacks a symbol that changes at `head`; check that out");
+        }
+        Ok(())
     }
 
     async fn add_symbol(&mut self, cx: &Context, target: Target) -> Result<()> {
@@ -91,14 +147,14 @@ impl Change {
             Code::SymbolNotFound
                 .because(format!("there is no name at {}. Give `symbol`", cx.describe(&target.spot)))
         })?;
-        let definition = cx.server(&target.language, &target.spot.file).definition(&target.spot).await?;
         let mut known = None;
-        for span in &definition {
-            let request =
-                FindDeclarationAt { file: span.start.file.to_path_buf(), position: span.start.position };
-            known = known.or(cx.inspect(&request).await.unwrap_or_default());
+        for span in cx.server(&target.language, &target.spot.file).definition(&target.spot).await? {
+            // A library's file cannot be read, and declares nothing of the workspace's.
+            let parts =
+                cx.inspect(&ListParts { file: span.start.file.to_path_buf() }).await.unwrap_or_default();
+            known = known.or(parts.into_iter().find(|part| part.declaration.position == span.start.position));
         }
-        let at = target.spot.position;
+        let (language, at) = (&target.language, target.spot.position);
         let local = Symbol {
             name,
             kind: "variable".into(),
@@ -106,80 +162,21 @@ impl Change {
             spot: target.spot,
             extent: at..at,
         };
-        let symbol = known.map_or(local, Symbol::from);
-        self.files.insert(symbol.spot.file.to_path_buf());
-        self.symbols.push(Named::new(&target.language, symbol));
+        let named = known.map_or_else(|| Named::new(language, local), |part| Named::declared(language, part));
+        self.files.insert(named.symbol.spot.file.to_path_buf());
+        self.symbols.push(named);
         Ok(())
     }
 
-    /// `lines` start at 1. Without them, the whole file changes.
-    async fn add_file(
-        &mut self,
-        cx: &Context,
-        language: &str,
-        file: PathBuf,
-        lines: Option<&[Range<u32>]>,
-    ) -> Result<()> {
-        let declared = cx.inspect(&ListDeclarations { file: file.clone() }).await?;
-        let mut changed: Vec<&Declaration> = Vec::new();
-        let mut is_whole = lines.is_none();
-        for line in lines.into_iter().flatten().flat_map(|lines| lines.start..lines.end.max(lines.start + 1))
-        {
-            let spans = |declaration: &&Declaration| {
-                (declaration.extent.start.line..=declaration.extent.end.line)
-                    .contains(&line.saturating_sub(1))
-            };
-            let depth = declared.iter().rfind(spans).map(|innermost| innermost.containers.len());
-            is_whole |= depth.is_none();
-            // A method's line may declare a field too.
-            changed
-                .extend(declared.iter().filter(spans).filter(|found| Some(found.containers.len()) >= depth));
-        }
-        if lines.is_none() {
-            changed.extend(declared.iter().filter(|declaration| declaration.containers.is_empty()));
-        }
+    async fn add_file(&mut self, cx: &Context, language: &str, file: PathBuf) -> Result<()> {
         let mut names = BTreeSet::new();
-        changed.retain(|declaration| names.insert((&declaration.containers, &declaration.name)));
-        self.symbols
-            .extend(changed.into_iter().map(|declaration| Named::declared(language, declaration.clone())));
-        // Code outside any declaration runs for whoever imports the file.
-        if is_whole {
-            self.importers.extend(importers(cx, language, &file).await?);
-        }
+        let is_first = |Part { declaration, .. }: &Part| {
+            declaration.containers.is_empty() && names.insert(declaration.name.clone())
+        };
+        let parts = cx.inspect(&ListParts { file: file.clone() }).await?.into_iter().filter(is_first);
+        self.symbols.extend(parts.map(|part| Named::declared(language, part)));
+        self.modules.insert((language.into(), file.clone()));
         self.files.insert(file);
         Ok(())
     }
-}
-
-/// The files with an import that the server resolves to this one.
-async fn importers(cx: &Context, language: &str, file: &Path) -> Result<BTreeSet<PathBuf>> {
-    let scope = cx.scope_around(language, file).await?;
-    let dir = file.parent().unwrap_or(file);
-    let is_index = cx.purposes([file].into_iter()).await?[file].entry;
-    let name =
-        if is_index { dir.file_name() } else { file.file_prefix() }.unwrap_or_default().to_string_lossy();
-    let mut spots =
-        cx.find_in_role(&scope, &name, |role| matches!(role, Role::NotASymbol | Role::Import)).await?;
-    if is_index {
-        // Its neighbours import it as `.` or `..`.
-        let files = cx.search(&scope, ListFiles { scope: scope.clone(), under: dir.into() }).await?;
-        let imports = cx.inspect(&ListImports { files }).await?.into_iter();
-        let unnamed = imports.filter(|import| {
-            import
-                .module
-                .trim_start_matches(['.', '/'])
-                .split('.')
-                .next()
-                .is_some_and(|rest| ["", "index"].contains(&rest))
-        });
-        spots.extend(unnamed.map(|import| {
-            Spot::new(import.file, Position { character: import.position.character + 1, ..import.position })
-        }));
-    }
-    let definitions = cx.server(language, file).definitions(&spots).await?;
-    let importing = spots
-        .iter()
-        .zip(definitions)
-        .filter(|(spot, to)| *spot.file != *file && to.iter().any(|span| *span.start.file == *file));
-    Ok(importing.map(|(spot, _)| spot.file.to_path_buf()).collect())
 }

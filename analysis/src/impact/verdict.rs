@@ -5,31 +5,59 @@ use std::path::{Path, PathBuf};
 
 use protocol::Result;
 use protocol::inspect::Role;
-use protocol::usage::{FindReach, Reach};
-use serde::Serialize;
 
-use super::Impact;
+use super::Touched;
+use super::evidence::{Exposure, Followed, exposures};
 use crate::Context;
 use crate::gaps::some_of;
 use crate::scope::spots_of;
-use crate::spot::{by_file, split_at};
+use crate::spot::split_at;
 
 const CAUTION: u32 = 3;
 const UNSAFE: u32 = 6;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Safety {
-    #[default]
-    Safe,
+    Safe(Searched),
     Caution,
     Unsafe,
 }
 
+/// Proof that every symbol that changes was audited, and that the search left no gap.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Searched(());
+
+impl Searched {
+    fn of(cx: &Context, impact: &Touched, followed: &[Followed]) -> Option<Self> {
+        let audited = followed.iter().filter(|one| one.is_changed).count();
+        (audited == impact.symbols.len() && cx.gaps().is_empty()).then_some(Self(()))
+    }
+}
+
+impl Safety {
+    fn of(points: u32, searched: Option<Searched>) -> Self {
+        match searched {
+            _ if points >= UNSAFE => Self::Unsafe,
+            Some(searched) if points < CAUTION => Self::Safe(searched),
+            _ => Self::Caution,
+        }
+    }
+
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Safe(_) => "safe",
+            Self::Caution => "caution",
+            Self::Unsafe => "unsafe",
+        }
+    }
+}
+
 pub async fn judge(
     cx: &Context,
-    impact: &Impact,
+    impact: &Touched,
+    followed: &[Followed],
     changed: &BTreeSet<PathBuf>,
+    depth: u32,
 ) -> Result<(Safety, Vec<String>)> {
     let purposes = cx.purposes(changed.iter().chain(&impact.dependants).map(PathBuf::as_path)).await?;
     let list = |files: Vec<&PathBuf>| some_of(files.into_iter().map(|file| cx.label(file)));
@@ -41,6 +69,11 @@ pub async fn judge(
             format!("It removes names that are still used: {}.", some_of(impact.removed.iter())),
         ));
     }
+    if let Some(first) = impact.new_errors.first() {
+        let errors = crate::count(impact.new_errors.len(), "new error");
+        let place = cx.describe(&first.spot);
+        reasons.push((UNSAFE, format!("The compiler reports {errors}, the first at {place}.")));
+    }
     let dependants = impact.dependants.iter().filter(|file| !purposes[*file].test).count();
     let points = [0, 5, 20].into_iter().filter(|&threshold| dependants > threshold).count() as u32;
     let files = match dependants {
@@ -48,34 +81,23 @@ pub async fn judge(
         1 => "1 other file depends".into(),
         _ => format!("{dependants} other files depend"),
     };
-    reasons.push((points, format!("{files} on it, besides tests.")));
+    reasons.push((points, format!("{files} on it to depth {depth}, besides tests.")));
     if impact.tests.is_empty() && !changed.is_empty() {
         reasons.push((2, "No test was found that reaches it.".into()));
     }
-    let spots: Vec<_> = impact.symbols.iter().map(|symbol| symbol.spot.clone()).collect();
-    let reaches = cx.inspect(&FindReach { files: by_file(&spots) }).await?.into_iter().flatten();
-    let is_shipped = |file: &PathBuf| purposes.get(file).is_some_and(|purpose| !purpose.test);
-    let from_entry =
-        changed.iter().chain(&impact.importers).any(|file| is_shipped(file) && purposes[file].entry);
-    let is_public = |(symbol, reach): &(&crate::Symbol, Option<Reach>)| {
-        is_shipped(&symbol.spot.file.to_path_buf())
-            && match reach {
-                Some(Reach::Published | Reach::EntryPoint) => true,
-                Some(Reach::Override) => !symbol.name.starts_with('_'),
-                Some(Reach::Exported) => from_entry,
-                _ => false,
-            }
-    };
-    let public: Vec<_> =
-        impact.symbols.iter().zip(reaches).filter(is_public).map(|(symbol, _)| &symbol.name).collect();
-    if !public.is_empty() {
-        reasons.push((
-            CAUTION,
-            format!(
-                "It is public API, which code outside the workspace may call: {}.",
-                some_of(public.iter())
-            ),
-        ));
+    let is_index = |file: &PathBuf| purposes.get(file).is_some_and(|purpose| purpose.entry && !purpose.test);
+    let exposures = exposures(cx, followed, changed.iter().chain(&impact.importers).any(is_index)).await?;
+    for (exposure, is_changed, points, words) in [
+        (Exposure::Public, true, CAUTION, "It is public API, which code outside the workspace may call"),
+        (Exposure::EntryPoint, true, CAUTION, "It may be an entry point, whose callers are not in the code"),
+        (Exposure::EntryPoint, false, 1, "It is reached from what may be entry points"),
+    ] {
+        let fitting = followed
+            .iter()
+            .zip(&exposures)
+            .filter(|(one, own)| (**own, one.is_changed) == (exposure, is_changed));
+        let names = BTreeSet::from_iter(fitting.map(|(one, _)| &one.symbol.name));
+        reasons.extend((!names.is_empty()).then(|| (points, format!("{words}: {}.", some_of(names.iter())))));
     }
     let generated: Vec<_> = changed.iter().filter(|file| purposes[*file].generated).collect();
     if !generated.is_empty() {
@@ -98,14 +120,11 @@ pub async fn judge(
             format!("It is a test fixture, whose exact text tests may rely on: {}.", list(fixtures)),
         ));
     }
-    if !cx.gaps().is_empty() {
+    let searched = Searched::of(cx, impact, followed);
+    if searched.is_none() {
         reasons.push((CAUTION, "The analysis has gaps, so more may depend on it.".into()));
     }
-    let safety = match reasons.iter().map(|(points, _)| points).sum() {
-        UNSAFE.. => Safety::Unsafe,
-        CAUTION.. => Safety::Caution,
-        _ => Safety::Safe,
-    };
+    let safety = Safety::of(reasons.iter().map(|(points, _)| points).sum(), searched);
     Ok((safety, reasons.into_iter().map(|(_, reason)| reason).collect()))
 }
 
@@ -126,4 +145,19 @@ async fn is_read_by_a_test(cx: &Context, file: &Path) -> Result<bool> {
         let ends_string = from.strip_prefix(&*name).is_some_and(|rest| rest.starts_with(['"', '\'']));
         syntax.role == Role::Text && ends_string && file.ends_with(format!("{written}{name}"))
     }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_whole_search_can_be_safe() {
+        for (points, with_proof, without) in
+            [(0, "safe", "caution"), (3, "caution", "caution"), (6, "unsafe", "unsafe")]
+        {
+            assert_eq!(Safety::of(points, Some(Searched(()))).word(), with_proof);
+            assert_eq!(Safety::of(points, None).word(), without);
+        }
+    }
 }

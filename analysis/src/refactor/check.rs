@@ -15,15 +15,40 @@ use crate::diagnostics::ByServer;
 use crate::server::Server;
 use crate::{Context, Diagnostic};
 
+/// The files at one end of a change, where they differ from the disk.
+#[derive(Default)]
+pub struct Version {
+    pub texts: Vec<(PathBuf, String)>,
+    /// Files that only the other end has.
+    pub absent: BTreeSet<PathBuf>,
+}
+
+impl Version {
+    fn after(rewrites: &[Rewrite]) -> Self {
+        let text = |rewrite: &Rewrite| (rewrite.file.clone(), without_bom(&rewrite.after).to_owned());
+        Self { texts: rewrites.iter().map(text).collect(), absent: BTreeSet::new() }
+    }
+}
+
 pub async fn added_diagnostics(
     cx: &Context,
     rewrites: &[Rewrite],
     bystanders: &[PathBuf],
 ) -> Result<Vec<Diagnostic>> {
-    let new: BTreeSet<_> =
-        rewrites.iter().filter(|rewrite| rewrite.before.is_none()).map(|rewrite| &rewrite.file).collect();
+    let created = rewrites.iter().filter(|rewrite| rewrite.before.is_none());
+    let old = Version { texts: Vec::new(), absent: created.map(|rewrite| rewrite.file.clone()).collect() };
+    let files = Vec::from_iter(rewrites.iter().map(|rewrite| &rewrite.file).chain(bystanders));
+    added_between(cx, &old, &Version::after(rewrites), &files).await
+}
+
+pub async fn added_between(
+    cx: &Context,
+    old: &Version,
+    new: &Version,
+    files: &[&PathBuf],
+) -> Result<Vec<Diagnostic>> {
     let mut work = ByServer::new();
-    for file in rewrites.iter().map(|rewrite| &rewrite.file).chain(bystanders) {
+    for &file in files {
         match cx.locate_planned(file).await? {
             Located { language: Some(language), .. } if cx.no_server(&language).is_none() => {
                 let project = cx.server(&language, file).project;
@@ -35,8 +60,8 @@ pub async fn added_diagnostics(
     let mut added = Vec::new();
     for ((language, project), files) in work {
         let server = cx.server(&language, &project);
-        let before = pull(&server, files.iter().filter(|file| !new.contains(file))).await?;
-        let mut after = pull(&server.imagining(rewrites), files.iter()).await?;
+        let before = pull(&server.seeing(old), files.difference(&old.absent)).await?;
+        let mut after = pull(&server.seeing(new), files.difference(&new.absent)).await?;
         // An import of a package that is not installed may be copied to another file.
         after.retain(|item| {
             !(server.is_missing_import(item) && before.iter().any(|old| old.message == item.message))
@@ -50,9 +75,23 @@ pub async fn added_diagnostics(
 impl Server<'_> {
     /// The same server, answering as if the files had been rewritten.
     pub(super) fn imagining(&self, rewrites: &[Rewrite]) -> Self {
-        let text = |rewrite: &Rewrite| (rewrite.file.clone(), without_bom(&rewrite.after).to_owned());
-        Self { overlay: Arc::new(rewrites.iter().map(text).collect()), ..self.clone() }
+        self.seeing(&Version::after(rewrites))
     }
+
+    pub(crate) fn seeing(&self, version: &Version) -> Self {
+        Self { overlay: Arc::new(version.texts.clone()), ..self.clone() }
+    }
+}
+
+/// ty takes only a file on disk for a module, so it resolves no import of a new file, and no
+/// relative import in one.
+pub fn needs_the_disk(missing: &Diagnostic, new_file: &Path) -> bool {
+    let Some(module) = missing.message.as_str().split('`').nth(1) else { return false };
+    let name = module.rsplit('.').next().unwrap_or(module);
+    let path =
+        if new_file.ends_with("__init__.py") { new_file.parent().unwrap_or(new_file) } else { new_file };
+    path.file_stem().is_some_and(|stem| stem == name)
+        || (*missing.spot.file == *new_file && module.starts_with('.'))
 }
 
 async fn pull(server: &Server<'_>, files: impl Iterator<Item = &PathBuf>) -> Result<Vec<Diagnostic>> {

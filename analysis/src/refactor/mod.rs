@@ -1,6 +1,7 @@
 //! Refactorings. A planner makes a plan, and every plan is previewed and applied alike.
 
-mod check;
+pub(crate) mod check;
+mod hidden;
 mod rename;
 pub mod reshape;
 mod write;

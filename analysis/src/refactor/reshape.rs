@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
-use lsp_types::Hover;
 use protocol::inspect::{FindWordIn, Role};
-use protocol::reshape::{PlanExtraction, PlanInlining, PlanMove, Statements};
-use protocol::{Code, Position, Result};
+use protocol::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
+use protocol::{Code, Result};
 
-use super::{Preview, preview};
+use super::check::needs_the_disk;
+use super::{Preview, hidden, preview};
 use crate::gaps::some_of;
-use crate::server::at;
 use crate::spot::by_file;
-use crate::{Context, Diagnostic, Place, Spot, Target, audit, hover};
+use crate::{Context, Diagnostic, Place, Spot, Target, audit};
 
 /// The best plan that adds no diagnostic, and what kind of function it makes.
 /// With `force`, the best plan of all does where there is no such plan.
@@ -22,8 +21,11 @@ pub async fn extract_function(
 ) -> Result<(Preview, String)> {
     let (file, language) = cx.locate_source(&statements.file).await?;
     statements.file = file.clone();
+    let managers = cx.inspect(&ListManagers { file: file.clone(), lines: statements.lines }).await??;
+    statements.evidence = hidden::evidence(cx, &language, &file, &managers).await?;
     let positions = cx.inspect(&statements).await??;
-    let hovers = hovers(cx, &language, &file, positions).await?;
+    let hovers = hidden::hovers(&cx.server(&language, &file), &file, &positions).await?;
+    let hovers = positions.into_iter().zip(hovers).collect();
     let name = statements.name.clone();
     let mut plans = cx.inspect(&PlanExtraction { statements, hovers }).await??;
     if plans.iter().any(|plan| plan.is_method) {
@@ -39,6 +41,7 @@ pub async fn extract_function(
             }
         }
     }
+    hidden::note_doubts(cx, plans.first().map_or(&[], |plan| &plan.doubts));
     let mut best = None;
     for plan in plans {
         let preview = preview(cx, plan.plan, &[]).await?;
@@ -61,30 +64,16 @@ pub async fn extract_function(
     }
 }
 
-async fn hovers(
-    cx: &Context,
-    language: &str,
-    file: &Path,
-    positions: Vec<Position>,
-) -> Result<Vec<(Position, String)>> {
-    if positions.is_empty() || cx.no_server(language).is_some() {
-        return Ok(Vec::new());
-    }
-    let spots = Vec::from_iter(positions.iter().map(|&position| Spot::new(file, position)));
-    let calls = spots.iter().map(at).collect();
-    let answers =
-        cx.server(language, file).batch::<Option<Hover>>("textDocument/hover", calls, Vec::new()).await?;
-    Ok(positions
-        .into_iter()
-        .zip(answers.results.into_iter().map(|answer| hover::contents(answer.ok().flatten())))
-        .collect())
-}
-
 /// Also returns the variable, and how many reads are replaced.
 pub async fn inline_variable(cx: &Context, place: Place) -> Result<(Preview, Target, usize)> {
     let target = variable_at(cx, place).await?;
     let Spot { file, position } = &target.spot;
-    let inlining = cx.inspect(&PlanInlining { file: file.to_path_buf(), position: *position }).await??;
+    let mut request = PlanInlining { file: file.to_path_buf(), position: *position, evidence: Vec::new() };
+    let mut inlining = cx.inspect(&request).await??;
+    if !inlining.doubts.all.is_empty() {
+        request.evidence = hidden::evidence(cx, &target.language, file, &inlining.doubts).await?;
+        inlining = cx.inspect(&request).await??;
+    }
     if inlining.is_top_level {
         let audit = audit(cx, &target).await?;
         if let Some(other) = audit.verified.iter().find(|spot| spot.file != *file) {
@@ -95,6 +84,7 @@ pub async fn inline_variable(cx: &Context, place: Place) -> Result<(Preview, Tar
             ));
         }
     }
+    hidden::note_doubts(cx, &inlining.doubts.all);
     Ok((preview(cx, inlining.plan, &[]).await?, target, inlining.reads))
 }
 
@@ -153,6 +143,7 @@ pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(P
     );
     let mut preview = preview(cx, moving.plan, &users).await?;
     let server = cx.server(&target.language, &request.to);
+    // The planner has resolved these imports itself.
     let is_blind =
         |added: &Diagnostic| is_new && server.is_missing_import(added) && needs_the_disk(added, &request.to);
     if preview.diagnostics.iter().any(is_blind) {
@@ -165,17 +156,6 @@ pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(P
         notes.push("types are checked across the new file's imports only once it exists".into());
     }
     Ok((preview, notes))
-}
-
-/// ty takes only a file on disk for a module, so it resolves no import of a new file, and no
-/// relative import in one. The planner has resolved these itself.
-fn needs_the_disk(missing: &Diagnostic, new_file: &Path) -> bool {
-    let Some(module) = missing.message.as_str().split('`').nth(1) else { return false };
-    let name = module.rsplit('.').next().unwrap_or(module);
-    let path =
-        if new_file.ends_with("__init__.py") { new_file.parent().unwrap_or(new_file) } else { new_file };
-    path.file_stem().is_some_and(|stem| stem == name)
-        || (*missing.spot.file == *new_file && module.starts_with('.'))
 }
 
 fn refuse<T>(reason: String) -> Result<T> {

@@ -1,16 +1,16 @@
 use std::path::Path;
 
-use analysis::{Caller, Context, Covered, Impact, Spot, Status, Subject, Symbol};
+use analysis::{Caller, Context, Covered, Diagnostic, Impact, Spot, Status, Subject, Symbol, Touched};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::{count, word};
+use super::answer::count;
 use super::page::{Paging, Row};
 use super::place::Place;
 use super::symbol_rows::symbol_row;
-use super::{Answer, Tool, Toolset, impact_graph};
+use super::{Answer, Tool, Toolset, diagnostics, impact_graph};
 
 const MAX_REASON_BYTES: usize = 400;
 const MAX_LABEL_BYTES: usize = 120;
@@ -40,6 +40,7 @@ enum Format {
 /// Files and matches come with their heading.
 #[derive(Hash)]
 enum Item<'a> {
+    Error(&'a Diagnostic),
     Caller(&'a Caller),
     File(&'static str, &'a Path),
     Match(&'static str, &'a Spot),
@@ -63,16 +64,16 @@ impl Tool for AnalyzeImpact {
             }
         };
         let depth = self.depth.unwrap_or(1);
-        let impact = analysis::impact(cx, subject, depth).await?;
+        let Impact { touched: impact, safety, reasons } = analysis::impact(cx, subject, depth).await?;
         let reasons: Vec<_> =
-            impact.reasons.iter().map(|reason| Shown::line(reason).clipped(MAX_REASON_BYTES)).collect();
+            reasons.iter().map(|reason| Shown::line(reason).clipped(MAX_REASON_BYTES)).collect();
         let preface: String = reasons.iter().map(|reason| format!("* {reason}\n")).collect();
         let (body, mut fields) = match self.format {
             Some(Format::Mermaid) => graph(cx, &self.paging, &impact, &preface)?,
             _ => lists(cx, &self.paging, &impact, &preface).await?,
         };
         for (key, value) in [
-            ("verdict", json!(impact.safety)),
+            ("verdict", json!(safety.word())),
             ("reasons", json!(reasons)),
             ("removed", impact.removed.iter().map(|name| json!(Shown::line(name))).collect()),
             ("total", impact.references.len().into()),
@@ -81,10 +82,12 @@ impl Tool for AnalyzeImpact {
         ] {
             fields[key] = value;
         }
-        let names: Vec<_> = impact.symbols.iter().map(|symbol| &symbol.name).chain(&impact.removed).collect();
+        let is_unlisted = |name: &&String| impact.symbols.iter().all(|symbol| symbol.name != **name);
+        let removed = impact.removed.iter().filter(is_unlisted);
+        let names: Vec<_> = impact.symbols.iter().map(|symbol| &symbol.name).chain(removed).collect();
         let summary = format!(
             "Verdict: {}. {} to {}, {}, {}",
-            word(impact.safety),
+            safety.word(),
             count(impact.references.len(), "reference"),
             if let [name] = names[..] { format!("`{name}`") } else { count(names.len(), "symbol") },
             count(impact.callers.len(), "caller"),
@@ -95,8 +98,9 @@ impl Tool for AnalyzeImpact {
     }
 }
 
-async fn lists(cx: &Context, paging: &Paging, impact: &Impact, preface: &str) -> Result<(String, Value)> {
-    let lists: [(_, Vec<_>); 5] = [
+async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &str) -> Result<(String, Value)> {
+    let lists: [(_, Vec<_>); 6] = [
+        ("newErrors", impact.new_errors.iter().map(Item::Error).collect()),
         ("callers", impact.callers.iter().map(Item::Caller).collect()),
         ("tests", impact.tests.iter().map(|file| Item::File("Tests that reach it", file)).collect()),
         ("importers", impact.importers.iter().map(|file| Item::File("Imported by", file)).collect()),
@@ -112,6 +116,7 @@ async fn lists(cx: &Context, paging: &Paging, impact: &Impact, preface: &str) ->
     let spots: Vec<_> = spots.collect();
     let mut quoted = Row::quoting(cx, &spots).await?.into_iter();
     let rows = window.items.iter().filter_map(|item| match **item {
+        Item::Error(error) => Some(diagnostics::row(cx, error).under("New errors in")),
         Item::Caller(caller) => Some(caller_row(cx, caller)),
         Item::File(heading, file) => Some(Row {
             heading: heading.into(),
@@ -140,7 +145,7 @@ fn caller_row(cx: &Context, Caller { symbol, callee, depth }: &Caller) -> Row {
     }
 }
 
-fn graph(cx: &Context, paging: &Paging, impact: &Impact, preface: &str) -> Result<(String, Value)> {
+fn graph(cx: &Context, paging: &Paging, impact: &Touched, preface: &str) -> Result<(String, Value)> {
     let lines = impact_graph::lines(cx, impact);
     let window = paging.window(cx, &lines)?.after(preface);
     let row =

@@ -2,14 +2,14 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use analysis::{Context, Impact, Symbol};
+use analysis::{Context, Symbol, Touched};
 use protocol::Shown;
 
 pub const HEADER: &str = "graph LR";
 const MAX_LABEL_BYTES: usize = 120;
 
 /// Each line names its nodes in full, so any page of them is a graph.
-pub fn lines(cx: &Context, impact: &Impact) -> Vec<String> {
+pub fn lines(cx: &Context, impact: &Touched) -> Vec<String> {
     let symbol = |symbol: &Symbol| {
         node(&symbol.spot, format!("{} ({})", symbol.qualified_name(), cx.label(&symbol.spot.file)))
     };

@@ -33,7 +33,8 @@ impl Tool for ExtractFunction {
             return Err(Code::InvalidArgument.because("`endLine` is before `startLine`"));
         }
         let name = name.trim().to_owned();
-        let statements = Statements { file, lines: [start_line, end_line], name: name.clone() };
+        let statements =
+            Statements { file, lines: [start_line, end_line], name: name.clone(), evidence: Vec::new() };
         let (preview, form) = analysis::extract_function(cx, statements, applying.is_forced()).await?;
         let what = format!("Extract lines {start_line}-{end_line} as {form} `{name}`");
         applying.conclude(cx, &what, preview, Vec::new()).await

@@ -10,6 +10,7 @@ macro_rules! refuse {
 
 mod extract;
 mod flow;
+mod hidden;
 mod inline;
 mod names;
 mod relocate;
@@ -17,7 +18,8 @@ mod scopes;
 mod source;
 mod text;
 
-pub use extract::{Extracted, Extraction, Hovers};
+pub use extract::{Extracted, Extraction, Hovers, managers_around};
+pub use hidden::{Finding, Findings, Hiding, Suspect, Weighed, weigh};
 pub use inline::{Inlined, inline};
 pub use relocate::{Change, Files, Move, Moved, relocate};
 pub use source::{Dialect, Source};

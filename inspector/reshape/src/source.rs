@@ -1,5 +1,6 @@
 //! A syntax tree, flattened so that a node's parent and descendants cost nothing to find.
 
+use std::collections::BTreeSet;
 use std::iter::successors;
 use std::ops::Range;
 
@@ -24,6 +25,8 @@ pub enum Dialect {
 pub struct Source {
     pub(crate) text: String,
     pub(crate) dialect: Dialect,
+    /// The nodes that a plan supposes to run hidden code: getters, and managers that swallow.
+    pub(crate) acting: BTreeSet<usize>,
     kinds: Vec<String>,
     fields: Vec<String>,
     /// In the text's order, each node before its children.
@@ -74,6 +77,7 @@ impl Source {
         Ok(Self {
             text,
             dialect,
+            acting: BTreeSet::new(),
             kinds: kinds.map(|kind| kind.unwrap_or_default().to_owned()).collect(),
             fields: fields.map(|field| field.unwrap_or_default().to_owned()).collect(),
             nodes,
@@ -164,6 +168,10 @@ impl<'s> Node<'s> {
 
     pub fn line(self) -> usize {
         self.source.line_of(self.start())
+    }
+
+    pub fn runs_hidden_code(self) -> bool {
+        self.source.acting.contains(&self.id)
     }
 
     pub fn is_root(self) -> bool {

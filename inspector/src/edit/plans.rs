@@ -1,11 +1,16 @@
 //! Hands files to the planners of `reshape`, and turns their texts into plans.
 
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use protocol::edit::{Edit, FileEdits, Plan};
-use protocol::reshape::{Extraction, Inlining, Moving, PlanExtraction, PlanInlining, PlanMove, Statements};
+use protocol::reshape::{
+    Evidence, Extraction, Inlining, ListManagers, Moving, PlanExtraction, PlanInlining, PlanMove, Statements,
+    Suspect, Suspects,
+};
 use protocol::{Code, Error, Position, Result};
-use reshape::{Dialect, Files, Refusal};
+use reshape::{Dialect, Files, Finding, Findings, Hiding, Refusal, Weighed};
 
 use super::changed;
 use crate::languages::{self, grammar_for};
@@ -14,37 +19,62 @@ use crate::source::Source;
 use crate::workspace::Workspace;
 use crate::{disk, syntax};
 
+const MAX_QUOTED_CHARACTERS: usize = 40;
+
+pub fn managers(workspace: &Workspace, request: &ListManagers) -> Result<Suspects> {
+    let file = Disk::of(workspace).open(&request.file)?;
+    Ok(file.describe(&reshape::managers_around(&file.source, span(request.lines)).map_err(refused)?))
+}
+
 pub fn questions(workspace: &Workspace, statements: &Statements) -> Result<Vec<Position>> {
-    let file = Disk::of(workspace).open(&statements.file)?;
-    let offsets = extraction(&file, statements)?.questions().map_err(refused)?;
-    Ok(offsets.into_iter().map(|offset| file.checkpoints.position(file.source.text(), offset)).collect())
+    let (file, offsets) = extracting(workspace, statements, |range| range.questions())?;
+    Ok(offsets.plan.into_iter().map(|offset| file.position(offset)).collect())
 }
 
 pub fn extract(workspace: &Workspace, request: PlanExtraction) -> Result<Vec<Extraction>> {
     let file = Disk::of(workspace).open(&request.statements.file)?;
     let hovers =
         request.hovers.into_iter().filter_map(|(at, text)| Some((file.offset(at).ok()?, text))).collect();
-    let plans = extraction(&file, &request.statements)?.plans(&hovers).map_err(refused)?;
+    let (file, weighed) = extracting(workspace, &request.statements, |range| range.plans(&hovers))?;
+    let doubts = file.describe(&weighed.doubts).all;
     let planned = |plan: reshape::Extracted| Extraction {
         plan: file.becomes(plan.text),
         form: plan.form.into(),
         is_method: plan.is_method,
+        doubts: doubts.clone(),
     };
-    Ok(plans.into_iter().map(planned).collect())
+    Ok(weighed.plan.into_iter().map(planned).collect())
 }
 
-fn extraction<'a>(file: &'a File, statements: &'a Statements) -> Result<reshape::Extraction<'a>> {
-    let [first, last] = statements.lines.map(|line| line as usize);
-    reshape::Extraction::new(&file.source, first..=last, &statements.name).map_err(refused)
+fn extracting<T>(
+    workspace: &Workspace,
+    statements: &Statements,
+    work: impl Fn(reshape::Extraction) -> reshape::Result<T>,
+) -> Result<(File, Weighed<T>)> {
+    let (disk, lines) = (Disk::of(workspace), span(statements.lines));
+    let mut file = disk.open(&statements.file)?;
+    let findings = disk.judge(&file, &statements.evidence);
+    let managers = reshape::managers_around(&file.source, lines.clone()).map_err(refused)?;
+    let plan =
+        |source: &reshape::Source| work(reshape::Extraction::new(source, lines.clone(), &statements.name)?);
+    let weighed = reshape::weigh(&mut file.source, managers, &findings, plan).map_err(refused)?;
+    Ok((file, weighed))
+}
+
+fn span([first, last]: [u32; 2]) -> RangeInclusive<usize> {
+    first as usize..=last as usize
 }
 
 pub fn inline(workspace: &Workspace, request: &PlanInlining) -> Result<Inlining> {
-    let file = Disk::of(workspace).open(&request.file)?;
-    let inlined = reshape::inline(&file.source, file.offset(request.position)?).map_err(refused)?;
+    let disk = Disk::of(workspace);
+    let mut file = disk.open(&request.file)?;
+    let (offset, findings) = (file.offset(request.position)?, disk.judge(&file, &request.evidence));
+    let Weighed { plan, doubts } = reshape::inline(&mut file.source, offset, &findings).map_err(refused)?;
     Ok(Inlining {
-        plan: file.becomes(inlined.text),
-        reads: inlined.reads,
-        is_top_level: inlined.is_top_level,
+        doubts: file.describe(&doubts),
+        plan: file.becomes(plan.text),
+        reads: plan.reads,
+        is_top_level: plan.is_top_level,
     })
 }
 
@@ -71,6 +101,39 @@ struct File {
 impl File {
     fn offset(&self, position: Position) -> Result<usize> {
         self.checkpoints.offset(self.source.text(), position).ok_or_else(|| changed(&self.path))
+    }
+
+    fn position(&self, offset: usize) -> Position {
+        self.checkpoints.position(self.source.text(), offset)
+    }
+
+    fn describe(&self, suspects: &[reshape::Suspect]) -> Suspects {
+        let text = self.source.text();
+        let managers = Vec::from_iter(suspects.iter().filter(|one| one.hiding == Hiding::Manager).cloned());
+        let (probe, exits) = self.source.naming_exits(&managers);
+        let checkpoints = Checkpoints::new(&probe);
+        let mut exits = exits.into_iter().map(|offset| checkpoints.position(&probe, offset));
+        let describe = |suspect: &reshape::Suspect| {
+            let is_in_probe = suspect.hiding == Hiding::Manager;
+            let quoted = text[suspect.expression.clone()].lines().next().unwrap_or_default();
+            let quoted = String::from_iter(quoted.chars().take(MAX_QUOTED_CHARACTERS));
+            let (line, name) = (self.position(suspect.expression.start).line + 1, suspect.name.clone());
+            Suspect {
+                id: suspect.id,
+                risk: format!("`{quoted}` at line {line} {}", suspect.risk()),
+                ask_at: if is_in_probe {
+                    exits.next()
+                } else {
+                    name.as_ref().map(|name| self.position(name.start))
+                },
+                is_in_probe,
+                member: name.filter(|_| suspect.hiding == Hiding::Member).map(|name| text[name].into()),
+            }
+        };
+        Suspects {
+            all: suspects.iter().map(describe).collect(),
+            probe: (!managers.is_empty()).then_some(probe),
+        }
     }
 
     fn becomes(&self, text: String) -> Plan {
@@ -105,6 +168,28 @@ impl Disk {
         dialect(path).map_err(|Refusal(reason)| Code::UnsupportedLanguage.because(reason))?;
         let source = self.read(path).map_err(refused)?;
         Ok(File { path: path.into(), checkpoints: Checkpoints::new(source.text()), source })
+    }
+
+    /// A declaration that can be read decides. A hover stands in for one in the server's own library.
+    fn judge(&self, file: &File, evidence: &[Evidence]) -> Findings {
+        let mut opened = HashMap::new();
+        let mut worst = |places: &[(PathBuf, Position)]| {
+            let judge = |(path, position): &(PathBuf, Position)| {
+                let file = opened.entry(path.clone()).or_insert_with(|| self.open(path).ok()).as_ref()?;
+                Some(file.source.judge_member(file.offset(*position).ok()?))
+            };
+            places.iter().filter_map(judge).max()
+        };
+        let judge = |known: &Evidence| {
+            let suspect = file.source.suspect(known.id)?;
+            let finding = match worst(&known.declarations) {
+                Some(Finding::Inert) if worst(&known.namesakes) == Some(Finding::Acts) => Finding::Unknown,
+                Some(finding) => finding,
+                None => suspect.judge_hover(&known.hover),
+            };
+            Some((known.id, finding))
+        };
+        evidence.iter().filter_map(judge).collect()
     }
 
     fn relocate(&self, request: PlanMove, bystanders: Vec<PathBuf>) -> Result<Moving> {

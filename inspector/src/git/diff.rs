@@ -37,7 +37,7 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<Change>> {
             edit.patch = String::new();
         }
         if detail == Detail::Declarations {
-            edit.undeclared = declarations::lost(pair, &blobs);
+            edit.revision = declarations::revision(pair, &edit.lines, &blobs, &mut room);
         }
         let full = || Omission::Other("the diff is too large; ask for a file or a directory".into());
         room = room.checked_sub(edit.patch.len()).ok_or_else(full)?;

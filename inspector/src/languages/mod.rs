@@ -19,7 +19,7 @@ use std::path::Path;
 
 pub use grammar::{GRAMMARS, Grammar, READY_MADE, grammar_for};
 use protocol::inspect::{DefaultImport, Skipped};
-pub use typescript::parse as parse_typescript;
+pub use typescript::{Fit as ModuleFit, Target as SoughtModule, parse as parse_typescript};
 
 use crate::ledger::Evidence;
 use crate::outline::Outline;

@@ -18,7 +18,7 @@ use types::Typing;
 use crate::flow::{Event, Flow};
 use crate::names::{is_identifier, is_keyword, is_mangled};
 use crate::scopes::Scopes;
-use crate::{Refusal, Result, Source};
+use crate::{Hiding, Refusal, Result, Source, Suspect};
 
 /// Each variable costs a few passes over the function.
 const MAX_VARIABLES: usize = 500;
@@ -42,6 +42,12 @@ pub struct Extracted {
     /// Such as "a method".
     pub form: &'static str,
     pub is_method: bool,
+}
+
+/// The context managers whose way with exceptions bears on extracting some lines.
+pub fn managers_around(source: &Source, lines: RangeInclusive<usize>) -> Result<Vec<Suspect>> {
+    let first = Selection::of(source, lines)?.first.start();
+    Ok(source.suspects_around(first, |hiding| hiding == Hiding::Manager))
 }
 
 impl<'s> Extraction<'s> {

@@ -46,7 +46,7 @@ pub fn event_of(node: Node) -> Option<Event> {
         | "decorator" => Some(Event::Effect),
         "unary_expression" if node.child_text("operator") == "delete" => Some(Event::Effect),
         "member_expression" | "subscript_expression" | "attribute" | "subscript" => {
-            Some(if is_stored() { Event::Effect } else { Event::Load })
+            Some(if is_stored() || node.runs_hidden_code() { Event::Effect } else { Event::Load })
         }
         "spread_element"
         | "list_splat"

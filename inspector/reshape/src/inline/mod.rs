@@ -5,12 +5,13 @@ mod precedence;
 mod value;
 
 use value::Value;
+pub(crate) use value::is_built_in_member;
 
 use crate::flow::Flow;
 use crate::scopes::{Access, Kind, Scopes, Use, Variable, receiver_frame, scope_of};
 use crate::source::Node;
 use crate::text::{Edit, edited, without_items};
-use crate::{Result, Source};
+use crate::{Findings, Result, Source, Weighed, weigh};
 
 /// Each read costs a few passes over the function.
 const MAX_READS: usize = 1000;
@@ -27,7 +28,15 @@ pub struct Inlined {
 }
 
 /// `offset` is where the variable's name starts, at its declaration or at a use.
-pub fn inline(source: &Source, offset: usize) -> Result<Inlined> {
+pub fn inline(source: &mut Source, offset: usize, findings: &Findings) -> Result<Weighed<Inlined>> {
+    let scopes = Scopes::of(source);
+    let declared =
+        scopes.variable_at(offset).map_or(offset, |index| scopes.variables[index].declaration.start());
+    let suspects = source.suspects_around(declared, |_| true);
+    weigh(source, suspects, findings, |source| plan(source, offset))
+}
+
+fn plan(source: &Source, offset: usize) -> Result<Inlined> {
     let scopes = Scopes::of(source);
     let Some(index) = scopes.variable_at(offset) else {
         refuse!(

@@ -78,6 +78,12 @@ pub fn add(project: &mut Project, file: &Path, wanted: &Wanted) -> Result<()> {
     project.edit(file, vec![after_imports(&source, &all, text, newline)])
 }
 
+/// Adds a directive to a file that has no imports yet.
+pub fn add_opening(project: &mut Project, file: &Path, text: String) -> Result<()> {
+    let (source, style) = (project.read(file)?, project.style(file)?);
+    project.edit(file, vec![after_imports(&source, &[], text, style.newline())])
+}
+
 /// Adds an item to a list, after its last.
 pub fn appended(last: Node, item: &str) -> Edit {
     let source = last.source;

@@ -6,6 +6,7 @@ mod edit_imports;
 mod exports;
 mod importers;
 mod imports;
+mod modes;
 mod paths;
 mod project;
 mod target;
@@ -65,6 +66,7 @@ pub fn relocate(request: &Move, files: &dyn Files) -> Result<Moved> {
     declaration.check(&scopes, from.parent() == to.parent())?;
 
     let needs = target::receive(&mut project, &declaration, &scopes, &target)?;
+    modes::check_new_exports(&source, &scopes, &needs.from_source)?;
     let still_exported = importers::redirect(&mut project, &declaration)?;
     project.edit(from, declaration.removals())?;
     for name in &needs.from_source {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::declaration::{Declaration, acts, quoted_names, runs_at_load};
 use super::imports::{Import, Item, System, Wanted, imports};
 use super::project::{Project, name_of};
-use super::{edit_imports, exports};
+use super::{edit_imports, exports, modes};
 use crate::Result;
 use crate::names::among;
 use crate::scopes::{Kind, Scopes};
@@ -127,15 +127,7 @@ pub fn receive(
         }
     }
 
-    let is_lazy =
-        declaration.source.has_lazy_annotations() && declaration.nodes().any(|node| node.kind() == "type");
-    let is_empty = target.root().children().all(Node::is_prologue);
-    if is_lazy && !is_empty && !target.has_lazy_annotations() {
-        refuse!(
-            "{} would evaluate the annotations of `{name}`. Add `from __future__ import annotations` to it first",
-            name_of(to)
-        );
-    }
+    let missing_modes = modes::missing(project, declaration, target)?;
     let first_use = there.uses.iter().find(|found| {
         found.node.text() == name && found.reads() && found.node.up().kind() != "export_specifier"
     });
@@ -155,9 +147,7 @@ pub fn receive(
     }
     place(project, declaration, target, before)?;
     edit_imports::drop_own(project, to, name)?;
-    if is_lazy && !target.has_lazy_annotations() {
-        edit_imports::add(project, to, &Wanted::named("__future__".into(), "annotations", false))?;
-    }
+    modes::add(project, &missing_modes)?;
     // In the old file's order, which is the order in which they load.
     wanted.sort_by_key(|wanted| {
         ours.iter()

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use glovebox_reshape::{Extraction, Hovers, inline};
+use glovebox_reshape::{Extraction, Findings, Hovers, Source, inline, managers_around, weigh};
 
 use crate::parse;
 
@@ -260,22 +260,24 @@ for text in sys.stdin.read().split('\\0'):
 
 /// Returns how many ranges were extracted, and how many variables inlined.
 fn check(file: &str, sample: &str, runner: [&str; 3]) -> [usize; 2] {
-    let source = parse(file, sample).unwrap();
+    let (mut source, nothing_known) = (parse(file, sample).unwrap(), Findings::new());
     let (lines, mut programs, mut ranges) = (sample.lines().count(), vec![sample.to_owned()], 0);
     for (first, last) in
         (1..=lines).flat_map(|first| (first..=lines.min(first + 14)).map(move |last| (first, last)))
     {
-        if let Ok(plans) =
-            Extraction::new(&source, first..=last, "piece").and_then(|range| range.plans(&Hovers::new()))
-        {
+        let plans = |source: &Source| Extraction::new(source, first..=last, "piece")?.plans(&Hovers::new());
+        let weighed = managers_around(&source, first..=last)
+            .and_then(|managers| weigh(&mut source, managers, &nothing_known, plans));
+        if let Some(weighed) = weighed.ok().filter(|weighed| weighed.doubts.is_empty()) {
             ranges += 1;
-            programs.extend(plans.into_iter().map(|plan| plan.text));
+            programs.extend(weighed.plan.into_iter().map(|plan| plan.text));
         }
     }
     let names =
         sample.match_indices(" = ").map(|(at, _)| sample[..at].trim_end_matches(char::is_alphabetic).len());
-    let inlined = Vec::from_iter(names.filter_map(|offset| inline(&source, offset).ok()));
-    programs.extend(inlined.iter().map(|inlined| inlined.text.clone()));
+    let inlined = names.filter_map(|offset| inline(&mut source, offset, &nothing_known).ok());
+    let inlined = Vec::from_iter(inlined.filter(|inlined| inlined.doubts.is_empty()));
+    programs.extend(inlined.iter().map(|inlined| inlined.plan.text.clone()));
 
     let mut child = Command::new(runner[0])
         .args(&runner[1..])

@@ -1,11 +1,11 @@
-use glovebox_reshape::{Result, inline};
+use glovebox_reshape::{Finding, Findings, Result, inline};
 
 use crate::{parse, refused};
 
 /// Inlines `x`.
 fn inlined(file: &str, text: &str) -> Result<String> {
     let offset = text.find("x =").or(text.find("x:")).unwrap();
-    Ok(inline(&parse(file, text)?, offset)?.text)
+    Ok(inline(&mut parse(file, text)?, offset, &Findings::new())?.plan.text)
 }
 
 #[test]
@@ -64,5 +64,48 @@ fn what_would_change_behaviour_is_refused() {
         ("a.py", "class A:\n    x = 1\n    y = x", "no plain variable"),
     ] {
         refused(inlined(file, text), words);
+    }
+}
+
+#[test]
+fn a_member_is_doubted_only_where_a_getter_would_matter() {
+    for (file, text, doubted) in [
+        ("a.js", "const x = a.b;\nf(x);\nc.d;", &[][..]),
+        ("a.js", "const x = a.b;\nf(x, x);", &["a.b"]),
+        ("a.js", "const x = a.b;\nif (c) f(x);", &["a.b"]),
+        ("a.js", "const x = a[0];\nconst y = c.d;\nf(y, x);\ne.f;", &["a[0]", "c.d"]),
+        ("a.py", "def f(a):\n    x = a.b\n    return x, x", &["a.b"]),
+        ("a.py", "def f(m):\n    with m as n:\n        x = 1\n    return x", &["m"]),
+    ] {
+        let (mut source, offset) = (parse(file, text).unwrap(), text.find("x =").unwrap());
+        let doubts = inline(&mut source, offset, &Findings::new()).unwrap().doubts;
+        assert_eq!(
+            Vec::from_iter(doubts.iter().map(|doubt| &text[doubt.expression.clone()])),
+            doubted,
+            "{text}"
+        );
+        let all = |finding| Findings::from_iter(doubts.iter().map(|doubt| (doubt.id, finding)));
+        assert_eq!(inline(&mut source, offset, &all(Finding::Inert)).unwrap().doubts, []);
+        assert_eq!(inline(&mut source, offset, &all(Finding::Acts)).is_ok(), doubted.is_empty(), "{text}");
+    }
+}
+
+#[test]
+fn a_declaration_tells_whether_reading_it_runs_code() {
+    for (file, text, finding) in [
+        ("a.ts", "class A { get size() { return 1; } }", Finding::Acts),
+        ("a.ts", "class A { size = 1; }", Finding::Inert),
+        ("a.ts", "class A { @watched size = 1; }", Finding::Unknown),
+        ("a.js", "const a = { get size() { return 1; } };", Finding::Acts),
+        ("a.js", "const a = { size: 1 };", Finding::Inert),
+        ("a.py", "class A:\n    @property\n    def size(self): ...", Finding::Acts),
+        ("a.py", "class A:\n    @lazy\n    def size(self): ...", Finding::Unknown),
+        ("a.py", "class A:\n    def size(self): ...", Finding::Inert),
+        ("a.py", "class A:\n    size = property(f)", Finding::Acts),
+        ("a.py", "class A:\n    size = Column()", Finding::Unknown),
+        ("a.py", "class A:\n    def f(self):\n        self.size = g()", Finding::Inert),
+        ("a.py", "size = g()", Finding::Inert),
+    ] {
+        assert_eq!(parse(file, text).unwrap().judge_member(text.find("size").unwrap()), finding, "{text}");
     }
 }

@@ -152,3 +152,68 @@ fn what_would_change_behaviour_is_refused() {
         refused(moved(&[source, (&to, target)], &to), words);
     }
 }
+
+#[test]
+fn a_new_file_gets_the_modes_that_apply_to_the_declaration() {
+    for (file, text, wanted) in [
+        (
+            "a.tsx",
+            "'use client';\nimport { b } from 'b';\nexport const mover = () => b;\n",
+            "'use client';\n\nimport { b } from 'b';\n\nexport const mover = () => b;\n",
+        ),
+        (
+            "a.ts",
+            "'use server'\r\nexport async function mover() {}\r\n",
+            "'use server'\r\n\r\nexport async function mover() {}\r\n",
+        ),
+        (
+            "a.ts",
+            "'use server';\nfunction mover() {}\nexport async function f() { mover(); }\n",
+            "export function mover() {}\n",
+        ),
+        ("a.ts", "'use client';\nexport type mover = 1;\n", "export type mover = 1;\n"),
+        (
+            "a.js",
+            "#!/bin/node\n'use strict';\n/** Doc. */\nfunction mover() {}\nexports.a = 1;\n",
+            "'use strict';\n\n/** Doc. */\nfunction mover() {}\n\nmodule.exports = { mover };\n",
+        ),
+        (
+            "a.py",
+            "from __future__ import annotations, division\ndef mover(): ...\n",
+            "from __future__ import division\n\n\ndef mover(): ...\n",
+        ),
+    ] {
+        let to = file.replace("a.", "n.");
+        let changes = moved(&[(file, text)], &to).unwrap();
+        assert_eq!(changes.split_once(&format!("--- {to}\n")).unwrap().1, wanted);
+    }
+}
+
+#[test]
+fn a_file_in_another_mode_is_refused() {
+    let (plain, common) = ("export const b = 1;\n", "exports.b = 1;\n");
+    let (action, loose) = ("export async function mover() {}\n", "function mover() {}\nexports.a = 1;\n");
+    for (file, opening, text, other, words) in [
+        ("a.ts", "'use client';\n", action, plain, "use client"),
+        ("a.ts", "'use server';\n", action, plain, "use server"),
+        ("a.js", "'use strict';\n", loose, common, "use strict"),
+        (
+            "a.py",
+            "from __future__ import annotations\n",
+            "def mover(a: int): ...\n",
+            "b = 1\n",
+            "annotations",
+        ),
+    ] {
+        let to = file.replace("a.", "n.");
+        let between = |ours: &str, theirs: &str| {
+            moved(&[(file, &format!("{ours}{text}")), (&to, &format!("{theirs}{other}"))], &to)
+        };
+        refused(between(opening, ""), words);
+        refused(between("", opening), words);
+        between(opening, opening).unwrap();
+    }
+    moved(&[("a.ts", &format!("'use strict';\n{action}")), ("n.ts", plain)], "n.ts").unwrap();
+    let exposing = "'use server';\nexport async function mover() { wipe(); }\nasync function wipe() {}\n";
+    refused(moved(&[("a.ts", exposing)], "n.ts"), "export `wipe`");
+}

@@ -16,6 +16,7 @@ mod tokens;
 mod vue;
 
 pub use parse::parse;
+pub use resolve::{Fit, Target};
 
 use super::Language;
 use crate::words::Spelling;

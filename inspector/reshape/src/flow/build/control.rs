@@ -4,9 +4,6 @@ use super::{Builder, Target};
 use crate::flow::{Event, target_of};
 use crate::source::{COMPREHENSIONS, LOOPS, Node};
 
-/// A context manager is taken to swallow exceptions only if its name says so.
-const SWALLOWERS: [&str; 5] = ["suppress", "raises", "ignore", "catch", "exitstack"];
-
 impl<'s> Builder<'_, 's> {
     /// Returns whether the node decides what runs next.
     pub(super) fn control(&mut self, node: Node<'s>) -> bool {
@@ -195,8 +192,8 @@ impl<'s> Builder<'_, 's> {
         let Some(managers) = node.first() else { return };
         self.walk(managers);
         self.emit(managers, Event::Effect);
-        let (outer, end, names) = (self.handler, self.junction(node), managers.text().to_lowercase());
-        if SWALLOWERS.iter().any(|name| names.contains(name)) {
+        let (outer, end) = (self.handler, self.junction(node));
+        if managers.children().any(Node::runs_hidden_code) {
             self.handler = Some(end);
         }
         self.field(node, "body");

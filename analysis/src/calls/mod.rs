@@ -1,18 +1,20 @@
 //! Who calls a function, and what it calls.
 
+mod callees;
+mod callers;
+
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use lsp_types::{CallHierarchyIncomingCall, CallHierarchyItem, CallHierarchyOutgoingCall, Range};
-use protocol::inspect::Role;
+use lsp_types::CallHierarchyItem;
+use protocol::calls::{Callable, DescribeCallables, Form};
 use protocol::usage::FindEnclosing;
 use protocol::{Code, Result};
 use serde::Serialize;
-use serde_json::json;
 
-use crate::server::{Server, at, position, span};
-use crate::spot::{by_file, split_at};
+use crate::server::{Server, at, span};
+use crate::spot::by_file;
 use crate::symbols::kind_name;
-use crate::{Context, Spot, Target, audit};
+use crate::{Context, Spot, Target};
 
 /// Each expanded caller costs an audit.
 const MAX_EXPANDED: usize = 200;
@@ -31,6 +33,31 @@ pub struct Node {
     pub kind: String,
     /// The enclosing symbols' names, outermost first.
     pub containers: Vec<String>,
+}
+
+impl Node {
+    fn function(spot: Spot, name: String) -> Self {
+        Self { spot, name, kind: "function".into(), containers: Vec::new() }
+    }
+
+    fn declared(spot: &Spot, callable: &Callable) -> Self {
+        let kind = match callable.form {
+            Form::Class => "class",
+            Form::Accessor => "property",
+            Form::Function | Form::Wrapper | Form::Value => "function",
+        };
+        Self { kind: kind.into(), ..Self::function(spot.clone(), callable.name.clone()) }
+            .at_first_part(Some(callable))
+    }
+
+    fn at_first_part(mut self, callable: Option<&Callable>) -> Self {
+        if let Some(&first) =
+            callable.and_then(|callable| callable.parts.first()).filter(|_| self.kind != "file")
+        {
+            self.spot.position = first;
+        }
+        self
+    }
 }
 
 #[derive(Debug, Clone, Hash)]
@@ -58,6 +85,18 @@ struct Neighbours {
     other_uses: usize,
 }
 
+impl Neighbours {
+    /// A server and the syntax may give one function different kinds, so its place identifies it.
+    fn add(&mut self, far: Node, site: Spot) {
+        let least = Node { kind: String::new(), ..Node::function(far.spot.clone(), String::new()) };
+        let mut here =
+            self.sites.range(least..).map(|(known, _)| known).take_while(|known| known.spot == far.spot);
+        let is_file = far.kind == "file";
+        let known = here.find(|known| (known.kind == "file") == is_file).cloned();
+        self.sites.entry(known.unwrap_or(far)).or_default().insert(site);
+    }
+}
+
 pub async fn call_hierarchy(
     cx: &Context,
     target: &Target,
@@ -65,13 +104,13 @@ pub async fn call_hierarchy(
     max_depth: u32,
 ) -> Result<Hierarchy> {
     let server = cx.server(&target.language, &target.spot.file);
-    let mut root =
-        prepare(&server, &target.spot).await?.as_ref().and_then(|item| node(cx, item)).ok_or_else(|| {
-            Code::SymbolNotFound.because(format!(
-                "there is no function, method or class at {}. lsp_references lists the uses of any symbol",
-                cx.describe(&target.spot)
-            ))
-        })?;
+    let no_function = || {
+        Code::SymbolNotFound.because(format!(
+            "there is no function, method or class at {}. lsp_references lists the uses of any symbol",
+            cx.describe(&target.spot)
+        ))
+    };
+    let (mut root, is_function) = find_root(&server, &target.spot).await?.ok_or_else(no_function)?;
     let (mut edges, mut other_uses) = (Vec::new(), 0);
     for &direction in directions {
         let mut seen = BTreeSet::from([root.spot.clone()]);
@@ -98,6 +137,9 @@ pub async fn call_hierarchy(
                 edges.push(Edge { direction, depth, from, to, sites, repeats });
             }
         }
+    }
+    if !is_function && edges.is_empty() {
+        return Err(no_function());
     }
     let ends = edges.iter_mut().flat_map(|edge| [&mut edge.from, &mut edge.to]);
     name_containers(cx, ends.chain([&mut root]).collect()).await?;
@@ -145,87 +187,43 @@ fn file_node(cx: &Context, spot: &Spot) -> Node {
 }
 
 async fn expand(server: &Server<'_>, near: &Node, direction: Direction) -> Result<Neighbours> {
-    let cx = server.cx;
-    let mut neighbours = Neighbours::default();
-    let Some(item) = prepare(server, &near.spot).await?.filter(|_| near.kind != "file") else {
-        return Ok(neighbours);
+    let Neighbours { sites, other_uses } = match direction {
+        _ if near.kind == "file" => Neighbours::default(),
+        Direction::Incoming => callers::of(server, near).await?,
+        Direction::Outgoing => callees::of(server, near).await?,
     };
-    let call = (&*near.spot.file, json!({"item": item}));
-    let sites = |caller: &Spot, ranges: Vec<Range>| {
-        ranges.into_iter().map(|range| caller.moved_to(position(range.start))).collect::<Vec<_>>()
-    };
-    if direction == Direction::Outgoing {
-        let calls: Option<Vec<CallHierarchyOutgoingCall>> =
-            server.call("callHierarchy/outgoingCalls", call, Vec::new()).await?;
-        for call in calls.into_iter().flatten() {
-            let Some(callee) = node(cx, &call.to) else { continue };
-            neighbours.sites.entry(callee).or_default().extend(sites(&near.spot, call.from_ranges));
-        }
-        return Ok(neighbours);
+    // Overloads, and a getter with its setter, are one function, which stands at its first part.
+    let spots = Vec::from_iter(sites.keys().map(|far| far.spot.clone()));
+    let mut joined = Neighbours { other_uses, ..Neighbours::default() };
+    for ((far, sites), callable) in sites.into_iter().zip(callables(server.cx, &spots, false).await?) {
+        let far = far.at_first_part(callable.as_ref());
+        sites.into_iter().for_each(|site| joined.add(far.clone(), site));
     }
-    let name = cx.words_at(std::slice::from_ref(&near.spot)).await?.pop().flatten();
-    let audit =
-        audit(cx, &Target { language: server.language.clone(), spot: near.spot.clone(), name }).await?;
-    let calls: Option<Vec<CallHierarchyIncomingCall>> =
-        server.call("callHierarchy/incomingCalls", call, audit.files).await?;
-    let verified_files: BTreeSet<_> = audit.verified.iter().map(|spot| &spot.file).collect();
-    for call in calls.into_iter().flatten() {
-        let Some(caller) = node(cx, &call.from).filter(|caller| verified_files.contains(&caller.spot.file))
-        else {
-            continue;
-        };
-        let sites = sites(&caller.spot, call.from_ranges);
-        neighbours.sites.entry(caller).or_default().extend(sites);
-    }
-    let listed: BTreeSet<_> = neighbours.sites.values().flatten().collect();
-    let others: Vec<_> = audit
-        .verified
-        .iter()
-        .filter(|spot| {
-            !listed.contains(spot) && !audit.declarations.contains(spot) && !audit.listed.contains(spot)
-        })
-        .cloned()
-        .collect();
-    add_missed_calls(server, others, &mut neighbours).await?;
-    Ok(neighbours)
+    Ok(joined)
 }
 
-/// The audit verifies uses that the server's own search misses, such as calls through an alias.
-async fn add_missed_calls(server: &Server<'_>, uses: Vec<Spot>, callers: &mut Neighbours) -> Result<()> {
-    let cx = server.cx;
-    let mut uses = cx.with_role(uses, |role| matches!(role, Role::Name | Role::Member)).await?;
-    let all = uses.len();
-    let mut excerpts = cx.excerpts(&uses).await?.into_iter();
-    uses.retain(|spot| {
-        excerpts.next().and_then(|excerpt| excerpt.ok()?).is_some_and(|excerpt| {
-            let name = cx
-                .words(&excerpt)
-                .find(|(column, _)| *column == spot.position.character)
-                .map_or("", |(_, word)| word);
-            split_at(&excerpt, spot.position)
-                .1
-                .strip_prefix(name)
-                .is_some_and(|rest| rest.trim_start().starts_with('('))
-        })
-    });
-    callers.other_uses = all - uses.len();
-    for sites in uses.chunk_by(|a, b| a.file == b.file) {
-        let mut outline = server.outline(&sites[0].file).await?;
-        outline.retain(|symbol| {
-            ["function", "method", "constructor", "class", "property"].contains(&symbol.kind.as_str())
-        });
-        for site in sites {
-            let caller = outline.iter().rfind(|symbol| symbol.extent.contains(&site.position));
-            let caller = caller.map(|symbol| Node {
-                spot: symbol.spot.clone(),
-                name: symbol.name.clone(),
-                kind: symbol.kind.clone(),
-                containers: Vec::new(),
-            });
-            let caller = caller.unwrap_or_else(|| file_node(cx, site));
-            let known = callers.sites.keys().find(|known| known.spot == caller.spot).cloned();
-            callers.sites.entry(known.unwrap_or(caller)).or_default().insert(site.clone());
-        }
+/// What the syntax says is declared at each spot.
+async fn callables(cx: &Context, spots: &[Spot], with_sites: bool) -> Result<Vec<Option<Callable>>> {
+    if spots.is_empty() {
+        return Ok(Vec::new());
     }
-    Ok(())
+    let described = cx.inspect(&DescribeCallables { files: by_file(spots), with_sites }).await?;
+    let mut callables = Vec::from_iter(described.into_iter().flatten());
+    callables.resize(spots.len(), None);
+    Ok(callables)
+}
+
+/// The function at a spot, and whether it is known to be one. A server knows no wrapped function.
+async fn find_root(server: &Server<'_>, spot: &Spot) -> Result<Option<(Node, bool)>> {
+    let cx = server.cx;
+    let known = prepare(server, spot).await?.as_ref().and_then(|item| node(cx, item));
+    let declared = match &known {
+        Some(known) => known.spot.clone(),
+        None => server.definition(spot).await?.into_iter().next().map_or(spot.clone(), |span| span.start),
+    };
+    let callable = callables(cx, std::slice::from_ref(&declared), false).await?.pop().flatten();
+    Ok(match known {
+        Some(known) => Some((known.at_first_part(callable.as_ref()), true)),
+        None => callable.map(|own| (Node::declared(&declared, &own), own.form != Form::Value)),
+    })
 }

@@ -1,0 +1,100 @@
+//! Who calls a function. The audit verifies uses that a server's own search misses, such as calls
+//! through an alias, calls of a wrapped function, and assignments that run a setter.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lsp_types::CallHierarchyIncomingCall;
+use protocol::Result;
+use protocol::calls::{DescribeMentions, Form, Mention, Mentioned};
+use protocol::inspect::Role;
+use serde_json::json;
+
+use super::{Neighbours, Node, callables, file_node, node, prepare};
+use crate::server::{Server, position};
+use crate::spot::by_file;
+use crate::{Context, Spot, Target, audit};
+
+pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
+    let (cx, spot) = (server.cx, std::slice::from_ref(&near.spot));
+    let name = cx.words_at(spot).await?.pop().flatten();
+    let audit =
+        audit(cx, &Target { language: server.language.clone(), spot: near.spot.clone(), name }).await?;
+    let mut listed = BTreeMap::new();
+    if let Some(item) = prepare(server, &near.spot).await? {
+        let call = (&*near.spot.file, json!({"item": item}));
+        let calls: Option<Vec<CallHierarchyIncomingCall>> =
+            server.call("callHierarchy/incomingCalls", call, audit.files).await?;
+        let verified_files: BTreeSet<_> = audit.verified.iter().map(|spot| &spot.file).collect();
+        for call in calls.into_iter().flatten() {
+            let caller = node(cx, &call.from).filter(|caller| verified_files.contains(&caller.spot.file));
+            let Some(caller) = caller else { continue };
+            let sites = call.from_ranges.iter().map(|range| caller.spot.moved_to(position(range.start)));
+            listed.extend(sites.map(|site| (site, caller.clone())));
+        }
+    }
+    let others = audit.verified.iter().filter(|spot| {
+        !listed.contains_key(spot) && !audit.declarations.contains(spot) && !audit.listed.contains(spot)
+    });
+    let others =
+        cx.with_role(others.cloned().collect(), |role| matches!(role, Role::Name | Role::Member)).await?;
+    let is_accessor =
+        callables(cx, spot, false).await?.pop().flatten().is_some_and(|own| own.form == Form::Accessor);
+
+    let uses = Vec::from_iter(BTreeSet::from_iter(listed.keys().cloned().chain(others)));
+    let (mut callers, mut unplaced) = (Neighbours::default(), Vec::new());
+    for (site, Mentioned { mention, wrapper }) in uses.iter().zip(mentions(cx, &uses).await?) {
+        let known = listed.remove(site);
+        let is_call = match mention {
+            _ if known.is_some() => true,
+            Some(Mention::Called) => true,
+            Some(Mention::Accessed | Mention::Handed) if is_accessor => true,
+            Some(Mention::Handed) => is_called_by_name(server, site, wrapper.as_ref()).await?,
+            Some(Mention::Accessed) | None => false,
+        };
+        match wrapper.map(|(name, at)| Node::function(site.moved_to(at), name)).or(known) {
+            _ if !is_call => callers.other_uses += 1,
+            Some(caller) => callers.add(caller, site.clone()),
+            None => unplaced.push(site.clone()),
+        }
+    }
+    place(server, &unplaced, &mut callers).await?;
+    Ok(callers)
+}
+
+async fn mentions(cx: &Context, spots: &[Spot]) -> Result<Vec<Mentioned>> {
+    let described = cx.inspect(&DescribeMentions { files: by_file(spots) }).await?;
+    let mut mentions = Vec::from_iter(described.into_iter().flatten());
+    mentions.resize(spots.len(), Mentioned::default());
+    Ok(mentions)
+}
+
+/// Tells `fast = memo(slow)`, which is a function, from `names = items.map(slow)`.
+async fn is_called_by_name(
+    server: &Server<'_>,
+    site: &Spot,
+    variable: Option<&(String, protocol::Position)>,
+) -> Result<bool> {
+    let (cx, Some((name, _))) = (server.cx, variable) else { return Ok(false) };
+    let scope = cx.scope_around(&server.language, &site.file).await?;
+    let matches = cx.find_in_role(&scope, name, |role| matches!(role, Role::Name | Role::Member)).await?;
+    Ok(mentions(cx, &matches).await?.iter().any(|found| found.mention == Some(Mention::Called)))
+}
+
+/// Gives each call to the function around it.
+async fn place(server: &Server<'_>, calls: &[Spot], callers: &mut Neighbours) -> Result<()> {
+    for sites in calls.chunk_by(|a, b| a.file == b.file) {
+        let mut outline = server.outline(&sites[0].file).await?;
+        outline.retain(|symbol| {
+            ["function", "method", "constructor", "class", "property"].contains(&symbol.kind.as_str())
+        });
+        for site in sites {
+            let caller = outline.iter().rfind(|symbol| symbol.extent.contains(&site.position));
+            let caller = caller.map(|symbol| Node {
+                kind: symbol.kind.clone(),
+                ..Node::function(symbol.spot.clone(), symbol.name.clone())
+            });
+            callers.add(caller.unwrap_or_else(|| file_node(server.cx, site)), site.clone());
+        }
+    }
+    Ok(())
+}

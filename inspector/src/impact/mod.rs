@@ -1,0 +1,57 @@
+//! The answers that impact needs: a file's parts, the users of a symbol, and the imports of a module.
+
+pub mod exports;
+pub mod imports;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use protocol::impact::{FindUsers, ListParts, Part, Sort, Users};
+use protocol::inspect::{Declaration, ListDeclarations};
+use protocol::usage::FindEnclosing;
+
+use crate::source::Source;
+use crate::workspace::Workspace;
+use crate::{search, usage};
+
+pub fn parts(workspace: &mut Workspace, request: ListParts) -> Result<Vec<Part>> {
+    let declared = search::file_declarations(workspace, &ListDeclarations { file: request.file })?;
+    Ok(sorted(workspace, declared))
+}
+
+pub fn users(workspace: &mut Workspace, request: FindUsers) -> Users {
+    let request = FindEnclosing { files: request.files };
+    let declared = usage::enclosing(workspace, &request);
+    let mut extents = BTreeMap::<_, Vec<_>>::new();
+    declared.iter().for_each(|found| extents.entry(&found.file).or_default().push(&found.extent));
+    let loose = request.files.iter().filter(|(file, places)| {
+        let extents = extents.get(file).map_or(&[][..], Vec::as_slice);
+        places.iter().any(|place| !extents.iter().any(|extent| extent.contains(place)))
+    });
+    let modules = loose.map(|(file, _)| file.clone()).collect();
+    Users { parts: sorted(workspace, declared), modules }
+}
+
+fn sorted(workspace: &mut Workspace, declared: Vec<Declaration>) -> Vec<Part> {
+    let part = |declaration: Declaration| {
+        let sort = workspace.source(&declaration.file).and_then(|source| sort_of(&source, &declaration));
+        Part { sort: sort.unwrap_or(Sort::Plain), declaration }
+    };
+    declared.into_iter().map(part).collect()
+}
+
+fn sort_of(source: &Source, declaration: &Declaration) -> Option<Sort> {
+    let (text, outline) = source.parsed().ok()?;
+    let Declaration { name, kind, member, containers, position, .. } = declaration;
+    let is_type_alias =
+        text[..outline.offset(text, *position)?].trim_end_matches([' ', '\t']).ends_with("type");
+    let initializes =
+        source.language.name == "python" && ["__init__", "__new__", "__post_init__"].contains(&&**name);
+    Some(match () {
+        () if kind == "constructor" || (*member && initializes) => Sort::Constructor,
+        () if containers.is_empty() && (kind == "variable" || (kind == "class" && is_type_alias)) => {
+            Sort::Value
+        }
+        () => Sort::Plain,
+    })
+}
