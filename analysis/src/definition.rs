@@ -6,7 +6,7 @@ use protocol::Result;
 use protocol::inspect::{IsImported, Scope};
 
 use crate::server::Server;
-use crate::{Context, Spot, Target, audit, syntactic};
+use crate::{Context, Spot, Target, references, syntactic};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -64,12 +64,12 @@ async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Resul
 async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spot>> {
     let cx = server.cx;
     // Only its files matter here: a doubt about a use is none about an implementation.
-    let audit = cx.collect(async |cx| audit(cx, target).await).await.ignoring_gaps()?;
+    let ledger = cx.collect(async |cx| references(cx, target).await).await.ignoring_gaps()?;
     let scope =
         Scope { language: target.language.clone(), projects: cx.projects_around(&target.spot.file).await? };
-    let mut open: BTreeSet<_> = audit.files.into_iter().collect();
-    open.extend(cx.find_word(&scope, &audit.name).await?.into_iter().map(|matches| matches.file));
-    let mut names = BTreeSet::from([audit.name]);
+    let mut open: BTreeSet<_> = ledger.files(true);
+    open.extend(cx.find_word(&scope, ledger.name()).await?.into_iter().map(|matches| matches.file));
+    let mut names = BTreeSet::from([ledger.name().to_owned()]);
     let mut spots = Vec::new();
     loop {
         let spans = match server
@@ -104,8 +104,8 @@ async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spo
         }
     }
     // What has subclasses or overrides is not an implementation of itself.
-    if spots.iter().any(|spot| !audit.declarations.contains(spot)) {
-        spots.retain(|spot| !audit.declarations.contains(spot));
+    if spots.iter().any(|spot| !ledger.declarations().contains(spot)) {
+        spots.retain(|spot| !ledger.declarations().contains(spot));
     }
     Ok(spots)
 }

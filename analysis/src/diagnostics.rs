@@ -8,7 +8,7 @@ use std::sync::Arc;
 use lsp_types::{DiagnosticSeverity, FullDocumentDiagnosticReport, NumberOrString};
 use protocol::coverage::{FindUnchecked, Unchecked};
 use protocol::inspect::{ListFiles, ListImports, Scope, Skipped};
-use protocol::{Error, Result, Shown};
+use protocol::{Code, Error, Result, Shown};
 use serde::Serialize;
 
 use crate::gaps::some_of;
@@ -222,22 +222,33 @@ impl Server<'_> {
             .is_some_and(|code| self.cx.traits(&self.language).missing_import_codes.contains(code))
     }
 
-    /// A package that is not installed is one gap, not an error at each import.
+    /// A package that is not installed, or a file that is withheld, is one gap and not an error at each import.
     pub async fn fold_missing_imports(&self, mut items: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
         let suspects = items.iter().filter(|item| self.is_missing_import(item));
-        let files: BTreeSet<_> = suspects.map(|item| item.spot.file.to_path_buf()).collect();
+        let suspects: BTreeSet<_> = suspects.map(|item| item.spot.clone()).collect();
+        let files: BTreeSet<_> = suspects.iter().map(|spot| spot.file.to_path_buf()).collect();
         if files.is_empty() {
             return Ok(items);
         }
-        let imports = self.cx.inspect(&ListImports { files: files.into_iter().collect() }).await?;
-        let packages: BTreeMap<_, _> = imports
-            .into_iter()
-            .filter_map(|import| Some((Spot::new(import.file, import.position), import.package?)))
-            .collect();
-        items.retain(|item| {
-            let package = packages.get(&item.spot).filter(|_| self.is_missing_import(item));
-            package.inspect(|package| self.cx.note().miss(&self.language, package.to_string())).is_none()
-        });
+        let mut folded = BTreeSet::new();
+        for import in self.cx.inspect(&ListImports { files: files.into_iter().collect() }).await? {
+            let spot = Spot::new(import.file.as_path(), import.position);
+            if !suspects.contains(&spot) {
+                continue;
+            }
+            if let Some(package) = import.package {
+                self.cx.note().miss(&self.language, package);
+            } else if let Err(refusal) =
+                self.cx.try_to_show(&import.file.with_file_name(&import.module)).await
+                && refusal.code == Code::PathIsSecret
+            {
+                self.cx.add_gap(format!("An import was not checked: {}.", refusal.message));
+            } else {
+                continue;
+            }
+            folded.insert(spot);
+        }
+        items.retain(|item| !(self.is_missing_import(item) && folded.contains(&item.spot)));
         Ok(items)
     }
 }

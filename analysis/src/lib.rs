@@ -1,6 +1,6 @@
 //! Answers composed from provider requests. Nothing here knows MCP or opens a file.
 
-mod audit;
+mod adapters;
 mod calls;
 mod context;
 mod coverage;
@@ -14,6 +14,7 @@ mod hints;
 mod hover;
 mod impact;
 mod imports;
+mod ledger;
 mod memo;
 mod place;
 mod read;
@@ -28,15 +29,15 @@ mod symbols;
 mod syntactic;
 mod usage;
 
-pub use audit::{Audit, Tally, audit};
 pub use calls::{Direction, Edge, Hierarchy, Node, call_hierarchy};
 pub use context::{Backend, Context};
-pub use dead_code::{Doubt, Unused, dead_code};
+pub use dead_code::{Reservation, Unused, dead_code};
 pub use definition::{Relation, definitions};
 pub use diagnostics::{Diagnostic, Severity, diagnostics};
 pub use gaps::{Gap, Noted, first_of};
 pub use hover::hover;
 pub use impact::{Caller, Impact, Safety, Subject, Touched, impact};
+pub use ledger::{Doubt, Exposure, Ledger, references};
 pub use memo::Memo;
 pub use place::{Place, Target};
 pub use read::{Reading, read_lines, read_symbol};

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use lsp_types::{GotoDefinitionResponse, Range, Uri};
 use protocol::ipc::{Call, Relay};
-use protocol::position::utf16_len;
 use protocol::{Code, Position, Result, uri};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -96,25 +95,8 @@ impl Server<'_> {
 
     pub async fn definition(&self, spot: &Spot) -> Result<Vec<Span>> {
         let mut spans = self.spans("textDocument/definition", spot, Vec::new()).await?;
-        self.trim_receivers(spans.iter_mut().collect()).await?;
+        self.adapter().trim(self, spans.iter_mut().collect()).await?;
         Ok(spans)
-    }
-
-    async fn trim_receivers(&self, mut spans: Vec<&mut Span>) -> Result<()> {
-        spans.retain(|span| {
-            self.cx.traits(&self.language).definition_spans_receiver
-                && span.end.line == span.start.position.line
-        });
-        spans.sort();
-        let starts: Vec<_> = spans.iter().map(|span| span.start.clone()).collect();
-        for (span, excerpt) in spans.into_iter().zip(self.cx.excerpts(&starts).await?) {
-            let Ok(Some(excerpt)) = excerpt else { continue };
-            let last =
-                self.cx.words(&excerpt).find(|(column, word)| column + utf16_len(word) == span.end.character);
-            span.start.position.character =
-                last.map_or(0, |(column, _)| column).max(span.start.position.character);
-        }
-        Ok(())
     }
 
     pub async fn references(&self, spot: &Spot, open: Vec<PathBuf>) -> Result<Vec<Span>> {
@@ -136,7 +118,9 @@ impl Server<'_> {
             }
             let fresh =
                 found.iter_mut().enumerate().filter(|(index, _)| unknown.binary_search(index).is_ok());
-            self.trim_receivers(fresh.filter_map(|(_, spans)| spans.as_mut()).flatten().collect()).await?;
+            self.adapter()
+                .trim(self, fresh.filter_map(|(_, spans)| spans.as_mut()).flatten().collect())
+                .await?;
             self.remember(
                 "definition",
                 unknown.iter().filter_map(|&index| Some((spots[index].clone(), found[index].clone()?))),

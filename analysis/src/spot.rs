@@ -153,6 +153,12 @@ impl Context {
         Ok(self.ask(Excerpts { files }).await?.into_iter().zip(counts).flat_map(spread).collect())
     }
 
+    /// Fails as a tool would that quotes the file.
+    pub(crate) async fn try_to_show(&self, file: &Path) -> Result<()> {
+        let start = Spot::new(self.locate(file).await?.path, Position::default());
+        self.excerpts(&[start]).await?.into_iter().try_for_each(|excerpt| excerpt.map(drop))
+    }
+
     /// The words of an excerpt, with their columns. Besides Unicode's identifier characters, a word holds
     /// whatever a language's policy allows in a name.
     pub(crate) fn words<'a>(&'a self, excerpt: &'a Excerpt) -> impl Iterator<Item = (u32, &'a str)> {

@@ -10,8 +10,7 @@ use protocol::search::NameAt;
 use protocol::{Code, Position, Result};
 
 use crate::place::names_something;
-use crate::scope::spots_of;
-use crate::{Audit, Context, Spot, Tally, Target};
+use crate::{Context, Spot, Target};
 
 impl Context {
     /// Why a language has no usable server, if it has none.
@@ -83,31 +82,6 @@ impl Context {
     }
 }
 
-/// Every match of the name that is not in a comment or a string.
-pub(crate) async fn audit(cx: &Context, target: &Target) -> Result<Audit> {
-    let (name, scope) = name_and_scope(cx, target).await?;
-    let matches = cx.find_word(&scope, name).await?;
-    let spots: Vec<_> = matches.iter().flat_map(spots_of).collect();
-    let syntax = cx.classify(&spots).await?;
-    let comments_and_strings = syntax.iter().filter(|syntax| syntax.role == Role::Text).count();
-    let uses = spots.iter().zip(&syntax).filter(|(_, syntax)| names_something(syntax.role));
-    let verified: BTreeSet<_> = uses.map(|(spot, _)| spot.clone()).collect();
-    let other_symbols = spots.len() - verified.len() - comments_and_strings;
-    let project = cx.project_of(&target.spot.file).unwrap_or(&target.spot.file);
-    Ok(Audit {
-        name: name.into(),
-        declarations: cx.find_declarations(&scope, name).await?.iter().map(Spot::from).collect(),
-        verified,
-        unresolved: BTreeSet::new(),
-        tally: Tally { other_symbols, comments_and_strings },
-        separate_projects: cx.separate_projects(&scope.projects, Some(project)).count(),
-        files: matches.into_iter().map(|matches| matches.file).collect(),
-        mentions: BTreeSet::new(),
-        listed: BTreeSet::new(),
-        kin: Default::default(),
-    })
-}
-
 /// The declarations of the name, the nearest first.
 pub(crate) async fn definitions(cx: &Context, target: &Target) -> Result<Vec<Spot>> {
     let (name, scope) = name_and_scope(cx, target).await?;
@@ -153,7 +127,7 @@ async fn local_binding(
     Ok(cx.with_role(spots, |role| role == Role::Declaration).await?.into_iter().next())
 }
 
-async fn name_and_scope<'a>(cx: &Context, target: &'a Target) -> Result<(&'a str, Scope)> {
+pub(crate) async fn name_and_scope<'a>(cx: &Context, target: &'a Target) -> Result<(&'a str, Scope)> {
     let syntax = cx.classify(std::slice::from_ref(&target.spot)).await?;
     let is_code = syntax.iter().all(|syntax| names_something(syntax.role));
     let name = target.name.as_deref().filter(|_| is_code).ok_or_else(|| {

@@ -4,6 +4,7 @@ mod backups;
 mod catalog;
 pub mod git_data;
 pub mod ignored;
+mod migrate;
 mod names;
 mod policy;
 mod ready;

@@ -177,6 +177,8 @@ pub struct Equip {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Traits {
+    /// Without one, the server is taken to do just what the protocol says.
+    pub adapter: Option<Dialect>,
     /// Diagnostic codes that mean an import was not found.
     pub missing_import_codes: Vec<String>,
     /// Completes "Install them, …".
@@ -187,14 +189,6 @@ pub struct Traits {
     pub stub_suffixes: Vec<String>,
     /// Members that run without being named. One `*` stands for any text.
     pub implicit_names: Vec<String>,
-    /// At a call, the server adds the called signature after the name's own declarations.
-    pub definition_adds_signature: bool,
-    /// For `self.a = 1`, the server's definition spans `self.a`.
-    pub definition_spans_receiver: bool,
-    /// In the file that declares a symbol, the server may return a namesake as a reference.
-    pub references_need_recheck: bool,
-    /// The base of every class. It is given where the server takes an override for another symbol.
-    pub root_class: Option<String>,
     /// Words that cannot be a name, for a server that would rename to one.
     pub keywords: Vec<String>,
     pub keywords_name_members: bool,
@@ -206,18 +200,23 @@ pub struct Traits {
     pub name_prefixes: String,
     /// The inspector cannot tell a member from another name, so it rules out no match in code.
     pub roles_are_coarse: bool,
-    /// At a member that overrides another, `textDocument/declaration` leads to that one.
-    pub declaration_is_overridden: bool,
     /// Endings of files that declare what others define. The server links the two once both were open.
     pub header_suffixes: Vec<String>,
-    /// In code that it has not compiled, its definitions go by name. There it has no hover.
-    pub guesses_definitions: bool,
     /// Why a file without diagnostics may still have errors.
     pub unchecked: Option<String>,
     /// The diagnostic code that means the server stopped listing a file's errors.
     pub error_cap_code: Option<String>,
-    /// A rename also changes what must share the name, such as the implementations of an interface's method.
-    pub renames_kin: bool,
+}
+
+/// A server whose ways an adapter knows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Dialect {
+    Typescript,
+    Ty,
+    Gopls,
+    RustAnalyzer,
+    Clangd,
 }
 
 /// Resolves a path as a user wrote it.

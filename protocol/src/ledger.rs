@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Position;
 use crate::inspect::{Role, Scope};
+use crate::usage::{Purpose, Reach};
 
 /// What surrounds each of some matches. The answer has the same shape as `files`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -32,6 +33,8 @@ pub enum Receiver {
     Own(Position),
     /// The result of calling what is named there.
     Made(Position),
+    /// What is named there, as `cart` in `getattr(cart, "total")`.
+    Named(Position),
 }
 
 impl Site {
@@ -56,9 +59,9 @@ pub enum Form {
     Plain,
     /// It is stored or passed on, and may then be used under any name.
     Value,
-    /// `spreads` is for `f(**options)`.
+    /// A call such as `f(a, **options)` may set any parameter but those that it fills by position.
     Called {
-        spreads: bool,
+        spreads_after: Option<usize>,
     },
     /// The class whose name is at `heir` inherits from it.
     Base {
@@ -72,6 +75,10 @@ pub enum Form {
     Keyword {
         callee: Option<Position>,
         collector: Option<Collector>,
+    },
+    /// It lists the name as an export. `starred` are the modules whose names its file takes all of.
+    Listed {
+        starred: Vec<Position>,
     },
     /// It is both a variable and a key, as in `{ a }`.
     Shorthand,
@@ -124,16 +131,34 @@ pub enum Mention {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Describe {
     pub files: Vec<(PathBuf, Vec<Position>)>,
+    /// Directories above these say nothing about a file.
+    pub roots: Vec<PathBuf>,
+    /// Finding it reads manifests.
+    pub with_reach: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Profile {
     pub sort: Sort,
     pub visibility: Visibility,
+    /// The path by which its file is imported, which the file's twins share.
+    pub module: PathBuf,
+    pub purpose: Purpose,
+    pub reach: Option<Reach>,
+    /// A class's bases, as [`Owner::bases`].
+    pub bases: Vec<Position>,
+    /// A member that no code outside its class can use by this name.
+    pub is_private: bool,
+    /// A member that only its class's bases and heirs are meant to use.
+    pub is_protected: bool,
+    /// A field that its class's constructor takes as a keyword.
+    pub is_keyword: bool,
     /// The class, type or object literal of a member.
     pub owner: Option<Owner>,
     /// For a parameter that a keyword can set: the name that its function's callers use.
     pub function: Option<Position>,
+    /// For such a parameter: how many arguments come before it, if a call can fill it by position too.
+    pub index: Option<usize>,
     /// A function or class that takes keywords which it does not declare.
     pub collects_keywords: bool,
     /// A class whose own code spreads keywords into its constructor, or into its base's.
@@ -144,7 +169,7 @@ pub struct Profile {
     pub is_hook: bool,
     /// Other words that stand for it.
     pub spellings: Vec<String>,
-    /// Why a framework may find it by its name, completing "It may be found by its name: …".
+    /// Why a framework may find it by its name, completing "… may be found by its name: ".
     pub convention: Option<String>,
     /// The language or its library calls it where it is not named.
     pub is_implicit: bool,
@@ -207,8 +232,6 @@ pub struct Owner {
 pub enum OwnerKind {
     /// Only its instances and its heirs' pass for it.
     Nominal,
-    /// The same, with a constructor that takes each field as a keyword.
-    Record,
     /// Whatever has its members passes for it.
     Structural,
     Literal,
@@ -225,7 +248,7 @@ pub struct FindMentions {
     pub name: String,
     pub sort: Sort,
     pub spellings: Vec<String>,
-    /// Search only this file.
+    /// Search only this source file, which may be a dependency's.
     pub only: Option<PathBuf>,
 }
 
@@ -235,6 +258,8 @@ pub struct Mentions {
     /// How many source files of the language, and how many other text files, there were to search.
     pub sources: usize,
     pub others: usize,
+    /// A manifest or a file of settings holds the name.
+    pub configures: bool,
 }
 
 /// The classes with several bases that descend from a class, going by names alone.
@@ -248,7 +273,6 @@ pub struct FindMixers {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ObjectToName {
     pub files: Vec<(PathBuf, Vec<Position>)>,
-    pub old: String,
     pub new: String,
     pub sort: Sort,
 }

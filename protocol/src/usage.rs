@@ -21,7 +21,7 @@ pub struct DescribeFiles {
     pub files: Vec<PathBuf>,
 }
 
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Purpose {
     pub test: bool,
     pub fixture: bool,

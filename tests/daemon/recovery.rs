@@ -42,11 +42,16 @@ fn at_the_deadline_syntax_answers_for_a_silent_server() {
         ("lsp_document_symbols", json!({"file": "late.py"}), "symbols"),
         ("lsp_workspace_symbols", json!({"query": "late"}), "symbols"),
     ];
+    let references = host.begin_call("lsp_references", at("late.py", 1, 5));
     for (id, list) in calls.map(|(tool, arguments, list)| (host.begin_call(tool, arguments), list)) {
         let result = &host.result(id)["structuredContent"];
         assert!(gaps(result).contains("no answer in time"), "{result:#}");
         assert_eq!(places(&result[list]), ["late.py:1:5"]);
     }
+    let result = &host.result(references)["structuredContent"];
+    assert!(gaps(result).contains("Time ran out"), "{result:#}");
+    let matches = [places(&result["locations"]), places(&result["unresolved"])].concat();
+    assert_eq!(matches, ["late.py:1:5", "late.py:2:1"]);
     signal(server, Signal::SIGCONT);
 }
 

@@ -217,7 +217,10 @@ fn no_import_brings_an_ignored_file_into_an_answer() {
         for tool in ["lsp_definition", "lsp_references"] {
             assert_no_canary(host.call(tool, at("json.ts", 4, 6)));
         }
-        assert_no_canary(host.call("lsp_diagnostics", json!({"file": "json.ts"})));
+        let diagnostics = host.call("lsp_diagnostics", json!({"file": "json.ts"}));
+        assert!(gaps(&diagnostics).contains("secrets.show_ignored"), "{diagnostics:#}");
+        assert!(!diagnostics["diagnostics"].to_string().contains("2307"), "{diagnostics:#}");
+        assert_no_canary(diagnostics);
         assert_no_canary(host.call("read_code", json!({"file": "json.ts", "symbol": "key"})));
         // Replaced, it is beyond the jail's rules, and the supervisor would send its text.
         root.write("next", format!(r#"TOKEN = "{CANARY}""#));

@@ -18,7 +18,6 @@ fn typescript() {
         function loops(): void { loops(); }
         function twin() {}
         const started = setTimeout(function tick() {});
-        function onClick() {}
         export function offered() {}
         export class Box extends Object {
           private spare() {}
@@ -29,6 +28,8 @@ fn typescript() {
         import { Box } from './a';
         function twin() {}
         twin(); (new Box() as any).guess();
+        --- page.js
+        function onClick() {}
         --- index.html
         <button onclick='onClick()'>
         ",
@@ -73,13 +74,7 @@ fn python() {
     assert_eq!(certain, ["_dead", "helper"]);
     assert_eq!(
         doubted,
-        [
-            "offered: export",
-            "_bye: entry-point",
-            "__unittest: entry-point",
-            "_extra: override",
-            "_named: dynamic"
-        ]
+        ["offered: export", "_bye: entry-point", "__unittest: entry-point", "_extra: override"]
     );
 }
 
@@ -108,7 +103,7 @@ fn nothing_is_certain_while_a_data_file_goes_unsearched() {
     assert_eq!(reason(json!({"root": "src"})), "dynamic");
     sandbox.configure("[limits]\nfile_mb = 1");
     sandbox.root.write("hooks.json", format!("[\"_hook\"{}]", " ".repeat(2 << 20)));
-    assert_eq!(reason(json!({})), "dynamic");
+    assert_eq!(reason(json!({})), "unresolved");
 }
 
 #[test]
@@ -135,4 +130,33 @@ fn a_symbols_lines_hold_no_other_code_and_a_listed_name_is_an_export() {
         ",
     );
     assert_eq!((certain.len(), doubted), (0, vec!["_listed: export".into(), "size: override".into()]));
+}
+
+#[test]
+fn a_protected_member_is_dead_unless_a_base_may_name_it() {
+    let (certain, doubted) = sorted(
+        "
+        --- .gitignore
+        .venv
+        --- .venv/pyvenv.cfg
+        home = /usr/bin
+        version_info = 3.11
+        --- .venv/lib/python3.11/site-packages/jobs/__init__.py
+        class Job:
+            def start(self, step): return self._prepare(), getattr(self, '_step_' + step)
+        --- a.py
+        import enum, jobs
+        class _Mine(jobs.Job):
+            _spare = None
+            def _prepare(self): ...
+            def _step_one(self): ...
+            def _left_over(self): ...
+        class _Colour(enum.Enum):
+            _red = 1
+        class _Refused(Exception): ...
+        print(_Mine, list(_Colour))
+        ",
+    );
+    assert_eq!(certain, ["_spare", "_left_over", "_Refused"]);
+    assert_eq!(doubted, ["_prepare: override", "_step_one: override"]);
 }

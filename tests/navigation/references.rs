@@ -162,14 +162,14 @@ fn a_string_that_names_a_member_is_not_mere_text() {
         def ship(row: Row): return row['price'], getattr(row, 'ship'), {'ship': 'price'}
         "
     );
-    for (symbol, quoted) in [("mail", "a.ts:2:33"), ("price", "a.py:4:33"), ("ship", "a.py:4:56")] {
+    for (symbol, quoted) in [
+        ("mail", &["a.ts:2:33", "a.ts:3:23"][..]),
+        ("price", &["a.py:4:33", "a.py:4:74"]),
+        ("ship", &["a.py:4:56"]),
+    ] {
         let result = references(&sandbox, symbol);
         let listed = [places(&result["locations"]), places(&result["unresolved"])].concat();
-        assert_eq!(
-            (&listed[1..], &result["commentsAndStrings"]),
-            (&[quoted.to_owned()][..], &json!(1)),
-            "{result:#}"
-        );
+        assert_eq!(&listed[1..], quoted, "{result:#}");
     }
 }
 

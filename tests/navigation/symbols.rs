@@ -59,7 +59,7 @@ fn the_shortcuts_print_text() {
     assert!(print(&["outline", "prices.py"]).contains("  1:7 class Tax\n    2:9 method rate\n"));
     assert_eq!(
         print(&["refs", "gross", "--count"]),
-        "3 references to `gross` in 2 files. Complete. Judged every match of the name.\n"
+        "3 references to `gross` in 2 files. Complete. Searched 2 source files and 2 other files.\n"
     );
 }
 

@@ -13,6 +13,7 @@ use crate::server::{Server, position};
 pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
     let (cx, mut callees) = (server.cx, Neighbours::default());
     let callable = callables(cx, std::slice::from_ref(&near.spot), true).await?.pop().flatten();
+    let is_read_by_syntax = callable.is_some();
     let (parts, mut sites) =
         callable.map_or((vec![near.spot.position], Vec::new()), |own| (own.parts, own.sites));
     let (mut asked, mut listed) = (BTreeSet::new(), Vec::new());
@@ -27,12 +28,11 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
         for call in calls.into_iter().flatten() {
             let Some(callee) = node(cx, &call.to) else { continue };
             let ranges = call.from_ranges.iter().map(|range| position(range.start)..position(range.end));
-            listed.extend(ranges.clone());
-            callees
-                .sites
-                .entry(callee)
-                .or_default()
-                .extend(ranges.map(|range| near.spot.moved_to(range.start)));
+            // What stands before the name is a decorator, which the function does not call.
+            for range in ranges.filter(|range| !is_read_by_syntax || range.start >= part) {
+                callees.add(callee.clone(), near.spot.moved_to(range.start));
+                listed.push(range);
+            }
         }
     }
     sites.retain(|site| !listed.iter().any(|range| range.contains(&site.position)));

@@ -1,4 +1,4 @@
-//! Who calls a function. The audit verifies uses that a server's own search misses, such as calls
+//! Who calls a function. The ledger verifies uses that a server's own search misses, such as calls
 //! through an alias, calls of a wrapped function, and assignments that run a setter.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,19 +12,20 @@ use serde_json::json;
 use super::{Neighbours, Node, callables, file_node, node, prepare};
 use crate::server::{Server, position};
 use crate::spot::by_file;
-use crate::{Context, Spot, Target, audit};
+use crate::{Context, Spot, Target, references};
 
 pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
     let (cx, spot) = (server.cx, std::slice::from_ref(&near.spot));
     let name = cx.words_at(spot).await?.pop().flatten();
-    let audit =
-        audit(cx, &Target { language: server.language.clone(), spot: near.spot.clone(), name }).await?;
+    let target = Target { language: server.language.clone(), spot: near.spot.clone(), name };
+    let ledger = references(cx, &target).await?;
+    let verified = ledger.uses();
     let mut listed = BTreeMap::new();
     if let Some(item) = prepare(server, &near.spot).await? {
         let call = (&*near.spot.file, json!({"item": item}));
         let calls: Option<Vec<CallHierarchyIncomingCall>> =
-            server.call("callHierarchy/incomingCalls", call, audit.files).await?;
-        let verified_files: BTreeSet<_> = audit.verified.iter().map(|spot| &spot.file).collect();
+            server.call("callHierarchy/incomingCalls", call, Vec::from_iter(ledger.files(true))).await?;
+        let verified_files: BTreeSet<_> = verified.iter().map(|spot| &spot.file).collect();
         for call in calls.into_iter().flatten() {
             let caller = node(cx, &call.from).filter(|caller| verified_files.contains(&caller.spot.file));
             let Some(caller) = caller else { continue };
@@ -32,8 +33,8 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
             listed.extend(sites.map(|site| (site, caller.clone())));
         }
     }
-    let others = audit.verified.iter().filter(|spot| {
-        !listed.contains_key(spot) && !audit.declarations.contains(spot) && !audit.listed.contains(spot)
+    let others = verified.iter().filter(|spot| {
+        !listed.contains_key(spot) && !ledger.declarations().contains(spot) && !ledger.listed().contains(spot)
     });
     let others =
         cx.with_role(others.cloned().collect(), |role| matches!(role, Role::Name | Role::Member)).await?;

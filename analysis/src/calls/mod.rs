@@ -16,7 +16,7 @@ use crate::spot::by_file;
 use crate::symbols::kind_name;
 use crate::{Context, Spot, Target};
 
-/// Each expanded caller costs an audit.
+/// Each expanded caller costs a ledger.
 const MAX_EXPANDED: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]

@@ -1,25 +1,25 @@
-//! What impact takes from the audit, and who can reach a symbol from outside the workspace's code.
+//! What impact takes from a symbol's ledger.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use protocol::Result;
 use protocol::inspect::Role;
-use protocol::usage::{FindReach, Reach};
 
 use super::files_of;
-use crate::spot::by_file;
-use crate::{Context, Spot, Symbol, Target, audit};
+use crate::ledger::{Doubt, Exposure, ledger};
+use crate::{Context, Spot, Symbol, Target};
 
 pub struct Uses {
     verified: Vec<Use>,
-    pub unresolved: BTreeSet<Spot>,
+    pub open: BTreeMap<Spot, Doubt>,
+    reach: Reach,
 }
 
 pub struct Use {
     spot: Spot,
     pub role: Role,
-    /// It imports or exports the symbol. The audit follows such a name by itself.
+    /// It imports or exports the symbol. The ledger follows such a name by itself.
     pub only_passes_on: bool,
 }
 
@@ -27,31 +27,91 @@ impl Uses {
     pub fn spots(&self, wanted: impl Fn(&Use) -> bool) -> Vec<Spot> {
         self.verified.iter().filter(|found| wanted(found)).map(|found| found.spot.clone()).collect()
     }
+
+    /// The files that use the symbol, or that must change along with it.
+    pub fn files(&self) -> BTreeSet<PathBuf> {
+        let tied = self.open.iter().filter(|(_, doubt)| is_a_tie(**doubt)).map(|(spot, _)| spot);
+        files_of(self.verified.iter().map(|found| &found.spot).chain(tied)).collect()
+    }
+}
+
+/// Every doubt is a gap. These also show that their file depends on the symbol.
+fn is_a_tie(doubt: Doubt) -> bool {
+    match doubt {
+        Doubt::Override
+        | Doubt::SharedUse
+        | Doubt::TwinModule
+        | Doubt::Rebound
+        | Doubt::Copied
+        | Doubt::ModuleEscapes
+        | Doubt::Mocked => true,
+        Doubt::Unresolved
+        | Doubt::SameShape
+        | Doubt::Built
+        | Doubt::Keyword
+        | Doubt::InString
+        | Doubt::InTemplate
+        | Doubt::InSetting
+        | Doubt::InScript
+        | Doubt::InExample
+        | Doubt::Respelled
+        | Doubt::Computed
+        | Doubt::OutOfTime => false,
+    }
+}
+
+/// Who can call a symbol, from the narrowest circle to the widest.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    #[default]
+    Internal,
+    /// Other modules can take it. Its users tell whether that is all.
+    Exported,
+    /// Code outside the workspace may call it.
+    Public,
+    /// A framework or a runner calls it.
+    EntryPoint,
 }
 
 pub async fn uses(cx: &Context, target: &Target) -> Result<Uses> {
-    let audit = audit(cx, target).await?;
-    let spots = Vec::from_iter(audit.verified.difference(&audit.declarations).cloned());
+    let ledger = ledger(cx, target).await?;
+    let open = ledger.open().collect();
+    ledger.note_doubts(cx, target, &open).await?;
+    let reaches = ledger.exposure().iter().map(|exposure| match exposure {
+        Exposure::Exported => Reach::Exported,
+        Exposure::Inherited if ledger.name().starts_with('_') => Reach::Internal,
+        Exposure::Published | Exposure::Inherited => Reach::Public,
+        Exposure::EntryPoint | Exposure::Convention(_) => Reach::EntryPoint,
+        // Its callers cannot be listed. The verdict weighs the gap, so the reach adds nothing.
+        Exposure::Dependency(_) | Exposure::OnlyOthers | Exposure::Implicit => {
+            ledger.note_exposure(cx, exposure);
+            Reach::Internal
+        }
+        // The verdict weighs generated files by itself.
+        Exposure::Effects | Exposure::Reflected | Exposure::Generated => Reach::Internal,
+    });
+    let reach = reaches.max().unwrap_or_default();
+    let spots = Vec::from_iter(ledger.uses().difference(ledger.declarations()).cloned());
     let syntax = cx.classify(&spots).await?;
     let verified = spots.into_iter().zip(syntax).map(|(spot, syntax)| Use {
         only_passes_on: syntax.role == Role::Import
             || syntax.alias.is_some()
             || syntax.default_export
-            || audit.listed.contains(&spot),
+            || ledger.listed().contains(&spot),
         role: syntax.role,
         spot,
     });
-    Ok(Uses { verified: verified.collect(), unresolved: audit.unresolved })
+    Ok(Uses { verified: verified.collect(), open, reach })
 }
 
-/// A symbol whose uses were audited.
+/// A symbol that has had its ledger.
 pub struct Followed {
     pub symbol: Symbol,
     /// Otherwise it leads to what changes.
     pub is_changed: bool,
     /// The files whose code uses it.
     users: BTreeSet<PathBuf>,
-    is_passed_on: bool,
+    reach: Reach,
 }
 
 impl Followed {
@@ -59,43 +119,25 @@ impl Followed {
         let code = uses.spots(|found| !found.only_passes_on);
         let is_passed_on =
             uses.verified.iter().any(|found| found.only_passes_on && found.spot.file == symbol.spot.file);
-        Self { users: files_of(code.iter()).collect(), is_passed_on, symbol, is_changed }
+        let reach = uses.reach.max(if is_passed_on { Reach::Exported } else { Reach::Internal });
+        Self { users: files_of(code.iter()).collect(), reach, symbol, is_changed }
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Exposure {
-    Internal,
-    /// Code outside the workspace may call it.
-    Public,
-    /// A framework or a runner calls it.
-    EntryPoint,
-}
-
-/// `from_index` says that a package's index declares or imports what changes.
-pub async fn exposures(cx: &Context, followed: &[Followed], from_index: bool) -> Result<Vec<Exposure>> {
-    let spots = Vec::from_iter(followed.iter().map(|one| one.symbol.spot.clone()));
-    let files = followed
-        .iter()
-        .flat_map(|one| one.users.iter().map(PathBuf::as_path).chain([&*one.symbol.spot.file]));
-    let purposes = cx.purposes(files).await?;
-    let reaches = cx.inspect(&FindReach { files: by_file(&spots) }).await?.into_iter().flatten();
-    let exposure = |(one, reach): (&Followed, Option<Reach>)| {
-        let Symbol { name, kind, containers, spot, .. } = &one.symbol;
-        // A function that is assigned to `exports` has no reach of its own.
-        let is_exported = reach == Some(Reach::Exported)
-            || one.is_passed_on
-            || (reach.is_none() && kind == "function" && containers.is_empty());
-        match reach {
-            _ if purposes[&*spot.file].test => Exposure::Internal,
-            Some(Reach::EntryPoint) => Exposure::EntryPoint,
-            Some(Reach::Published) => Exposure::Public,
-            Some(Reach::Override) if !name.starts_with('_') => Exposure::Public,
-            Some(Reach::Exported) if from_index => Exposure::Public,
-            // Whatever calls such an export finds it by convention, as with a route's handler.
-            _ if is_exported && one.users.iter().all(|file| purposes[file].test) => Exposure::EntryPoint,
-            _ => Exposure::Internal,
-        }
+/// Settles what an export amounts to. `from_index` says that a package's index declares or imports what changes.
+pub async fn reaches(cx: &Context, followed: &[Followed], from_index: bool) -> Result<Vec<Reach>> {
+    let mut files = Vec::new();
+    for one in followed {
+        files.extend(one.users.iter().map(PathBuf::as_path).chain([&*one.symbol.spot.file]));
+    }
+    let purposes = cx.purposes(files.into_iter()).await?;
+    let reach = |one: &Followed| match one.reach {
+        _ if purposes[&*one.symbol.spot.file].test => Reach::Internal,
+        Reach::Exported if from_index => Reach::Public,
+        // Whatever calls such an export finds it by convention, as with a route's handler.
+        Reach::Exported if one.users.iter().all(|file| purposes[file].test) => Reach::EntryPoint,
+        Reach::Exported => Reach::Internal,
+        settled => settled,
     };
-    Ok(followed.iter().zip(reaches).map(exposure).collect())
+    Ok(followed.iter().map(reach).collect())
 }

@@ -56,7 +56,7 @@ async fn direct(cx: &Context, language: &str, module: &Path) -> Result<Direct> {
     let spots =
         Vec::from_iter(imports.iter().map(|import| Spot::new(import.file.as_path(), import.position)));
     let definitions = cx.server(language, module).definitions(&spots).await?;
-    let (mut confirmed, mut sources) = (Vec::new(), BTreeMap::new());
+    let (mut confirmed, mut sources) = (Vec::new(), BTreeMap::<_, bool>::new());
     for ((spot, import), spans) in spots.into_iter().zip(imports).zip(definitions) {
         let landing = spans.first().map(|span| span.start.file.clone());
         let is_importer = match landing {

@@ -7,7 +7,7 @@ mod removed;
 mod subject;
 mod verdict;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use evidence::Followed;
@@ -19,12 +19,12 @@ pub use subject::Subject;
 pub use verdict::Safety;
 
 use crate::spot::by_file;
-use crate::{Context, Diagnostic, Spot, Symbol, Target};
+use crate::{Context, Diagnostic, Doubt, Spot, Symbol, Target};
 
-const MAX_AUDITS: usize = 400;
+const MAX_LEDGERS: usize = 400;
 /// Where no test lies within the depth asked for, the search for one goes this much further.
 const MAX_TEST_DEPTH: u32 = 4;
-const MAX_AUDITS_FOR_TESTS: usize = 30;
+const MAX_LEDGERS_FOR_TESTS: usize = 30;
 
 pub struct Impact {
     pub touched: Touched,
@@ -41,7 +41,9 @@ pub struct Touched {
     /// The errors that a range adds, at positions in its new texts.
     pub new_errors: Vec<Diagnostic>,
     pub references: BTreeSet<Spot>,
-    pub unresolved: BTreeSet<Spot>,
+    pub unresolved: BTreeMap<Spot, Doubt>,
+    /// Those of the symbols that change, and not of what leads to them.
+    pub doubts: BTreeSet<Doubt>,
     pub callers: Vec<Caller>,
     pub importers: BTreeSet<PathBuf>,
     pub tests: BTreeSet<PathBuf>,
@@ -58,7 +60,7 @@ pub struct Caller {
 
 pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact> {
     let mut change = subject.resolve(cx).await?;
-    let mut search = Search { room: MAX_AUDITS, ..Search::default() };
+    let mut search = Search { room: MAX_LEDGERS, ..Search::default() };
     search.seen.extend(change.symbols.iter().map(|named| named.symbol.spot.clone()));
     search.touched.symbols = change.symbols.iter().map(|named| named.symbol.clone()).collect();
     // Code outside any declaration runs for whoever imports the file.
@@ -78,7 +80,7 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
     touched.dependants.extend(files_of(touched.new_errors.iter().map(|error| &error.spot)));
 
     search.reached.extend(search.touched.dependants.iter().chain(&change.files).cloned());
-    search.room = MAX_AUDITS_FOR_TESTS;
+    search.room = MAX_LEDGERS_FOR_TESTS;
     for _ in depth..MAX_TEST_DEPTH {
         if search.find_tests(cx).await? || frontier.is_empty() {
             break;
@@ -127,7 +129,7 @@ struct Search {
     seen: BTreeSet<Spot>,
     /// The files on a path to what changes, among which tests are yet to be sought.
     reached: BTreeSet<PathBuf>,
-    /// How many more symbols may be audited.
+    /// How many more symbols may be followed.
     room: usize,
 }
 
@@ -139,7 +141,7 @@ impl Search {
         while let Some((Named { symbol: callee, target }, is_changed)) = pending.pop_front() {
             if self.room == 0 {
                 cx.add_gap(format!(
-                    "Only {MAX_AUDITS} symbols were followed. Ask about fewer, or less deep."
+                    "Only {MAX_LEDGERS} symbols were followed. Ask about fewer, or less deep."
                 ));
                 break;
             }
@@ -151,7 +153,7 @@ impl Search {
                 }
                 other => other?,
             };
-            let mut files = BTreeSet::from_iter(files_of(uses.spots(|_| true).iter()));
+            let mut files = uses.files();
             let code = uses.spots(|found| !found.only_passes_on && found.role != Role::Declaration);
             let users = cx.inspect(&FindUsers { files: by_file(&code) }).await?;
             // What has no name, such as `export default memo(view)`, is used by importing its file.
@@ -166,10 +168,11 @@ impl Search {
                     .importers
                     .extend(files_of(imports.iter()).filter(|file| *file != *callee.spot.file));
                 self.touched.references.extend(uses.spots(|_| true));
+                self.touched.doubts.extend(uses.open.values());
             }
             if depth.is_some() {
                 self.touched.dependants.extend(files.iter().cloned());
-                self.touched.unresolved.extend(uses.unresolved.iter().cloned());
+                self.touched.unresolved.extend(uses.open.clone());
             }
             self.reached.extend(files);
             self.followed.push(Followed::new(callee.clone(), &uses, is_changed));

@@ -1,4 +1,4 @@
-//! The uses of names that a change takes away. No audit finds them, since they lead to no symbol.
+//! The uses of names that a change takes away. No ledger holds them, since they lead to no symbol.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use super::Touched;
 use super::subject::Change;
 use crate::server::{Server, at, spans_of};
 use crate::spot::Span;
-use crate::{Context, Severity, Spot};
+use crate::{Context, Doubt, Severity, Spot};
 
 const MAX_NAMES: usize = 200;
 
@@ -69,7 +69,7 @@ pub async fn find_uses(cx: &Context, change: &Change, touched: &mut Touched) -> 
         }
         touched.removed.extend((!broken.is_empty()).then(|| name.clone()));
         touched.references.extend(broken);
-        touched.unresolved.extend(doubted);
+        touched.unresolved.extend(doubted.into_iter().map(|spot| (spot, Doubt::Unresolved)));
     }
     Ok(())
 }

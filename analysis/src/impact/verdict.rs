@@ -7,7 +7,7 @@ use protocol::Result;
 use protocol::inspect::Role;
 
 use super::Touched;
-use super::evidence::{Exposure, Followed, exposures};
+use super::evidence::{Followed, Reach, reaches};
 use crate::Context;
 use crate::gaps::some_of;
 use crate::scope::spots_of;
@@ -23,14 +23,14 @@ pub enum Safety {
     Unsafe,
 }
 
-/// Proof that every symbol that changes was audited, and that the search left no gap.
+/// Proof that every symbol that changes has had its ledger, and that the search left no gap.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Searched(());
 
 impl Searched {
     fn of(cx: &Context, impact: &Touched, followed: &[Followed]) -> Option<Self> {
-        let audited = followed.iter().filter(|one| one.is_changed).count();
-        (audited == impact.symbols.len() && cx.gaps().is_empty()).then_some(Self(()))
+        let done = followed.iter().filter(|one| one.is_changed).count();
+        (done == impact.symbols.len() && cx.gaps().is_empty()).then_some(Self(()))
     }
 }
 
@@ -86,16 +86,14 @@ pub async fn judge(
         reasons.push((2, "No test was found that reaches it.".into()));
     }
     let is_index = |file: &PathBuf| purposes.get(file).is_some_and(|purpose| purpose.entry && !purpose.test);
-    let exposures = exposures(cx, followed, changed.iter().chain(&impact.importers).any(is_index)).await?;
-    for (exposure, is_changed, points, words) in [
-        (Exposure::Public, true, CAUTION, "It is public API, which code outside the workspace may call"),
-        (Exposure::EntryPoint, true, CAUTION, "It may be an entry point, whose callers are not in the code"),
-        (Exposure::EntryPoint, false, 1, "It is reached from what may be entry points"),
+    let reaches = reaches(cx, followed, changed.iter().chain(&impact.importers).any(is_index)).await?;
+    for (reach, is_changed, points, words) in [
+        (Reach::Public, true, CAUTION, "It is public API, which code outside the workspace may call"),
+        (Reach::EntryPoint, true, CAUTION, "It may be an entry point, whose callers are not in the code"),
+        (Reach::EntryPoint, false, 1, "It is reached from what may be entry points"),
     ] {
-        let fitting = followed
-            .iter()
-            .zip(&exposures)
-            .filter(|(one, own)| (**own, one.is_changed) == (exposure, is_changed));
+        let fitting =
+            followed.iter().zip(&reaches).filter(|(one, own)| (**own, one.is_changed) == (reach, is_changed));
         let names = BTreeSet::from_iter(fitting.map(|(one, _)| &one.symbol.name));
         reasons.extend((!names.is_empty()).then(|| (points, format!("{words}: {}.", some_of(names.iter())))));
     }

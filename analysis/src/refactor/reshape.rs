@@ -10,7 +10,7 @@ use super::check::needs_the_disk;
 use super::{Preview, hidden, preview};
 use crate::gaps::some_of;
 use crate::spot::by_file;
-use crate::{Context, Diagnostic, Place, Spot, Target, audit};
+use crate::{Context, Diagnostic, Place, Spot, Target, references};
 
 /// The best plan that adds no diagnostic, and what kind of function it makes.
 /// With `force`, the best plan of all does where there is no such plan.
@@ -75,11 +75,11 @@ pub async fn inline_variable(cx: &Context, place: Place) -> Result<(Preview, Tar
         inlining = cx.inspect(&request).await??;
     }
     if inlining.is_top_level {
-        let audit = audit(cx, &target).await?;
-        if let Some(other) = audit.verified.iter().find(|spot| spot.file != *file) {
+        let ledger = references(cx, &target).await?;
+        if let Some(other) = ledger.uses().iter().find(|spot| spot.file != *file) {
             return refuse(format!(
                 "`{}` is also used at {}, and only a variable of one file can be inlined",
-                audit.name,
+                ledger.name(),
                 cx.describe(other)
             ));
         }
@@ -118,20 +118,20 @@ pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(P
             target.language
         )));
     }
-    let audit = audit(cx, target).await?;
-    let Some(declaration) = audit
-        .declarations
+    let ledger = references(cx, target).await?;
+    let Some(declaration) = ledger
+        .declarations()
         .first()
-        .filter(|first| audit.declarations.iter().all(|other| other.file == first.file))
+        .filter(|first| ledger.declarations().iter().all(|other| other.file == first.file))
     else {
-        return refuse(format!("`{}` is not declared in exactly one file", audit.name));
+        return refuse(format!("`{}` is not declared in exactly one file", ledger.name()));
     };
     let from = declaration.file.to_path_buf();
     if !cx.is_own(&target.language, &from) {
-        return refuse(format!("`{}` belongs to a dependency, and those are never changed", audit.name));
+        return refuse(format!("`{}` belongs to a dependency, and those are never changed", ledger.name()));
     }
     let scope = cx.scope_around(&target.language, &from).await?;
-    let references = by_file(&Vec::from_iter(audit.verified.iter().cloned()));
+    let references = by_file(&Vec::from_iter(ledger.uses().iter().cloned()));
     let users = Vec::from_iter(references.iter().map(|(file, _)| file.clone()));
     let is_complete = cx.gaps().is_empty();
     let request =

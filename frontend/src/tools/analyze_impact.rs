@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use analysis::{Caller, Context, Covered, Diagnostic, Impact, Spot, Status, Subject, Symbol, Touched};
+use analysis::{Caller, Context, Covered, Diagnostic, Doubt, Impact, Spot, Status, Subject, Symbol, Touched};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::answer::count;
 use super::page::{Paging, Row};
 use super::place::Place;
+use super::references::doubted;
 use super::symbol_rows::symbol_row;
 use super::{Answer, Tool, Toolset, diagnostics, impact_graph};
 
@@ -37,13 +38,14 @@ enum Format {
     Mermaid,
 }
 
-/// Files and matches come with their heading.
+/// A file comes with its heading.
 #[derive(Hash)]
 enum Item<'a> {
     Error(&'a Diagnostic),
     Caller(&'a Caller),
     File(&'static str, &'a Path),
-    Match(&'static str, &'a Spot),
+    Use(&'a Spot),
+    Open(&'a Spot, Doubt),
 }
 
 impl Tool for AnalyzeImpact {
@@ -76,6 +78,7 @@ impl Tool for AnalyzeImpact {
             ("verdict", json!(safety.word())),
             ("reasons", json!(reasons)),
             ("removed", impact.removed.iter().map(|name| json!(Shown::line(name))).collect()),
+            ("doubts", json!(impact.doubts)),
             ("total", impact.references.len().into()),
             ("totalReferences", impact.references.len().into()),
             ("affectedFiles", impact.dependants.len().into()),
@@ -104,13 +107,13 @@ async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &str) -
         ("callers", impact.callers.iter().map(Item::Caller).collect()),
         ("tests", impact.tests.iter().map(|file| Item::File("Tests that reach it", file)).collect()),
         ("importers", impact.importers.iter().map(|file| Item::File("Imported by", file)).collect()),
-        ("locations", impact.references.iter().map(|spot| Item::Match("References in", spot)).collect()),
-        ("unresolved", impact.unresolved.iter().map(|spot| Item::Match("Unresolved in", spot)).collect()),
+        ("locations", impact.references.iter().map(Item::Use).collect()),
+        ("unresolved", impact.unresolved.iter().map(|(spot, doubt)| Item::Open(spot, *doubt)).collect()),
     ];
     let items: Vec<_> = lists.iter().flat_map(|(_, items)| items).collect();
     let window = paging.window(cx, &items)?.after(preface);
     let spots = window.items.iter().filter_map(|item| match item {
-        Item::Match(_, spot) => Some((*spot).clone()),
+        Item::Use(spot) | Item::Open(spot, _) => Some((*spot).clone()),
         _ => None,
     });
     let spots: Vec<_> = spots.collect();
@@ -123,7 +126,8 @@ async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &str) -
             text: format!("  {}", cx.label(file)),
             value: json!(cx.show(file)),
         }),
-        Item::Match(title, _) => Some(quoted.next()?.under(title)),
+        Item::Use(_) => Some(quoted.next()?.under("References in")),
+        Item::Open(_, doubt) => Some(doubted(quoted.next()?, doubt).under("Unresolved in")),
     });
     let mut page = window.fill(cx, rows);
     let (mut fields, mut start) = (json!({"cursor": page.cursor}), items.len());

@@ -34,6 +34,11 @@ impl Answer {
         Self { status, summary: Shown::line(summary).clipped(MAX_SUMMARY_BYTES), body, fields }
     }
 
+    pub fn with_field(mut self, name: &str, value: Value) -> Self {
+        self.fields.insert(name.into(), value);
+        self
+    }
+
     /// `gaps` are those of the work that made the answer.
     pub fn finish(mut self, gaps: Vec<Gap>, warning: Option<Shown>) -> Outcome {
         let status = self.status.with_gaps(gaps);

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use analysis::{Context, Covered, Doubt, Status, Unused};
+use analysis::{Context, Covered, Reservation, Status, Unused};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -27,7 +27,7 @@ impl Tool for FindDeadCode {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let (unused, examined) = analysis::dead_code(cx, self.path.as_deref()).await?;
-        let certain = unused.iter().filter(|unused| unused.doubt.is_none()).count();
+        let certain = unused.iter().filter(|unused| unused.reservation.is_none()).count();
         let window = self.paging.window(cx, &unused)?;
         let rows = window.items.iter().map(|unused| row(cx, unused));
         let mut page = window.fill(cx, rows);
@@ -51,22 +51,23 @@ impl Tool for FindDeadCode {
     }
 }
 
-fn row(cx: &Context, Unused { symbol, doubt }: &Unused) -> Row {
+fn row(cx: &Context, Unused { symbol, reservation, doubts }: &Unused) -> Row {
     let mut row = symbol_row(cx, symbol, &symbol.qualified_name());
-    let title = match doubt {
+    let title = match reservation {
         None => "Certainly dead",
-        Some(Doubt::Export) => "Exported or public",
-        Some(Doubt::EntryPoint) => "Possible entry points",
-        Some(Doubt::Override) => "Possible overrides",
-        Some(Doubt::SideEffect) => "With side effects",
-        Some(Doubt::Generated) => "Generated",
-        Some(Doubt::Dynamic) => "Possibly looked up by name",
-        Some(Doubt::Unresolved) => "With unresolved matches",
+        Some(Reservation::Export) => "Exported or public",
+        Some(Reservation::EntryPoint) => "Possible entry points",
+        Some(Reservation::Override) => "Possible overrides",
+        Some(Reservation::SideEffect) => "With side effects",
+        Some(Reservation::Generated) => "Generated",
+        Some(Reservation::Dynamic) => "Possibly looked up by name",
+        Some(Reservation::Unresolved) => "With unresolved matches",
     };
     row.value["startLine"] = symbol.extent.start.line.saturating_add(1).into();
     row.value["endLine"] = symbol.extent.end.line.saturating_add(1).into();
-    if doubt.is_some() {
-        row.value["reason"] = json!(doubt);
+    if reservation.is_some() {
+        row.value["reason"] = json!(reservation);
+        row.value["doubts"] = json!(doubts);
     }
     row.under(&format!("{title}, in"))
 }

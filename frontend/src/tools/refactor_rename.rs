@@ -2,10 +2,12 @@ use analysis::Context;
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::page::Row;
 use super::place::Place;
 use super::refactoring::Applying;
+use super::references::doubted;
 use super::{Answer, Tool, Toolset};
 
 #[derive(Deserialize, JsonSchema)]
@@ -27,17 +29,16 @@ impl Tool for RefactorRename {
     async fn run(self, cx: &Context) -> Result<Answer> {
         let new_name = self.new_name.trim();
         let rename = analysis::rename(cx, &self.place.target(cx).await?, new_name).await?;
-        let mut left = Vec::new();
-        for (spots, reason, heading) in [
-            (rename.unresolved, "unresolved", "Left unresolved in"),
-            (rename.mentions, "comment or string", "Left in a comment or string in"),
-        ] {
-            for mut row in Row::quoting(cx, &Vec::from_iter(spots)).await? {
-                row.value["reason"] = reason.into();
-                left.push(row.under(heading));
-            }
+        let (spots, doubts): (Vec<_>, Vec<_>) = rename.left.into_iter().unzip();
+        let open = Row::quoting(cx, &spots).await?.into_iter().zip(doubts);
+        let mut left: Vec<_> =
+            open.map(|(row, doubt)| doubted(row, doubt).under("Left unresolved in")).collect();
+        for mut row in Row::quoting(cx, &Vec::from_iter(rename.mentions)).await? {
+            row.value["reason"] = "comment or string".into();
+            left.push(row.under("Left in a comment or string in"));
         }
         let what = format!("Rename `{}` to `{new_name}`", rename.old_name);
-        self.applying.conclude(cx, &what, rename.preview, left).await
+        let answer = self.applying.conclude(cx, &what, rename.preview, left).await?;
+        Ok(answer.with_field("doubts", json!(rename.ledger.doubts())))
     }
 }

@@ -1,10 +1,10 @@
-use analysis::{Audit, Context, Covered, Spot, Status, Target};
+use analysis::{Context, Doubt, Ledger, Spot, Target};
 use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::answer::{count, leaving_out};
+use super::answer::{count, leaving_out, word};
 use super::compat::sets;
 use super::page::{Paging, Row, digest};
 use super::place::Place;
@@ -36,7 +36,7 @@ impl Tool for References {
     const NAME: &'static str = "lsp_references";
     const TOOLSET: Toolset = Toolset::Lsp;
     const DESCRIPTION: &'static str = "Every use of a symbol, across packages and import aliases, without namesakes, \
-        comments or strings. Matches that the compiler cannot decide are listed as unresolved. Use it instead of \
+        comments or strings. Matches that may be uses, in templates and settings too, are listed as unresolved. Use it instead of \
         grep before changing or deleting code.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
@@ -50,9 +50,12 @@ impl Tool for References {
         let window = self.paging.window_in(&uses.spots[part.clone()], uses.digest)?;
         let verified = uses.verified - part.start;
         let rows = Row::quoting(cx, window.items).await?.into_iter().zip(window.start..);
-        let rows = rows.map(|(row, index)| if index < verified { row } else { row.under("Unresolved in") });
+        let rows = rows.map(|(row, index)| match index.checked_sub(verified) {
+            Some(open) => doubted(row, uses.doubts[open]).under("Unresolved in"),
+            None => row,
+        });
         let mut page = window.fill(cx, rows);
-        let analysis::Tally { other_symbols, comments_and_strings } = uses.audit.tally;
+        let (other_symbols, comments_and_strings) = (uses.ledger.namesakes(), uses.ledger.prose().len());
         if other_symbols + comments_and_strings > 0 && page.cursor.is_none() {
             page.text += &format!(
                 "Left out: {}, {comments_and_strings} in comments or strings.",
@@ -62,16 +65,26 @@ impl Tool for References {
         let mut fields = uses.counts(cx);
         fields["unresolved"] = page.take_from(verified).into();
         (fields["locations"], fields["cursor"]) = (page.values.into(), page.cursor.into());
-        let status = Status::complete(Covered::one("Judged every match of the name"));
-        Ok(Answer::new(status, uses.summary(), page.text, fields))
+        Ok(Answer::new(uses.ledger.status(), uses.summary(), page.text, fields))
     }
 }
 
+/// An open match's row, with the reason why it is open.
+pub fn doubted(mut row: Row, doubt: Doubt) -> Row {
+    row.value["reason"] = json!(doubt);
+    if doubt != Doubt::Unresolved {
+        row.text += &format!(" [{}]", word(doubt));
+    }
+    row
+}
+
 pub struct Uses {
-    pub audit: Audit,
+    pub ledger: Ledger,
     /// The verified ones, then the unresolved.
     spots: Vec<Spot>,
     verified: usize,
+    /// One for each of the unresolved.
+    doubts: Vec<Doubt>,
     files: usize,
     digest: u32,
     pub set_id: String,
@@ -79,35 +92,38 @@ pub struct Uses {
 
 impl Uses {
     pub async fn of(cx: &Context, target: &Target, include_declaration: Option<bool>) -> Result<Self> {
-        let audit = analysis::audit(cx, target).await?;
+        let ledger = analysis::references(cx, target).await?;
         let is_wanted =
-            |spot: &&Spot| include_declaration != Some(false) || !audit.declarations.contains(spot);
-        let mut spots: Vec<_> = audit.verified.iter().filter(is_wanted).cloned().collect();
+            |spot: &&Spot| include_declaration != Some(false) || !ledger.declarations().contains(spot);
+        let uses = ledger.uses();
+        let mut spots: Vec<_> = uses.iter().filter(is_wanted).cloned().collect();
         let (verified, files) = (spots.len(), spots.chunk_by(|a, b| a.file == b.file).count());
-        spots.extend(audit.unresolved.iter().cloned());
+        let (open, doubts): (Vec<_>, Vec<_>) = ledger.open().unzip();
+        spots.extend(open);
         let by_file = spots.chunk_by(|a, b| a.file == b.file);
         let positions = |file: &[Spot]| file.iter().map(|spot| spot.position).collect::<Vec<_>>();
         let digest =
             digest(by_file.map(|file| (cx.label(&file[0].file), positions(file))).collect::<Vec<_>>());
         let declaration =
-            audit.declarations.iter().find(|spot| audit.verified.contains(spot)).unwrap_or(&target.spot);
+            ledger.declarations().iter().find(|spot| uses.contains(spot)).unwrap_or(&target.spot);
         let set_id = sets::id(cx, declaration, json!({"includeDeclaration": include_declaration}), digest);
-        Ok(Self { audit, spots, verified, files, digest, set_id })
+        Ok(Self { ledger, spots, verified, doubts, files, digest, set_id })
     }
 
     pub fn summary(&self) -> String {
-        let Audit { name, separate_projects, .. } = &self.audit;
+        let (name, separate_projects) = (self.ledger.name(), self.ledger.separate_projects());
         let (references, files) = (count(self.verified, "reference"), count(self.files, "file"));
-        format!("{references} to `{name}` in {files}{}", leaving_out(*separate_projects))
+        format!("{references} to `{name}` in {files}{}", leaving_out(separate_projects))
     }
 
     pub fn counts(&self, cx: &Context) -> Value {
         json!({
             "total": self.verified,
-            "unresolvedTotal": self.audit.unresolved.len(),
+            "unresolvedTotal": self.doubts.len(),
+            "doubts": self.ledger.doubts(),
             "files": self.files,
-            "otherSymbols": self.audit.tally.other_symbols,
-            "commentsAndStrings": self.audit.tally.comments_and_strings,
+            "otherSymbols": self.ledger.namesakes(),
+            "commentsAndStrings": self.ledger.prose().len(),
             "precision": cx.precision(),
             "referenceSetId": self.set_id,
         })

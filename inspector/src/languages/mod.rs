@@ -75,7 +75,7 @@ pub struct MarkupName {
 }
 
 /// What can reach the declarations whose names start at some offsets.
-type FindReach = fn(&Path, &str, &[usize]) -> Option<Vec<Option<protocol::usage::Reach>>>;
+type FindReach = fn(&Path, &str, &tree_sitter::Tree, &[usize]) -> Option<Vec<Option<protocol::usage::Reach>>>;
 
 /// Judges a name by the text around it, to spare a parse. It may err only by saying yes.
 type Prefilter = fn(&str, Range<usize>) -> bool;

@@ -56,7 +56,7 @@ pub fn find(text: &str, reflection: &Reflection) -> Vec<Computed> {
             |names: &[&str]| names.iter().find_map(|name| parts.name(name)).map_or("", |it| it.as_str());
         let (start, end) = (part(&["start", "first", "tested", "dangling"]), part(&["end", "last"]));
         // A hole with nothing around it fits every name, so only the strings that fill it tell anything.
-        let is_telling = [start, end].iter().any(|part| part.contains(char::is_alphabetic));
+        let is_telling = !start.is_empty() || !end.is_empty();
         is_telling.then(|| Computed { offset: found.start(), start: start.into(), end: end.into(), lookup })
     };
     FRAGMENT.find_iter(text).filter_map(computed).collect()
@@ -74,7 +74,8 @@ mod tests {
             ("python", "name = f'visit_{kind.lower()}'\ngetattr(module, name)", "visit_a", [true, true]),
             ("python", "globals()['%s_view' % page]", "home_view", [true, true]),
             ("python", "[n for n in dir(self) if n.startswith('check')]", "check_a", [true, false]),
-            ("python", "getattr(self, '_' + name)", "_a", [false, false]),
+            ("python", "getattr(self, '_' + name)", "_a", [true, false]),
+            ("python", "getattr(self, f'{name}')", "a", [false, false]),
             ("python", "print('do_' + order)", "do_wave", [false, false]),
             ("typescript", "this['on' + event]()", "onClose", [true, false]),
             ("typescript", "const key = `${kind}Handler`;\nall[key]()", "mailHandler", [true, true]),

@@ -82,7 +82,7 @@ impl Kind {
         evidence.filter(runs).map_or_else(|| Self::by_name(path), |own| Self::Script(own.line_comment))
     }
 
-    fn by_name(path: &Path) -> Self {
+    pub fn by_name(path: &Path) -> Self {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let ends_as = |list: &str| has_extension(path, &Vec::from_iter(list.split_whitespace()));
         let starts_as = |list: &str| list.split_whitespace().any(|own| name.split('.').next() == Some(own));
@@ -115,7 +115,8 @@ impl Kind {
             },
             _ if around.is_in_template_tag() && !line.before.contains("${{") => around.in_template(),
             Self::IndentedTemplate => as_code,
-            Self::Template if is_in_script || is_in_binding(line) => as_code,
+            Self::Template if is_in_script => line.quoted().map_or(as_code, Around::in_string),
+            Self::Template if is_in_binding(line) => as_code,
             Self::Template => Mention::Prose,
             Self::Manifest => match setting(line) {
                 path @ Mention::Path { .. } => path,

@@ -34,16 +34,17 @@ pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<
         Some(_) => Some(Vec::new()),
         None => workspace.other_files(&request.scope),
     };
-    let (Some(others), Some(mut files)) = (others, workspace.files(&request.scope)?) else { return Ok(None) };
+    let only = request.only.as_ref().map(|file| workspace.source(file));
+    let (Some(others), Some(files)) = (others, workspace.files(&request.scope)?) else { return Ok(None) };
     let others: Vec<_> = others.iter().flat_map(|files| files.iter()).collect();
-    files.sources.retain(|source| request.only.as_ref().is_none_or(|only| *only == source.path));
+    let sources = only.as_ref().map_or(files.sources, |source| Vec::from_iter(source.as_deref()));
     let language = files.language;
     let words = [&request.name].into_iter().chain(&request.spellings);
     let words = words.map(|word| Word::new(word, language.spelling)).collect();
     let search = Search { request, language, words, max_file_bytes };
 
-    let mut found: Vec<_> = files.sources.par_iter().filter_map(|source| search.in_source(source)).collect();
-    let mut skipped = Vec::new();
+    let mut found: Vec<_> = sources.par_iter().filter_map(|source| search.in_source(source)).collect();
+    let (mut skipped, in_sources) = (Vec::new(), found.len());
     for result in others.par_iter().map(|file| search.in_other(file)).collect::<Vec<_>>() {
         match result {
             Ok(in_file) => found.extend(in_file),
@@ -51,7 +52,13 @@ pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<
         }
     }
     let others = others.iter().filter(|file| !file.is_binary()).count() - skipped.len();
-    Ok(Some(Found { items: vec![Mentions { files: found, sources: files.sources.len(), others }], skipped }))
+    let configures = found[in_sources..]
+        .iter()
+        .any(|(file, _)| matches!(Kind::by_name(file), Kind::Manifest | Kind::Settings));
+    Ok(Some(Found {
+        items: vec![Mentions { files: found, sources: sources.len(), others, configures }],
+        skipped,
+    }))
 }
 
 impl Search<'_> {

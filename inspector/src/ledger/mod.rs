@@ -19,6 +19,7 @@ use tree_sitter::{Node, Tree};
 use crate::outline::Outline;
 use crate::source::Source;
 use crate::syntax::Trail;
+use crate::usage;
 use crate::words::Word;
 use crate::workspace::Workspace;
 
@@ -33,6 +34,8 @@ pub struct Evidence {
     pub object: fn(&ObjectToName, &[Match]) -> Option<String>,
     /// For a name among a class's bases: where the class's name starts, and how many bases it has.
     pub heir: fn(&Trail) -> Option<(usize, usize)>,
+    /// The path by which a file is imported. Files that a build chooses between have the same.
+    pub module: fn(&Path) -> PathBuf,
     pub reflection: computed::Reflection,
     /// Programs that a script's first line may name.
     pub interpreters: &'static [&'static str],
@@ -130,7 +133,18 @@ pub fn describe(workspace: &mut Workspace, request: &Describe) -> Vec<Vec<Profil
             };
             Some(Profile { sort, ..Profile::default() })
         };
-        Some(places.iter().map(|&at| by_syntax(at).or_else(|| by_outline(at)).unwrap_or_default()).collect())
+        let relative = request.roots.iter().find_map(|root| source.path.strip_prefix(root).ok());
+        let purpose = usage::purpose::of(relative.unwrap_or(&source.path), text);
+        let module = source.language.evidence.map_or(source.path.clone(), |it| (it.module)(&source.path));
+        let reaches =
+            request.with_reach.then(|| usage::reach_in(source, places)).flatten().unwrap_or_default();
+        let profile = |(index, &at): (usize, _)| Profile {
+            purpose,
+            module: module.clone(),
+            reach: reaches.get(index).copied().flatten(),
+            ..by_syntax(at).or_else(|| by_outline(at)).unwrap_or_default()
+        };
+        Some(places.iter().enumerate().map(profile).collect())
     })
 }
 

@@ -1,6 +1,6 @@
 //! The answers that impact and dead code need.
 
-mod purpose;
+pub mod purpose;
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -66,15 +66,19 @@ pub fn describe(workspace: &mut Workspace, request: &DescribeFiles) -> Vec<Purpo
 
 pub fn reach(workspace: &mut Workspace, request: &FindReach) -> Vec<Vec<Option<Reach>>> {
     let files: Vec<_> = request.files.iter().map(|(path, places)| (workspace.source(path), places)).collect();
-    let in_file = |source: &Source, places: &[Position]| {
-        let (text, outline) = source.parsed().ok()?;
-        let offsets = places.iter().map(|&place| outline.offset(text, place)).collect::<Option<Vec<_>>>()?;
-        source.language.reach?(&source.path, text, &offsets)
-    };
     let or_unknown = |(source, places): &(Option<std::sync::Arc<Source>>, &Vec<Position>)| {
-        source.as_ref().and_then(|source| in_file(source, places)).unwrap_or_else(|| vec![None; places.len()])
+        source
+            .as_ref()
+            .and_then(|source| reach_in(source, places))
+            .unwrap_or_else(|| vec![None; places.len()])
     };
     files.par_iter().map(or_unknown).collect()
+}
+
+pub fn reach_in(source: &Source, places: &[Position]) -> Option<Vec<Option<Reach>>> {
+    let (text, outline) = source.parsed().ok()?;
+    let offsets = places.iter().map(|&place| outline.offset(text, place)).collect::<Option<Vec<_>>>()?;
+    source.language.reach?(&source.path, text, &source.tree()?, &offsets)
 }
 
 pub fn suspects(workspace: &mut Workspace, request: &ListSuspects) -> Result<Option<Found<Suspect>>> {

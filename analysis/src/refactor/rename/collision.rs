@@ -3,12 +3,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use protocol::inspect::{FindDeclarationAt, Role};
+use protocol::inspect::{FindDeclarationAt, Role, Syntax};
 use protocol::{Code, Position, Result};
 
 use super::edits::Edits;
 use super::uses::Uses;
-use crate::audit::binds;
 use crate::gaps::some_of;
 use crate::place::names_something;
 use crate::server::{Server, at, spans_of};
@@ -144,6 +143,11 @@ impl Trial<'_> {
         let will_be = meanings(&self.renamed, &after, &new_spans).await?;
         Ok(was.into_iter().zip(will_be).map(Into::into).collect())
     }
+}
+
+/// Whether a match gives its name a meaning in its file.
+fn binds(syntax: &Syntax) -> bool {
+    syntax.role == Role::Declaration || (syntax.role == Role::Import && syntax.alias.is_none())
 }
 
 async fn meanings(

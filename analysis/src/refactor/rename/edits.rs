@@ -1,4 +1,4 @@
-//! The server's edits, held to the audit.
+//! The server's edits, held to the ledger.
 //!
 //! A server stops at a re-export and keeps the old name there, as in `export { b as a }`. So it is asked
 //! again at each use that it has left, until none is.
@@ -15,6 +15,7 @@ use serde_json::json;
 
 use super::uses::Uses;
 use crate::Spot;
+use crate::adapters::Strays;
 use crate::gaps::some_of;
 use crate::server::{Server, at, span};
 use crate::spot::Span;
@@ -68,7 +69,7 @@ impl Inquiry<'_> {
         }
         let aliases = [format!("{new_name} as {}", uses.name), format!("{} as {new_name}", uses.name)];
         for (spot, (_, text)) in &mut self.edits.0 {
-            if aliases.contains(text) || uses.exports.contains(spot) {
+            if aliases.contains(text) || uses.exports.contains(spot) || uses.imports.contains(spot) {
                 *text = new_name.into();
             }
         }
@@ -78,6 +79,8 @@ impl Inquiry<'_> {
     /// Some servers check the name and look for conflicts themselves.
     async fn ask_first(&mut self, spot: &Spot) -> Result<()> {
         let refusal = self.ask(std::slice::from_ref(spot)).await?;
+        // It cannot judge a symbol that it does not know.
+        let refusal = refusal.filter(|_| self.uses.is_known_to_server);
         refusal.map_or(Ok(()), |refusal| Err(Code::RefactoringRefused.because(refusal.message)))
     }
 
@@ -98,7 +101,7 @@ impl Inquiry<'_> {
             for (span, text) in flatten(answer.unwrap_or_default())? {
                 let near =
                     self.known.range(span.start.line_start()..=span.start.moved_to(span.end)).next_back();
-                let is_kin = server.cx.traits(&server.language).renames_kin
+                let is_kin = server.adapter().strays() == Strays::Kin
                     && span.fits(&uses.name)
                     && uses.check_own(server, &span.start).is_ok();
                 match is_kin || near.is_some_and(|spot| end_of(spot, &uses.name) >= span.start.position) {
@@ -107,7 +110,7 @@ impl Inquiry<'_> {
                 }
             }
         }
-        // The audit has verified these, even where the server will not rename them.
+        // The ledger has verified these, even where the server will not rename them.
         for spot in questions.iter().filter(|spot| uses.wanted.contains(spot)) {
             if !self.edits.touch(spot, &uses.name) {
                 let span = Span { start: spot.clone(), end: end_of(spot, &uses.name) };
@@ -120,15 +123,14 @@ impl Inquiry<'_> {
 
 impl Edits {
     pub async fn ask(server: &Server<'_>, uses: &Uses, new_name: &str) -> Result<Self> {
-        let known = uses.wanted.iter().chain(&uses.unresolved).chain(&uses.mentions).cloned().collect();
+        let known = uses.wanted.iter().chain(uses.left.keys()).chain(&uses.mentions).cloned().collect();
         let (edits, strays) = Default::default();
         let mut inquiry = Inquiry { server, uses, new_name, known, edits, strays };
         inquiry.run().await?;
         let strays = &inquiry.strays - &uses.verified;
-        // A server that takes namesakes for references renames them too, and the audit knows better.
-        if !strays.is_empty() && !server.cx.traits(&server.language).references_need_recheck {
+        if !strays.is_empty() && server.adapter().strays() != Strays::Mistaken {
             server.cx.add_gap(format!(
-                "The language server would also change {}, where the audit finds no use of `{}`.",
+                "The language server would also change {}, where the ledger has no use of `{}`.",
                 some_of(strays.iter().map(|spot| server.cx.describe(spot))),
                 uses.name
             ));

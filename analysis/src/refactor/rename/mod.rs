@@ -1,28 +1,31 @@
-//! Rename. The audit says which matches are the symbol, and the language server how each is respelled.
+//! Rename. The ledger says which matches are the symbol, and the language server how each is respelled.
 
 mod collision;
 mod edits;
 mod uses;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
 
 use collision::Trial;
 use edits::Edits;
 use protocol::edit::Respell;
+use protocol::ledger::{ObjectToName, Sort};
 use protocol::{Code, Result};
 use uses::Uses;
 
 use super::{Preview, preview};
+use crate::ledger::{Doubt, Ledger, ledger};
 use crate::server::Server;
+use crate::spot::by_file;
 use crate::{Context, Spot, Target};
 
 pub struct Rename {
     pub old_name: String,
     pub preview: Preview,
+    pub ledger: Ledger,
     /// Matches that it leaves, and that may be the symbol.
-    pub unresolved: BTreeSet<Spot>,
-    /// Matches that it leaves in comments and strings.
+    pub left: BTreeMap<Spot, Doubt>,
+    /// Matches that it leaves in comments, documents and other prose.
     pub mentions: BTreeSet<Spot>,
 }
 
@@ -30,23 +33,34 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
     let server = cx.server(&target.language, &target.spot.file);
     server.warm_up().await?;
     check_spelling(cx, target, new_name)?;
-    let mut uses = Uses::find(&server, target, new_name).await?;
+    let ledger = ledger(cx, target).await?;
+    let mut uses = Uses::find(&server, &ledger, target, new_name).await?;
     let traits = cx.traits(&target.language);
     if traits.keywords.iter().any(|keyword| keyword == new_name)
-        && !(uses.is_member && traits.keywords_name_members)
+        && !(ledger.sort().is_member() && traits.keywords_name_members)
     {
         return Err(Code::InvalidArgument.because(format!("`{new_name}` is a keyword. Choose another name")));
     }
+    let files = by_file(&Vec::from_iter(uses.wanted.iter().cloned()));
+    if let Some(objection) =
+        cx.inspect(&ObjectToName { files, new: new_name.into(), sort: ledger.sort() }).await?
+    {
+        return Err(
+            Code::RefactoringRefused.because(format!("`{new_name}` {objection}. Choose another name"))
+        );
+    }
     let edits = Edits::ask(&server, &uses, new_name).await?;
-    uses.unresolved.retain(|spot| !edits.touch(spot, &uses.name));
+    uses.left.retain(|spot, _| !edits.touch(spot, &uses.name));
     uses.mentions.retain(|spot| !edits.touch(spot, &uses.name));
-    spare_kept_properties(&server, &edits, &mut uses, new_name).await?;
+    spare_kept_properties(&server, &edits, &mut uses, ledger.sort(), new_name).await?;
 
     let respell = |shorten| Respell { files: edits.by_file(), shorten };
-    let bystanders: BTreeSet<PathBuf> =
-        uses.verified.iter().chain(&uses.unresolved).map(|spot| spot.file.to_path_buf()).collect();
-    let bystanders: Vec<_> =
-        bystanders.into_iter().filter(|file| cx.is_own(&target.language, file)).collect();
+    // Where a member's namesake meets it by shape, the compiler may say so in the namesake's file.
+    let bystanders: Vec<_> = ledger
+        .files(ledger.sort().is_member())
+        .into_iter()
+        .filter(|file| cx.is_own(&target.language, file))
+        .collect();
     let preview = preview(cx, cx.inspect(&respell(true)).await??, &bystanders).await?;
     // Positions are easier to follow where no pair of names has become one.
     let (spelled_out, _) = super::render(cx, cx.inspect(&respell(false)).await??).await?;
@@ -54,8 +68,8 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
     Trial { server: &server, renamed, uses: &uses, edits: &edits, new_name }
         .check(&preview.diagnostics)
         .await?;
-    server.note_unresolved(&uses.name, &uses.unresolved).await?;
-    Ok(Rename { old_name: uses.name, preview, unresolved: uses.unresolved, mentions: uses.mentions })
+    ledger.note_doubts(cx, target, &uses.left).await?;
+    Ok(Rename { old_name: uses.name, preview, ledger, left: uses.left, mentions: uses.mentions })
 }
 
 fn check_spelling(cx: &Context, target: &Target, new_name: &str) -> Result<()> {
@@ -75,17 +89,21 @@ fn check_spelling(cx: &Context, target: &Target, new_name: &str) -> Result<()> {
     if is_name { Ok(()) } else { invalid("is not a valid name. Give one identifier") }
 }
 
-/// The audit doubts `o.a` after `o = { a }`. Once that reads `{ a: b }`, it is right as it is.
+/// The ledger doubts `o.a` after `o = { a }`. Once that reads `{ a: b }`, it is right as it is.
 async fn spare_kept_properties(
     server: &Server<'_>,
     edits: &Edits,
     uses: &mut Uses,
+    sort: Sort,
     new_name: &str,
 ) -> Result<()> {
-    let doubted: Vec<_> = uses.unresolved.iter().cloned().collect();
-    for (spot, definition) in doubted.iter().zip(server.definitions(&doubted).await?) {
+    let doubted: Vec<_> =
+        uses.left.iter().filter(|(_, doubt)| doubt.is_in_code()).map(|(spot, _)| spot.clone()).collect();
+    for (spot, definition) in
+        doubted.iter().zip(server.adapter().sure_definitions(server, &doubted, sort).await?)
+    {
         if !definition.is_empty() && definition.iter().all(|span| edits.spell_out(&span.start, new_name)) {
-            uses.unresolved.remove(spot);
+            uses.left.remove(spot);
         }
     }
     Ok(())

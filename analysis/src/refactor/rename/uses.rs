@@ -1,11 +1,12 @@
-//! The matches that a rename must change, from the audits of a symbol and of its overrides.
+//! The matches that a rename must change, and those that it must leave, by the symbol's ledger.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use protocol::inspect::{FindWordIn, Role};
 use protocol::{Code, Result};
 
-use crate::audit::for_rename;
+use crate::adapters::Member;
+use crate::ledger::{Doubt, Exposure, Ledger};
 use crate::server::Server;
 use crate::{Context, Spot, Target};
 
@@ -18,77 +19,151 @@ pub struct Uses {
     pub is_destructured: bool,
     /// Those that export it under its own name, as in `module.exports = { a }`.
     pub exports: BTreeSet<Spot>,
+    /// Those that take it from its module by that name, as in `const { a } = require(…)`.
+    pub imports: BTreeSet<Spot>,
     /// The uses that spell the name.
     pub wanted: BTreeSet<Spot>,
     /// The uses under any name.
     pub verified: BTreeSet<Spot>,
-    pub unresolved: BTreeSet<Spot>,
+    pub left: BTreeMap<Spot, Doubt>,
     pub mentions: BTreeSet<Spot>,
-    pub is_member: bool,
     pub is_top_level: bool,
+    pub is_known_to_server: bool,
     /// Members of related classes that already have the new name.
     pub inherited_rivals: BTreeSet<Spot>,
 }
 
+enum Treatment {
+    /// The match must keep sharing the symbol's name, so it is renamed too.
+    Carry,
+    /// It stays right under any name.
+    Harmless,
+    Leave,
+}
+
+fn treatment(doubt: Doubt) -> Treatment {
+    match doubt {
+        Doubt::Override | Doubt::SharedUse | Doubt::TwinModule => Treatment::Carry,
+        Doubt::ModuleEscapes => Treatment::Harmless,
+        Doubt::Unresolved
+        | Doubt::SameShape
+        | Doubt::Rebound
+        | Doubt::Copied
+        | Doubt::Built
+        | Doubt::Mocked
+        | Doubt::Keyword
+        | Doubt::InString
+        | Doubt::InTemplate
+        | Doubt::InSetting
+        | Doubt::InScript
+        | Doubt::InExample
+        | Doubt::Respelled
+        | Doubt::Computed
+        | Doubt::OutOfTime => Treatment::Leave,
+    }
+}
+
+/// Refuses, or notes a gap, where something beyond the matches depends on the declared name.
+fn weigh_exposure(cx: &Context, ledger: &Ledger) -> Result<()> {
+    for exposure in ledger.exposure() {
+        match exposure {
+            Exposure::Dependency(member) if ledger.sort().is_member() => {
+                return Err(Code::RefactoringRefused.because(format!(
+                    "`{}` overrides {}, which belongs to a dependency",
+                    ledger.name(),
+                    cx.describe(member)
+                )));
+            }
+            Exposure::Dependency(_)
+            | Exposure::OnlyOthers
+            | Exposure::Convention(_)
+            | Exposure::Implicit
+            | Exposure::Generated => ledger.note_exposure(cx, exposure),
+            // Code outside the workspace is beyond any rename, and the rest do not go by the name.
+            Exposure::Exported
+            | Exposure::Published
+            | Exposure::EntryPoint
+            | Exposure::Inherited
+            | Exposure::Effects
+            | Exposure::Reflected => {}
+        }
+    }
+    Ok(())
+}
+
 impl Uses {
-    pub async fn find(server: &Server<'_>, target: &Target, new_name: &str) -> Result<Self> {
+    pub async fn find(server: &Server<'_>, ledger: &Ledger, target: &Target, new_name: &str) -> Result<Self> {
         let cx = server.cx;
-        let mut audit = for_rename(cx, target, new_name).await?;
         let name = target.name.clone().unwrap_or_default();
-        let refused = |cause: String| Err(Code::RefactoringRefused.because(format!("`{name}` {cause}")));
-        let is_own = |spot: &Spot| cx.is_own(&target.language, &spot.file);
-        let is_alias = audit.name != name;
-        let mut audited = audit.declarations.clone();
-        // A call of one override may run another, so they share their name.
-        while let Some(member) = audit.kin.family.pop_first().filter(|_| !is_alias) {
-            if !is_own(&member) {
-                return refused(format!("overrides {}, which belongs to a dependency", cx.describe(&member)));
-            }
-            if audited.insert(member.clone()) {
-                let other = for_rename(cx, &Target { spot: member, ..target.clone() }, new_name).await?;
-                audited.extend(other.declarations);
-                audit.verified.extend(other.verified);
-                audit.unresolved.extend(other.unresolved);
-                audit.kin.family.extend(other.kin.family);
-                audit.kin.rivals.extend(other.kin.rivals);
+        let refused = |cause: &str| Err(Code::RefactoringRefused.because(format!("`{name}` {cause}")));
+        let is_alias = ledger.name() != name;
+        let (mut verified, mut left) = (ledger.uses(), BTreeMap::new());
+        for (spot, doubt) in ledger.open() {
+            match treatment(doubt) {
+                Treatment::Carry if !is_alias => drop(verified.insert(spot)),
+                Treatment::Carry | Treatment::Leave => drop(left.insert(spot, doubt)),
+                Treatment::Harmless => {}
             }
         }
-        let mut wanted = spelling(cx, &audit.verified, &name).await?;
-        let declared = audit.declarations.iter().find(|spot| wanted.contains(spot)).cloned();
+        if ledger.sort().is_member() && server.adapter().hides_union_methods() {
+            carry_shared_methods(server, ledger.rival_methods(), &mut verified).await?;
+            left.retain(|spot, _| !verified.contains(spot));
+        }
+        // What takes the symbol under another name is not touched.
+        let mut mentions = ledger.prose();
+        if is_alias {
+            let spelled = spelling(cx, left.keys().chain(&mentions), &name).await?;
+            left.retain(|spot, _| spelled.contains(spot));
+            mentions.retain(|spot| spelled.contains(spot));
+        } else {
+            weigh_exposure(cx, ledger)?;
+            left.retain(|spot, _| !ledger.is_under_another_name(spot));
+            mentions.retain(|spot| !ledger.is_under_another_name(spot));
+        }
+        let mut wanted = spelling(cx, verified.iter(), &name).await?;
+        let declared = ledger.declarations().iter().find(|spot| wanted.contains(spot)).cloned();
         let binding =
-            if is_alias { narrow_to_alias(cx, target, &audit.verified, &mut wanted).await? } else { None };
+            if is_alias { narrow_to_alias(cx, target, &verified, &mut wanted).await? } else { None };
         let spots = Vec::from_iter(wanted.iter().cloned());
-        let classified: Vec<_> = spots.iter().zip(cx.classify(&spots).await?).collect();
+        let mut classified: Vec<_> = spots.iter().zip(cx.classify(&spots).await?).collect();
         // An import may give any name to a default export, but a module's name is its path.
-        let is_path = classified.iter().any(|(_, syntax)| syntax.role == Role::NotASymbol);
-        if declared.is_none() && binding.is_none() && is_path {
-            return refused("is a module. Move its file instead".into());
+        for (path, _) in classified.extract_if(.., |(_, syntax)| syntax.role == Role::NotASymbol) {
+            if declared.is_none() && binding.is_none() {
+                return refused("is a module. Move its file instead");
+            }
+            wanted.remove(path);
         }
-        let mut unresolved = spelling(cx, &(&audit.unresolved - &audit.verified), &name).await?;
         // Only the server knows how to respell these, so each is in doubt until it has.
-        let in_markup = in_markup(cx, &(&audit.verified | &audit.unresolved), &name).await?;
-        unresolved.extend(&in_markup - &wanted);
+        let in_markup = in_markup(cx, &verified, &name).await?;
+        left.extend(in_markup.difference(&wanted).map(|spot| (spot.clone(), Doubt::Unresolved)));
         let exports = classified.iter().filter(|(spot, syntax)| {
             syntax.alias.as_ref().is_some_and(|alias| alias.position == spot.position)
         });
         if wanted.is_empty() {
-            return refused("has no declaration that the language server can find".into());
+            return refused("has no declaration that the language server can find");
+        }
+        let imports = classified.iter().filter(|(_, syntax)| syntax.role == Role::Import);
+        let (imports, is_top_level) =
+            (BTreeSet::from_iter(imports.map(|(spot, _)| (*spot).clone())), ledger.sort().is_top_level());
+        let mut inherited_rivals = BTreeSet::new();
+        if ledger.sort().is_member() {
+            let scope = cx.scope_around(&server.language, &target.spot.file).await?;
+            let member = Member { scope: &scope, name: ledger.name(), declarations: ledger.declarations() };
+            inherited_rivals = server.adapter().relatives(server, member, new_name).await?;
         }
         Ok(Self {
             origin: declared.or(binding).unwrap_or(target.spot.clone()),
-            unresolved,
             exports: exports.map(|(spot, _)| (*spot).clone()).collect(),
             asked: target.spot.clone(),
-            is_destructured: !audit.kin.is_top_level
-                && classified
-                    .iter()
-                    .any(|(spot, syntax)| **spot == target.spot && syntax.role == Role::Import),
-            mentions: spelling(cx, &audit.mentions, &name).await?,
+            is_destructured: !is_top_level && imports.contains(&target.spot),
+            imports: if is_top_level && !is_alias { imports } else { BTreeSet::new() },
+            left,
+            mentions,
             wanted,
-            verified: audit.verified,
-            is_member: audit.kin.is_member,
-            is_top_level: audit.kin.is_top_level,
-            inherited_rivals: audit.kin.rivals,
+            verified,
+            is_top_level,
+            is_known_to_server: ledger.is_known_to_server(),
+            inherited_rivals,
             name,
         })
     }
@@ -105,8 +180,21 @@ impl Uses {
     }
 }
 
-async fn spelling(cx: &Context, spots: &BTreeSet<Spot>, name: &str) -> Result<BTreeSet<Spot>> {
-    let spots: Vec<_> = spots.iter().cloned().collect();
+/// One call may run the method of any type in a union, so those methods must keep sharing their name.
+async fn carry_shared_methods(server: &Server<'_>, rivals: &[Spot], uses: &mut BTreeSet<Spot>) -> Result<()> {
+    let mut others = Vec::new();
+    for rival in rivals {
+        let found = server.references(rival, Vec::new()).await?;
+        others.push(BTreeSet::from_iter(found.into_iter().map(|span| span.start)));
+    }
+    while let Some(index) = others.iter().position(|other| !other.is_disjoint(uses)) {
+        uses.extend(others.swap_remove(index));
+    }
+    Ok(())
+}
+
+async fn spelling(cx: &Context, spots: impl Iterator<Item = &Spot>, name: &str) -> Result<BTreeSet<Spot>> {
+    let spots: Vec<_> = spots.cloned().collect();
     let words = cx.words_at(&spots).await?;
     Ok(spots
         .into_iter()

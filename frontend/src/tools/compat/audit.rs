@@ -90,5 +90,5 @@ async fn audit(cx: &Context, target: &Target, include_declaration: Option<bool>)
     fields["signature"] = json!(signature);
     let text =
         format!("{signature}\n    {}\n    referenceSetId: {}", Shown::line(uses.summary()), uses.set_id);
-    Ok(Row::at(cx, uses.audit.declarations.first().unwrap_or(&target.spot), text, fields))
+    Ok(Row::at(cx, uses.ledger.declarations().first().unwrap_or(&target.spot), text, fields))
 }

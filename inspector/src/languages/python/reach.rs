@@ -3,16 +3,14 @@
 use std::path::Path;
 
 use protocol::usage::Reach;
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
+use super::evidence::{bases, is_mangled, is_marker, is_plain_decorator};
 use crate::disk;
-use crate::syntax::{self, ancestors, holds_outside};
+use crate::syntax::{ancestors, holds_outside};
 
 const MAX_INDEX_BYTES: u64 = 1 << 20;
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
-/// Decorators that register nothing.
-const PLAIN_DECORATORS: [&str; 7] =
-    ["staticmethod", "classmethod", "property", "cached_property", "overload", "dataclass", "final"];
 /// Names that runners and frameworks look for.
 const ENTRY_NAMES: [&str; 8] =
     ["main", "setup", "handler", "lambda_handler", "app", "application", "create_app", "load_tests"];
@@ -20,8 +18,7 @@ const ENTRY_NAMES: [&str; 8] =
 const ENTRY_FILES: [&str; 7] = ["conf", "config", "settings", "conftest", "noxfile", "fabfile", "tasks"];
 const TEST_PREFIXES: [&str; 7] = ["test", "Test", "setUp", "tearDown", "setup_", "teardown_", "pytest"];
 
-pub fn of(path: &Path, text: &str, names: &[usize]) -> Option<Vec<Option<Reach>>> {
-    let tree = syntax::parse(&tree_sitter_python::LANGUAGE.into(), text.into())?;
+pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<Option<Reach>>> {
     let stem = path.file_stem()?.to_str()?;
     let file = File {
         text,
@@ -32,13 +29,19 @@ pub fn of(path: &Path, text: &str, names: &[usize]) -> Option<Vec<Option<Reach>>
         looks_up_globals: ["globals()", "locals()", "eval(", "exec(", "sys.modules["]
             .iter()
             .any(|call| text.contains(call)),
-        looks_up_members: text.contains("getattr("),
+        looks_up_members: text.split("getattr(").skip(1).any(takes_any_name),
     };
     let is_stub = path.extension()?.eq_ignore_ascii_case("pyi");
     let name_at = |offset: usize| {
         tree.root_node().named_descendant_for_byte_range(offset, offset + 1).filter(|_| !is_stub)
     };
     Some(names.iter().map(|&offset| file.reach(name_at(offset)?)).collect())
+}
+
+/// Of what follows `getattr(`. Where a string spells the name or a part of it, the ledger judges that string.
+fn takes_any_name(arguments: &str) -> bool {
+    let name = arguments.split_once(',').map_or("", |(_, name)| name.trim_start());
+    !name.trim_start_matches('f').starts_with(['"', '\''])
 }
 
 fn is_published(file: &Path) -> bool {
@@ -68,13 +71,14 @@ struct File<'a> {
 
 impl File<'_> {
     fn reach(&self, name: Node) -> Option<Reach> {
-        let (spelled, declaration) = (&self.text[name.byte_range()], name.parent()?);
+        let (spelled, declaration) = (self.spelled(name), name.parent()?);
         let scope = ancestors(declaration)
             .find(|outer| matches!(outer.kind(), "function_definition" | "class_definition"));
         let class = scope.filter(|scope| scope.kind() == "class_definition");
         let is_variable = match declaration.kind() {
             "function_definition" | "class_definition" => false,
             "assignment" if scope.is_none() => true,
+            "assignment" if spelled.starts_with('_') && self.is_plain_field(class?, declaration) => true,
             _ => return None,
         };
         if spelled.starts_with("__") && spelled.ends_with("__")
@@ -92,18 +96,17 @@ impl File<'_> {
                 Reach::EntryPoint
             }
             // A marker, such as `__unittest`, that a library looks for among a module's globals.
-            () if is_variable && spelled.starts_with("__") => Reach::EntryPoint,
-            () if class.is_some_and(|class| self.has_bases(class)) && !spelled.starts_with("__") => {
-                Reach::Override
-            }
+            () if is_variable && scope.is_none() && spelled.starts_with("__") => Reach::EntryPoint,
+            // Whether a base names a protected member is for the ledger to find out.
+            () if is_public && class.is_some_and(|class| !bases(class).is_empty()) => Reach::Override,
             () if is_public && (self.is_published || self.is_index || is_variable || class.is_some()) => {
                 exported
             }
             // A base class may keep a list of its subclasses.
-            () if self.has_bases(declaration) => Reach::EntryPoint,
+            () if self.has_acting_base(declaration) => Reach::EntryPoint,
             () if declaration.kind() != "function_definition" && has_effects(declaration) => Reach::Effects,
             () if self.looks_up_globals
-                || (class.is_some() && self.looks_up_members)
+                || (class.is_some() && self.looks_up_members && !is_mangled(spelled))
                 || declaration.has_error() =>
             {
                 Reach::Dynamic
@@ -117,18 +120,27 @@ impl File<'_> {
         else {
             return false;
         };
-        let is_plain = |decorator: Node| {
-            let called = self.text[decorator.byte_range()].split('(').next().unwrap_or_default();
-            called.trim().rsplit(['@', '.']).next().is_some_and(|name| PLAIN_DECORATORS.contains(&name))
-        };
-        wrapper
-            .named_children(&mut wrapper.walk())
-            .any(|child| child.kind() == "decorator" && !is_plain(child))
+        let registers = |child: Node| child.kind() == "decorator" && !is_plain_decorator(self.spelled(child));
+        wrapper.named_children(&mut wrapper.walk()).any(registers)
     }
 
-    fn has_bases(&self, class: Node) -> bool {
-        let bases = class.child_by_field_name("superclasses").map(|bases| &self.text[bases.byte_range()]);
-        bases.is_some_and(|bases| !["()", "(object)"].contains(&bases))
+    fn has_acting_base(&self, class: Node) -> bool {
+        let has_metaclass =
+            class.child_by_field_name("superclasses").is_some_and(|list| self.spelled(list).contains('='));
+        has_metaclass || bases(class).into_iter().any(|base| !is_marker(self.spelled(base)))
+    }
+
+    /// A record makes parameters of its annotated fields, and an enumeration makes values of the others.
+    fn is_plain_field(&self, class: Node, assignment: Node) -> bool {
+        let is_enumeration = |base: Node| ["Enum", "Flag"].iter().any(|it| self.spelled(base).ends_with(it));
+        let is_bare =
+            bases(class).is_empty() && class.parent().is_none_or(|it| it.kind() != "decorated_definition");
+        (is_bare || assignment.child_by_field_name("type").is_none())
+            && !bases(class).into_iter().any(is_enumeration)
+    }
+
+    fn spelled(&self, node: Node) -> &str {
+        &self.text[node.byte_range()]
     }
 }
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use protocol::usage::Reach;
-use tree_sitter::Node;
+use tree_sitter::{Node, Tree};
 
-use super::{parse, resolve};
+use super::resolve;
 use crate::syntax::{ancestors, has_child, holds_outside};
 
 const EFFECTS: [&str; 8] = [
@@ -22,8 +22,7 @@ const EFFECTS: [&str; 8] = [
 const DEFERRED: [&str; 4] =
     ["arrow_function", "function_expression", "generator_function", "method_definition"];
 
-pub fn of(path: &Path, text: &str, names: &[usize]) -> Option<Vec<Option<Reach>>> {
-    let tree = parse(path, text)?;
+pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<Option<Reach>>> {
     let exported = if resolve::is_published(path) { Reach::Published } else { Reach::Exported };
     let is_stub = path.file_stem()?.as_encoded_bytes().ends_with(b".d");
     let (evaluates, indexes_itself) =

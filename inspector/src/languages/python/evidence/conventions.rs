@@ -56,8 +56,12 @@ impl<'a> Decorators<'a> {
     }
 
     pub fn registers(&self) -> bool {
-        self.names().any(|name| !lists(PLAIN_DECORATORS, name))
+        !self.0.iter().all(|text| is_plain_decorator(text))
     }
+}
+
+pub fn is_plain_decorator(decorator: &str) -> bool {
+    lists(PLAIN_DECORATORS, name_of(decorator))
 }
 
 fn name_of(decorator: &str) -> &str {

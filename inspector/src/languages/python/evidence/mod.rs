@@ -5,8 +5,12 @@ mod profile;
 mod site;
 mod variables;
 
+use std::path::{Path, PathBuf};
+
 use protocol::ledger::{ObjectToName, Sort};
 
+pub use self::conventions::is_plain_decorator;
+pub use self::profile::{bases, is_marker};
 use crate::ledger::computed::{Lookup, Reflection};
 use crate::ledger::prose::Around;
 use crate::ledger::{Evidence, Match};
@@ -20,11 +24,17 @@ pub static EVIDENCE: Evidence = Evidence {
     describe: profile::describe,
     object,
     heir: site::heir,
+    module,
     reflection: Reflection { signs: LOOKUPS, looks_up },
     interpreters: &["python", "pypy", "uv run"],
     line_comment: "#",
     lookup_separator: Some("__"),
 };
+
+fn module(file: &Path) -> PathBuf {
+    let stem = file.with_extension("");
+    stem.parent().filter(|_| stem.ends_with("__init__")).unwrap_or(&stem).to_path_buf()
+}
 
 fn looks_up(fragment: Around) -> Option<Lookup> {
     // The lookup on the fragment's own line is the one that takes it, if there is one.

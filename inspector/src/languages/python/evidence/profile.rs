@@ -1,5 +1,6 @@
 //! What a Python declaration is, and how far it can be seen.
 
+use protocol::Position;
 use protocol::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
 use tree_sitter::Node;
 
@@ -11,8 +12,9 @@ use crate::languages::python::prefilter::last_word;
 use crate::ledger::Parsed;
 use crate::syntax::Trail;
 
-/// Bases that only mark a class, and neither call nor read its members.
-const MARKERS: [&str; 6] = ["object", "Generic", "Protocol", "ABC", "NamedTuple", "TypedDict"];
+/// Bases that look for no member but those that they declare.
+const MARKERS: &str = "object Generic Protocol ABC NamedTuple TypedDict Exception ValueError TypeError KeyError \
+    RuntimeError Warning Enum IntEnum StrEnum dict list set tuple str int";
 const RECORD_DECORATORS: [&str; 6] = ["dataclass", "define", "frozen", "mutable", "s", "attrs"];
 const RECORD_BASES: [&str; 5] = ["NamedTuple", "TypedDict", "BaseModel", "BaseSettings", "Struct"];
 /// With these, a class handles its own fields by their names.
@@ -41,6 +43,7 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
     if trail.field(0) == "name" && trail.kind(1).ends_with("_definition") {
         let definition = trail.node(1);
         profile.is_registered = Decorators::of(file, definition).registers();
+        profile.bases = acting_bases(file, definition);
         profile.collects_keywords = collects_keywords(file, definition);
         profile.spreads_keywords =
             definition.kind() == "class_definition" && constructs_by_spreading(file, definition);
@@ -60,7 +63,7 @@ fn top_level(file: &Parsed, trail: &Trail) -> Profile {
         sort,
         convention: conventions::of_top_level(file.path, name, sort),
         spellings: conventions::spellings_of_class(file, trail),
-        is_implicit: is_special(name),
+        is_implicit: sort == Sort::Function && is_special(name),
         ..Profile::default()
     }
 }
@@ -76,11 +79,21 @@ fn local(file: &Parsed, trail: &Trail, scope: Node) -> Profile {
     {
         profile.sort = Sort::Parameter;
         profile.function = Some(file.start_of(function));
+        profile.index = index_among(file, trail.node(list), trail.node(list - 1));
         profile.is_registered = Decorators::of(file, scope).registers();
         profile.convention =
             profile.convention.or_else(|| conventions::of_parameter(file, scope, trail.node(0)));
     }
     profile
+}
+
+fn index_among(file: &Parsed, list: Node, parameter: Node) -> Option<usize> {
+    let mut cursor = list.walk();
+    let earlier = list.named_children(&mut cursor).take_while(|other| *other != parameter);
+    let earlier: Vec<_> = earlier.filter(|it| !it.is_extra()).map(|it| file.text_of(it)).collect();
+    let takes_an_argument = |text: &&&str| !matches!(text.split(':').next(), Some("self" | "cls" | "/"));
+    let is_keyword_only = earlier.iter().any(|text| text.starts_with('*'));
+    (!is_keyword_only).then(|| earlier.iter().filter(takes_an_argument).count())
 }
 
 /// `up` leads to the class.
@@ -101,6 +114,9 @@ fn member(file: &Parsed, trail: &Trail, up: usize) -> Profile {
     Profile {
         sort,
         spellings,
+        is_private: is_mangled(name),
+        is_protected: name.starts_with('_') && !name.ends_with('_'),
+        is_keyword: trail.field(0) == "left" && is_record(file, class),
         is_hook: conventions::is_hook(name),
         convention: conventions::of_member(file.path, name, class_name),
         is_implicit: is_special(name)
@@ -111,7 +127,7 @@ fn member(file: &Parsed, trail: &Trail, up: usize) -> Profile {
 }
 
 /// The last name of each base, as `B` in `a.B[c]`.
-fn bases(class: Node) -> Vec<Node> {
+pub fn bases(class: Node) -> Vec<Node> {
     let Some(list) = class.child_by_field_name("superclasses") else { return Vec::new() };
     let named = list
         .named_children(&mut list.walk())
@@ -122,6 +138,15 @@ fn bases(class: Node) -> Vec<Node> {
         .map(|base| base.child_by_field_name("value").unwrap_or(base))
         .map(|base| base.child_by_field_name("attribute").unwrap_or(base))
         .collect()
+}
+
+fn acting_bases(file: &Parsed, class: Node) -> Vec<Position> {
+    let acts = |base: &Node| !is_marker(file.text_of(*base));
+    bases(class).into_iter().filter(acts).map(|base| file.start_of(base)).collect()
+}
+
+pub fn is_marker(base: &str) -> bool {
+    MARKERS.split_whitespace().any(|marker| marker == base)
 }
 
 fn base_names<'a>(file: &Parsed<'a>, class: Node) -> Vec<&'a str> {
@@ -157,11 +182,9 @@ fn owner(file: &Parsed, class: Node) -> Owner {
     let kind = match () {
         () if has_base(&["Protocol", "TypedDict"]) => OwnerKind::Structural,
         () if has_base(&["type", "ABCMeta", "EnumMeta", "EnumType"]) => OwnerKind::Metaclass,
-        () if is_record(file, class) => OwnerKind::Record,
         () => OwnerKind::Nominal,
     };
-    let mut bases = bases(class);
-    bases.retain(|base| !MARKERS.contains(&file.text_of(*base)));
+    let bases = acting_bases(file, class);
     // A field that a call declares, such as `Column(…)`, is collected by a metaclass or a base.
     let declares_fields = || {
         let values =
@@ -186,7 +209,7 @@ fn owner(file: &Parsed, class: Node) -> Owner {
             .collect(),
         members: members.into_iter().map(Into::into).collect(),
         is_open: !bases.is_empty(),
-        bases: bases.into_iter().map(|base| file.start_of(base)).collect(),
+        bases,
         is_data,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use protocol::Position;
 use protocol::inspect::Role;
 use protocol::ledger::{Collector, Form, Mention, Receiver, Site};
 use tree_sitter::Node;
@@ -59,7 +60,16 @@ pub fn examine(file: &Parsed, sites: &mut [(usize, Site)]) {
             let content = [string.child(0), string.child(string.child_count().saturating_sub(1))];
             let [Some(opening), Some(closing)] = content else { continue };
             let content = opening.end_byte()..closing.start_byte();
-            if content.start <= word.start && word.end <= content.end && site.role != Role::Name {
+            if site.role == Role::Name {
+                // A type in quotes, or an entry of `__all__`.
+                site.variable =
+                    bindings.entry(name).or_insert_with(|| Bindings::of(file, name)).seen_from(&trail);
+                let statement =
+                    trail.find(|up| trail.kind(up) == "expression_statement").map(|up| trail.node(up));
+                if file.text_of(statement).starts_with("__all__") {
+                    site.form = Form::Listed { starred: starred_modules(file) };
+                }
+            } else if content.start <= word.start && word.end <= content.end {
                 let around = Around::new(
                     &file.text[content.clone()],
                     word.start - content.start..word.end - content.start,
@@ -68,6 +78,20 @@ pub fn examine(file: &Parsed, sites: &mut [(usize, Site)]) {
             }
         }
     }
+}
+
+/// The last name of each module that the file takes with `import *`.
+fn starred_modules(file: &Parsed) -> Vec<Position> {
+    let trails =
+        file.text.match_indices('*').filter(|(at, _)| file.text[..*at].trim_end().ends_with("import"));
+    let trails = trails.map(|(at, _)| file.trail(at)).filter(|trail| trail.kind(0) == "wildcard_import");
+    trails.map(|trail| last_name(file, trail.child(1, "module_name")).unwrap_or_default()).collect()
+}
+
+/// Where the `b` of `a.b` starts.
+fn last_name(file: &Parsed, node: Option<Node>) -> Option<Position> {
+    let name = Some(last_word(file.text_of(node))).filter(|name| !name.is_empty())?;
+    Some(file.position(node?.end_byte() - name.len()))
 }
 
 /// The class around a match, if `receiver` is a method's own object.
@@ -104,9 +128,8 @@ fn name_form(file: &Parsed, trail: &Trail) -> Form {
     };
     match (trail.kind(up + 1), trail.field(up)) {
         ("call", "function") => {
-            let spreads =
-                trail.child(up + 1, "arguments").is_some_and(|list| has_child(list, "dictionary_splat"));
-            Form::Called { spreads }
+            let list = trail.child(up + 1, "arguments").filter(|list| has_child(*list, "dictionary_splat"));
+            Form::Called { spreads_after: list.map(|list| positional_arguments(file, list)) }
         }
         ("attribute", "object")
         | ("function_definition" | "class_definition", "name")
@@ -115,6 +138,15 @@ fn name_form(file: &Parsed, trail: &Trail) -> Form {
         _ if trail.find(|up| trail.kind(up) == "type").is_some() || is_tested() => Form::Plain,
         _ => Form::Value,
     }
+}
+
+/// How many parameters a call surely fills by position. An explicit `self` is left out, as in a parameter's index.
+fn positional_arguments(file: &Parsed, list: Node) -> usize {
+    let is_positional =
+        |argument: &Node| !matches!(argument.kind(), "keyword_argument" | "list_splat" | "dictionary_splat");
+    let mut cursor = list.walk();
+    let arguments = list.named_children(&mut cursor).filter(|argument| !argument.is_extra());
+    arguments.take_while(is_positional).filter(|it| !matches!(file.text_of(*it), "self" | "cls")).count()
 }
 
 /// The name by which callers reach the function of a parameter, unless no keyword can set that parameter.
@@ -141,9 +173,7 @@ fn keyword(file: &Parsed, callee: Option<Node>) -> Form {
         () if ATTRIBUTE_COLLECTORS.contains(&name) => Some(Collector::Attributes),
         () => None,
     };
-    let callee =
-        callee.filter(|_| !name.is_empty()).map(|callee| file.position(callee.end_byte() - name.len()));
-    Form::Keyword { callee, collector }
+    Form::Keyword { callee: last_name(file, callee), collector }
 }
 
 pub fn heir(trail: &Trail) -> Option<(usize, usize)> {
@@ -159,7 +189,9 @@ fn in_string(file: &Parsed, trail: &Trail, up: usize, around: Around, site: &mut
     let callee = if is_argument { last_word(file.text_of(trail.child(up + 2, "function"))) } else { "" };
     let mention = around.in_string();
     if site.role == Role::Member && mention == Mention::Exact {
-        site.receiver = own_class(file, trail, trail.node(up + 1).named_child(0));
+        let object = trail.node(up + 1).named_child(0);
+        let named = || last_name(file, object.filter(|it| matches!(it.kind(), "identifier" | "attribute")));
+        site.receiver = own_class(file, trail, object).or_else(|| named().map(Receiver::Named));
     }
     let assignment = (up + 1..up + 3).find(|&up| trail.kind(up) == "assignment");
     if assignment.is_some_and(|up| file.text_of(trail.child(up, "left")) == "__slots__") {

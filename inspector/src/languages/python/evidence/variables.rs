@@ -64,7 +64,15 @@ impl Bindings {
 
     /// `None` where the name is no variable, nothing in the file binds it, or only running the code tells.
     pub fn variable(&self, trail: &Trail) -> Option<Variable> {
-        let occurrence = occurrence(trail)?;
+        self.resolve(trail, occurrence(trail)?)
+    }
+
+    /// For a name in a string.
+    pub fn seen_from(&self, trail: &Trail) -> Option<Variable> {
+        self.resolve(trail, Occurrence::Read)
+    }
+
+    fn resolve(&self, trail: &Trail, occurrence: Occurrence) -> Option<Variable> {
         let variable = |scope| {
             let is_starred = scope == MODULE && self.has_star_import;
             self.bound

@@ -5,8 +5,11 @@ mod profile;
 mod receiver;
 mod site;
 
+use std::path::{Path, PathBuf};
+
 use protocol::ledger::ObjectToName;
 
+use crate::languages::has_extension;
 use crate::ledger::computed::{Lookup, Reflection};
 use crate::ledger::prose::{Around, is_word};
 use crate::ledger::{Evidence, Match};
@@ -17,11 +20,23 @@ pub static EVIDENCE: Evidence = Evidence {
     describe: profile::describe,
     object,
     heir: site::heir,
+    module,
     reflection: Reflection { signs: &["["], looks_up },
     interpreters: &["node", "deno", "bun", "tsx"],
     line_comment: "//",
     lookup_separator: None,
 };
+
+/// A bundler prefers `a.ios.ts` to `a.ts`, a test runner `__mocks__/a.ts`, and a compiler `a.d.ts`.
+fn module(file: &Path) -> PathBuf {
+    const VARIANTS: [&str; 9] =
+        ["d", "ios", "android", "native", "web", "browser", "node", "windows", "macos"];
+    let mut stem: PathBuf = file.with_extension("").iter().filter(|part| *part != "__mocks__").collect();
+    while has_extension(&stem, &VARIANTS) {
+        stem.set_extension("");
+    }
+    stem.parent().filter(|_| stem.ends_with("index")).unwrap_or(&stem).to_path_buf()
+}
 
 /// A fragment is looked up if it is an index, or is assigned to a variable that soon is one.
 fn looks_up(fragment: Around) -> Option<Lookup> {

@@ -1,5 +1,6 @@
 //! What a TypeScript declaration is, and how far it can be seen.
 
+use protocol::Position;
 use protocol::inspect::Role;
 use protocol::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
 use tree_sitter::Node;
@@ -54,6 +55,7 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
         sort: if is_method { Sort::Method } else { Sort::Key },
         visibility: if name.starts_with('#') { Visibility::File } else { Visibility::Everywhere },
         owner: Some(Owner { is_data: owner.is_data || (is_decorated && !is_method), ..owner }),
+        is_private: file.text[trail.node(at + 1).start_byte()..trail.range().start].contains("private "),
         is_registered: is_decorated,
         is_implicit: is_implicit(name),
         is_hook: conventions::is_hook(name),
@@ -101,6 +103,7 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
         convention: conventions::of_export(file.path, name)
             .filter(|_| visibility == Visibility::Everywhere && !is_default),
         visibility,
+        bases: base(file, trail.node(1)),
         is_registered: has_child(trail.node(1), "decorator") || has_child(trail.node(2), "decorator"),
         ..Profile::default()
     }
@@ -191,12 +194,19 @@ fn of_class(file: &Parsed, class: Node) -> Owner {
     owner.members.extend(assigned.map(|rest| rest[SPELLING.widen(rest, 0..0)].to_owned()));
     owner.members.sort_unstable();
     owner.members.dedup();
-    let heritage = class.named_children(&mut class.walk()).find(|child| child.kind() == "class_heritage");
-    let base = heritage.and_then(|heritage| heritage.named_child(0)?.child_by_field_name("value"));
-    owner.bases.extend(base.map(|base| file.start_of(base.child_by_field_name("property").unwrap_or(base))));
-    owner.is_open = base.is_some();
+    owner.bases = base(file, class);
+    owner.is_open = !owner.bases.is_empty();
     owner.is_data = FIELD_REFLECTION.iter().any(|sign| file.text_of(body).contains(sign));
     owner
+}
+
+fn base(file: &Parsed, class: Node) -> Vec<Position> {
+    let heritage = class.named_children(&mut class.walk()).find(|child| child.kind() == "class_heritage");
+    let base = heritage.and_then(|heritage| heritage.named_child(0)?.child_by_field_name("value"));
+    // These look for no member but those that they declare.
+    let base =
+        base.filter(|base| !["Error", "TypeError", "Map", "Set", "Array"].contains(&file.text_of(*base)));
+    Vec::from_iter(base.map(|base| file.start_of(base.child_by_field_name("property").unwrap_or(base))))
 }
 
 fn constructor(file: &Parsed, class: Node) -> Owner {

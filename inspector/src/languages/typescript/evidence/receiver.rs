@@ -26,6 +26,7 @@ pub fn of(file: &Parsed, trail: &Trail) -> Option<Receiver> {
     let object = trail.child(1, "object").filter(|_| trail.field(0) == "property")?;
     let maker = match object.kind() {
         "identifier" => variable_maker(file, trail, file.text_of(object)),
+        "member_expression" => field_maker(file, object),
         _ => maker(object),
     };
     Some(Receiver::Made(file.start_of(maker?)))
@@ -113,6 +114,21 @@ fn maker(value: Node) -> Option<Node> {
     Some(callee.child_by_field_name("property").unwrap_or(callee))
 }
 
+/// What makes every value that the file gives to a field such as `this.a`, if one thing does.
+fn field_maker<'t>(file: &'t Parsed, field: Node) -> Option<Node<'t>> {
+    let name = field.child_by_field_name("property").filter(|_| file.text_of(field).starts_with("this."))?;
+    let is_direct = field.child_by_field_name("object")?.kind() == "this";
+    let word = Word::new(file.text_of(name), SPELLING);
+    let values = assigned_values(file, file.tree.root_node(), &word).filter(|_| is_direct)?;
+    one_maker(file, values)
+}
+
+fn one_maker<'t>(file: &Parsed, values: impl IntoIterator<Item = Node<'t>>) -> Option<Node<'t>> {
+    let mut makers = values.into_iter().filter(|value| value.kind() != "null").map(maker);
+    let one = makers.next()??;
+    makers.all(|other| file.text_of(other) == file.text_of(one)).then_some(one)
+}
+
 /// What makes every value of a variable, if one thing does.
 fn variable_maker<'t>(file: &'t Parsed, trail: &Trail<'t>, name: &str) -> Option<Node<'t>> {
     let word = Word::new(name, SPELLING);
@@ -141,9 +157,7 @@ fn variable_maker<'t>(file: &'t Parsed, trail: &Trail<'t>, name: &str) -> Option
                     let is_constant = file.text_of(statement.child(0)) == "const";
                     let first = declarator.child_by_field_name("value");
                     let later = if is_constant { Vec::new() } else { assigned_values(file, block, &word)? };
-                    let mut makers = first.into_iter().chain(later).map(maker);
-                    let one = makers.next()?.filter(|_| declared == name)?;
-                    return makers.all(|other| file.text_of(other) == file.text_of(one)).then_some(one);
+                    return one_maker(file, first.into_iter().chain(later)).filter(|_| declared == name);
                 }
             }
         }
@@ -156,7 +170,10 @@ fn assigned_values<'t>(file: &'t Parsed, block: Node, variable: &Word) -> Option
     let may_assign = |end: usize| text[end..].trim_start().starts_with('=');
     let trails = variable.matches(text).filter(|found| may_assign(found.end));
     let trails = trails.map(|found| file.trail(block.start_byte() + found.start));
-    let assignments =
-        trails.filter(|trail| trail.kind(1) == "assignment_expression" && trail.field(0) == "left");
-    Some(assignments.filter_map(|trail| trail.child(1, "right")).collect())
+    let value = |trail: Trail<'t>| {
+        let up = usize::from(trail.field(0) == "property");
+        let is_assigned = trail.kind(up + 1) == "assignment_expression" && trail.field(up) == "left";
+        trail.child(up + 1, "right").filter(|_| is_assigned)
+    };
+    Some(trails.filter_map(value).collect())
 }

@@ -68,7 +68,7 @@ fn name_form(file: &Parsed, trail: &Trail, role: Role) -> Form {
     match (trail.kind(up + 1), trail.field(up)) {
         _ if is_shorthand => Form::Shorthand,
         ("call_expression", "function") | ("new_expression", "constructor") => {
-            Form::Called { spreads: false }
+            Form::Called { spreads_after: None }
         }
         ("assignment_expression", "left") | ("member_expression", "object") => Form::Plain,
         _ if matches!(role, Role::Name | Role::Member) => Form::Value,
@@ -92,7 +92,10 @@ fn mocked(file: &Parsed, trail: &Trail) -> Option<Option<PathBuf>> {
         return None;
     }
     let path = trail.node(argument + 1).named_child(0).filter(|path| path.kind() == "string");
-    Some(path.and_then(|path| resolve::relative_stem(file.path, &file.text[name_range(path)])))
+    Some(
+        path.and_then(|path| resolve::relative_stem(file.path, &file.text[name_range(path)]))
+            .map(|stem| super::module(&stem.with_added_extension("ts"))),
+    )
 }
 
 pub fn heir(trail: &Trail) -> Option<(usize, usize)> {
@@ -143,7 +146,10 @@ fn is_label(file: &Parsed, trail: &Trail) -> bool {
         "switch_case" => !file.text_of(trail.child(4, "value")).contains("constructor.name"),
         "jsx_attribute" | "expression_statement" | "enum_assignment" => true,
         "assignment_expression" => names_itself(trail.child(2, "left")),
-        "public_field_definition" => file.text_of(trail.child(2, "name")) == "name",
+        "public_field_definition" => {
+            let field = trail.child(2, "name");
+            file.text_of(field) == "name" || names_itself(field)
+        }
         "arguments" => {
             let callee = callee(file, trail, 1);
             callee.ends_with("Error") || LABEL_TAKERS.split_whitespace().any(|it| it == callee)

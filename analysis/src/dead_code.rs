@@ -1,26 +1,26 @@
-//! Symbols with no use. One resolved use clears a symbol; only those without get an audit.
-
-mod context;
+//! Symbols with no use. One resolved use clears a symbol; only those without get a ledger.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use protocol::inspect::{Declaration, Role, Scope};
+use protocol::ledger::Form;
 use protocol::usage::{FindReach, ListSuspects, Reach, Suspect};
 use protocol::{Code, Position, Result};
 use serde::Serialize;
 
 use crate::context::out_of_time;
+use crate::ledger::{Doubt, Exposure, ledger};
 use crate::spot::by_file;
-use crate::{Context, Spot, Symbol, Target, audit};
+use crate::{Context, Spot, Symbol, Target};
 
 const WITNESSES_PER_BATCH: usize = 2000;
-const AUDITS_PER_BATCH: usize = 50;
+const SYMBOLS_PER_REPORT: usize = 50;
 
 /// Why a symbol with no use may still be needed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Doubt {
+pub enum Reservation {
     Export,
     EntryPoint,
     Override,
@@ -30,10 +30,45 @@ pub enum Doubt {
     Unresolved,
 }
 
+impl Reservation {
+    fn for_doubt(doubt: Doubt) -> Self {
+        match doubt {
+            Doubt::Unresolved | Doubt::Copied | Doubt::Built | Doubt::ModuleEscapes | Doubt::OutOfTime => {
+                Self::Unresolved
+            }
+            Doubt::Override | Doubt::SharedUse | Doubt::SameShape | Doubt::Rebound | Doubt::TwinModule => {
+                Self::Override
+            }
+            Doubt::Mocked
+            | Doubt::Keyword
+            | Doubt::InString
+            | Doubt::InTemplate
+            | Doubt::InSetting
+            | Doubt::InScript
+            | Doubt::InExample
+            | Doubt::Respelled
+            | Doubt::Computed => Self::Dynamic,
+        }
+    }
+
+    fn for_exposure(exposure: &Exposure) -> Self {
+        match exposure {
+            Exposure::Exported | Exposure::Published => Self::Export,
+            Exposure::EntryPoint | Exposure::Convention(_) | Exposure::Implicit => Self::EntryPoint,
+            Exposure::Inherited | Exposure::Dependency(_) | Exposure::OnlyOthers => Self::Override,
+            Exposure::Effects => Self::SideEffect,
+            Exposure::Reflected => Self::Dynamic,
+            Exposure::Generated => Self::Generated,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Hash)]
 pub struct Unused {
     pub symbol: Symbol,
-    pub doubt: Option<Doubt>,
+    /// It is certainly dead only without one.
+    pub reservation: Option<Reservation>,
+    pub doubts: BTreeSet<Doubt>,
 }
 
 /// The declarations of one symbol: its overloads, or a getter and its setter.
@@ -60,7 +95,7 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
         }
     }
     cx.note().count_done(examined, total, "symbols");
-    unused.sort_by(|a, b| (a.doubt, &a.symbol.spot).cmp(&(b.doubt, &b.symbol.spot)));
+    unused.sort_by(|a, b| (a.reservation, &a.symbol.spot).cmp(&(b.reservation, &b.symbol.spot)));
     Ok((unused, examined))
 }
 
@@ -89,19 +124,12 @@ async fn sift(
     let cleared = clear_by_witnesses(cx, &scope.language, &mut symbols).await;
     *examined += before - symbols.len();
     cleared?;
-    // A batch counts only once all its checks are done, since time may run out in any of them.
-    for (done, batch) in symbols.chunks(AUDITS_PER_BATCH).enumerate() {
-        cx.progress(format!("audited {} of {} symbols", done * AUDITS_PER_BATCH, symbols.len()));
-        let mut found = Vec::new();
-        for parts in batch {
-            found.extend(examine(cx, &scope.language, parts).await?);
+    for (done, parts) in symbols.iter().enumerate() {
+        if done % SYMBOLS_PER_REPORT == 0 {
+            cx.progress(format!("examined {done} of {} symbols", symbols.len()));
         }
-        context::add_doubts(cx, scope, &mut found).await?;
-        if cx.is_late() {
-            return Err(out_of_time());
-        }
-        unused.append(&mut found);
-        *examined += batch.len();
+        unused.extend(examine(cx, &scope.language, parts).await?);
+        *examined += 1;
     }
     Ok(())
 }
@@ -144,38 +172,33 @@ fn holds(parts: &Parts, spot: &Spot) -> bool {
 async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<Unused>> {
     let first = &parts[0].0.declaration;
     let target = Target { language: language.into(), spot: first.into(), name: Some(first.name.clone()) };
-    let (audit, has_gaps) = match cx.collect(async |cx| audit(cx, &target).await).await.split(cx) {
+    let (ledger, has_gaps) = match cx.collect(async |cx| ledger(cx, &target).await).await.split(cx) {
         (Err(error), _) if error.code == Code::SymbolNotFound => return Ok(None),
         (Ok(_), _) if cx.is_late() => return Err(out_of_time()),
-        (audit, gaps) => (audit?, !gaps.is_empty()),
+        (ledger, gaps) => (ledger?, !gaps.is_empty()),
     };
-    let others: Vec<_> =
-        audit.verified.difference(&audit.listed).filter(|spot| !holds(parts, spot)).cloned().collect();
-    let roles: Vec<_> = cx.classify(&others).await?.into_iter().map(|syntax| syntax.role).collect();
-    if roles.iter().any(|role| !matches!(role, Role::Import | Role::Declaration)) {
-        return Ok(None);
+    let mut reservations = BTreeSet::from_iter(has_gaps.then_some(Reservation::Unresolved));
+    let elsewhere: Vec<_> = ledger.uses().into_iter().filter(|spot| !holds(parts, spot)).collect();
+    for site in cx.sites(&elsewhere).await? {
+        reservations.insert(match (site.role, site.form) {
+            (Role::Import, _) | (_, Form::Listed { .. }) => Reservation::Export,
+            (Role::Declaration, _) => Reservation::Override,
+            _ => return Ok(None),
+        });
     }
-    let by_reach = parts.iter().find_map(|(_, reach)| match reach {
-        Reach::Private => None,
-        Reach::Exported | Reach::Published => Some(Doubt::Export),
-        Reach::EntryPoint => Some(Doubt::EntryPoint),
-        Reach::Override => Some(Doubt::Override),
-        Reach::Effects => Some(Doubt::SideEffect),
-        Reach::Dynamic => Some(Doubt::Dynamic),
-    });
-    let doubt = match () {
-        () if has_gaps => Some(Doubt::Unresolved),
-        () if by_reach.is_some() => by_reach,
-        () if roles.contains(&Role::Import) || !audit.listed.is_empty() => Some(Doubt::Export),
-        // A mixin overrides a member of a class that it does not name.
-        () if !roles.is_empty() || (first.member && audit.tally.other_symbols > 0) => Some(Doubt::Override),
-        () if is_scattered(cx, parts).await? => Some(Doubt::Override),
-        () => None,
-    };
+    reservations.extend(ledger.exposure().iter().map(Reservation::for_exposure));
+    reservations.extend(ledger.doubts().into_iter().map(Reservation::for_doubt));
+    // The ledger knows the first part, and an overload's may be of another kind.
+    let is_reached = parts.iter().any(|(_, reach)| *reach != Reach::Private);
+    if reservations.is_empty() && (is_reached || is_scattered(cx, parts).await?) {
+        reservations.insert(Reservation::Override);
+    }
+    // A match that may be a use says more than how the symbol is exposed.
+    let reservation = reservations.take(&Reservation::Unresolved).or(reservations.first().copied());
     let mut symbol = Symbol::from(first.clone());
     symbol.extent.end =
         parts.iter().map(|(part, _)| part.declaration.extent.end).max().unwrap_or(symbol.extent.end);
-    Ok(Some(Unused { symbol, doubt }))
+    Ok(Some(Unused { symbol, reservation, doubts: ledger.doubts() }))
 }
 
 /// Deleting from the first part to the last is safe only if nothing else lies between them.

@@ -1,0 +1,124 @@
+//! A member's relatives, by a server's type hierarchy. A call of one may run another.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use lsp_types::TypeHierarchyItem;
+use protocol::Result;
+use protocol::inspect::{Declaration, FindDeclarations};
+use protocol::ledger::FindMixers;
+use serde_json::json;
+
+use super::Member;
+use crate::Spot;
+use crate::server::{Server, at, span};
+
+/// Each class with its direct bases.
+type Bases = BTreeMap<Spot, Vec<Spot>>;
+
+/// The members called `name` in the classes that share an instance with the member's class, or with that of
+/// one of its overrides. `root_class` is the base of every class.
+pub async fn relatives(
+    server: &Server<'_>,
+    member: Member<'_>,
+    name: &str,
+    root_class: &str,
+) -> Result<BTreeSet<Spot>> {
+    let namesakes = members(server, member, member.name).await?;
+    let own = namesakes.iter().filter(|(_, declared)| member.declarations.contains(&Spot::from(declared)));
+    let mut family: BTreeMap<_, _> = own.map(|(class, declared)| (class.clone(), declared)).collect();
+    if family.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let wanted = if name == member.name { namesakes.clone() } else { members(server, member, name).await? };
+    let mut bases = Bases::new();
+    let mut classes: BTreeSet<_> = namesakes.iter().chain(&wanted).map(|(class, _)| class.clone()).collect();
+    let (mut searched, mut related) = (BTreeSet::new(), BTreeSet::new());
+    loop {
+        // A class with several bases joins them, though none of them knows the others.
+        for class in family.values().filter_map(|declared| declared.containers.last()) {
+            if searched.insert(class) {
+                let request = FindMixers { scope: member.scope.clone(), class: class.clone() };
+                let mixers = server.cx.search(member.scope, request).await?;
+                classes.extend(mixers.into_iter().map(|(file, position)| Spot::new(file, position)));
+            }
+        }
+        add_bases(server, &mut bases, &classes, root_class).await?;
+        for lineage in classes.iter().map(|class| lineage(&bases, class)) {
+            if lineage.iter().any(|class| family.contains_key(class)) {
+                related.extend(lineage.into_iter().cloned());
+            }
+        }
+        let size = family.len();
+        family.extend(
+            namesakes
+                .iter()
+                .filter(|(class, _)| related.contains(class))
+                .map(|(class, it)| (class.clone(), it)),
+        );
+        if family.len() == size {
+            break;
+        }
+    }
+    let own = wanted.iter().filter(|(class, _)| related.contains(class));
+    let mut found: BTreeSet<_> = own.map(|(_, declared)| Spot::from(declared)).collect();
+    for class in related.iter().filter(|class| !server.cx.is_own(&server.language, &class.file)) {
+        let declared = server.cx.declarations_of(server, &class.file).await?;
+        let Some(outer) = declared.iter().find(|declaration| declaration.position == class.position) else {
+            continue;
+        };
+        let is_namesake =
+            |member: &&Declaration| member.name == name && member.containers.last() == Some(&outer.name);
+        found.extend(declared.iter().filter(is_namesake).map(|member| class.moved_to(member.position)));
+    }
+    Ok(&found - member.declarations)
+}
+
+/// The members of a name, each with its class.
+async fn members(server: &Server<'_>, of: Member<'_>, name: &str) -> Result<Vec<(Spot, Declaration)>> {
+    let request = FindDeclarations { scope: of.scope.clone(), name: name.into(), substring: false };
+    let with_class = |member: Declaration| {
+        Some((Spot::from(&member).moved_to(member.owner.filter(|_| member.member)?), member))
+    };
+    Ok(server.cx.search(of.scope, request).await?.into_iter().filter_map(with_class).collect())
+}
+
+async fn add_bases(
+    server: &Server<'_>,
+    bases: &mut Bases,
+    classes: &BTreeSet<Spot>,
+    root_class: &str,
+) -> Result<()> {
+    type Items = Option<Vec<TypeHierarchyItem>>;
+    let placed = |items: Items| {
+        let items = items.into_iter().flatten().filter(|item| item.name != root_class);
+        items
+            .filter_map(|item| Some((span(&item.uri, item.selection_range)?.start, item)))
+            .collect::<Vec<_>>()
+    };
+    let calls: Vec<_> = classes.iter().filter(|class| !bases.contains_key(class)).map(at).collect();
+    if calls.is_empty() {
+        return Ok(());
+    }
+    let prepared = server.batch::<Items>("textDocument/prepareTypeHierarchy", calls, Vec::new()).await?;
+    let mut pending: BTreeMap<_, _> = prepared.results.into_iter().flatten().flat_map(placed).collect();
+    while !pending.is_empty() {
+        let calls = pending.iter().map(|(class, item)| (&*class.file, json!({"item": item}))).collect();
+        let answers = server.batch::<Items>("typeHierarchy/supertypes", calls, Vec::new()).await?;
+        for (class, answer) in std::mem::take(&mut pending).into_keys().zip(answers.results) {
+            let direct = placed(answer?);
+            bases.insert(class, direct.iter().map(|(base, _)| base.clone()).collect());
+            pending.extend(direct);
+        }
+        pending.retain(|class, _| !bases.contains_key(class));
+    }
+    Ok(())
+}
+
+/// A class and all its ancestors.
+fn lineage<'a>(bases: &'a Bases, class: &'a Spot) -> BTreeSet<&'a Spot> {
+    let (mut found, mut pending) = (BTreeSet::from([class]), vec![class]);
+    while let Some(class) = pending.pop() {
+        pending.extend(bases.get(class).into_iter().flatten().filter(|base| found.insert(*base)));
+    }
+    found
+}

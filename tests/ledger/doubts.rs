@@ -1,0 +1,158 @@
+//! Matches that nothing proves either way stay open, each with its reason.
+
+use testkit::*;
+
+use crate::{first, renaming};
+
+/// The symbol is the first `name` in the fixture's first file. `open` holds `file:line reason`.
+#[track_caller]
+fn check(name: &str, fixture: &str, open: &[&str]) {
+    let sandbox = sandbox!(fixture);
+    let file = fixture.split_whitespace().nth(1).unwrap();
+    let (mut host, place) = (sandbox.serve(&[]), first(&sandbox, file, name));
+    let row = |row: &Value| format!("{}:{} {}", row["file"], row["line"], row["reason"]).replace('"', "");
+    let references = host.call("lsp_references", place.clone());
+    let rename = host.call("refactor_rename", renaming(place, "other"));
+    for (result, list) in [(references, "unresolved"), (rename, "left")] {
+        let listed = result[list].as_array().unwrap_or_else(|| panic!("{result:#}")).iter().map(row);
+        let listed = listed.filter(|row| !row.ends_with("comment or string"));
+        assert_eq!(Vec::from_iter(listed), open, "{result:#}");
+        assert_eq!(result["complete"], open.is_empty(), "{result:#}");
+    }
+}
+
+#[test]
+fn templates_settings_and_scripts_are_searched() {
+    check(
+        "ring_up",
+        r#"
+        --- shop/till.py
+        def ring_up(): ...
+        --- Dockerfile
+        CMD gunicorn shop.till:ring_up
+        --- bin/nightly
+        #!/usr/bin/env python3
+        from shop.till import ring_up
+        --- pyproject.toml
+        [project.scripts]
+        till = "shop.till:ring_up"
+        other = "warehouse.stock:ring_up"
+        --- templates/till.html
+        <p>We ring_up here.</p>
+        <p>{{ ring_up() }}</p>
+        "#,
+        &[
+            "Dockerfile:1 in-setting",
+            "bin/nightly:2 in-script",
+            "pyproject.toml:2 in-setting",
+            "templates/till.html:2 in-template",
+        ],
+    );
+}
+
+#[test]
+fn prose_leaves_an_answer_complete() {
+    check(
+        "ring_up",
+        r#"
+        --- till.py
+        def ring_up():
+            """Call ring_up() once."""
+            # ring_up is slow
+            raise ValueError("cannot ring_up twice")
+        --- README.md
+        Use `till.ring_up`.
+        --- templates/till.html
+        {# ring_up #}<script>alert("ring_up has failed")</script>
+        --- settings.yml
+        # till:ring_up
+        title: how to ring_up a sale
+        "#,
+        &[],
+    );
+}
+
+#[test]
+fn a_derived_spelling_is_open() {
+    check(
+        "__pin",
+        "--- a.py\nclass Card:\n    __pin = 1\n--- b.py\ndef peek(c): return c._Card__pin",
+        &["b.py:1 respelled"],
+    );
+    check(
+        "is_open",
+        "--- a.py\nclass Shop:\n    is_open = True\n--- b.py\ndict(shop__is_open=True)",
+        &["b.py:1 respelled"],
+    );
+}
+
+#[test]
+fn a_computed_name_is_open_only_where_the_name_fits() {
+    let python = "
+        --- a.py
+        class Reader:
+            def parse_list(self): ...
+            def reset(self): ...
+            def parse(self, kind): return getattr(self, 'parse_' + kind)()
+        ";
+    check("parse_list", python, &["a.py:4 computed"]);
+    check("reset", python, &[]);
+    let script = "--- a.js\nexport class Bus {\n  onStop() {}\n  emit(event) { this[`on${event}`](); }\n}";
+    check("onStop", script, &["a.js:3 computed"]);
+}
+
+#[test]
+fn members_that_meet_by_shape_are_open() {
+    check(
+        "area",
+        "
+        --- a.py
+        class Square:
+            def area(self): return 1
+        class Field:
+            def area(self): return 2
+        --- b.py
+        from typing import Protocol
+        class Flat(Protocol):
+            def area(self) -> int: ...
+        ",
+        &["b.py:3 same-shape"],
+    );
+    check(
+        "retries",
+        "
+        --- a.ts
+        export interface Options { url: string; retries?: number }
+        export function load(options: Options) { return options.retries; }
+        --- b.ts
+        import { load } from './a';
+        const given = { url: '', retries: 3 };
+        const unrelated = { retries: 0, name: '' };
+        load(given);
+        ",
+        &["b.ts:2 same-shape"],
+    );
+}
+
+#[test]
+fn a_string_that_is_just_the_name_is_open_unless_it_is_only_shown() {
+    let python = "--- a.py\nclass Job:\n    def retry(self): ...\nSTEPS = ['retry']\nprint('retry')";
+    check("retry", python, &["a.py:3 in-string"]);
+    check("Bag", "--- a.ts\nexport class Bag { [Symbol.toStringTag] = 'Bag'; }", &[]);
+}
+
+#[test]
+fn a_parameter_is_sought_only_where_it_can_be_set() {
+    let fixture = "
+        --- a.py
+        def size(length, unit='m'): return length, unit
+        def wrap(**options): return size(1, **options)
+        --- b.py
+        from a import wrap
+        def other(path): return path.length, 'length', dict(length=1)
+        wrap(unit='cm')
+        ";
+    check("length", fixture, &[]);
+    check("unit", fixture, &["b.py:3 keyword"]);
+    check("length", "--- a.js\nexport const f = (length, path) => path.length + length + 'length';", &[]);
+}
