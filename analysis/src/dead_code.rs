@@ -47,7 +47,8 @@ impl Reservation {
             | Doubt::InScript
             | Doubt::InExample
             | Doubt::Respelled
-            | Doubt::Computed => Self::Dynamic,
+            | Doubt::Computed
+            | Doubt::AsData => Self::Dynamic,
         }
     }
 

@@ -14,7 +14,7 @@ use protocol::inspect::{
     IndexStamp, IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked,
     TrackedFiles,
 };
-use protocol::ledger::{Describe, Examine, FindMentions, FindMixers, ObjectToName};
+use protocol::ledger::{Describe, Examine, FindMentions, FindMixers, FindModuleValues, ObjectToName};
 use protocol::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
 use protocol::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
@@ -148,6 +148,9 @@ impl Handlers {
             Describe::NAME => answer(params, |r: Describe| Ok(ledger::describe(workspace, &r))),
             FindMentions::NAME => answer(params, |r: FindMentions| ledger::mentions::find(workspace, &r)),
             FindMixers::NAME => answer(params, |r: FindMixers| ledger::mixers(workspace, &r)),
+            FindModuleValues::NAME => {
+                answer(params, |r: FindModuleValues| ledger::module_values(workspace, &r))
+            }
             ObjectToName::NAME => answer(params, |r: ObjectToName| Ok(ledger::object_to_name(workspace, &r))),
             FindDeclarationAt::NAME => {
                 answer(params, |r: FindDeclarationAt| search::declaration_at(workspace, &r))

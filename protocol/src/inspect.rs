@@ -84,6 +84,7 @@ methods! {
     ledger::Describe => Vec<Vec<ledger::Profile>>, "inspect/describe", "inspect";
     ledger::FindMentions => Option<Found<ledger::Mentions>>, "inspect/mentions", "inspect";
     ledger::FindMixers => Option<Found<(PathBuf, Position)>>, "inspect/mixers", "inspect";
+    ledger::FindModuleValues => Option<Found<(PathBuf, Position)>>, "inspect/moduleValues", "inspect";
     ledger::ObjectToName => Option<String>, "inspect/objectToName", "inspect";
     calls::DescribeCallables => Vec<Vec<Option<calls::Callable>>>, "inspect/callables", "inspect";
     calls::DescribeMentions => Vec<Vec<calls::Mentioned>>, "inspect/callMentions", "inspect";

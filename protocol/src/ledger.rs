@@ -59,9 +59,8 @@ pub enum Form {
     Plain,
     /// It is stored or passed on, and may then be used under any name.
     Value,
-    /// A call such as `f(a, **options)` may set any parameter but those that it fills by position.
     Called {
-        spreads_after: Option<usize>,
+        spread: Option<Spread>,
     },
     /// The class whose name is at `heir` inherits from it.
     Base {
@@ -75,6 +74,8 @@ pub enum Form {
     Keyword {
         callee: Option<Position>,
         collector: Option<Collector>,
+        /// All the keywords of that call.
+        given: Vec<String>,
     },
     /// It lists the name as an export. `starred` are the modules whose names its file takes all of.
     Listed {
@@ -82,11 +83,21 @@ pub enum Form {
     },
     /// It is both a variable and a key, as in `{ a }`.
     Shorthand,
+    /// It both reads a member and assigns a variable, as in `({ a } = b)`.
+    Unpacked,
     /// A key of what a test supplies in a module's place. The path has no extension.
     Mocked {
         module: Option<PathBuf>,
     },
     Text(Mention),
+}
+
+/// The `**options` of `f(a, **options)`, which may set any parameter but those that the call fills by position.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spread {
+    pub filled: usize,
+    /// Its keys are made at run time, as in `**vars(args)`, so no match need spell them.
+    pub is_opaque: bool,
 }
 
 /// A well-known callee that takes any keyword.
@@ -125,6 +136,8 @@ pub enum Mention {
     Respelled,
     /// A string from which a name is built at run time, and the symbol's name fits it.
     Computed,
+    /// Code that turns an object's fields into keys of data, as `vars(self)` does.
+    AllFields,
 }
 
 /// What some declarations are. The answer has the same shape as `files`.
@@ -159,6 +172,8 @@ pub struct Profile {
     pub function: Option<Position>,
     /// For such a parameter: how many arguments come before it, if a call can fill it by position too.
     pub index: Option<usize>,
+    /// For such a parameter: all the keywords that its function takes, unless it takes any.
+    pub taken: Option<Vec<String>>,
     /// A function or class that takes keywords which it does not declare.
     pub collects_keywords: bool,
     /// A class whose own code spreads keywords into its constructor, or into its base's.
@@ -218,7 +233,7 @@ pub struct Owner {
     pub kind: OwnerKind,
     /// Those that it declares itself.
     pub members: Vec<String>,
-    /// The members that a value must have to pass for it.
+    /// The members that a value must have to pass for it. For a class, those are its public methods.
     pub required: Vec<String>,
     /// The names of its bases, other than those that only mark it, as `Generic` does.
     pub bases: Vec<Position>,
@@ -267,6 +282,13 @@ pub struct Mentions {
 pub struct FindMixers {
     pub scope: Scope,
     pub class: String,
+}
+
+/// The imports that take a module whole and use it as a value, so that its exports may pass for members.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindModuleValues {
+    pub scope: Scope,
+    pub module: PathBuf,
 }
 
 /// Why the matches would come to mean something else under a new name, if they would.

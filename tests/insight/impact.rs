@@ -4,8 +4,8 @@ use crate::each;
 
 const PROJECT: &str = "
     --- src/cart.ts
-    export class Cart { add() {} }
-    export class Wish { add() {} }
+    export class Cart { add() {} pay() {} }
+    export class Wish { add() {} share() {} }
     function round() {}
     export function total() { round(); }
     --- src/shop.ts

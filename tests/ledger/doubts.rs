@@ -109,8 +109,10 @@ fn members_that_meet_by_shape_are_open() {
         --- a.py
         class Square:
             def area(self): return 1
+            def side(self): return 1
         class Field:
             def area(self): return 2
+            def crop(self): return 2
         --- b.py
         from typing import Protocol
         class Flat(Protocol):
@@ -155,4 +157,83 @@ fn a_parameter_is_sought_only_where_it_can_be_set() {
     check("length", fixture, &[]);
     check("unit", fixture, &["b.py:3 keyword"]);
     check("length", "--- a.js\nexport const f = (length, path) => path.length + length + 'length';", &[]);
+}
+
+#[test]
+fn a_class_may_stand_in_for_one_whose_methods_it_has() {
+    let fixture = "
+        --- a.py
+        class Disk:
+            def save(self): ...
+            def close(self): ...
+        --- b.py
+        class Memory:
+            def save(self): ...
+            def close(self): ...
+        class Window:
+            def close(self): ...
+            def draw(self): ...
+        ";
+    check("close", fixture, &["b.py:3 same-shape"]);
+}
+
+#[test]
+fn a_module_that_is_passed_around_may_stand_in_for_a_type() {
+    let fixture = "
+        --- csv.ts
+        export const title = 'csv';
+        export function setUp() {}
+        --- main.ts
+        import * as csv from './csv';
+        interface Plugin { title: string; setUp?(): void }
+        export const plugin: Plugin = ";
+    check("setUp", &format!("{fixture}csv;"), &["main.ts:2 same-shape"]);
+    check("setUp", &format!("{fixture}{{ title: csv.title }};"), &[]);
+}
+
+#[test]
+fn names_that_become_keys_of_data_are_open() {
+    let dumped =
+        "--- a.py\nclass Row:\n    def __init__(self): self.city = 1\n    def text(self): return vars(self)";
+    check("city", dumped, &["a.py:3 as-data"]);
+    check("city", "--- a.py\nclass Row:\n    city = 1\n--- b.py\nprint(vars(print))", &[]);
+    check(
+        "dry",
+        "--- a.py\ndef main(dry=False): ...\ndef run(args): main(**vars(args))",
+        &["a.py:2 as-data"],
+    );
+    let filled =
+        "--- a.py\nclass User:\n    role = ''\n    def __init__(self, **fields): ...\nUser(role='a')";
+    check("role", filled, &["a.py:4 keyword"]);
+    check(
+        "tag",
+        "--- a.ts\nexport interface Row { tag: 1 }\nJSON.parse('{\"tag\": 1}') as Row;",
+        &["a.ts:2 in-string"],
+    );
+    check(
+        "Leaf",
+        "--- a.py\nclass Leaf: ...\nclass Walk:\n    def visit_Leaf(self): ...",
+        &["a.py:3 respelled"],
+    );
+}
+
+#[test]
+fn a_keyword_may_reach_a_function_that_a_dependency_was_handed() {
+    let fixture = "
+        --- a.py
+        import atexit
+        def on_exit(reason): ...
+        HANDLERS = [on_exit]
+        --- b.py
+        import atexit, a
+        atexit.register(a.HANDLERS[0], reason='done')
+        ";
+    check("reason", fixture, &["b.py:2 keyword"]);
+}
+
+#[test]
+fn an_assignment_that_unpacks_a_member_is_open() {
+    let fixture =
+        "--- size.js\nexports.height = 1;\n--- main.js\nlet height;\n({ height } = require('./size'));";
+    check("height", fixture, &["main.js:2 unresolved"]);
 }

@@ -143,12 +143,12 @@ fn a_constructor_function_s_members_are_renamed() {
 #[test]
 fn methods_that_one_call_may_run_are_renamed_together() {
     let classes = ["Leaf", "Branch", "Root"]
-        .map(|class| format!("class {class} {{ count() {{ return '{class}'; }} }}"));
+        .map(|class| format!("class {class} {{ count() {{ return '{class}'; }} walk() {{}} }}"));
     for turn in 0..classes.len() {
         let mut classes = classes.clone();
         classes.rotate_left(turn);
         let fixture = format!(
-            "--- main.js\n{}\nclass Other {{ count() {{}} }}\n/** @param {{Leaf | Branch | Root}} node */\n\
+            "--- main.js\n{}\nclass Other {{ count() {{}} reset() {{}} }}\n/** @param {{Leaf | Branch | Root}} node */\n\
              const tally = (node) => node.count();\nconsole.log([new Leaf(), new Branch(), new Root()].map(tally));",
             classes.join("\n")
         );
@@ -201,4 +201,30 @@ fn a_name_that_would_mean_something_else_is_refused() {
         let result = host.call("refactor_rename", renaming(first(&sandbox, file, name), new_name));
         assert!(failure(&result, "REFACTORING_REFUSED").contains(cause), "{result:#}");
     }
+}
+
+#[test]
+fn a_script_s_own_declaration_hides_a_global_and_another_script_s() {
+    keeps_behaviour("status", "--- main.js\nconst status = 'ok';\nconsole.log(status);", 0);
+    let script = "const limits = { most: 1 };\nconsole.log(limits.most);";
+    for files in [["main.js", "other.js"], ["other.js", "main.js"]] {
+        keeps_behaviour("limits", &files.map(|file| format!("--- {file}\n{script}\n")).concat(), 2);
+    }
+}
+
+#[test]
+fn an_assigned_export_is_renamed_where_it_is_taken_apart() {
+    keeps_behaviour(
+        "height",
+        "
+        --- size.js
+        exports.height = 1;
+        --- main.js
+        const size = require('./size');
+        const { height } = size;
+        function orElse() { const { height = 2 } = require('./size'); return height; }
+        console.log(height, orElse());
+        ",
+        0,
+    );
 }

@@ -80,6 +80,11 @@ pub(crate) trait Adapter: Sync {
         true
     }
 
+    /// Whether it takes the top-level names of all files that import nothing for one scope.
+    fn joins_scripts(&self) -> bool {
+        false
+    }
+
     /// Whether the definition of a call leaves out the other methods that it may run, where its receiver is a union.
     fn hides_union_methods(&self) -> bool {
         false

@@ -30,6 +30,10 @@ impl Adapter for TypeScript {
         })
     }
 
+    fn joins_scripts(&self) -> bool {
+        true
+    }
+
     fn hides_union_methods(&self) -> bool {
         true
     }

@@ -56,6 +56,7 @@ fn is_a_tie(doubt: Doubt) -> bool {
         | Doubt::InExample
         | Doubt::Respelled
         | Doubt::Computed
+        | Doubt::AsData
         | Doubt::OutOfTime => false,
     }
 }

@@ -26,6 +26,8 @@ pub struct Callers {
     pub are_local: bool,
     /// One of them passes keywords that it does not spell, with `**`.
     pub is_spread: bool,
+    /// The calls among those whose keywords are made at run time.
+    pub fed_with_data: Vec<Spot>,
     /// The files in which the function is handed on, or may be called in a way that cannot be read.
     pub escapes_in: BTreeSet<Arc<Path>>,
     /// A dependency's method that the function overrides, and that its callers may pass keywords to.
@@ -103,8 +105,11 @@ impl Callers {
         let mut heirs = Vec::new();
         for (spot, site) in spots.iter().zip(cx.sites(&spots).await?) {
             match site.form {
-                Form::Called { spreads_after: Some(filled) } => {
-                    self.is_spread |= self.index.is_none_or(|index| index >= filled);
+                Form::Called { spread: Some(spread) }
+                    if self.index.is_none_or(|index| index >= spread.filled) =>
+                {
+                    self.is_spread = true;
+                    self.fed_with_data.extend(spread.is_opaque.then(|| spot.clone()));
                 }
                 Form::Base { heir } => heirs.push(spot.moved_to(heir)),
                 Form::Value | Form::Text(_) => drop(self.escapes_in.insert(spot.file.clone())),

@@ -63,6 +63,8 @@ pub struct Inquiry<'a> {
     pub variables: HashMap<(Arc<Path>, Variable), Lead>,
     /// The modules from which the symbol can be imported, if a match needs to know.
     pub modules: BTreeSet<PathBuf>,
+    /// The other files that declare a top-level namesake, which hides the symbol there.
+    pub files_with_own: HashSet<Arc<Path>>,
     /// Of a parameter's function, or of a member's class if its uses tell anything.
     pub callers: Callers,
 }
@@ -142,6 +144,7 @@ impl<'a> Inquiry<'a> {
             relatives: Default::default(),
             variables: Default::default(),
             modules: Default::default(),
+            files_with_own: Default::default(),
         })
     }
 
@@ -241,6 +244,9 @@ impl<'a> Inquiry<'a> {
             candidates = alias_candidates(&found);
         }
         self.settle_by_context().await?;
+        self.settle_namesakes().await?;
+        let fed = self.callers.fed_with_data.iter().filter(|_| !self.has_constructor());
+        self.unspelled.extend(Vec::from_iter(fed.map(|call| (call.clone(), Verdict::Open(Doubt::AsData)))));
         self.symbol.examples_run = self.examples_run().await?;
         Ok(covered)
     }
@@ -343,6 +349,10 @@ impl<'a> Inquiry<'a> {
             entries
                 .retain(|spot, verdict| matches!(verdict, Verdict::Use | Verdict::Open(_)) || is_own(spot));
         }
+        // Such a place spells no name, so it is no namesake either.
+        let is_dump =
+            |spot: &Spot| self.site(spot).is_some_and(|site| site.form == Form::Text(Mention::AllFields));
+        entries.retain(|spot, verdict| matches!(verdict, Verdict::Open(_)) || !is_dump(spot));
         entries.extend(self.unspelled.clone());
         let Identity { name, declarations, is_named, .. } = &self.identity;
         let known = self.hits.iter().chain(declarations.iter().filter(|_| *is_named));

@@ -25,6 +25,12 @@ impl Inquiry<'_> {
             is_in_code: found.is_in_code,
             is_in_declaring_file: self.identity.is_declared_in(&spot.file),
             is_beside_escape: self.callers.escapes_in.contains(&spot.file),
+            is_beside_use: self.identity.is_declared_in(&spot.file)
+                || self.callers.files.contains(&spot.file),
+            suits_function: match (&site.form, &self.identity.profile.taken) {
+                (Form::Keyword { given, .. }, Some(taken)) => given.iter().all(|name| taken.contains(name)),
+                _ => true,
+            },
             known,
             variable: unless_known(&|| {
                 if found.has_own_name { self.by_variable(spot, site) } else { Lead::Nowhere }
@@ -69,6 +75,9 @@ impl Inquiry<'_> {
             Some(None) => return Lead::Relative(Doubt::OutOfTime),
             None => return Lead::Nowhere,
         };
+        if let Some(lead) = self.by_own_file(spot, site, definition) {
+            return lead;
+        }
         let role = |spot: &Spot| self.site(spot).map(|site| site.role);
         let is_taken = |spot: &Spot| self.hits.contains(spot) || self.bindings.contains(spot);
         let tie = |landing: &Spot| {
@@ -126,6 +135,22 @@ impl Inquiry<'_> {
         if definition.iter().all(is_dead_end) || is_on_prototype { Lead::Nowhere } else { Lead::Other }
     }
 
+    /// A server takes a file with no import for a script, whose names all such files share, and may then lead
+    /// a name past its own file's declaration. What runs is that declaration.
+    fn by_own_file(&self, spot: &Spot, site: &Site, definition: &[Span]) -> Option<Lead> {
+        let leads_away = !definition.is_empty() && definition.iter().all(|span| span.start.file != spot.file);
+        let is_hidden = leads_away && site.role == Role::Name && self.matches.get(spot)?.has_own_name;
+        match () {
+            () if !is_hidden || !self.shares_scripts_names() => None,
+            () if self.identity.is_declared_in(&spot.file) => Some(Lead::Symbol),
+            () => self.files_with_own.contains(&spot.file).then_some(Lead::Other),
+        }
+    }
+
+    pub(super) fn shares_scripts_names(&self) -> bool {
+        self.symbol.sort.is_top_level() && self.server.adapter().joins_scripts()
+    }
+
     /// How the declaration at which a match lands may still be the symbol.
     fn relation(&self, landing: &Span) -> Option<Doubt> {
         let spot = &landing.start;
@@ -148,8 +173,10 @@ impl Inquiry<'_> {
                 .iter()
                 .all(|it| it.visibility == Visibility::Everywhere && it.sort != Sort::Unknown)
             && owner_name(own) == owner_name(other);
-        let [own_shape, other_shape] =
-            [own, other].map(|it| Some(Shape { owner: it.owner.as_ref()?, is_in_test: it.purpose.test }));
+        let [own_shape, other_shape] = [own, other].map(|it| {
+            let is_method = it.sort == Sort::Method && !it.is_protected && !it.is_implicit;
+            Some(Shape { owner: it.owner.as_ref()?, is_in_test: it.purpose.test, is_method })
+        });
         let meet =
             !self.symbol.is_private && own_shape.zip(other_shape).is_some_and(|(a, b)| may_meet(&a, &b));
         is_twin.then_some(Doubt::TwinModule).or(meet.then_some(Doubt::SameShape))

@@ -8,6 +8,7 @@ mod identity;
 mod inquiry;
 mod judge;
 mod leads;
+mod namesakes;
 mod shape;
 mod syntactic;
 mod verdict;
@@ -104,6 +105,11 @@ impl Ledger {
 
     pub fn prose(&self) -> BTreeSet<Spot> {
         self.with(Verdict::Prose)
+    }
+
+    /// The matches that were shown to mean another declaration.
+    pub(crate) fn of_others(&self) -> BTreeSet<Spot> {
+        self.with(Verdict::Not(Proof::OtherDeclaration))
     }
 
     pub fn namesakes(&self) -> usize {

@@ -5,6 +5,8 @@ use protocol::ledger::{Owner, OwnerKind};
 pub struct Shape<'a> {
     pub owner: &'a Owner,
     pub is_in_test: bool,
+    /// The member in question is a method.
+    pub is_method: bool,
 }
 
 pub fn may_meet(a: &Shape, b: &Shape) -> bool {
@@ -26,7 +28,12 @@ fn may_stand_for(value: &Shape, place: &Shape) -> bool {
                     && (is_within(&own.members, other) || (is_double && other.is_open))
             }
             OwnerKind::Metaclass => other.kind != OwnerKind::Metaclass,
-            OwnerKind::Nominal | OwnerKind::Constructor => is_double && !own.is_open,
+            // Nothing stops code from passing one class for another whose methods it has.
+            OwnerKind::Nominal | OwnerKind::Constructor => {
+                let is_alike = value.is_method && place.is_method && is_within(&other.required, own);
+                (is_double && !own.is_open)
+                    || (is_alike && other.kind != OwnerKind::Literal && !other.is_open)
+            }
             OwnerKind::Structural => false,
         }
 }
@@ -37,9 +44,9 @@ mod tests {
 
     use super::*;
 
-    /// A member with `?` is optional, `+` stands for a base, and `test` for a test's file.
+    /// A member with `?` is optional, `+` stands for a base, `test` for a test's file and `()` for a method.
     fn owner(kind: OwnerKind, words: &str) -> Owner {
-        let members = || words.split(' ').filter(|word| !["+", "test"].contains(word));
+        let members = || words.split(' ').filter(|word| !["+", "test", "()"].contains(word));
         Owner {
             position: Default::default(),
             name: None,
@@ -63,15 +70,20 @@ mod tests {
             ((Structural, "a x"), (Literal, "x"), true),
             ((Structural, "a x"), (Structural, "b x"), false),
             ((Nominal, "x"), (Nominal, "x"), false),
+            ((Nominal, "x ()"), (Nominal, "x a ()"), true),
+            ((Nominal, "x a ()"), (Nominal, "x b ()"), false),
             ((Nominal, "x a"), (Nominal, "x b test"), true),
             ((Nominal, "x a"), (Nominal, "x + test"), false),
             ((Nominal, "x a"), (Literal, "x"), false),
             ((Nominal, "x a"), (Literal, "x test"), true),
             ((Metaclass, "x"), (Nominal, "x"), true),
         ] {
-            let owners = [a, b].map(|(kind, words)| (owner(kind, words), words.contains("test")));
-            let [first, second] =
-                owners.each_ref().map(|(owner, is_in_test)| Shape { owner, is_in_test: *is_in_test });
+            let owners = [a, b].map(|(kind, words)| (owner(kind, words), words));
+            let [first, second] = owners.each_ref().map(|(owner, words)| Shape {
+                owner,
+                is_in_test: words.contains("test"),
+                is_method: words.contains("()"),
+            });
             assert_eq!([may_meet(&first, &second), may_meet(&second, &first)], [expected; 2], "{a:?} {b:?}");
         }
     }

@@ -44,6 +44,7 @@ pub enum Doubt {
     InExample,
     Respelled,
     Computed,
+    AsData,
     OutOfTime,
 }
 
@@ -51,7 +52,10 @@ impl Doubt {
     /// Whether such a match is a name in code, which a language server can be asked about.
     pub(crate) fn is_in_code(self) -> bool {
         use Doubt::*;
-        !matches!(self, InString | InTemplate | InSetting | InScript | InExample | Respelled | Computed)
+        !matches!(
+            self,
+            InString | InTemplate | InSetting | InScript | InExample | Respelled | Computed | AsData
+        )
     }
 
     /// Completes "1 match of `a` …" and "3 matches of `a` …" alike.
@@ -77,6 +81,7 @@ impl Doubt {
             Self::InExample => "may name it in an example that the project runs",
             Self::Respelled => "may name it by a spelling that is derived from it",
             Self::Computed => "may build its name at run time",
+            Self::AsData => "may pass it between a name in code and a key of data",
             Self::OutOfTime => "could not be judged within limits.answer_seconds, so call again",
         }
     }

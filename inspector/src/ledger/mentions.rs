@@ -70,6 +70,9 @@ impl Search<'_> {
         let may_respell = self.words[1..].iter().any(|word| source.may_hold(word))
             || (self.lookup_separator().is_some() && source.may_hold(&self.words[0]));
         let text = source.text().ok()?;
+        if *sort == Sort::Field {
+            found.extend(self.field_dump(source, text).map(|offset| (offset, Mention::AllFields)));
+        }
         for range in if may_respell { self.respellings(text) } else { Vec::new() } {
             let (_, outline) = source.parsed().ok()?;
             let is_code = outline.syntax(text, outline.position(text, range.start)).role != Role::Text;
@@ -78,6 +81,21 @@ impl Search<'_> {
             found.extend((is_code || is_whole_string).then_some((range.start, Mention::Respelled)));
         }
         placed(&source.path, text, found)
+    }
+
+    /// The first place in code that turns fields into keys. One is enough to cast the doubt.
+    fn field_dump(&self, source: &Source, text: &str) -> Option<usize> {
+        let signs = self.language.evidence?.reflection.field_dumps.iter();
+        let found = signs.flat_map(|sign| memmem::find_iter(text.as_bytes(), sign));
+        let is_code = |at: &usize| {
+            source.parsed().is_ok_and(|(_, outline)| {
+                outline.syntax(text, outline.position(text, *at)).role != Role::Text
+            })
+        };
+        found
+            .filter(|at| !text[..*at].ends_with(char::is_alphanumeric) || text[*at..].starts_with('.'))
+            .filter(is_code)
+            .min()
     }
 
     fn in_other(&self, file: &TextFile) -> Result<Option<InFile>, Skipped> {

@@ -12,7 +12,9 @@ use anyhow::Result;
 pub use elsewhere::TextFile;
 use protocol::Position;
 use protocol::inspect::{Found, Role};
-use protocol::ledger::{Describe, Examine, FindMixers, Form, Mention, ObjectToName, Profile, Site, Sort};
+use protocol::ledger::{
+    Describe, Examine, FindMixers, FindModuleValues, Form, Mention, ObjectToName, Profile, Site, Sort,
+};
 use rayon::prelude::*;
 use tree_sitter::{Node, Tree};
 
@@ -36,6 +38,8 @@ pub struct Evidence {
     pub heir: fn(&Trail) -> Option<(usize, usize)>,
     /// The path by which a file is imported. Files that a build chooses between have the same.
     pub module: fn(&Path) -> PathBuf,
+    /// Where some sources use a module as a value, in a language whose server then loses track of it.
+    pub module_values: fn(&Path, &[&Source]) -> Vec<(PathBuf, Position)>,
     pub reflection: computed::Reflection,
     /// Programs that a script's first line may name.
     pub interpreters: &'static [&'static str],
@@ -54,7 +58,7 @@ pub struct Parsed<'a> {
 }
 
 impl<'a> Parsed<'a> {
-    fn of(source: &'a Source) -> Option<(Self, &'static Evidence)> {
+    pub fn of(source: &'a Source) -> Option<(Self, &'static Evidence)> {
         let (text, outline) = source.parsed().ok()?;
         Some((Self { path: &source.path, text, outline, tree: source.tree()? }, source.language.evidence?))
     }
@@ -177,6 +181,17 @@ pub fn mixers(workspace: &mut Workspace, request: &FindMixers) -> Result<Option<
     }
     // The search for the member itself names the files that cannot be read.
     Ok(Some(Found { items: mixers.into_iter().collect(), skipped: Vec::new() }))
+}
+
+pub fn module_values(
+    workspace: &mut Workspace,
+    request: &FindModuleValues,
+) -> Result<Option<Found<(PathBuf, Position)>>> {
+    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let items =
+        files.language.evidence.map(|evidence| (evidence.module_values)(&request.module, &files.sources));
+    // The search for the symbol itself names the files that cannot be read.
+    Ok(Some(Found { items: items.unwrap_or_default(), skipped: Vec::new() }))
 }
 
 struct Heir {

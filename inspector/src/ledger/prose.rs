@@ -111,6 +111,8 @@ impl<'a> Around<'a> {
                 Mention::Template { is_member: true }
             }
             _ if opens_slot => Mention::Slot,
+            // As in JSON that a string holds.
+            _ if before.ends_with('"') && after.trim_start_matches('\\').starts_with("\":") => Mention::Key,
             _ if self.is_part_of_label() => Mention::Prose,
             Some(qualifier) if holds_only(".:/()") || !before.ends_with(['.', ':']) => {
                 Mention::Path { qualifier: qualifier.into() }
@@ -158,6 +160,7 @@ pub mod tests {
             ("/items/<int:x>", Mention::Slot),
             ("/items/{x}", Mention::Slot),
             ("--x", Mention::Slot),
+            (r#"{"a": 1, \"x\": 2}"#, Mention::Key),
             ("Text.\n>>> x()", Mention::Example),
             ("the x of a row", Mention::Prose),
             ("no x, or two of them", Mention::Prose),

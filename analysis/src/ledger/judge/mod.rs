@@ -66,6 +66,10 @@ pub struct Facts<'a> {
     pub is_in_declaring_file: bool,
     /// In a file that hands on the parameter's function.
     pub is_beside_escape: bool,
+    /// A keyword in a call whose other keywords the parameter's function takes too.
+    pub suits_function: bool,
+    /// In a file that declares the field, or that uses its record.
+    pub is_beside_use: bool,
     /// What the server's references, the exports and the aliases have shown.
     pub known: Lead,
     /// By the other bindings of its variable.
@@ -86,6 +90,10 @@ pub fn at_a_glance(symbol: &Symbol, facts: &Facts) -> Option<Verdict> {
     let (sort, role) = (symbol.sort, facts.role);
     if let Some(verdict) = settled(facts.known) {
         return Some(verdict);
+    }
+    // The server tells only what the variable is, and not whose member is read.
+    if *facts.form == Form::Unpacked && !symbol.is_private {
+        return Some(Open(Doubt::Unresolved));
     }
     // An import that shares the symbol's variable may bring something else.
     if let Some(verdict) = settled(facts.variable).filter(|_| role != Role::Import) {
@@ -114,7 +122,7 @@ pub fn at_a_glance(symbol: &Symbol, facts: &Facts) -> Option<Verdict> {
             Not(OutOfScope)
         }
         (_, Role::Member) if sort.is_top_level() && symbol.is_private => Not(OutOfScope),
-        (Form::Shorthand | Form::Mocked { .. }, _) => return None,
+        (Form::Shorthand | Form::Mocked { .. } | Form::Unpacked, _) => return None,
         (_, Role::Name) if sort.is_member() && !facts.is_in_declaring_file => Not(OutOfScope),
         _ => return None,
     })
@@ -151,19 +159,21 @@ fn by_definition(symbol: &Symbol, facts: &Facts) -> Verdict {
 fn by_callee(symbol: &Symbol, facts: &Facts, collector: Option<Collector>) -> Verdict {
     let open_if = |may_reach: bool| if may_reach { Open(Doubt::Keyword) } else { Not(OutOfScope) };
     let is_parameter = symbol.sort == Sort::Parameter;
+    // Beside the escape, some keywords may be for what takes the function, as in `add_job(f, every=5, a=1)`.
+    let may_be_passed_on = facts.is_beside_escape || (symbol.escapes && facts.suits_function);
     match (facts.callee, collector) {
         (Callee::Ours, _) if is_parameter || symbol.is_keyword => Use,
         (Callee::Relative(doubt), _) if is_parameter || symbol.is_keyword => Open(doubt),
         (Callee::Closed, None) => Not(OtherDeclaration),
         _ if symbol.sort == Sort::Unknown => Open(Doubt::Unresolved),
         (_, Some(Collector::Attributes)) if !is_parameter => Open(Doubt::Mocked),
+        // It may set an attribute from each keyword.
+        (Callee::Collecting, None) if symbol.sort == Sort::Field => Open(Doubt::Keyword),
         // A framework's own functions take a field's name, as in `filter(total=1)`.
         _ if !is_parameter => open_if(symbol.is_data),
-        (Callee::Dependency, None | Some(Collector::Attributes)) => {
-            open_if(facts.is_beside_escape && symbol.is_spread_into)
-        }
-        (Callee::Unknown, None) => open_if(symbol.is_spread_into || symbol.escapes),
-        _ => open_if(symbol.is_spread_into || facts.is_beside_escape),
+        // A dependency can pass keywords on only to a function that it was handed, as a signal's `send` does.
+        (Callee::Dependency, None | Some(Collector::Attributes)) => open_if(may_be_passed_on),
+        _ => open_if(symbol.is_spread_into || may_be_passed_on),
     }
 }
 
@@ -209,6 +219,8 @@ fn by_mention(symbol: &Symbol, facts: &Facts, mention: &Mention) -> Verdict {
         Mention::Example => open_if(symbol.examples_run, Doubt::InExample),
         Mention::Script => Open(Doubt::InScript),
         Mention::Respelled => Open(Doubt::Respelled),
+        Mention::AllFields if facts.is_beside_use => Open(Doubt::AsData),
+        Mention::AllFields => Not(OutOfScope),
         Mention::Computed => open_if(!symbol.is_private, Doubt::Computed),
     }
 }

@@ -3,7 +3,7 @@ use protocol::Position;
 
 use super::*;
 
-const KEYWORD: Form = Form::Keyword { callee: None, collector: None };
+const KEYWORD: Form = Form::Keyword { callee: None, collector: None, given: Vec::new() };
 
 fn symbol(sort: Sort) -> Symbol {
     Symbol { sort, is_private: matches!(sort, Sort::Local | Sort::Parameter), ..Symbol::default() }
@@ -17,6 +17,8 @@ fn facts(role: Role, form: &Form) -> Facts<'_> {
         is_in_code: true,
         is_in_declaring_file: false,
         is_beside_escape: false,
+        suits_function: true,
+        is_beside_use: false,
         known: Lead::Nowhere,
         variable: Lead::Nowhere,
         definition: Lead::Nowhere,
@@ -73,7 +75,9 @@ fn a_keyword_is_judged_by_what_it_is_passed_to() {
         (parameter, Callee::Relative(Override), Open(Override)),
         (parameter, Callee::Unknown, Not(OutOfScope)),
         (Symbol { escapes: true, ..parameter }, Callee::Unknown, Open(Keyword)),
-        (Symbol { escapes: true, ..parameter }, Callee::Dependency, Not(OutOfScope)),
+        (Symbol { escapes: true, ..parameter }, Callee::Dependency, Open(Keyword)),
+        (Symbol { is_spread_into: true, ..parameter }, Callee::Dependency, Not(OutOfScope)),
+        (field, Callee::Collecting, Open(Keyword)),
         (Symbol { is_spread_into: true, ..parameter }, Callee::Collecting, Open(Keyword)),
         (Symbol { is_spread_into: true, ..parameter }, Callee::Closed, Not(OtherDeclaration)),
         (Symbol { is_keyword: true, ..field }, Callee::Ours, Use),
@@ -86,7 +90,14 @@ fn a_keyword_is_judged_by_what_it_is_passed_to() {
             "{symbol:?} {callee:?}"
         );
     }
-    let double = Form::Keyword { callee: Some(Position::default()), collector: Some(Collector::Attributes) };
+    let (escaping, keyword) = (Symbol { escapes: true, ..parameter }, KEYWORD);
+    let unsuited = Facts { callee: Callee::Dependency, suits_function: false, ..facts(Role::Key, &keyword) };
+    assert_eq!(judge(&escaping, &unsuited), Not(OutOfScope));
+    let double = Form::Keyword {
+        callee: Some(Position::default()),
+        collector: Some(Collector::Attributes),
+        given: Vec::new(),
+    };
     assert_eq!(judge(&symbol(Sort::Method), &facts(Role::Key, &double)), Open(Mocked));
 }
 

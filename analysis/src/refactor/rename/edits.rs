@@ -127,7 +127,7 @@ impl Edits {
         let (edits, strays) = Default::default();
         let mut inquiry = Inquiry { server, uses, new_name, known, edits, strays };
         inquiry.run().await?;
-        let strays = &inquiry.strays - &uses.verified;
+        let strays = &(&inquiry.strays - &uses.verified) - &uses.mistakable;
         if !strays.is_empty() && server.adapter().strays() != Strays::Mistaken {
             server.cx.add_gap(format!(
                 "The language server would also change {}, where the ledger has no use of `{}`.",

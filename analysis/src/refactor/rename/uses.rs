@@ -27,6 +27,8 @@ pub struct Uses {
     pub verified: BTreeSet<Spot>,
     pub left: BTreeMap<Spot, Doubt>,
     pub mentions: BTreeSet<Spot>,
+    /// Other symbols' matches that the server may take for this one's.
+    pub mistakable: BTreeSet<Spot>,
     pub is_top_level: bool,
     pub is_known_to_server: bool,
     /// Members of related classes that already have the new name.
@@ -59,6 +61,7 @@ fn treatment(doubt: Doubt) -> Treatment {
         | Doubt::InExample
         | Doubt::Respelled
         | Doubt::Computed
+        | Doubt::AsData
         | Doubt::OutOfTime => Treatment::Leave,
     }
 }
@@ -117,7 +120,7 @@ impl Uses {
             mentions.retain(|spot| spelled.contains(spot));
         } else {
             weigh_exposure(cx, ledger)?;
-            left.retain(|spot, _| !ledger.is_under_another_name(spot));
+            left.retain(|spot, doubt| *doubt == Doubt::AsData || !ledger.is_under_another_name(spot));
             mentions.retain(|spot| !ledger.is_under_another_name(spot));
         }
         let mut wanted = spelling(cx, verified.iter(), &name).await?;
@@ -161,6 +164,10 @@ impl Uses {
             mentions,
             wanted,
             verified,
+            mistakable: match is_top_level && server.adapter().joins_scripts() {
+                true => ledger.of_others(),
+                false => BTreeSet::new(),
+            },
             is_top_level,
             is_known_to_server: ledger.is_known_to_server(),
             inherited_rivals,

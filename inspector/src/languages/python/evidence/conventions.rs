@@ -159,9 +159,16 @@ pub fn spellings_of_field(file: &Parsed, trail: &Trail, owner: &Owner) -> Vec<St
     forms.into_iter().filter(|_| owner.is_data && is_declared).map(spell).collect()
 }
 
-/// Django reaches a model's rows by its name in lower case.
+/// A visitor finds its method by a class's name, and Django reaches a model's rows by that name in lower case.
 pub fn spellings_of_class(file: &Parsed, trail: &Trail) -> Vec<String> {
-    let is_model =
-        trail.kind(1) == "class_definition" && file.text_of(trail.child(1, "superclasses")).contains("Model");
-    Vec::from_iter(is_model.then(|| format!("{}_set", file.text_of(trail.node(0)).to_lowercase())))
+    if trail.kind(1) != "class_definition" {
+        return Vec::new();
+    }
+    let (name, is_model) =
+        (file.text_of(trail.node(0)), file.text_of(trail.child(1, "superclasses")).contains("Model"));
+    let lowered = name.to_lowercase();
+    let mut spellings = vec![format!("visit_{name}"), format!("visit_{lowered}")];
+    spellings.extend(is_model.then(|| format!("{lowered}_set")));
+    spellings.dedup();
+    spellings
 }

@@ -17,6 +17,7 @@ use crate::ledger::{Evidence, Match};
 use crate::syntax;
 
 const LOOKUPS: &[&str] = &["getattr(", "hasattr(", "setattr(", "globals()", "vars(", "dir(", "getmembers("];
+const FIELD_DUMPS: &[&str] = &["asdict(", "vars(", ".__dict__", ".model_dump(", ".model_dump_json("];
 
 pub static EVIDENCE: Evidence = Evidence {
     parse: |_, text| syntax::parse(&tree_sitter_python::LANGUAGE.into(), text.into()),
@@ -25,7 +26,8 @@ pub static EVIDENCE: Evidence = Evidence {
     object,
     heir: site::heir,
     module,
-    reflection: Reflection { signs: LOOKUPS, looks_up },
+    module_values: |_, _| Vec::new(),
+    reflection: Reflection { signs: LOOKUPS, looks_up, field_dumps: FIELD_DUMPS },
     interpreters: &["python", "pypy", "uv run"],
     line_comment: "#",
     lookup_separator: Some("__"),

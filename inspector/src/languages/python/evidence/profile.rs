@@ -79,12 +79,18 @@ fn local(file: &Parsed, trail: &Trail, scope: Node) -> Profile {
     {
         profile.sort = Sort::Parameter;
         profile.function = Some(file.start_of(function));
+        profile.taken = (!collects_keywords(file, scope)).then(|| parameter_names(file, trail.node(list)));
         profile.index = index_among(file, trail.node(list), trail.node(list - 1));
         profile.is_registered = Decorators::of(file, scope).registers();
         profile.convention =
             profile.convention.or_else(|| conventions::of_parameter(file, scope, trail.node(0)));
     }
     profile
+}
+
+fn parameter_names(file: &Parsed, list: Node) -> Vec<String> {
+    let name = |parameter| file.text_of(parameter).split([':', '=']).next().unwrap_or_default().trim().into();
+    list.named_children(&mut list.walk()).map(name).collect()
 }
 
 fn index_among(file: &Parsed, list: Node, parameter: Node) -> Option<usize> {
@@ -118,7 +124,11 @@ fn member(file: &Parsed, trail: &Trail, up: usize) -> Profile {
         is_protected: name.starts_with('_') && !name.ends_with('_'),
         is_keyword: trail.field(0) == "left" && is_record(file, class),
         is_hook: conventions::is_hook(name),
-        convention: conventions::of_member(file.path, name, class_name),
+        convention: conventions::of_member(file.path, name, class_name).or_else(|| {
+            let is_named_value = file.text_of(trail.child(1, "right")).ends_with("auto()")
+                && base_names(file, class).contains(&"StrEnum");
+            is_named_value.then(|| "its value is made from it".into())
+        }),
         is_implicit: is_special(name)
             || (sort == Sort::Method && DUCK_METHODS.split(' ').any(|it| it == name)),
         owner: Some(owner),
@@ -195,18 +205,22 @@ fn owner(file: &Parsed, class: Node) -> Owner {
         })
     };
     let is_data = is_record(file, class)
-        || base_names.iter().any(|base| base.ends_with("Enum") || base.ends_with("Flag"))
+        || base_names.iter().any(|base| ["Enum", "Flag", "Namespace"].iter().any(|it| base.ends_with(it)))
         || FIELD_REFLECTION.iter().any(|sign| file.text_of(class).contains(sign))
         || (!bases.is_empty() && declares_fields());
+    let mut required = match kind {
+        OwnerKind::Structural => members.clone(),
+        _ => definitions(class).into_iter().map(|it| file.text_of(it.child_by_field_name("name"))).collect(),
+    };
+    required.retain(|member| match kind {
+        OwnerKind::Structural => !matches!(*member, "__init__" | "__slots__"),
+        _ => !member.is_empty() && !member.starts_with('_'),
+    });
     Owner {
         position,
         name: Some(file.text_of(name).into()),
         kind,
-        required: members
-            .iter()
-            .filter(|member| !matches!(**member, "__init__" | "__slots__"))
-            .map(|it| (*it).into())
-            .collect(),
+        required: required.into_iter().map(Into::into).collect(),
         members: members.into_iter().map(Into::into).collect(),
         is_open: !bases.is_empty(),
         bases,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use protocol::Position;
 use protocol::inspect::Role;
-use protocol::ledger::{Collector, Form, Mention, Receiver, Site};
+use protocol::ledger::{Collector, Form, Mention, Receiver, Site, Spread};
 use tree_sitter::Node;
 
 use super::profile::callable_name;
@@ -15,6 +15,8 @@ use crate::ledger::Parsed;
 use crate::ledger::prose::Around;
 use crate::syntax::{Trail, has_child};
 
+/// Leaving out a call's further keywords can only add doubt.
+const MAX_KEYWORDS: usize = 16;
 const KEY_COLLECTORS: [&str; 7] =
     ["dict", "OrderedDict", "defaultdict", "update", "partial", "partialmethod", "_replace"];
 const ATTRIBUTE_COLLECTORS: [&str; 11] = [
@@ -39,6 +41,8 @@ const KEY_TAKERS: [&str; 3] = ["get", "pop", "setdefault"];
 const LABEL_TAKERS: &str = "print repr len open join split startswith endswith replace strip encode decode write \
     debug info warning warn error exception skip fail assertEqual assertNotEqual assertIn assertNotIn \
     assertContains assertNotContains assertRaisesRegex _ gettext gettext_lazy";
+/// Near these, a string that is compared may be a member's name.
+const NAME_LISTERS: [&str; 7] = ["__dict__", "vars(", "dir(", "fields(", "asdict(", "getattr(", "setattr("];
 /// With these, any string in a file may name one of its globals.
 const MODULE_REFLECTION: [&str; 3] = ["globals()", "\ndef __getattr__", "sys.modules[__name__]"];
 
@@ -107,10 +111,10 @@ fn name_form(file: &Parsed, trail: &Trail) -> Form {
         return function.map_or(Form::Plain, |function| Form::Parameter { function });
     }
     match (trail.kind(1), trail.field(0)) {
-        ("keyword_argument", "name") => return keyword(file, trail.child(3, "function")),
+        ("keyword_argument", "name") => return keyword(file, trail.child(3, "function"), trail.node(2)),
         ("keyword_pattern", _) if trail.index(0) == 0 => {
             let pattern = trail.find(|up| trail.kind(up) == "class_pattern");
-            return keyword(file, pattern.and_then(|up| trail.node(up).named_child(0)));
+            return keyword(file, pattern.and_then(|up| trail.node(up).named_child(0)), trail.node(1));
         }
         _ => {}
     }
@@ -129,7 +133,7 @@ fn name_form(file: &Parsed, trail: &Trail) -> Form {
     match (trail.kind(up + 1), trail.field(up)) {
         ("call", "function") => {
             let list = trail.child(up + 1, "arguments").filter(|list| has_child(*list, "dictionary_splat"));
-            Form::Called { spreads_after: list.map(|list| positional_arguments(file, list)) }
+            Form::Called { spread: list.map(|list| spread(file, list)) }
         }
         ("attribute", "object")
         | ("function_definition" | "class_definition", "name")
@@ -140,13 +144,20 @@ fn name_form(file: &Parsed, trail: &Trail) -> Form {
     }
 }
 
-/// How many parameters a call surely fills by position. An explicit `self` is left out, as in a parameter's index.
-fn positional_arguments(file: &Parsed, list: Node) -> usize {
+fn spread(file: &Parsed, list: Node) -> Spread {
     let is_positional =
         |argument: &Node| !matches!(argument.kind(), "keyword_argument" | "list_splat" | "dictionary_splat");
-    let mut cursor = list.walk();
-    let arguments = list.named_children(&mut cursor).filter(|argument| !argument.is_extra());
-    arguments.take_while(is_positional).filter(|it| !matches!(file.text_of(*it), "self" | "cls")).count()
+    let arguments: Vec<_> = list.named_children(&mut list.walk()).filter(|it| !it.is_extra()).collect();
+    // An explicit `self` is left out, as it is of a parameter's index.
+    let filling = arguments.iter().copied().take_while(is_positional);
+    let filled = filling.filter(|it| !matches!(file.text_of(*it), "self" | "cls")).count();
+    let is_opaque = |argument: &Node| {
+        let text = file.text_of(*argument);
+        text.starts_with("**")
+            && !text.starts_with("**dict(")
+            && (text.ends_with(')') || text.ends_with("__dict__"))
+    };
+    Spread { filled, is_opaque: arguments.iter().any(is_opaque) }
 }
 
 /// The name by which callers reach the function of a parameter, unless no keyword can set that parameter.
@@ -165,7 +176,7 @@ pub fn keyword_function<'t>(file: &Parsed, trail: &Trail<'t>, list: usize) -> Op
     }
 }
 
-fn keyword(file: &Parsed, callee: Option<Node>) -> Form {
+fn keyword(file: &Parsed, callee: Option<Node>, arguments: Node) -> Form {
     let callee = callee.map(|callee| callee.child_by_field_name("value").unwrap_or(callee));
     let name = last_word(file.text_of(callee));
     let collector = match () {
@@ -173,7 +184,12 @@ fn keyword(file: &Parsed, callee: Option<Node>) -> Form {
         () if ATTRIBUTE_COLLECTORS.contains(&name) => Some(Collector::Attributes),
         () => None,
     };
-    Form::Keyword { callee: last_name(file, callee), collector }
+    let names = arguments
+        .named_children(&mut arguments.walk())
+        .filter_map(|it| it.child_by_field_name("name"))
+        .collect::<Vec<_>>();
+    let given = names.into_iter().take(MAX_KEYWORDS).map(|name| file.text_of(name).into()).collect();
+    Form::Keyword { callee: last_name(file, callee), collector, given }
 }
 
 pub fn heir(trail: &Trail) -> Option<(usize, usize)> {
@@ -208,6 +224,7 @@ fn in_string(file: &Parsed, trail: &Trail, up: usize, around: Around, site: &mut
         // A docstring, or a string that stands for a comment.
         _ if trail.kind(up + 1) == "expression_statement" => Mention::Prose,
         Mention::Exact if site.role == Role::Member => return,
+        Mention::Head if callee == "attrgetter" => Mention::Exact,
         Mention::Exact if is_key && !reflects() && !file.text_of(trail.node(up + 1)).contains("__dict__") => {
             Mention::Key
         }
@@ -233,7 +250,9 @@ fn is_label(file: &Parsed, trail: &Trail, up: usize, callee: &str) -> bool {
     let compares_names = || {
         let function = trail.find(|up| trail.kind(up) == "function_definition");
         let name = function.map_or("", |up| file.text_of(trail.child(up, "name")));
+        let around = file.text_of(trail.node(function.unwrap_or(holder)));
         name.contains("attr")
+            || NAME_LISTERS.iter().any(|sign| around.contains(sign))
             || ["__name__", "__qualname__"].iter().any(|it| file.text_of(trail.node(holder)).contains(it))
     };
     match trail.kind(holder) {

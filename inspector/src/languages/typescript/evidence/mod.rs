@@ -1,6 +1,7 @@
 //! What the ledger is told about TypeScript and JavaScript.
 
 mod conventions;
+mod module_values;
 mod profile;
 mod receiver;
 mod site;
@@ -21,7 +22,8 @@ pub static EVIDENCE: Evidence = Evidence {
     object,
     heir: site::heir,
     module,
-    reflection: Reflection { signs: &["["], looks_up },
+    module_values: module_values::find,
+    reflection: Reflection { signs: &["["], looks_up, field_dumps: &[] },
     interpreters: &["node", "deno", "bun", "tsx"],
     line_comment: "//",
     lookup_separator: None,

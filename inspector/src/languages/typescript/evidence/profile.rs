@@ -39,6 +39,15 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
     let name = &file.text[name_range(trail.node(at))];
     let role = file.outline.syntax(file.text, file.position(trail.range().start)).role;
     let Some(owner) = owner(file, trail, at) else {
+        if is_commonjs_export(file, trail) {
+            let is_function = trail.child(2, "right").is_some_and(is_function);
+            let sort = if is_function { Sort::Function } else { Sort::Variable };
+            return Some(Profile {
+                sort,
+                convention: conventions::of_export(file.path, name),
+                ..Profile::default()
+            });
+        }
         let is_variable =
             role == Role::Declaration || file.outline.destructured.contains(&trail.range().start);
         return is_variable.then(|| variable(file, trail, name));
@@ -61,6 +70,12 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
         is_hook: conventions::is_hook(name),
         ..Profile::default()
     })
+}
+
+/// The `a` of `exports.a = …`.
+fn is_commonjs_export(file: &Parsed, trail: &Trail) -> bool {
+    (trail.field(0), trail.field(1), trail.kind(2)) == ("property", "left", "assignment_expression")
+        && matches!(file.text_of(trail.child(1, "object")), "exports" | "module.exports")
 }
 
 fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
@@ -104,6 +119,7 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
             .filter(|_| visibility == Visibility::Everywhere && !is_default),
         visibility,
         bases: base(file, trail.node(1)),
+        spellings: Vec::from_iter(CLASSES.contains(&declaration).then(|| format!("visit{name}"))),
         is_registered: has_child(trail.node(1), "decorator") || has_child(trail.node(2), "decorator"),
         ..Profile::default()
     }
@@ -191,13 +207,24 @@ fn of_class(file: &Parsed, class: Node) -> Owner {
     let declared = name.map(|name| file.outline.members_of(file.text, name.start_byte())).unwrap_or_default();
     owner.members.extend(declared.into_iter().map(String::from));
     let assigned = file.text_of(body).split("this.").skip(1);
-    owner.members.extend(assigned.map(|rest| rest[SPELLING.widen(rest, 0..0)].to_owned()));
+    owner.members.extend(assigned.map(first_word));
     owner.members.sort_unstable();
     owner.members.dedup();
+    owner.required = public_methods(file, body);
     owner.bases = base(file, class);
     owner.is_open = !owner.bases.is_empty();
     owner.is_data = FIELD_REFLECTION.iter().any(|sign| file.text_of(body).contains(sign));
     owner
+}
+
+fn public_methods(file: &Parsed, body: Node) -> Vec<String> {
+    let mut cursor = body.walk();
+    let methods = body.named_children(&mut cursor).filter(|member| member.kind().contains("method"));
+    let names = methods
+        .filter(|it| !file.text_of(*it).starts_with("private"))
+        .map(|it| it.child_by_field_name("name"));
+    let names = names.map(|name| file.text_of(name)).filter(|name| !name.starts_with(['#', '_', '[']));
+    names.filter(|name| !is_implicit(name)).map(String::from).collect()
 }
 
 fn base(file: &Parsed, class: Node) -> Vec<Position> {
@@ -218,7 +245,7 @@ fn constructor(file: &Parsed, class: Node) -> Owner {
         format!("{name}.prototype = new "),
     ];
     let members = ["this.", ".prototype."].into_iter().flat_map(|holder| file.text.split(holder).skip(1));
-    let mut members: Vec<_> = members.map(|rest| rest[SPELLING.widen(rest, 0..0)].to_owned()).collect();
+    let mut members: Vec<_> = members.map(first_word).collect();
     members.sort_unstable();
     members.dedup();
     Owner {
@@ -226,9 +253,13 @@ fn constructor(file: &Parsed, class: Node) -> Owner {
         name: Some(name.into()),
         kind: OwnerKind::Constructor,
         members,
-        required: Vec::new(),
+        required: file.text.split(&format!("{name}.prototype.")).skip(1).map(first_word).collect(),
         bases: Vec::new(),
         is_open: links.iter().any(|link| file.text.contains(link)),
         is_data: FIELD_REFLECTION.iter().any(|sign| file.text.contains(sign)),
     }
+}
+
+fn first_word(text: &str) -> String {
+    text[SPELLING.widen(text, 0..0)].to_owned()
 }

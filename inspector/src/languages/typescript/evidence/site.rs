@@ -15,6 +15,8 @@ use crate::syntax::Trail;
 /// Calls that put a factory's result, or an object, in a module's place.
 const MOCKERS: [&str; 7] =
     ["mock", "doMock", "unstable_mockModule", "module", "mockRequire", "proxyquire", "esmock"];
+/// Near these, a string that is compared may be a member's name.
+const KEY_LISTERS: [&str; 4] = ["Object.keys(", "Object.entries(", "getOwnPropertyNames(", " in this"];
 /// Calls that only show or compare a string, or work on its letters.
 const LABEL_TAKERS: &str = "describe it test suite context bench only skip todo log debug info warn error write \
     includes startsWith endsWith indexOf split join replace toBe toEqual toStrictEqual toThrow toThrowError \
@@ -48,13 +50,16 @@ fn content(trail: &Trail) -> std::ops::Range<usize> {
 }
 
 /// The last name of what is called with the node so many steps up.
-fn callee<'a>(file: &Parsed<'a>, trail: &Trail, up: usize) -> &'a str {
+pub fn callee<'a>(file: &Parsed<'a>, trail: &Trail, up: usize) -> &'a str {
     let called = trail.child(up + 2, "function").or(trail.child(up + 2, "constructor"));
     let called = file.text_of(called.filter(|_| trail.kind(up + 1) == "arguments"));
     &called[called.trim_end_matches(is_word).len()..]
 }
 
-fn name_form(file: &Parsed, trail: &Trail, role: Role) -> Form {
+pub fn name_form(file: &Parsed, trail: &Trail, role: Role) -> Form {
+    if trail.kind(0) == "shorthand_property_identifier_pattern" && role == Role::Name {
+        return Form::Unpacked;
+    }
     let is_shorthand = trail.kind(0) == "shorthand_property_identifier";
     let is_key = role == Role::Key || (trail.kind(1) == "method_definition" && trail.kind(2) == "object");
     if let Some(module) = mocked(file, trail).filter(|_| is_shorthand || is_key) {
@@ -67,9 +72,7 @@ fn name_form(file: &Parsed, trail: &Trail, role: Role) -> Form {
     let up = usize::from(trail.field(0) == "property");
     match (trail.kind(up + 1), trail.field(up)) {
         _ if is_shorthand => Form::Shorthand,
-        ("call_expression", "function") | ("new_expression", "constructor") => {
-            Form::Called { spreads_after: None }
-        }
+        ("call_expression", "function") | ("new_expression", "constructor") => Form::Called { spread: None },
         ("assignment_expression", "left") | ("member_expression", "object") => Form::Plain,
         _ if matches!(role, Role::Name | Role::Member) => Form::Value,
         _ => Form::Plain,
@@ -141,7 +144,13 @@ fn is_label(file: &Parsed, trail: &Trail) -> bool {
         "binary_expression" => {
             let compares_names =
                 names_itself(trail.child(2, "left")) && file.text_of(trail.node(2)).contains("constructor");
-            file.text_of(trail.child(2, "operator")).contains(['=', '+']) && !compares_names
+            let function = trail.find(|up| receiver::FUNCTIONS[..5].contains(&trail.kind(up)));
+            let around = file.text_of(trail.node(function.unwrap_or((trail.len() - 1).min(8))));
+            let goes_through_keys = || KEY_LISTERS.iter().any(|sign| around.contains(sign));
+            match file.text_of(trail.child(2, "operator")) {
+                "+" => true,
+                operator => operator.contains('=') && !compares_names && !goes_through_keys(),
+            }
         }
         "switch_case" => !file.text_of(trail.child(4, "value")).contains("constructor.name"),
         "jsx_attribute" | "expression_statement" | "enum_assignment" => true,

@@ -15,7 +15,7 @@ use crate::syntax::{self, KEYWORD, Trail};
 /// A longer receiver is seldom written twice.
 const MAX_RECEIVER_BYTES: usize = 80;
 /// Functions whose second argument names a member of their first.
-const MEMBER_NAMERS: [&str; 4] = ["spyOn", "stub", "spy", "defineProperty"];
+pub const MEMBER_NAMERS: [&str; 4] = ["spyOn", "stub", "spy", "defineProperty"];
 
 pub fn build(path: &Path, text: &str) -> Option<Outline> {
     let tree = parse(path, text)?;
@@ -235,7 +235,9 @@ impl<'a> Builder<'a> {
             {
                 Role::Import
             }
-            _ if is_shorthand => Role::Import,
+            _ if is_shorthand && context.pattern.is_some() => Role::Import,
+            // In `({ a } = b)`, the variable is declared elsewhere.
+            _ if is_shorthand => Role::Name,
             ("pair", "key") | ("jsx_attribute", _) => Role::Key,
             ("variable_declarator", "name") => {
                 self.required(trail, context.pattern);

@@ -1,0 +1,52 @@
+//! What other top-level declarations of a symbol's name mean for it.
+
+use protocol::Result;
+use protocol::inspect::Role;
+use protocol::ledger::{FindModuleValues, Visibility};
+
+use super::inquiry::Inquiry;
+use super::{Doubt, Proof, Verdict};
+use crate::Spot;
+
+impl Inquiry<'_> {
+    pub(super) async fn settle_namesakes(&mut self) -> Result<()> {
+        if !self.symbol.sort.is_top_level() || self.symbol.is_private {
+            return Ok(());
+        }
+        let is_other = |spot: &&Spot| self.verdict(spot) == Some(Verdict::Not(Proof::OtherDeclaration));
+        let mut others = Vec::from_iter(self.profiles.keys().filter(is_other).cloned());
+        others.retain(|spot| self.matches[spot].has_own_name && !self.identity.is_declared_in(&spot.file));
+        if self.shares_scripts_names() {
+            self.part_from_scripts(&others).await?;
+        }
+        others.retain(|spot| self.profiles[spot].visibility == Visibility::Everywhere);
+        if !others.is_empty() && self.is_module_a_value().await? {
+            self.relatives.extend(others.into_iter().map(|other| (other, Doubt::SameShape)));
+        }
+        Ok(())
+    }
+
+    /// Takes back the server's references in files whose own declaration hides the symbol.
+    async fn part_from_scripts(&mut self, others: &[Spot]) -> Result<()> {
+        let has_role = |spot: &Spot, role| self.site(spot).is_some_and(|site| site.role == role);
+        let hiding = others
+            .iter()
+            .filter(|it| self.profiles[*it].sort.is_top_level() && has_role(it, Role::Declaration));
+        let files: std::collections::HashSet<_> = hiding.map(|spot| spot.file.clone()).collect();
+        let hidden = self.hits.iter().filter(|hit| files.contains(&hit.file) && has_role(hit, Role::Name));
+        let hidden = Vec::from_iter(hidden.cloned());
+        self.hits.retain(|hit| !hidden.contains(hit));
+        self.files_with_own = files;
+        self.ask_definitions(&hidden).await
+    }
+
+    /// A module that is passed around is an object, and its exports may then stand in for other members.
+    async fn is_module_a_value(&self) -> Result<bool> {
+        let Some(own) = self.identity.declarations.first() else { return Ok(false) };
+        let request = FindModuleValues { scope: self.scope.clone(), module: own.file.to_path_buf() };
+        Ok(self
+            .cx
+            .unless_late(self.cx.search(&self.scope, request).await)?
+            .is_some_and(|found| !found.is_empty()))
+    }
+}
