@@ -1,16 +1,17 @@
 //! A scan, for the gate and the tools alike. The inspector judges; this finds the target and makes the
 //! report safe to show.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use protocol::scan::{
     self, Category, Compiled, CompilerError, FlagQuoted, Mode, ScanOptions, ScanPath, ScanText, Sensitivity,
     Totals, ValidateInput, Verdict,
 };
-use protocol::{Code, Result, Shown};
+use protocol::{Code, Error, Result, Shown};
 use serde::Serialize;
 
-use crate::{Context, Severity};
+use crate::{Context, Severity, Spot};
 
 const MAX_TEXT_BYTES: usize = 1000;
 
@@ -110,6 +111,25 @@ pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
             Shown::line(format!("its diagnostics leave some files out. {reason}")).clipped(MAX_TEXT_BYTES),
         untrusted: false,
     }));
+    Ok(report)
+}
+
+/// A scan for a tool. It reads secrets and ignored files, but what it says of those quotes nothing from them.
+pub async fn scan_discreetly(cx: &Context, request: Scan) -> Result<Report> {
+    let is_of_files = matches!(request, Scan::Directory { .. } | Scan::File { .. });
+    let mut report = scan(cx, request).await?;
+    let Some(root) = cx.roots().first().filter(|_| is_of_files) else { return Ok(report) };
+    let start = |finding: &Finding| Spot::new(root.join(&finding.raw_file), Default::default());
+    let starts = Vec::from_iter(report.findings.iter().map(start).collect::<BTreeSet<_>>());
+    let answers = starts.iter().zip(cx.excerpts(&starts).await?);
+    // The inspector's failure leaves open whether git ignores the file.
+    let is_refusal = |error: &Error| matches!(error.code, Code::PathIsSecret | Code::ProviderFailed);
+    let withheld = answers.filter(|(_, answer)| answer.as_ref().is_err_and(is_refusal));
+    let withheld = BTreeSet::from_iter(withheld.map(|(start, _)| start));
+    for finding in report.findings.iter_mut().filter(|finding| withheld.contains(&start(finding))) {
+        finding.message =
+            Shown::line(format!("{} The file is withheld, so it is not quoted.", finding.reason));
+    }
     Ok(report)
 }
 

@@ -261,3 +261,25 @@ fn a_scan_reads_an_ignored_file_and_redacts_its_key() {
     assert!(report.contains("secret-stripe") && !report.contains(&key), "{report}");
     assert_no_canary(report);
 }
+
+#[test]
+fn a_scan_tool_quotes_nothing_from_a_withheld_file() {
+    let sandbox = sandbox!("--- .gitignore\nsettings.local.json");
+    let hook =
+        json!({"hooks": {"Stop": [{"hooks": [{"type": "command", "command": format!("notify {CANARY}")}]}]}});
+    sandbox.root.commit("Start");
+    sandbox.root.write(".envrc", format!("export PASSWORD={CANARY}\n"));
+    sandbox.root.write(".claude/settings.local.json", hook.to_string());
+    let mut host = sandbox.serve(&[]);
+    for file in [".envrc", ".claude/settings.local.json"] {
+        for (tool, arguments) in
+            [("scan_repo_for_threats", json!({})), ("scan_file_for_threats", json!({"file": file}))]
+        {
+            let report = host.text(tool, arguments);
+            assert!(report.contains(file) && report.contains("not quoted"), "{report}");
+            assert_no_canary(report);
+        }
+    }
+    sandbox.root.write(".claude/settings.json", hook.to_string());
+    assert!(host.text("scan_repo_for_threats", json!({})).contains(CANARY));
+}

@@ -49,6 +49,6 @@ impl Tool for ScanFile {
             },
             (None, None) => return Err(Code::InvalidArgument.because("give `file`, `content` or both")),
         };
-        findings::answer(cx, &self.paging, &analysis::scan(cx, scan).await?)
+        findings::answer(cx, &self.paging, &analysis::scan_discreetly(cx, scan).await?)
     }
 }

@@ -45,7 +45,7 @@ impl Tool for ScanRepo {
         findings::answer(
             cx,
             &self.paging,
-            &analysis::scan(cx, Scan::Directory { path, options, diagnostics: false }).await?,
+            &analysis::scan_discreetly(cx, Scan::Directory { path, options, diagnostics: false }).await?,
         )
     }
 }
