@@ -113,7 +113,7 @@ impl<'a> Inquiry<'a> {
         let symbol = Symbol {
             sort: profile.sort,
             is_module: !identity.is_named
-                || identity.declarations.iter().any(|own| cx.stand_in_for(&own.file).is_some()),
+                && identity.declarations.iter().all(|own| cx.stand_in_for(&own.file).is_none()),
             is_private: profile.visibility != Visibility::Everywhere,
             has_coarse_roles: cx.traits(&server.language).roles_are_coarse,
             is_registered: profile.is_registered,

@@ -35,11 +35,13 @@ pub fn report(text: &str) -> String {
     text.split('\n').map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Colours the status that ends a tool's first line.
+/// Colours the status in a tool's first line. The summary before it may quote such a word.
 pub fn answer(text: &str) -> String {
-    let (first, rest) = text.split_at(text.find('\n').unwrap_or(text.len()));
-    let (summary, status) = first.split_at(first.rfind(' ').map_or(0, |space| space + 1));
-    format!("{summary}{}{rest}", painted(status))
+    let first = text.lines().next().unwrap_or_default();
+    let found = ["Incomplete:", "Complete."].into_iter().find_map(|word| Some((first.rfind(word)?, word)));
+    found.map_or(text.into(), |(at, word)| {
+        format!("{}{}{}", &text[..at], painted(word), &text[at + word.len()..])
+    })
 }
 
 /// Whether the person at the terminal types yes.

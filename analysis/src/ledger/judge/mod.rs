@@ -13,7 +13,7 @@ use super::verdict::{Doubt, Verdict};
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Symbol {
     pub sort: Sort,
-    /// It is a module or a component, so a path may name it.
+    /// It is a module, so a path may name it. A component is defined where its module is, but is none.
     pub is_module: bool,
     /// No other file can see it.
     pub is_private: bool,
