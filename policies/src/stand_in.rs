@@ -34,7 +34,7 @@ impl Scripts {
     /// Each name with its text.
     pub fn files(self) -> &'static [(&'static str, &'static str)] {
         macro_rules! bridge {
-            ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../bridge/", $name)))),*] };
+            ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../jailed/bridge/", $name)))),*] };
         }
         match self {
             Self::Bridge => bridge![

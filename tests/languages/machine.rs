@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use admin::{Finder, Programs};
+use authority::{Finder, Programs};
 use protocol::ipc::Toolchain;
 use testkit::*;
 

@@ -3,7 +3,7 @@
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use admin::Programs;
+use authority::Programs;
 use anyhow::Context;
 use jail_helper::{Run, Streams};
 use policies::Access;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
-use admin::{Finder, Programs};
+use authority::{Finder, Programs};
 use policies::Catalog;
 use protocol::config::Config;
 use protocol::ipc::Session;

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 FEATURES = ("--features", "guard-model")
 # As Rust spells them, and the policies with it.
 SYSTEM = {"Darwin": "macos"}.get(platform.system(), platform.system().lower())

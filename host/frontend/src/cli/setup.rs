@@ -4,8 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use admin::Programs;
-use admin::setup::{HOSTS, Host, Server};
+use authority::Programs;
+use authority::setup::{HOSTS, Host, Server};
 use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use protocol::RealPath;

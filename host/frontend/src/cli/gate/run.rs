@@ -6,7 +6,7 @@ use std::path::{self, Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use admin::Finder;
+use authority::Finder;
 use analysis::{Backend, Context, Scan};
 use futures_util::future::BoxFuture;
 use protocol::ipc::{Reply, Request, Session, Toolchain};

@@ -47,7 +47,7 @@ COMMANDS = {
     "vue": vue,
 }
 DEFAULT_COMMAND = "speed"
-DEFAULT_BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "glovebox"
+DEFAULT_BINARY = Path(__file__).resolve().parents[2] / "target" / "release" / "glovebox"
 
 
 def parse(argv: list[str]) -> argparse.Namespace:

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use admin::{Programs, install};
+use authority::{Programs, install};
 use anyhow::ensure;
 
 use super::say;

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use admin::doctor::{Outcome, Report, State};
+use authority::doctor::{Outcome, Report, State};
 use protocol::Shown;
 
 use super::{print, terminal};
@@ -26,7 +26,7 @@ impl Doctor {
         let supervisor = dialer.own_supervisor(&launch.config)?;
         let session = session.unwrap_or_else(|_| launch.bare_session());
         let finder = launch.finder(&session);
-        let report = admin::doctor::examine(session, &supervisor, &finder).await;
+        let report = authority::doctor::examine(session, &supervisor, &finder).await;
         dialer.shut_down().await;
         let report = report?;
         print(if self.json {

@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use admin::Finder;
+use authority::Finder;
 use analysis::Memo;
 pub use dial::{Dialer, running_daemon, start_daemon};
 use jail_helper::StopRequest;

@@ -1,0 +1,1 @@
+"""The parts of the benchmark command, `dev/benches/run.py`."""
