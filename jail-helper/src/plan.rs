@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use protocol::config::{Jail, Limits};
-use protocol::inspect::SecretNames;
+use protocol::inspector::SecretNames;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 
 use protocol::config::Jail;
-use protocol::inspect::SecretNames;
+use protocol::inspector::SecretNames;
 use protocol::{Code, Result};
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;

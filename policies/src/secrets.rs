@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use protocol::inspect::SecretNames;
+use protocol::inspector::SecretNames;
 use protocol::{Code, Result, config};
 use serde::Deserialize;
 

@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::scan::{Mode, Sensitivity};
-
 pub const MEGABYTE: u64 = 1 << 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -162,3 +160,36 @@ pub struct Gate {
     pub mode: Mode,
     pub sensitivity: Sensitivity,
 }
+
+/// Moves only warnings: a higher one reports more of them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Sensitivity {
+    Low,
+    #[default]
+    Medium,
+    High,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Strict,
+    /// No finding changes the verdict. What went unexamined still does.
+    Advisory,
+}
+
+/// Gives an enum without fields the words that it is serialized as.
+#[macro_export]
+macro_rules! display_as_serialized {
+    ($($name:ty),*) => {
+        $(impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                serde::Serialize::serialize(self, f)
+            }
+        })*
+    };
+}
+
+display_as_serialized!(Mode, Sensitivity);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::inspect::Method;
+use crate::inspector::Method;
 use crate::{Code, Error, config};
 
 /// Why a file that no list names is not shown.

@@ -9,9 +9,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::config::Config;
-use crate::edit::{Compare, Comparison, Recover, Write, Written};
-use crate::scan::GuardModel;
-use crate::search::{Slice, Sliced};
+use crate::inspector::GuardModel;
+use crate::slice::{Slice, Sliced};
+use crate::write::{Compare, Comparison, Recover, Write, Written};
 use crate::{Position, Result};
 
 /// Both ends are this program, run by one user, so this only bounds a fault.

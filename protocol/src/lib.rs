@@ -1,27 +1,19 @@
-//! What glovebox's processes say to each other. This crate decides nothing.
+//! What glovebox's processes say to each other, and which jail serves which request. It holds no tool's types.
 
-pub mod calls;
 pub mod config;
-pub mod coverage;
 pub mod drive_path;
-pub mod edit;
 mod error;
 pub mod frame;
-pub mod git;
 pub mod ignored;
-pub mod impact;
-pub mod inspect;
+pub mod inspector;
 pub mod ipc;
-pub mod ledger;
-pub mod names;
 mod path;
 pub mod position;
-pub mod reshape;
-pub mod scan;
-pub mod search;
 mod shown;
+pub mod slice;
+pub mod text;
 pub mod uri;
-pub mod usage;
+pub mod write;
 
 pub use error::{Code, Error, Result};
 pub use path::{RealPath, all_slashed, as_program, slashed};

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use jail_helper::{Plan, Run, Streams};
-use protocol::inspect::{DescribeProject, Description};
+use protocol::inspector::{DescribeProject, Description};
 use protocol::{Code, Result, frame};
 use serde::Deserialize;
 use serde_json::{Value, json};

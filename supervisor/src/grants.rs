@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use jail_helper::{Dir, TreeGrant};
 use policies::{Access, Policy, is_git_dir};
-use protocol::inspect::{Method, policy_for};
+use protocol::inspector::GuardModel;
 use protocol::ipc::Session;
-use protocol::scan::{GuardModel, ScanPath, ScanText, ValidateInput};
 use protocol::{Code, RealPath, Result};
 
 use crate::tree::{Index, Kind};
@@ -110,8 +109,7 @@ pub fn check_guard_model(session: &Session) -> Result<()> {
 
 /// The model's files and nothing beside them, for the policies that score text.
 pub fn guard_model(policy: &Policy, session: &Session) -> Vec<TreeGrant> {
-    let scores = [ScanPath::NAME, ScanText::NAME, ValidateInput::NAME].map(policy_for);
-    let model = session.guard_model.iter().filter(|_| scores.contains(&Some(&policy.name)));
+    let model = session.guard_model.iter().filter(|_| matches!(policy.name.as_str(), "scan" | "inspect"));
     let grant = |file: &PathBuf| {
         let (root, files) = (file.parent()?.into(), vec![file.file_name()?.into()]);
         Some(TreeGrant { root, list: false, dirs: Vec::new(), files, withheld: Vec::new() })

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader};
 
 use protocol::ipc::{Line, Lines, Passage};
 use protocol::position::without_bom;
-use protocol::search::Sliced;
+use protocol::slice::Sliced;
 use protocol::{Code, Result};
 
 use crate::boundary::Checked;
@@ -120,7 +120,7 @@ impl<'a> Splitter<'a> {
 mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
-    use protocol::search::Slice;
+    use protocol::slice::Slice;
 
     use super::*;
 

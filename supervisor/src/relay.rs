@@ -4,10 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use protocol::inspect::Method;
 use protocol::ipc::{Call, Inspect, Relay, Relayed};
-use protocol::search::{SearchSyntax, SearchText};
-use protocol::{Code, Error, Result, Shown, inspect, uri};
+use protocol::{Code, Error, Result, Shown, inspector, uri};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
@@ -35,9 +33,6 @@ const METHODS: [(&str, &str); 14] = [
     ("callHierarchy/outgoingCalls", "item"),
 ];
 
-/// The inspector's methods that quote files of any kind, and so must know which of them git ignores.
-const SHOW_ANY_FILE: [&str; 2] = [SearchText::NAME, SearchSyntax::NAME];
-
 /// LSP's ContentModified and ServerCancelled: another request's sync interrupted this one.
 const INTERRUPTED: [i64; 2] = [-32801, -32802];
 const MAX_ROUNDS: usize = 10;
@@ -59,11 +54,11 @@ pub fn unsupported(file: &Path) -> Error {
 }
 
 pub async fn inspect(snapshot: &Arc<Snapshot>, request: &Inspect) -> Result<Box<RawValue>> {
-    let policy = inspect::policy_for(&request.method)
+    let policy = inspector::policy_for(&request.method)
         .and_then(policies::named)
         .ok_or_else(|| not_allowed(&request.method))?;
     let ask = |provider: Arc<Provider>| async move {
-        if SHOW_ANY_FILE.contains(&request.method.as_str()) {
+        if inspector::family_of(&request.method) == inspector::SEARCHES {
             let checkouts = snapshot.tree.current().await?.checkouts_around(None);
             ignored::brief(snapshot, &provider, checkouts).await?;
         }

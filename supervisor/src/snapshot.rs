@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use jail_helper::{Holder, Jailed, Plan, Run, Streams, TreeGrant, WriteGrant};
 use policies::{Access, Catalog, LibraryPlace, Policy, Scripts, WORKSPACE_COPY};
-use protocol::edit::Rewrite;
 use protocol::ipc::{Session, Toolchain};
+use protocol::write::Rewrite;
 use protocol::{Code, RealPath, Result};
 use serde_json::Value;
 use tokio::sync::Notify;

@@ -1,5 +1,5 @@
 use inspector::classifier::Classifier;
-use protocol::scan::GuardModel;
+use protocol::inspector::GuardModel;
 use testkit::*;
 
 use crate::model;

@@ -2,8 +2,8 @@ use std::io::{BufReader, Write as _};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use protocol::edit::{Rewrite, Write};
 use protocol::ipc::{Reply, Request, Session, Survey, ToFrontend, ToSupervisor};
+use protocol::write::{Rewrite, Write};
 use protocol::{Code, frame};
 use testkit::*;
 

@@ -8,11 +8,11 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, try_join_all};
-use protocol::edit::{Write, Written};
-use protocol::inspect::Method;
+use protocol::inspector::Method;
 use protocol::ipc::{
     Ask, Equip, Inspect, Language, Layout, Locate, Located, Reply, Request, Survey, Toolchain, Traits,
 };
+use protocol::write::{Write, Written};
 use protocol::{Code, Error, Result, Shown};
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use messages::coverage::{Mention, SourceFiles, TakeCensus};
+use messages::inspect::Project;
 use protocol::Result;
-use protocol::coverage::{Mention, SourceFiles, TakeCensus};
-use protocol::inspect::Project;
 
 use crate::scope::within;
 use crate::{Context, Covered, Status, count};

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use protocol::inspect::{Declaration, Role, Scope};
-use protocol::ledger::Form;
-use protocol::usage::{FindReach, ListSuspects, Reach, Suspect};
+use messages::inspect::{Declaration, Role, Scope};
+use messages::ledger::Form;
+use messages::usage::{FindReach, ListSuspects, Reach, Suspect};
 use protocol::{Code, Position, Result};
 use serde::Serialize;
 

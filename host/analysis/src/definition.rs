@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use messages::inspect::{IsImported, Scope};
 use protocol::Result;
-use protocol::inspect::{IsImported, Scope};
 
 use crate::server::Server;
 use crate::{Context, Spot, Target, references, syntactic};

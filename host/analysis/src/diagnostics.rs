@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lsp_types::{DiagnosticSeverity, FullDocumentDiagnosticReport, NumberOrString};
-use protocol::coverage::{FindUnchecked, Unchecked};
-use protocol::inspect::{ListFiles, ListImports, Scope, Skipped};
+use messages::coverage::{FindUnchecked, Unchecked};
+use messages::inspect::{ListFiles, ListImports, Scope, Skipped};
 use protocol::{Code, Error, Result, Shown};
 use serde::Serialize;
 

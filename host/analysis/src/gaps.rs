@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use messages::inspect::Skipped;
 use protocol::Shown;
-use protocol::inspect::Skipped;
 use protocol::ipc::Notice;
 use serde::Serialize;
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use messages::inspect::{FindDeclarations, Scope};
+use messages::names::IsMacroArgument;
 use protocol::Result;
-use protocol::inspect::{FindDeclarations, Scope};
-use protocol::names::IsMacroArgument;
 
 use crate::server::Server;
 use crate::spot::{Span, by_file};

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use protocol::inspect::{FindDeclarations, Scope};
-use protocol::search::{EntryKind, Fold, Slice};
+use messages::inspect::{FindDeclarations, Scope};
+use messages::search::{EntryKind, Fold};
+use protocol::slice::Slice;
 use protocol::{Code, Error, Result};
 
 use crate::gaps::first_of;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use messages::inspect::ListImports;
 use protocol::Result;
-use protocol::inspect::ListImports;
 
 use crate::Spot;
 use crate::server::Server;

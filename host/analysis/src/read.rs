@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use messages::names::FindMembers;
 use protocol::ipc::{Line, Lines};
-use protocol::names::FindMembers;
-use protocol::search::{Slice, Sliced};
+use protocol::slice::{Slice, Sliced};
 use protocol::{Code, Result};
 
 use crate::gaps::some_of;

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use protocol::scan::{
+use messages::scan::{
     self, Category, Compiled, CompilerError, FlagQuoted, Mode, ScanOptions, ScanPath, ScanText, Sensitivity,
     Totals, ValidateInput, Verdict,
 };

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use protocol::inspect::{
-    Classify, Declaration, FileMatches, FindDeclarations, FindWord, Found, IndexStamp, Method, Project, Role,
-    Scope, SetTracked, Skipped, Syntax, TrackedFiles,
+use messages::inspect::{
+    Classify, Declaration, FileMatches, FindDeclarations, FindWord, Found, IndexStamp, Project, Role, Scope,
+    SetTracked, Skipped, Syntax, TrackedFiles,
 };
+use protocol::inspector::Method;
 use protocol::{Code, Result};
 
 use crate::spot::by_file;

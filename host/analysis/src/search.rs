@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use messages::inspect::Project;
+use messages::search::{Fold, Hits, ListTree, Pattern, SearchSyntax, SearchText, Selection, Sweep, Tree};
 use protocol::Result;
-use protocol::inspect::{Method, Project};
-use protocol::search::{
-    Fold, Hits, ListTree, Pattern, SearchSyntax, SearchText, Selection, Slice, Sweep, Tree,
-};
+use protocol::inspector::Method;
+use protocol::slice::Slice;
 
 use crate::scope::within;
 use crate::{Context, Covered, Status, count};

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use lsp_types::{DocumentSymbolResponse, SymbolKind};
-use protocol::coverage::Mention;
-use protocol::inspect::{Declaration, FindDeclarations, ListDeclarations, Scope, Skipped};
-use protocol::names::Fit;
+use messages::coverage::Mention;
+use messages::inspect::{Declaration, FindDeclarations, ListDeclarations, Scope, Skipped};
+use messages::names::Fit;
 use protocol::{Code, Position, Result};
 
 use crate::place::Name;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use protocol::inspect::{Declaration, FindWordIn, ListDeclarations, Role, Scope};
+use messages::inspect::{Declaration, FindWordIn, ListDeclarations, Role, Scope};
+use messages::search::NameAt;
 use protocol::ipc::Language;
 use protocol::position::utf16_len;
-use protocol::search::NameAt;
 use protocol::{Code, Position, Result};
 
 use crate::place::names_something;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use protocol::usage::{DescribeFiles, Purpose};
+use messages::usage::{DescribeFiles, Purpose};
 use protocol::{Code, Result};
 
 use crate::Context;

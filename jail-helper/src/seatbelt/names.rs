@@ -1,6 +1,6 @@
 //! The list of secret names as the sandbox's regular expressions, which have no flag for letter case.
 
-use protocol::inspect::SecretNames;
+use protocol::inspector::SecretNames;
 
 /// Each matches a whole path by its last names.
 pub struct Patterns {

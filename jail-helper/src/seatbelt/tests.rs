@@ -2,7 +2,7 @@ use policies::SecretList;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use protocol::config::Secrets;
-use protocol::inspect::SecretNames;
+use protocol::inspector::SecretNames;
 use regex::Regex;
 
 use super::names::Patterns;

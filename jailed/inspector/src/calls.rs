@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use messages::calls::{Callable, DescribeCallables, DescribeMentions, Form, Mention, Mentioned, Site};
 use protocol::Position;
-use protocol::calls::{Callable, DescribeCallables, DescribeMentions, Form, Mention, Mentioned, Site};
 use rayon::prelude::*;
 use tree_sitter::{Node, Tree};
 

@@ -1,25 +1,26 @@
 //! Gives each request and notification to the code that answers it.
 
-use protocol::calls::{DescribeCallables, DescribeMentions};
-use protocol::coverage::{FindUnchecked, TakeCensus};
-use protocol::edit::{Apply, Compare, Render, Respell, Undo};
-use protocol::git::{
+use messages::calls::{DescribeCallables, DescribeMentions};
+use messages::coverage::{FindUnchecked, TakeCensus};
+use messages::edit::{Render, Respell};
+use messages::git::{
     CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
     ReadHead,
 };
-use protocol::ignored::{FindStale, JudgeFiles, ReadTracked, SetRules};
-use protocol::impact::{FindBarrels, FindImportsOf, FindUsers, ListParts};
-use protocol::inspect::{
-    Classify, DescribeProject, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn,
-    IndexStamp, IsImported, ListDeclarations, ListFiles, ListImports, Method, Options, SetTracked,
-    TrackedFiles,
+use messages::impact::{FindBarrels, FindImportsOf, FindUsers, ListParts};
+use messages::inspect::{
+    Classify, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp,
+    IsImported, ListDeclarations, ListFiles, ListImports, SetTracked, TrackedFiles,
 };
-use protocol::ledger::{Describe, Examine, FindMentions, FindMixers, FindModuleValues, ObjectToName};
-use protocol::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
-use protocol::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
-use protocol::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
-use protocol::search::{ListTree, NameAt, SearchSyntax, SearchText};
-use protocol::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects};
+use messages::ledger::{Describe, Examine, FindMentions, FindMixers, FindModuleValues, ObjectToName};
+use messages::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
+use messages::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
+use messages::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
+use messages::search::{ListTree, NameAt, SearchSyntax, SearchText};
+use messages::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects};
+use protocol::ignored::{FindStale, JudgeFiles, ReadTracked, SetRules};
+use protocol::inspector::{DescribeProject, Method, Options};
+use protocol::write::{Apply, Compare, Undo};
 use protocol::{Shown, uri};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use messages::inspect::{Alias, Declaration, Role, Syntax, Taken};
 use protocol::Position;
-use protocol::inspect::{Alias, Declaration, Role, Syntax, Taken};
 
 use crate::positions::Checkpoints;
 

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
 use memchr::memmem;
-use protocol::Position;
-use protocol::inspect::{
+use messages::inspect::{
     Classify, Declaration, DefaultImport, FileMatches, FindDeclarationAt, FindDeclarations,
     FindDefaultImports, FindWord, FindWordIn, Found, Import, IsImported, ListDeclarations, ListFiles,
     ListImports, Skipped, Syntax,
 };
-use protocol::search::NameAt;
+use messages::search::NameAt;
+use protocol::Position;
 use rayon::prelude::*;
 
 use crate::languages::Language;

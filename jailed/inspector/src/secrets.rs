@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use policies::SecretList;
-use protocol::inspect::SecretNames;
+use protocol::inspector::SecretNames;
 
 /// The list is compiled at its first use.
 #[derive(Default)]

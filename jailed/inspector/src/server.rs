@@ -80,7 +80,8 @@ fn receive(handlers: &mut Handlers, body: &[u8]) -> Option<Response> {
 
 #[cfg(test)]
 mod tests {
-    use protocol::inspect::{FindWord, Method};
+    use messages::inspect::FindWord;
+    use protocol::inspector::Method;
     use serde_json::json;
 
     use super::*;

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use messages::inspect::Skipped;
+use messages::ledger::Site;
 use protocol::Position;
-use protocol::inspect::Skipped;
-use protocol::ledger::Site;
 use protocol::position::without_bom;
 use tree_sitter::Tree;
 

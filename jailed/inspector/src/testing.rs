@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use messages::inspect::{Project, Scope};
 use proptest::test_runner::{Config, RngSeed};
 use protocol::RealPath;
-use protocol::inspect::{Options, Project, Scope};
+use protocol::inspector::Options;
 
 use crate::languages;
 use crate::positions::Cursor;

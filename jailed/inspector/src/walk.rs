@@ -8,9 +8,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use messages::inspect::Skipped;
 use policies::git_data;
 use protocol::RealPath;
-use protocol::inspect::Skipped;
 use protocol::position::without_bom;
 
 use crate::disk;

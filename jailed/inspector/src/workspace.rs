@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use protocol::inspect::{Options, Project, Scope, Skipped};
+use messages::inspect::{Project, Scope, Skipped};
+use protocol::inspector::Options;
 
 use crate::languages::{self, Language};
 use crate::ledger::TextFile;

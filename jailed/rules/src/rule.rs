@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use protocol::scan::{Category, Sensitivity};
+use messages::scan::{Category, Sensitivity};
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]

@@ -10,8 +10,7 @@ use std::sync::Arc;
 use checkout::Checkout;
 use policies::Policy;
 use protocol::ignored::{FindStale, JudgeFiles, SetRules, Tracked, Withheld};
-use protocol::inspect::{Method, TrackedFiles, policy_for};
-use protocol::search::SearchText;
+use protocol::inspector::Method;
 use protocol::{Code, Result};
 
 use crate::Snapshot;
@@ -77,7 +76,7 @@ async fn judge(snapshot: &Arc<Snapshot>, files: &[PathBuf]) -> Result<Vec<Option
             brief(snapshot, &inspector, checkouts).await?;
             ask(snapshot, &inspector, &JudgeFiles(files.to_vec())).await
         };
-        let answer = slot_for::<SearchText>(snapshot).run(snapshot, ask).await?;
+        let answer = slot_under("inspect", snapshot).run(snapshot, ask).await?;
         verdicts.extend((0..files.len()).map(|at| *answer.get(at).unwrap_or(&Some(Withheld::MayBeIgnored))));
     }
     Ok(verdicts)
@@ -98,7 +97,7 @@ pub async fn brief(
             Ok(Some(request)) => {
                 let request = &request;
                 let ask = |git: Arc<Provider>| async move { ask(snapshot, &git, request).await };
-                slot_for::<TrackedFiles>(snapshot).run(snapshot, ask).await.ok().flatten()
+                slot_under("git", snapshot).run(snapshot, ask).await.ok().flatten()
             }
             Ok(None) => Some(Tracked::default()),
             Err(_) => None,
@@ -110,9 +109,8 @@ pub async fn brief(
     Ok(())
 }
 
-/// The inspector under the policy that serves a method.
-fn slot_for<M: Method>(snapshot: &Snapshot) -> Arc<Slot> {
-    let policy = policy_for(M::NAME).and_then(policies::named).expect("each method has a shipped policy");
+fn slot_under(policy: &str, snapshot: &Snapshot) -> Arc<Slot> {
+    let policy = policies::named(policy).expect("the inspector's policies are shipped");
     snapshot.slot(policy, None, Default::default())
 }
 

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use policies::Policy;
-use protocol::inspect::Description;
+use protocol::inspector::Description;
 use protocol::ipc::Notice;
-use protocol::{Shown, inspect, uri};
+use protocol::{Shown, inspector, uri};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -73,7 +73,7 @@ impl Client {
     pub fn initialize_params(&self, snapshot: &Snapshot) -> Value {
         let config = &snapshot.session.config;
         let Some(language) = &self.policy.language else {
-            let options = inspect::Options {
+            let options = inspector::Options {
                 max_file_bytes: config.limits.file_mb.bytes(),
                 secrets: snapshot.boundary.secrets.as_data(),
                 languages: snapshot.catalog.own_extensions(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use jail_helper::WriteGrant;
-use protocol::edit::{Change, Rewrite};
+use protocol::write::{Change, Rewrite};
 use protocol::{Code, Result};
 
 use crate::Snapshot;

@@ -9,8 +9,8 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Component, Path, PathBuf};
 
 use jail_helper::make_private_dirs;
-use protocol::edit::Change;
 use protocol::ipc::Session;
+use protocol::write::Change;
 use protocol::{Code, Error, Result};
 use sha2::{Digest, Sha256};
 

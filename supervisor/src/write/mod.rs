@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 pub use change::{grant, of_sources};
 use journal::{Journal, Turn};
-use protocol::edit::{Applied, Apply, Change, Compare, Comparison, Undo, Undone, Write, Written};
-use protocol::inspect::Method;
+use protocol::inspector::Method;
+use protocol::write::{Applied, Apply, Change, Compare, Comparison, Undo, Undone, Write, Written};
 use protocol::{Code, Error, Result};
 pub use under_way::{Ticket, UnderWay};
 

@@ -1,8 +1,8 @@
 //! clangd.
 
 use futures_util::future::BoxFuture;
+use messages::ledger::Sort;
 use protocol::Result;
-use protocol::ledger::Sort;
 use serde::de::IgnoredAny;
 
 use super::{Adapter, Strays};

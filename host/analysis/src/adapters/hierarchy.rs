@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lsp_types::TypeHierarchyItem;
+use messages::inspect::{Declaration, FindDeclarations};
+use messages::ledger::FindMixers;
 use protocol::Result;
-use protocol::inspect::{Declaration, FindDeclarations};
-use protocol::ledger::FindMixers;
 use serde_json::json;
 
 use super::Member;

@@ -10,10 +10,10 @@ mod typescript;
 use std::collections::BTreeSet;
 
 use futures_util::future::BoxFuture;
+use messages::inspect::Scope;
+use messages::ledger::Sort;
 use protocol::Result;
-use protocol::inspect::Scope;
 use protocol::ipc::Dialect;
-use protocol::ledger::Sort;
 
 use crate::Spot;
 use crate::server::Server;

@@ -1,8 +1,8 @@
 //! TypeScript's servers, the native one and tsserver alike.
 
 use futures_util::future::BoxFuture;
+use messages::ledger::Sort;
 use protocol::Result;
-use protocol::ledger::Sort;
 
 use super::Adapter;
 use crate::Spot;

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use lsp_types::CallHierarchyOutgoingCall;
+use messages::calls::{Form, Mention, Site};
 use protocol::Result;
-use protocol::calls::{Form, Mention, Site};
 use serde_json::json;
 
 use super::{Neighbours, Node, callables, node, prepare};

@@ -4,9 +4,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use lsp_types::CallHierarchyIncomingCall;
+use messages::calls::{DescribeMentions, Form, Mention, Mentioned};
+use messages::inspect::Role;
 use protocol::Result;
-use protocol::calls::{DescribeMentions, Form, Mention, Mentioned};
-use protocol::inspect::Role;
 use serde_json::json;
 
 use super::{Neighbours, Node, callables, file_node, node, prepare};

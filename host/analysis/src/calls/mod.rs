@@ -6,8 +6,8 @@ mod callers;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use lsp_types::CallHierarchyItem;
-use protocol::calls::{Callable, DescribeCallables, Form};
-use protocol::usage::FindEnclosing;
+use messages::calls::{Callable, DescribeCallables, Form};
+use messages::usage::FindEnclosing;
 use protocol::{Code, Result};
 use serde::Serialize;
 

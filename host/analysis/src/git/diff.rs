@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use protocol::git::{Change, Detail, Diff, Omission, Side};
-use protocol::impact::{Revision, Texts};
-use protocol::inspect::Skipped;
+use messages::git::{Change, Detail, Diff, Omission, Side};
+use messages::impact::{Revision, Texts};
+use messages::inspect::Skipped;
 use protocol::{Code, Result, Shown};
 
 use super::Repository;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use messages::git::{Diverge, Filter, FindMergeBase, History, ListCommits, MAX_COMMITS, OwnCommits};
 use protocol::Result;
-use protocol::git::{Diverge, Filter, FindMergeBase, History, ListCommits, MAX_COMMITS, OwnCommits};
 
 use super::Repository;
 

@@ -9,8 +9,8 @@ use std::path::{Component, Path, PathBuf};
 pub use diff::Span;
 pub(crate) use diff::{ChangedFile, changed_files};
 pub use history::Comparison;
-use protocol::git::{Branch, Commit, FindCommit, Head, ListBranches, ReadHead};
-use protocol::inspect::Method;
+use messages::git::{Branch, Commit, FindCommit, Head, ListBranches, ReadHead};
+use protocol::inspector::Method;
 use protocol::{Code, Result};
 pub use status::Entry;
 

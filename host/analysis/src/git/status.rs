@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use futures_util::future::BoxFuture;
-use protocol::Result;
-use protocol::git::{
+use messages::git::{
     CompareWorktree, Content, Detail, Head, Mark, ReadBaseline, SUBMODULE_MODE, Side, Status, Tracked,
     WorkFile, is_under,
 };
-use protocol::inspect::Skipped;
+use messages::inspect::Skipped;
+use protocol::Result;
 
 use super::Repository;
 

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use messages::inspect::Role;
 use protocol::Result;
-use protocol::inspect::Role;
 
 use super::files_of;
 use crate::ledger::{Doubt, Exposure, ledger};

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use messages::impact::{FindBarrels, FindImportsOf};
+use messages::inspect::{ListFiles, Scope};
 use protocol::Result;
-use protocol::impact::{FindBarrels, FindImportsOf};
-use protocol::inspect::{ListFiles, Scope};
 
 use super::files_of;
 use crate::spot::by_file;

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 
 use evidence::Followed;
 use importers::Importers;
-use protocol::impact::{FindUsers, Part, Sort};
-use protocol::inspect::Role;
+use messages::impact::{FindUsers, Part, Sort};
+use messages::inspect::Role;
 use protocol::{Code, Result};
 pub use subject::Subject;
 pub use verdict::Safety;

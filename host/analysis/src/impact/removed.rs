@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use messages::inspect::Role;
 use protocol::Result;
-use protocol::inspect::Role;
 
 use super::Touched;
 use super::subject::Change;

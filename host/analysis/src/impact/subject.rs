@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use protocol::impact::{ListParts, Part, Revision, Texts, Touched};
-use protocol::inspect::Skipped;
+use messages::impact::{ListParts, Part, Revision, Texts, Touched};
+use messages::inspect::Skipped;
 use protocol::{Code, Result};
 
 use super::Named;

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use protocol::Result;
-use protocol::inspect::{
+use messages::inspect::{
     Alias, DefaultImport, FileMatches, FindDefaultImports, FindWordIn, Role, Syntax, Taken,
 };
+use protocol::Result;
 
 use super::inquiry::Inquiry;
 use super::{Doubt, Verdict};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use protocol::ledger::{Form, OwnerKind, Sort};
+use messages::ledger::{Form, OwnerKind, Sort};
 use protocol::{Code, Result};
 
 use super::identity::Identity;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use messages::inspect::{FindWordIn, Role};
+use messages::ledger::{OwnerKind, Sort};
+use messages::usage::Reach;
 use protocol::Result;
-use protocol::inspect::{FindWordIn, Role};
-use protocol::ledger::{OwnerKind, Sort};
-use protocol::usage::Reach;
 
 use super::inquiry::Inquiry;
 use super::{Doubt, Exposure, Verdict};

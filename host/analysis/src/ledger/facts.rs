@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use messages::inspect::Role;
+use messages::ledger::{Describe, Examine, Form, Mention, Profile, Receiver, Site, Sort};
 use protocol::Result;
-use protocol::inspect::Role;
-use protocol::ledger::{Describe, Examine, Form, Mention, Profile, Receiver, Site, Sort};
 
 use super::inquiry::{Inquiry, Match};
 use super::judge::{self, Lead};

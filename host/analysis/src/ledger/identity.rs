@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use messages::inspect::FileMatches;
+use messages::ledger::{OwnerKind, Profile, Receiver, Sort, Visibility};
 use protocol::Result;
-use protocol::inspect::FileMatches;
-use protocol::ledger::{OwnerKind, Profile, Receiver, Sort, Visibility};
 
 use crate::scope::spots_of;
 use crate::server::Server;

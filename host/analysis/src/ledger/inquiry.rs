@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use protocol::inspect::{FileMatches, FindWord, FindWordIn, Found, Role, Scope};
-use protocol::ledger::{FindMentions, Form, Mention, Mentions, Profile, Site, Sort, Variable, Visibility};
+use messages::inspect::{FileMatches, FindWord, FindWordIn, Found, Role, Scope};
+use messages::ledger::{FindMentions, Form, Mention, Mentions, Profile, Site, Sort, Variable, Visibility};
 use protocol::{Code, Result};
 
 use super::aliases::Search;

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use protocol::inspect::Role;
-use protocol::ledger::{Form, Mention, OwnerKind, Profile, Receiver, Site, Sort, Visibility};
+use messages::inspect::Role;
+use messages::ledger::{Form, Mention, OwnerKind, Profile, Receiver, Site, Sort, Visibility};
 
 use super::Doubt;
 use super::inquiry::{Inquiry, Match};

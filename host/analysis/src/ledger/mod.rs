@@ -16,8 +16,8 @@ mod verdict;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use messages::ledger::Sort;
 use protocol::Result;
-use protocol::ledger::Sort;
 pub use verdict::{Doubt, Exposure, Proof, Verdict};
 
 use crate::{Context, Covered, Spot, Status, Target, count, first_of};

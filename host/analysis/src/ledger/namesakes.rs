@@ -1,8 +1,8 @@
 //! What other top-level declarations of a symbol's name mean for it.
 
+use messages::inspect::Role;
+use messages::ledger::{FindModuleValues, Visibility};
 use protocol::Result;
-use protocol::inspect::Role;
-use protocol::ledger::{FindModuleValues, Visibility};
 
 use super::inquiry::Inquiry;
 use super::{Doubt, Proof, Verdict};

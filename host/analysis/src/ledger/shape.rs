@@ -1,6 +1,6 @@
 //! Whether the members of two types, which no compiler relates, may still be one at run time.
 
-use protocol::ledger::{Owner, OwnerKind};
+use messages::ledger::{Owner, OwnerKind};
 
 pub struct Shape<'a> {
     pub owner: &'a Owner,

@@ -1,7 +1,7 @@
 //! A ledger by syntax alone, for a language with no usable server.
 
+use messages::inspect::Role;
 use protocol::Result;
-use protocol::inspect::Role;
 
 use super::{Ledger, Proof, Verdict};
 use crate::place::names_something;

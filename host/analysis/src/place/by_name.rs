@@ -4,9 +4,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use protocol::coverage::Mention;
-use protocol::inspect::{Declaration, FindDeclarations, FindWordIn, ListDeclarations, Project, Scope};
-use protocol::names::Fit;
+use messages::coverage::Mention;
+use messages::inspect::{Declaration, FindDeclarations, FindWordIn, ListDeclarations, Project, Scope};
+use messages::names::Fit;
 use protocol::{Code, Error, Result};
 
 use super::{Name, Target, names_something};

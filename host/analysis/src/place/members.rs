@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use messages::inspect::Declaration;
+use messages::names::{FindMembers, ListBases};
 use protocol::Result;
-use protocol::inspect::Declaration;
-use protocol::names::{FindMembers, ListBases};
 
 use super::Name;
 use crate::{Context, Relation, Spot, Target, definitions};

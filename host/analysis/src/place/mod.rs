@@ -6,8 +6,8 @@ mod name;
 
 use std::path::PathBuf;
 
+use messages::inspect::{ListDeclarations, Role};
 pub(crate) use name::Name;
-use protocol::inspect::{ListDeclarations, Role};
 use protocol::ipc::Excerpt;
 use protocol::position::{lines, utf16_len};
 use protocol::{Code, Error, Position, Result};

@@ -1,8 +1,8 @@
 //! A name as a caller writes it, and the declarations that it fits.
 
+use messages::inspect::Declaration;
+use messages::names::{Fit, FitQualifiers};
 use protocol::Result;
-use protocol::inspect::Declaration;
-use protocol::names::{Fit, FitQualifiers};
 
 use crate::Context;
 

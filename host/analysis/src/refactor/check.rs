@@ -5,11 +5,11 @@ use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use messages::inspect::Skipped;
 use protocol::Result;
-use protocol::edit::Rewrite;
-use protocol::inspect::Skipped;
 use protocol::ipc::Located;
 use protocol::position::without_bom;
+use protocol::write::Rewrite;
 
 use crate::diagnostics::ByServer;
 use crate::server::Server;

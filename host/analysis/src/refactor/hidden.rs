@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lsp_types::Hover;
-use protocol::reshape::{Evidence, Suspect, Suspects};
+use messages::reshape::{Evidence, Suspect, Suspects};
 use protocol::{Position, Result};
 
 use crate::server::{Server, at};

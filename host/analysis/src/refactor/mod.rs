@@ -9,7 +9,8 @@ mod write;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use protocol::edit::{Compare, Comparison, Plan, Render, Rendered, Rewrite};
+use messages::edit::{Plan, Render, Rendered};
+use protocol::write::{Compare, Comparison, Rewrite};
 use protocol::{Code, Result};
 pub use rename::{Rename, rename};
 pub use write::{apply, init_repository, recover};

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use protocol::inspect::{FindWordIn, Role};
-use protocol::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
+use messages::inspect::{FindWordIn, Role};
+use messages::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
 use protocol::{Code, Result};
 
 use super::check::needs_the_disk;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use protocol::edit::{Recover, Write, Written};
+use protocol::write::{Recover, Write, Written};
 use protocol::{Code, Result};
 
 use super::Preview;

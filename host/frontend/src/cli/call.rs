@@ -105,7 +105,9 @@ impl Flags {
             let Some(policy) = lacked.map(|index| installable.remove(index)) else { return Ok(outcome) };
             say(format!("glovebox: installing the {} provider", policy.name));
             let programs = Programs::outside(workspace.launch()?.untrusted_dirs());
-            if let Err(error) = authority::install::from_registry(policy, &settings::install_dir()?, &programs) {
+            if let Err(error) =
+                authority::install::from_registry(policy, &settings::install_dir()?, &programs)
+            {
                 let failure = format!("the {} provider could not be installed: {error:#}", policy.name);
                 if outcome.error.is_some() {
                     return Err(Code::ProviderNotInstalled.because(failure));

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use authority::{Programs, install};
 use anyhow::ensure;
+use authority::{Programs, install};
 
 use super::say;
 use crate::settings;

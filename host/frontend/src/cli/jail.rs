@@ -3,8 +3,8 @@
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
-use authority::Programs;
 use anyhow::Context;
+use authority::Programs;
 use jail_helper::{Run, Streams};
 use policies::Access;
 use protocol::RealPath;

@@ -4,9 +4,9 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use anyhow::{Context, Result, ensure};
 use authority::Programs;
 use authority::setup::{HOSTS, Host, Server};
-use anyhow::{Context, Result, ensure};
 use clap::builder::PossibleValuesParser;
 use protocol::RealPath;
 

@@ -1,8 +1,8 @@
 //! A scan's report as a tool's answer.
 
 use analysis::{Context, Covered, Finding, Report, Skip, Status};
+use messages::scan::{BINARY, Mode, Sensitivity};
 use protocol::Result;
-use protocol::scan::{BINARY, Mode, Sensitivity};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use analysis::git::Repository;
 use analysis::{Context, Covered, Status};
-use protocol::git::Branch;
+use messages::git::Branch;
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;

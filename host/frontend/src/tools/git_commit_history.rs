@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use analysis::git::Repository;
 use analysis::{Context, Covered, Status};
-use protocol::git::{Filter, History, MAX_COMMITS};
+use messages::git::{Filter, History, MAX_COMMITS};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;

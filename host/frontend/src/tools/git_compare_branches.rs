@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use analysis::git::{Comparison, Repository};
 use analysis::{Context, Covered, Status};
-use protocol::git::{Detail, Side};
+use messages::git::{Detail, Side};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;

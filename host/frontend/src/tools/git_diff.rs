@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use analysis::git::{Repository, Span};
 use analysis::{Context, Covered, Status};
+use messages::git::{Detail, Side};
 use protocol::Result;
-use protocol::git::{Detail, Side};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

@@ -2,7 +2,7 @@
 
 use analysis::Context;
 use analysis::git::Entry;
-use protocol::git::{Change, Commit, Head, Omission, Status, Upstream};
+use messages::git::{Change, Commit, Head, Omission, Status, Upstream};
 use protocol::{Result, Shown};
 use serde_json::{Value, json};
 

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use analysis::Context;
 use analysis::git::{Repository, Span};
+use messages::git::Detail;
 use protocol::Result;
-use protocol::git::Detail;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

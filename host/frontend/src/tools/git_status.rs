@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use analysis::git::{Entry, Repository};
 use analysis::{Context, Covered, Status};
-use protocol::git::{self, Change};
+use messages::git::{self, Change};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;

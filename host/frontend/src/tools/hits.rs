@@ -1,7 +1,7 @@
 //! How the searches show what they found.
 
 use analysis::{Context, Files, Spot, Surveyed};
-use protocol::search::{Hit, Hits};
+use messages::search::{Hit, Hits};
 use protocol::{Result, Shown};
 use serde_json::json;
 

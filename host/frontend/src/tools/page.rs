@@ -4,7 +4,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use analysis::{Context, Spot};
-use protocol::search::{Slice, Sliced};
+use protocol::slice::{Slice, Sliced};
 use protocol::{Code, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use analysis::Context;
-use protocol::reshape::Statements;
+use messages::reshape::Statements;
 use protocol::{Code, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

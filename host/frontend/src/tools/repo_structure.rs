@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use analysis::{Context, Files, Surveyed};
-use protocol::search::{EntryKind, Fold, Size, TreeEntry};
+use messages::search::{EntryKind, Fold, Size, TreeEntry};
 use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use analysis::{Context, Scan};
-use protocol::scan::{ScanOptions, ScanText};
+use messages::scan::{ScanOptions, ScanText};
 use protocol::{Code, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;

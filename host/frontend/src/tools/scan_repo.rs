@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use analysis::{Context, Scan};
+use messages::scan::{Head, ScanOptions};
 use protocol::Result;
-use protocol::scan::{Head, ScanOptions};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use analysis::{Context, Files, Wanted};
+use messages::search::Pattern;
 use protocol::Result;
-use protocol::search::Pattern;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -1,6 +1,6 @@
 use analysis::{Context, Covered, Finding, Scan, Status};
+use messages::scan::{InputKind, Severity, ValidateInput as Request, Verdict};
 use protocol::Result;
-use protocol::scan::{InputKind, Severity, ValidateInput as Request, Verdict};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;

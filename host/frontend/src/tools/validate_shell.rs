@@ -1,6 +1,6 @@
 use analysis::Context;
+use messages::scan::{InputKind, ValidateInput};
 use protocol::Result;
-use protocol::scan::{InputKind, ValidateInput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 

@@ -9,8 +9,8 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use authority::Finder;
 use analysis::Memo;
+use authority::Finder;
 pub use dial::{Dialer, running_daemon, start_daemon};
 use jail_helper::StopRequest;
 pub use link::{Link, Progress};

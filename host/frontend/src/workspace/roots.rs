@@ -7,8 +7,8 @@ use std::{env, fs};
 use authority::{Finder, Programs};
 use policies::Catalog;
 use protocol::config::Config;
+use protocol::inspector::GuardModel;
 use protocol::ipc::Session;
-use protocol::scan::GuardModel;
 use protocol::{Code, RealPath, Result, Shown, uri};
 
 use super::protected;

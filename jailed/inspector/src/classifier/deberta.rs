@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use candle_core::{DType, Device, Tensor};
 use candle_nn::VarBuilder;
 use candle_transformers::models::debertav2::{Config, DebertaV2SeqClassificationModel};
+use protocol::inspector::GuardModel;
 use protocol::position::without_bom;
-use protocol::scan::GuardModel;
 use serde_json::Value;
 use tokenizers::{Tokenizer, TruncationParams};
 

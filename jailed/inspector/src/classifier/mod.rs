@@ -21,7 +21,7 @@ pub enum Classifier {}
 
 #[cfg(not(feature = "guard-model"))]
 impl Classifier {
-    pub fn load(_: &protocol::scan::GuardModel) -> anyhow::Result<Self> {
+    pub fn load(_: &protocol::inspector::GuardModel) -> anyhow::Result<Self> {
         anyhow::bail!("this glovebox was built without it. Build it with `--features guard-model`")
     }
 

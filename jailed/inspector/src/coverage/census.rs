@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use protocol::coverage::{Mention, SourceFiles, TakeCensus};
+use messages::coverage::{Mention, SourceFiles, TakeCensus};
 use rayon::prelude::*;
 
 use crate::disk;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use protocol::coverage::{FindUnchecked, Unchecked};
+use messages::coverage::{FindUnchecked, Unchecked};
 
 use crate::disk;
 use crate::languages::has_extension;

@@ -1,7 +1,8 @@
 //! Derives a preview from the very bytes that would be written.
 
-use protocol::edit::{Compare, Comparison, Rewrite};
-use protocol::{Result, git};
+use messages::git;
+use protocol::Result;
+use protocol::write::{Compare, Comparison, Rewrite};
 use sha2::{Digest, Sha256};
 
 use super::{faulty, runs_unasked};

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use protocol::edit::{Edit, FileEdits, Plan};
-use protocol::reshape::{
+use messages::edit::{Edit, FileEdits, Plan};
+use messages::reshape::{
     Evidence, Extraction, Inlining, ListManagers, Moving, PlanExtraction, PlanInlining, PlanMove, Statements,
     Suspect, Suspects,
 };

@@ -2,8 +2,9 @@
 
 use std::io::ErrorKind;
 
-use protocol::edit::{Edit, FileEdits, Render, Rendered, Rewrite};
+use messages::edit::{Edit, FileEdits, Render, Rendered};
 use protocol::position::without_bom;
+use protocol::write::Rewrite;
 use protocol::{Code, Result};
 
 use super::faulty;
@@ -63,8 +64,9 @@ fn sole_ending(text: &str) -> Option<&'static str> {
 mod tests {
     use std::fs;
 
+    use messages::edit::Plan;
     use proptest::prelude::*;
-    use protocol::edit::{Compare, Plan};
+    use protocol::write::Compare;
 
     use super::*;
     use crate::edit::compare::compare;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use protocol::edit::{Edit, FileEdits, Plan, Respell, TextEdit};
+use messages::edit::{Edit, FileEdits, Plan, Respell, TextEdit};
 use protocol::{Code, Result};
 use tree_sitter::Node;
 

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use protocol::edit::{Applied, Change, Rewrite, Undo, Undone};
+use protocol::write::{Applied, Change, Rewrite, Undo, Undone};
 use protocol::{Code, Error, Result};
 
 use crate::os::{self, Access, Place};

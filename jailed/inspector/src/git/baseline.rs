@@ -6,7 +6,7 @@ use std::io::ErrorKind;
 use gix::bstr::{BString, ByteSlice};
 use gix_index::Entry;
 use gix_index::entry::{Flags, Stat};
-use protocol::git::{Baseline, Mark, ReadBaseline, Tracked};
+use messages::git::{Baseline, Mark, ReadBaseline, Tracked};
 use protocol::{Code, Result};
 
 use super::store::{Store, unreadable};

@@ -6,10 +6,10 @@ use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use gix::refs::FullNameRef;
 use gix::state::InProgress;
-use protocol::Result;
-use protocol::git::{
+use messages::git::{
     Branch, Diverge, FindMergeBase, Head, ListBranches, MAX_COMMITS, OwnCommits, ReadHead, Upstream,
 };
+use protocol::Result;
 
 use super::history::Walk;
 use super::store::{Store, parse_id, unreadable};
@@ -114,7 +114,7 @@ pub fn diverge(request: &Diverge) -> Result<[OwnCommits; 2]> {
         walk.reach(own.get(&tip))?;
         while let Some(node) = walk.pop().filter(|_| newest.len() < MAX_COMMITS) {
             walk.reach(node.parents.iter().filter(|parent| own.contains(*parent)))?;
-            newest.push(protocol::git::Commit { body: String::new(), ..store.describe(node.id)? });
+            newest.push(messages::git::Commit { body: String::new(), ..store.describe(node.id)? });
         }
         Result::Ok(OwnCommits { total: own.len(), newest })
     };

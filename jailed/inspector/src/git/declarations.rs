@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use gix::bstr::ByteSlice;
-use protocol::impact::{Revision, Texts, Touched};
-use protocol::inspect::Declaration;
+use messages::impact::{Revision, Texts, Touched};
+use messages::inspect::Declaration;
 use protocol::position::without_bom;
 
 use super::listing::{Blobs, Pair, Version};

@@ -1,9 +1,9 @@
 //! The changes between two commits, the index and the working tree.
 
 use gix::bstr::ByteSlice;
+use messages::git::{Change, Detail, Diff, Edit, Omission, Side, Status, is_under};
 use protocol::Result;
-use protocol::git::{Change, Detail, Diff, Edit, Omission, Side, Status, is_under};
-use protocol::inspect::Options;
+use protocol::inspector::Options;
 
 use super::listing::{self, Blobs, Listing, Pair, TYPE_BITS};
 use super::secrets::Moved;

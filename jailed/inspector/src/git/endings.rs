@@ -1,7 +1,7 @@
 //! Git's conversion of line endings on the way into the index.
 
 use gix::bstr::ByteSlice;
-use protocol::git::Endings;
+use messages::git::Endings;
 
 /// `None` if the bytes stay as they are. `in_index` gives the content that the index has.
 pub fn normalized(

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
-use protocol::git::{History, ListCommits};
-use protocol::inspect::Options;
+use messages::git::{History, ListCommits};
+use protocol::inspector::Options;
 use protocol::{Code, Result, Shown};
 
 use super::listing::{self, Blobs};

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use gix_hash::Kind;
 use gix_index::entry::Flags;
 use gix_index::{Entry, State};
+use messages::inspect::IndexState;
 use protocol::RealPath;
-use protocol::inspect::IndexState;
 
 use super::repository::git_dir;
 use crate::disk::{self, Stamp};

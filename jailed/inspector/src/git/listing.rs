@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use gix::ObjectId;
 use gix::bstr::BString;
 use gix_index::entry::Flags;
-use protocol::git::{Content, SUBMODULE_MODE, Status, WorkFile};
+use messages::git::{Content, SUBMODULE_MODE, Status, WorkFile};
 use protocol::{Code, Result};
 
 use super::baseline::Staged;

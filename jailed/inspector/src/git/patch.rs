@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use gix::bstr::ByteSlice;
+use messages::git::{Edit, Omission};
 use protocol::Shown;
-use protocol::git::{Edit, Omission};
 use similar::{Algorithm, DiffTag};
 
 use super::listing::{Blobs, Pair, Source, TYPE_BITS, Version};

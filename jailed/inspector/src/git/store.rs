@@ -7,7 +7,7 @@ use std::path::Path;
 
 use gix::bstr::{BStr, ByteSlice};
 use gix::{ObjectId, Repository};
-use protocol::git::{Commit, FindCommit};
+use messages::git::{Commit, FindCommit};
 use protocol::{Code, Error, Result, Shown};
 
 const OBJECT_CACHE_BYTES: usize = 16 << 20;

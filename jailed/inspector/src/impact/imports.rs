@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use messages::impact::{FindBarrels, FindImportsOf, ImportOf};
+use messages::inspect::{Found, Role, Skipped};
 use protocol::Position;
-use protocol::impact::{FindBarrels, FindImportsOf, ImportOf};
-use protocol::inspect::{Found, Role, Skipped};
 use rayon::prelude::*;
 use tree_sitter::Node;
 

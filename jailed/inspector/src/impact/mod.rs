@@ -6,9 +6,9 @@ pub mod imports;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use protocol::impact::{FindUsers, ListParts, Part, Sort, Users};
-use protocol::inspect::{Declaration, ListDeclarations};
-use protocol::usage::FindEnclosing;
+use messages::impact::{FindUsers, ListParts, Part, Sort, Users};
+use messages::inspect::{Declaration, ListDeclarations};
+use messages::usage::FindEnclosing;
 
 use crate::source::Source;
 use crate::workspace::Workspace;

@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::path::Path;
 
 pub use grammar::{GRAMMARS, Grammar, READY_MADE, grammar_for};
-use protocol::inspect::{DefaultImport, Skipped};
+use messages::inspect::{DefaultImport, Skipped};
 pub use typescript::{Fit as ModuleFit, Target as SoughtModule, parse as parse_typescript};
 
 use crate::ledger::Evidence;
@@ -75,7 +75,7 @@ pub struct MarkupName {
 }
 
 /// What can reach the declarations whose names start at some offsets.
-type FindReach = fn(&Path, &str, &tree_sitter::Tree, &[usize]) -> Option<Vec<Option<protocol::usage::Reach>>>;
+type FindReach = fn(&Path, &str, &tree_sitter::Tree, &[usize]) -> Option<Vec<Option<messages::usage::Reach>>>;
 
 /// Judges a name by the text around it, to spare a parse. It may err only by saying yes.
 type Prefilter = fn(&str, Range<usize>) -> bool;

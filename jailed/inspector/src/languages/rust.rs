@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use protocol::inspect::Role;
+use messages::inspect::Role;
 use regex::Regex;
 
 use super::Language;

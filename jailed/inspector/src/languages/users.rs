@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use protocol::inspect::Role;
+use messages::inspect::Role;
 
 use super::{ALL, Language};
 use crate::outline::Outline;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use protocol::inspect::Skipped;
-use protocol::ledger::Mention;
+use messages::inspect::Skipped;
+use messages::ledger::Mention;
 
 use super::Evidence;
 use super::prose::{Around, is_word};

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use memchr::memmem;
+use messages::inspect::{Found, Role, Skipped};
+use messages::ledger::{FindMentions, Mention, Mentions, Sort};
 use protocol::Position;
-use protocol::inspect::{Found, Role, Skipped};
-use protocol::ledger::{FindMentions, Mention, Mentions, Sort};
 use rayon::prelude::*;
 
 use super::elsewhere::{Kind, TextFile};

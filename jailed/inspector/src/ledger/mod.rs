@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use elsewhere::TextFile;
-use protocol::Position;
-use protocol::inspect::{Found, Role};
-use protocol::ledger::{
+use messages::inspect::{Found, Role};
+use messages::ledger::{
     Describe, Examine, FindMixers, FindModuleValues, Form, Mention, ObjectToName, Profile, Site, Sort,
 };
+use protocol::Position;
 use rayon::prelude::*;
 use tree_sitter::{Node, Tree};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use protocol::ledger::Mention;
+use messages::ledger::Mention;
 
 /// How far from a name its surroundings are read, which keeps a search linear.
 const REACH_BYTES: usize = 600;

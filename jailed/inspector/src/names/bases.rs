@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use messages::names::ListBases;
 use protocol::Position;
-use protocol::names::ListBases;
 use tree_sitter::Node;
 
 use crate::languages::{self, grammar_for};

@@ -6,8 +6,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use protocol::inspect::Declaration;
-use protocol::names::FindMembers;
+use messages::inspect::Declaration;
+use messages::names::FindMembers;
 use rayon::prelude::*;
 use tree_sitter::Node;
 

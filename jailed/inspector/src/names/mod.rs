@@ -7,8 +7,8 @@ use std::path::Path;
 
 pub use bases::bases;
 pub use members::members;
+use messages::names::{Fit, FitQualifiers, IsMacroArgument};
 use protocol::Position;
-use protocol::names::{Fit, FitQualifiers, IsMacroArgument};
 
 use crate::words::Word;
 use crate::workspace::Workspace;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use protocol::RealPath;
-use protocol::inspect::Description;
+use protocol::inspector::Description;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

@@ -6,7 +6,7 @@ mod clang;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use protocol::inspect::{DescribeProject, Description};
+use protocol::inspector::{DescribeProject, Description};
 
 use crate::walk::{self, Wanted};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use messages::inspect::Skipped;
+use messages::search::Selection;
 use protocol::ignored::Withheld;
-use protocol::inspect::Skipped;
-use protocol::search::Selection;
 use protocol::{Code, Result};
 use rayon::prelude::*;
 

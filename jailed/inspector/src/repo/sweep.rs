@@ -10,8 +10,9 @@ use std::time::Instant;
 
 use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr;
-use protocol::inspect::Skipped;
-use protocol::search::{Hit, Hits, Sliced, Sweep};
+use messages::inspect::Skipped;
+use messages::search::{Hit, Hits, Sweep};
+use protocol::slice::Sliced;
 use rayon::prelude::*;
 
 use crate::positions::Cursor;

@@ -6,8 +6,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
-use protocol::inspect::Skipped;
-use protocol::search::{Hits, SearchSyntax};
+use messages::inspect::Skipped;
+use messages::search::{Hits, SearchSyntax};
 use protocol::{Code, Result};
 use tree_sitter::{
     Query, QueryCursor, QueryCursorOptions, QueryCursorState, QueryErrorKind, StreamingIterator,

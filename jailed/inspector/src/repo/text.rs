@@ -8,7 +8,7 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkMatch};
 use memchr::{memchr, memrchr};
-use protocol::search::{Hits, Pattern, SearchText};
+use messages::search::{Hits, Pattern, SearchText};
 use protocol::{Code, Result};
 use regex_syntax::hir::{Hir, HirKind};
 

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use protocol::search::{EntryKind, Fold, ListTree, Size, Sliced, Tree, TreeEntry};
+use messages::search::{EntryKind, Fold, ListTree, Size, Tree, TreeEntry};
+use protocol::slice::Sliced;
 use rayon::prelude::*;
 
 use super::Answer;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use protocol::scan::{BINARY, Category};
+use messages::scan::{BINARY, Category};
 use rayon::prelude::*;
 use rules::Level;
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use gix::bstr::ByteSlice;
-use protocol::scan::{BINARY, Category};
+use messages::scan::{BINARY, Category};
 use rules::Level;
 
 use super::files::{Content, Entry, Files, Resolved};

@@ -1,7 +1,7 @@
 //! A finding before it is judged.
 
+use messages::scan::{Category, Sensitivity, Skip};
 use protocol::Position;
-use protocol::scan::{Category, Sensitivity, Skip};
 use rules::{Hit, Level};
 use sha2::{Digest, Sha256};
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use protocol::inspect::Options;
-use protocol::scan::{Category, GuardModel, Sensitivity};
+use messages::scan::{Category, Sensitivity};
+use protocol::inspector::GuardModel;
+use protocol::inspector::Options;
 use protocol::{Code, Error, Result};
 use rules::Level;
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
-use protocol::scan::Category;
+use messages::scan::Category;
 use rayon::prelude::*;
 
 use super::change::Change;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use protocol::scan::{Category, Finding, Mode, Report, Sensitivity, Severity, Totals, Verdict};
+use messages::scan::{Category, Finding, Mode, Report, Sensitivity, Severity, Totals, Verdict};
 use rules::Level;
 
 use super::found::{Found, Outcome};

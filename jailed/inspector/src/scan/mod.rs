@@ -17,11 +17,11 @@ mod working_tree;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use protocol::inspect::Options;
-use protocol::position::without_bom;
-use protocol::scan::{
+use messages::scan::{
     Category, Compiled, Head, InputKind, Report, ScanOptions, ScanPath, ScanText, ValidateInput,
 };
+use protocol::inspector::Options;
+use protocol::position::without_bom;
 use protocol::{Code, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rules::{InputOptions, Level, Repository};

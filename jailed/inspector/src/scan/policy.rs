@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use messages::scan::{Category, Mode, POLICY_FILE, PolicySource, Sensitivity, is_fingerprint};
 use protocol::config::Version;
-use protocol::scan::{Category, Mode, POLICY_FILE, PolicySource, Sensitivity, is_fingerprint};
 use protocol::{Code, Position, RealPath, Result};
 use rules::Level;
 use serde::Deserialize;

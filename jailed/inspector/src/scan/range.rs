@@ -7,7 +7,7 @@ use gix::objs::tree::EntryKind;
 use gix::{ObjectId, Repository};
 use gix_index::State;
 use gix_index::entry::{Flags, Mode};
-use protocol::scan::{Head, ScanOptions};
+use messages::scan::{Head, ScanOptions};
 use protocol::{Code, Error, Result};
 
 use super::files::{Content, Entries, Entry};

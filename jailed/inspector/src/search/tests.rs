@@ -1,6 +1,6 @@
+use messages::inspect::Role;
 use proptest::prelude::*;
 use protocol::Position;
-use protocol::inspect::Role;
 
 use super::*;
 use crate::testing::Fixture;

@@ -6,9 +6,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
+use messages::inspect::{Declaration, Found};
+use messages::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects, Purpose, Reach, Suspect};
 use protocol::Position;
-use protocol::inspect::{Declaration, Found};
-use protocol::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects, Purpose, Reach, Suspect};
 use rayon::prelude::*;
 
 use crate::outline::Outline;

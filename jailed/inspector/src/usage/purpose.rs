@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use protocol::usage::Purpose;
+use messages::usage::Purpose;
 
 const TEST_DIRS: [&str; 6] = ["test", "tests", "__tests__", "spec", "specs", "e2e"];
 const FIXTURE_DIRS: [&str; 7] =

@@ -13,7 +13,7 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use protocol::scan::InputKind;
+use messages::scan::InputKind;
 
 use crate::data::Entry;
 use crate::{Hit, Level, Rule};

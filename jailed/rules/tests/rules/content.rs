@@ -1,8 +1,8 @@
 //! What the content rules promise beyond their examples.
 
 use glovebox_rules::{self as rules, Hit, Level};
+use messages::scan::{Category, InputKind};
 use proptest::prelude::*;
-use protocol::scan::{Category, InputKind};
 
 use crate::data::{self, EntryPoint, Illustrated};
 use crate::scan;

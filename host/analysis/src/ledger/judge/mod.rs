@@ -3,8 +3,8 @@
 #[cfg(test)]
 mod tests;
 
-use protocol::inspect::Role;
-use protocol::ledger::{Collector, Form, Mention, Sort};
+use messages::inspect::Role;
+use messages::ledger::{Collector, Form, Mention, Sort};
 
 use super::verdict::Proof::{NotAName, OtherDeclaration, OutOfScope};
 use super::verdict::Verdict::{Not, Open, Prose, Use};

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use protocol::inspect::{FindDeclarationAt, Role, Syntax};
+use messages::inspect::{FindDeclarationAt, Role, Syntax};
 use protocol::{Code, Position, Result};
 
 use super::edits::Edits;

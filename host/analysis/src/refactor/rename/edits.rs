@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use lsp_types::{DocumentChanges, OneOf, WorkspaceEdit};
-use protocol::edit::TextEdit;
+use messages::edit::TextEdit;
 use protocol::position::utf16_len;
 use protocol::{Code, Error, Position, Result};
 use serde_json::json;

@@ -8,8 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use collision::Trial;
 use edits::Edits;
-use protocol::edit::Respell;
-use protocol::ledger::{ObjectToName, Sort};
+use messages::edit::Respell;
+use messages::ledger::{ObjectToName, Sort};
 use protocol::{Code, Result};
 use uses::Uses;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use protocol::inspect::{FindWordIn, Role};
+use messages::inspect::{FindWordIn, Role};
 use protocol::{Code, Result};
 
 use crate::adapters::Member;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use analysis::Report;
-use protocol::scan::{Category, Severity};
+use messages::scan::{Category, Severity};
 
 use super::defuse::defused_in_strings;
 

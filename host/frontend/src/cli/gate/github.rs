@@ -1,8 +1,8 @@
 //! GitHub's workflow commands, which show as annotations.
 
 use analysis::Finding;
+use messages::scan::{Mode, Severity};
 use protocol::Result;
-use protocol::scan::{Mode, Severity};
 
 use super::{Judged, blocked, text};
 

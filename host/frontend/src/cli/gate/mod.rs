@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use analysis::Report;
 use defuse::{defused, defused_in_strings};
-use protocol::scan::{Mode, Sensitivity, Verdict, is_fingerprint};
+use messages::scan::{Mode, Sensitivity, Verdict, is_fingerprint};
 use protocol::{Error, Result, Shown};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde_json::{Value, json};

@@ -6,11 +6,11 @@ use std::path::{self, Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use authority::Finder;
 use analysis::{Backend, Context, Scan};
+use authority::Finder;
 use futures_util::future::BoxFuture;
+use messages::scan::{Head, PolicySource, ScanOptions};
 use protocol::ipc::{Reply, Request, Session, Toolchain};
-use protocol::scan::{Head, PolicySource, ScanOptions};
 use protocol::{Code, RealPath, Result};
 use tokio::time::Instant;
 

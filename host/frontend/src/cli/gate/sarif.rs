@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use analysis::{Finding, Skip};
+use messages::scan::Severity;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::Result;
-use protocol::scan::Severity;
 use serde_json::{Value, json};
 
 use super::{Judged, blocked};

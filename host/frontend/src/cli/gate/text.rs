@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use analysis::{Finding, Report, first_of};
-use protocol::scan::{Mode, POLICY_FILE, Severity};
+use messages::scan::{Mode, POLICY_FILE, Severity};
 
 use super::Judged;
 use crate::tools::count;

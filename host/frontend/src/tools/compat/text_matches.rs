@@ -1,6 +1,6 @@
 use analysis::{Context, Files, Wanted};
+use messages::search::Pattern;
 use protocol::Result;
-use protocol::search::Pattern;
 use schemars::JsonSchema;
 use serde::Deserialize;
 

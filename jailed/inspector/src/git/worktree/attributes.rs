@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gix_attributes::search::{MetadataCollection, Outcome};
 use gix_attributes::{Search, StateRef};
-use protocol::git::{CompareWorktree, Endings};
+use messages::git::{CompareWorktree, Endings};
 
 use super::{Verdict, case, read_rules};
 

@@ -11,11 +11,12 @@ use std::path::Path;
 use attributes::Attributes;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gix_hash::Kind;
-use protocol::Result;
-use protocol::git::{
+use messages::git::{
     CompareWorktree, Content, Endings, Mark, SUBMODULE_MODE, Status, Tracked, WorkFile, Worktree, is_under,
 };
-use protocol::inspect::{Options, Skipped};
+use messages::inspect::Skipped;
+use protocol::Result;
+use protocol::inspector::Options;
 
 use super::baseline::{MAX_RULES_BYTES, stat_digest};
 use super::endings;

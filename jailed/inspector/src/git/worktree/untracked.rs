@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use gix::glob::Pattern;
 use gix::glob::wildmatch::Mode;
-use protocol::git::{CompareWorktree, is_under};
-use protocol::inspect::Skipped;
+use messages::git::{CompareWorktree, is_under};
+use messages::inspect::Skipped;
 
 use super::{case, read_rules};
 use crate::disk;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
-use protocol::inspect::Role;
+use messages::inspect::Role;
 use tree_sitter::Node;
 
 use super::SPELLING;

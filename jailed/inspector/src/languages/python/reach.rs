@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use protocol::usage::Reach;
+use messages::usage::Reach;
 use tree_sitter::{Node, Tree};
 
 use super::evidence::{bases, is_mangled, is_marker, is_plain_decorator};

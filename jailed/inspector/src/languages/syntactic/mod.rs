@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use protocol::inspect::Role;
+use messages::inspect::Role;
 use tree_sitter::Node;
 
 use super::{Language, grammar_for};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use protocol::inspect::{DefaultImport, Skipped};
+use messages::inspect::{DefaultImport, Skipped};
 
 use super::SPELLING;
 use super::resolve::{Fit, Target};

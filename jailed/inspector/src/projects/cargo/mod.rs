@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use graph::{Graph, Node};
 use manifest::Kind;
-use protocol::inspect::Description;
+use protocol::inspector::Description;
 use serde_json::{Value, json};
 use sources::Sources;
 

@@ -7,8 +7,8 @@ mod sql;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use messages::scan::InputKind;
 use percent_encoding::percent_decode_str;
-use protocol::scan::InputKind;
 use serde::Deserialize;
 
 use super::findings::{Findings, excerpt, quote};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use protocol::scan::InputKind;
+use messages::scan::InputKind;
 use serde::Deserialize;
 
 use super::{Payload, RULES};

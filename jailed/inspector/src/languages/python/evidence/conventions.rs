@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use protocol::ledger::{Owner, Sort};
+use messages::ledger::{Owner, Sort};
 use tree_sitter::Node;
 
 use crate::languages::python::prefilter::last_word;

@@ -7,7 +7,7 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
-use protocol::ledger::{ObjectToName, Sort};
+use messages::ledger::{ObjectToName, Sort};
 
 pub use self::conventions::is_plain_decorator;
 pub use self::profile::{bases, is_marker};

@@ -1,7 +1,7 @@
 //! What a Python declaration is, and how far it can be seen.
 
+use messages::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
 use protocol::Position;
-use protocol::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
 use tree_sitter::Node;
 
 use super::conventions::{self, Decorators};

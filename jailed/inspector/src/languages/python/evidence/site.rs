@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
+use messages::inspect::Role;
+use messages::ledger::{Collector, Form, Mention, Receiver, Site, Spread};
 use protocol::Position;
-use protocol::inspect::Role;
-use protocol::ledger::{Collector, Form, Mention, Receiver, Site, Spread};
 use tree_sitter::Node;
 
 use super::profile::callable_name;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use protocol::ledger::Variable;
+use messages::ledger::Variable;
 
 use crate::languages::python::SPELLING;
 use crate::ledger::Parsed;

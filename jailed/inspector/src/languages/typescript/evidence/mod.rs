@@ -8,7 +8,7 @@ mod site;
 
 use std::path::{Path, PathBuf};
 
-use protocol::ledger::ObjectToName;
+use messages::ledger::ObjectToName;
 
 use crate::languages::has_extension;
 use crate::ledger::computed::{Lookup, Reflection};

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use messages::inspect::Role;
+use messages::ledger::Form;
 use protocol::Position;
-use protocol::inspect::Role;
-use protocol::ledger::Form;
 use rayon::prelude::*;
 
 use super::site::{callee, name_form};

@@ -1,8 +1,8 @@
 //! What a TypeScript declaration is, and how far it can be seen.
 
+use messages::inspect::Role;
+use messages::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
 use protocol::Position;
-use protocol::inspect::Role;
-use protocol::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
 use tree_sitter::Node;
 
 use super::conventions;

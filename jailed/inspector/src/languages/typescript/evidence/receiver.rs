@@ -1,6 +1,6 @@
 //! Whose member a name is, where the syntax says so. No compiler follows a constructor function's members.
 
-use protocol::ledger::Receiver;
+use messages::ledger::Receiver;
 use tree_sitter::Node;
 
 use crate::languages::typescript::SPELLING;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use protocol::inspect::Role;
-use protocol::ledger::{Form, Mention, Site};
+use messages::inspect::Role;
+use messages::ledger::{Form, Mention, Site};
 
 use super::receiver;
 use crate::languages::typescript::outline::name_range;

@@ -5,7 +5,7 @@ mod modules;
 use std::ops::Range;
 use std::path::Path;
 
-use protocol::inspect::Role;
+use messages::inspect::Role;
 use tree_sitter::Node;
 
 use super::{declarations, parse, vue};

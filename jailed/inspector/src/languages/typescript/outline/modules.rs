@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use protocol::inspect::{Role, Taken};
+use messages::inspect::{Role, Taken};
 use tree_sitter::Node;
 
 use super::{Builder, Context, Pattern, name_range};

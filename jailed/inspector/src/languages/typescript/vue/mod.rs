@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use markup::Piece;
-use protocol::inspect::Role;
+use messages::inspect::Role;
 
 use super::{SPELLING, outline};
 use crate::languages::{MarkupName, has_extension};

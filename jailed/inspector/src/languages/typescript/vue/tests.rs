@@ -1,7 +1,7 @@
 use std::path::Path;
 
+use messages::inspect::FindWordIn;
 use proptest::prelude::*;
-use protocol::inspect::FindWordIn;
 
 use super::super::LANGUAGE;
 use crate::search;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
 use crate::inspect::{Declaration, Scope};
+use protocol::Position;
 
 /// A declaration, with what its users spell.
 #[derive(Debug, Clone, Serialize, Deserialize)]

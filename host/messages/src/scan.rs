@@ -1,11 +1,11 @@
 //! The scanner's vocabulary, and the requests that the `scan` policy serves.
 
-use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
+use protocol::Position;
+pub use protocol::config::{Mode, Sensitivity};
 
 /// The policy that a base revision supplies.
 pub const POLICY_FILE: &str = ".glovebox.toml";
@@ -31,16 +31,6 @@ pub enum Category {
     Policy,
 }
 
-/// Moves only warnings: a higher one reports more of them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Sensitivity {
-    Low,
-    #[default]
-    Medium,
-    High,
-}
-
 /// Where a value given at run time is bound, which decides the rules that it gets.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -51,15 +41,6 @@ pub enum InputKind {
     Path,
     Prompt,
     Shell,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    #[default]
-    Strict,
-    /// No finding changes the verdict. What went unexamined still does.
-    Advisory,
 }
 
 /// The gravest comes first.
@@ -82,31 +63,7 @@ pub enum Verdict {
     Untrusted,
 }
 
-macro_rules! display_as_serialized {
-    ($($name:ty),*) => {
-        $(impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        })*
-    };
-}
-
-display_as_serialized!(Category, Sensitivity, Mode, Severity, Verdict);
-
-/// The canonical paths of a local text classifier's files.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct GuardModel {
-    pub config: PathBuf,
-    pub tokenizer: PathBuf,
-    pub weights: PathBuf,
-}
-
-impl GuardModel {
-    pub fn files(&self) -> [&PathBuf; 3] {
-        [&self.config, &self.tokenizer, &self.weights]
-    }
-}
+protocol::display_as_serialized!(Category, Severity, Verdict);
 
 /// Scans a directory or one file.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
+use protocol::Position;
 
 /// How well some qualifiers describe each of some declarations, given by file and containers.
 #[derive(Debug, Clone, Serialize, Deserialize)]

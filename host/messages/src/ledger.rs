@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
 use crate::inspect::{Role, Scope};
 use crate::usage::{Purpose, Reach};
+use protocol::Position;
 
 /// What surrounds each of some matches. The answer has the same shape as `files`.
 #[derive(Debug, Clone, Serialize, Deserialize)]

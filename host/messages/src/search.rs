@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
 use crate::inspect::{Project, Skipped};
+use protocol::Position;
+use protocol::slice::{Slice, Sliced};
 
 /// The files at or beneath some paths: those that git tracks, and untracked ones that are not ignored.
 /// A path that is itself ignored has been asked for, and so is listed. Of ignored files, a search reads
@@ -21,21 +22,6 @@ pub struct Selection {
     /// The directories that globs are relative to.
     pub bases: Vec<PathBuf>,
     pub include_ignored: bool,
-}
-
-/// The part of a list that is wanted. An answer may hold less, to fit its frame.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Slice {
-    pub skip: usize,
-    pub take: usize,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Sliced<T> {
-    pub items: Vec<T>,
-    pub total: usize,
-    /// Differs if the whole list does.
-    pub digest: u64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

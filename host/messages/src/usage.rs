@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
 use crate::inspect::{Declaration, Scope};
+use protocol::Position;
 
 /// The innermost declarations around some positions, each once.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
 use crate::edit::Plan;
 use crate::inspect::Scope;
+use protocol::Position;
 
 /// Lines that are to become a function. As a request, it asks which names' hovers would help.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Position;
+use protocol::Position;
 
 /// What the names that start at some positions declare. The answer has the shape of `files`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
