@@ -6,7 +6,7 @@ fn main() -> ExitCode {
     let mut args = std::env::args_os().skip(1).map(|arg| arg.into_string().unwrap_or_default());
     match args.next().as_deref() {
         Some(jail_helper::ROLE) => confined(&jail_helper::confine()),
-        Some(supervisor::daemon::ROLE) => supervisor::daemon::main(&args.next().unwrap_or_default()),
+        Some(frontend::daemon::ROLE) => frontend::daemon::main(&args.next().unwrap_or_default()),
         Some(jail_helper::probe::IDLE_ROLE) => ExitCode::SUCCESS,
         _ => frontend::main(),
     }
@@ -15,7 +15,7 @@ fn main() -> ExitCode {
 /// The roles that are reached only through the jail.
 fn confined(role: &str) -> ExitCode {
     let outcome = match role {
-        supervisor::INSPECTOR => inspector::serve(),
+        protocol::inspector::ROLE => inspector::serve(),
         jail_helper::probe::ROLE => jail_helper::probe::serve(),
         _ => Err(std::io::Error::other("there is no such role")),
     };

@@ -79,16 +79,10 @@ pub fn users_policy(text: &str) -> Result<&'static Policy, String> {
     if let Some(policy) = parsed.get(text) {
         return Ok(policy);
     }
-    let reason = |error: toml::de::Error| error.to_string().trim_end().to_owned();
-    let mut table = toml::from_str(without_bom(text)).map_err(reason)?;
-    // Only the text lets an error show its line.
-    let mut policy: Policy = match crate::migrate::to_present(&mut table) {
-        true => table.try_into().map_err(reason)?,
-        false => toml::from_str(without_bom(text)).map_err(reason)?,
-    };
+    let mut policy: Policy =
+        toml::from_str(without_bom(text)).map_err(|error| error.to_string().trim_end().to_owned())?;
     check(&policy)?;
     policy.is_users = true;
-    policy.language.iter_mut().for_each(|language| language.traits.roles_are_coarse = true);
     Ok(parsed.entry(text.into()).or_insert(Box::leak(Box::new(policy))))
 }
 

@@ -5,12 +5,11 @@ use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::path::{Path, PathBuf};
 
 use protocol::config::Version;
-use protocol::ipc::Traits;
 use protocol::{Code, Error, RealPath};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Grant, Names, Need, Ready, Scripts, Template, Variable, WorkspaceCopy};
+use crate::{Grant, Names, Need, Scripts, Template, Variable, WorkspaceCopy};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -168,7 +167,6 @@ pub struct Pin {
 }
 
 #[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
 pub struct Language {
     /// It serves that policy's language in a project that has files which only it reads or, if it has
     /// no such extension, where it can run the project's own copy of the server.
@@ -181,38 +179,16 @@ pub struct Language {
     /// Files whose change takes a new server.
     #[serde(default)]
     pub restarts: Names,
-    /// The server ignores the change of a closed file whose modification time is the same.
-    #[serde(default)]
-    pub trusts_modification_time: bool,
-    /// It reads a changed file in its own time, after it may have answered, so it is sent the text.
-    #[serde(default)]
-    pub reads_late: bool,
-    /// Whole paths whose coming or going takes a new server.
-    #[serde(default)]
-    pub restarts_when_added: Names,
     /// The inspector reads the project's build files first, and supplies variables for the settings.
     #[serde(default)]
     pub is_described: bool,
-    /// It publishes diagnostics, and takes no request for them.
-    #[serde(default)]
-    pub pushes_diagnostics: bool,
-    pub max_open_files: Option<std::num::NonZeroUsize>,
-    /// The client's experimental capabilities.
-    #[serde(default)]
-    pub capabilities: Value,
-    #[serde(default)]
-    pub ready: Ready,
-    #[serde(default)]
-    pub traits: Traits,
-    #[serde(default)]
-    pub minor_notice_codes: Vec<String>,
-    #[serde(default)]
-    pub ignored_notice_codes: Vec<String>,
-    pub environments: Option<Environments>,
     pub configuration: Option<Configuration>,
     pub initialization: Option<Initialization>,
     #[serde(default)]
     pub settings: Vec<Settings>,
+    /// All other keys describe the server's ways. They grant nothing, and the LSP client checks them.
+    #[serde(flatten)]
+    pub quirks: serde_json::Map<String, Value>,
 }
 
 impl Language {
@@ -240,19 +216,6 @@ pub struct Configuration {
     pub request: String,
     /// The field of its answer that holds the path.
     pub field: String,
-}
-
-/// How to recognise a directory of installed dependencies.
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Environments {
-    /// The file that such a directory holds.
-    pub marker: String,
-    /// Its usual names, best first.
-    pub names: Vec<String>,
-    /// Where there is none, packages find each other in this directory beside each such file.
-    pub package_sources: String,
-    pub package_marker: String,
 }
 
 #[derive(Debug, Deserialize)]

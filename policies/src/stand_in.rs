@@ -1,6 +1,6 @@
 //! Policies that serve another's language in some projects, and what a policy may take from a root.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
@@ -55,26 +55,5 @@ impl Policy {
     /// The policy whose language this one serves in some projects.
     pub fn principal(&self) -> Option<&'static Policy> {
         crate::named(self.language.as_ref()?.stands_in_for.as_ref()?)
-    }
-
-    /// Those that may serve its language in its place, the preferred first.
-    pub fn stand_ins(&self) -> impl Iterator<Item = &'static Policy> {
-        crate::all().iter().filter(|other| other.principal().is_some_and(|own| own.name == self.name))
-    }
-
-    /// The extensions that a stand-in reads and its principal does not.
-    pub fn own_extensions(&self) -> impl Iterator<Item = &String> {
-        let both =
-            self.language.as_ref().zip(self.principal().and_then(|principal| principal.language.as_ref()));
-        both.into_iter().flat_map(|(own, theirs)| {
-            own.extensions.keys().filter(|key| !theirs.extensions.contains_key(*key))
-        })
-    }
-
-    /// Whether a path, relative to its root, is in one of the language's dependency directories.
-    pub fn is_dependency(&self, relative: &Path) -> bool {
-        let language = self.principal().unwrap_or(self).language.iter();
-        let mut dirs = language.flat_map(|language| &language.traits.dependency_dirs);
-        dirs.any(|dir| relative.iter().any(|part| part == dir.as_str()))
     }
 }

@@ -8,11 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::Result;
 use crate::config::Config;
 use crate::inspector::GuardModel;
-use crate::slice::{Slice, Sliced};
 use crate::write::{Compare, Comparison, Recover, Write, Written};
-use crate::{Position, Result};
 
 /// Both ends are this program, run by one user, so this only bounds a fault.
 pub const MAX_FRAME_BYTES: u64 = 1 << 30;
@@ -73,11 +72,10 @@ macro_rules! requests {
 requests! {
     Session => (),
     Release => (),
-    Survey => Layout,
-    Equip => (),
+    GetLayout => Box<RawValue>,
+    SetToolchain => (),
     Locate => Located,
-    Excerpts => Vec<Result<Vec<Option<Excerpt>>>>,
-    Lines => Passage,
+    Read => Box<RawValue>,
     Relay => Relayed,
     Inspect => Box<RawValue>,
     Compare => Comparison,
@@ -134,89 +132,18 @@ pub struct Session {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Release;
 
+/// Asks for the projects and languages under the roots. The LSP client answers.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Survey;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Layout {
-    pub roots: BTreeSet<PathBuf>,
-    /// The roots, and each directory beneath them that has a `.git`.
-    pub projects: BTreeSet<PathBuf>,
-    pub languages: Vec<Language>,
-    /// A write under the roots is under way, or was cut short.
-    pub has_unfinished_write: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Language {
-    pub name: String,
-    /// How many source files lie under the roots.
-    pub files: usize,
-    /// Why no language server can be used for it, with the remedy if there is one. Navigation then
-    /// goes by syntax alone.
-    pub no_server: Option<String>,
-    /// The frontend is to look for its toolchain, and send [`Equip`].
-    pub awaits_toolchain: bool,
-    /// Set for a provider that stands in for another language's, which counts its files: the
-    /// extensions that only it reads.
-    pub own_extensions: Option<Vec<String>>,
-    pub traits: Traits,
-}
+pub struct GetLayout;
 
 /// Canonical paths outside the roots, by the names that a policy gives them.
 pub type Toolchain = BTreeMap<String, PathBuf>;
 
 /// Gives this connection a language's toolchain, or says what is missing and how to install it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Equip {
+pub struct SetToolchain {
     pub language: String,
     pub toolchain: Result<Toolchain, String>,
-}
-
-/// What it takes to interpret a language server's answers. It comes from the server's policy.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Traits {
-    /// Without one, the server is taken to do just what the protocol says.
-    pub adapter: Option<Dialect>,
-    /// Diagnostic codes that mean an import was not found.
-    pub missing_import_codes: Vec<String>,
-    /// Completes "Install them, …".
-    pub install_hint: String,
-    /// Names of the directories that hold installed packages.
-    pub dependency_dirs: Vec<String>,
-    /// Endings of files that only describe code which is defined elsewhere.
-    pub stub_suffixes: Vec<String>,
-    /// Members that run without being named. One `*` stands for any text.
-    pub implicit_names: Vec<String>,
-    /// Words that cannot be a name, for a server that would rename to one.
-    pub keywords: Vec<String>,
-    pub keywords_name_members: bool,
-    /// A second declaration of a name replaces the first, with no error.
-    pub allows_redeclaring: bool,
-    /// What a name may hold beside letters, digits and `_`.
-    pub name_characters: String,
-    /// What may begin a name and be part of it, though it may stand nowhere else in one.
-    pub name_prefixes: String,
-    /// The inspector cannot tell a member from another name, so it rules out no match in code.
-    pub roles_are_coarse: bool,
-    /// Endings of files that declare what others define. The server links the two once both were open.
-    pub header_suffixes: Vec<String>,
-    /// Why a file without diagnostics may still have errors.
-    pub unchecked: Option<String>,
-    /// The diagnostic code that means the server stopped listing a file's errors.
-    pub error_cap_code: Option<String>,
-}
-
-/// A server whose ways an adapter knows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Dialect {
-    Typescript,
-    Ty,
-    Gopls,
-    RustAnalyzer,
-    Clangd,
 }
 
 /// Resolves a path as a user wrote it.
@@ -235,46 +162,11 @@ pub struct Located {
     pub language: Option<String>,
 }
 
-/// Lines of files. The answer has the same shape, with `None` for a line past the end.
+/// Asks for parts of some files. The supervisor judges and opens them, and the LSP client answers the question.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Excerpts {
-    pub files: Vec<(PathBuf, Vec<Position>)>,
-}
-
-/// A line, or the part of a long line around a position.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Excerpt {
-    pub text: String,
-    /// The column at which `text` starts.
-    pub start: u32,
-    /// The whole line's length in columns.
-    pub line_length: u32,
-}
-
-/// Lines of a text file of any size.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Lines {
-    pub file: PathBuf,
-    /// Line numbers from 0. The slice is of the lines that lie in any of these.
-    pub ranges: Vec<std::ops::Range<u32>>,
-    pub slice: Slice,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Passage {
-    pub lines: Sliced<Line>,
-    /// How many lines the file has, if it was read to its end.
-    pub file_lines: Option<u32>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Line {
-    pub number: u32,
-    pub text: String,
-    /// It is too long, and this is its start.
-    pub is_cut: bool,
-    /// Bytes that are not UTF-8 were replaced.
-    pub is_lossy: bool,
+pub struct Read {
+    pub files: Vec<PathBuf>,
+    pub question: Value,
 }
 
 /// LSP requests for one project's language server. The files that they name are opened first.
@@ -311,11 +203,11 @@ pub struct Notice {
     pub message: String,
     /// The server loaded the project all the same, and only ignores an option.
     pub minor: bool,
-    /// It is a whole sentence, and not from the server.
+    /// glovebox wrote it, so it is shown as it is, without the words that introduce a server's report.
     pub stands_alone: bool,
 }
 
-/// One of the requests in [`crate::inspect`].
+/// One of the requests in the messages crate, which the supervisor passes on unparsed.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Inspect {
     pub method: String,

@@ -9,6 +9,7 @@ pub mod inspector;
 pub mod ipc;
 mod path;
 pub mod position;
+pub mod retry;
 mod shown;
 pub mod slice;
 pub mod text;

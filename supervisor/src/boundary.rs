@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use jail_helper::{Dir, FileKind};
+use lsp::read::CheckedFile;
 use policies::{SecretList, ShownIgnored, git_data};
 use protocol::config::Megabytes;
 use protocol::ignored::Withheld;
 use protocol::ipc::Session;
-use protocol::{Code, Error, Result, position};
+use protocol::text::{self, Decoded};
+use protocol::{Code, Error, Result};
 
 #[derive(Clone)]
 pub struct Boundary {
@@ -179,15 +182,22 @@ impl Checked {
         }
         Ok((file, metadata.len()))
     }
+}
 
-    pub fn starts_with_bom(&self) -> bool {
-        let mut start = [0; 3];
-        self.open_regular().is_ok_and(|(mut file, _)| file.read_exact(&mut start).is_ok())
-            && start == "\u{feff}".as_bytes()
+impl CheckedFile for Checked {
+    fn path(&self) -> &Path {
+        &self.path
     }
 
-    /// The file's text, without a byte order mark.
-    pub fn text(&self) -> Result<String> {
+    fn stream(&self) -> Result<(Box<dyn Read + Send>, u64)> {
+        let (file, _) = self.open_regular()?;
+        let stat = jail_helper::stat_of(&file).map_err(|error| self.failure(error))?;
+        let stamp =
+            BuildHasherDefault::<DefaultHasher>::new().hash_one((stat.inode, stat.bytes, stat.changed));
+        Ok((Box::new(file), stamp))
+    }
+
+    fn text(&self) -> Result<String> {
         let (file, length) = self.open_regular()?;
         let limit = self.file_limit.bytes();
         if length > limit {
@@ -197,13 +207,15 @@ impl Checked {
                 self.file_limit.0
             )));
         }
-        let mut text = String::with_capacity(length as usize + 1);
-        file.take(limit).read_to_string(&mut text).map_err(|error| self.failure(error))?;
-        text.drain(..text.len() - position::without_bom(&text).len());
-        Ok(text)
+        let mut bytes = Vec::with_capacity(length as usize + 1);
+        file.take(limit).read_to_end(&mut bytes).map_err(|error| self.failure(error))?;
+        match text::decode(&bytes) {
+            Decoded { is_lossy: true, .. } => Err(self.failure(io::ErrorKind::InvalidData.into())),
+            decoded => Ok(decoded.text.into_owned()),
+        }
     }
 
-    pub fn failure(&self, error: io::Error) -> Error {
+    fn failure(&self, error: io::Error) -> Error {
         let path = self.path.display();
         match error.kind() {
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => Code::FileNotFound.because(format!(

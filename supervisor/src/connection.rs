@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use protocol::ipc::{self, Excerpts, Lines, Locate, Located, Reply, Request, ToFrontend, ToSupervisor};
+use protocol::ipc::{self, Locate, Located, Read, Reply, Request, ToFrontend, ToSupervisor};
 use protocol::{Code, Result, Shown, frame};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -15,7 +15,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::pool::Lease;
 use crate::relay::{self, Progress};
 use crate::view::View;
-use crate::{Supervisor, excerpt, ignored, passage, write};
+use crate::{Supervisor, ignored, write};
 
 struct Connection {
     supervisor: Arc<Supervisor>,
@@ -87,7 +87,7 @@ impl Connection {
                 let lease = self.lease.insert(self.supervisor.lease(*session)?);
                 self.view = Some(Arc::new(View::new(lease.snapshot.clone())));
             }
-            (Request::Equip(equip), Some(view)) => Arc::make_mut(view).equip(*equip),
+            (Request::SetToolchain(found), Some(view)) => Arc::make_mut(view).set_toolchain(*found),
             (Request::Release(_), _) => {
                 self.tasks.abort_all();
                 self.lease.iter().for_each(Lease::release);
@@ -118,26 +118,25 @@ async fn reply(
     request: Request,
     progress: Progress<'_>,
 ) -> Reply {
-    let snapshot = &view.snapshot;
+    let launcher = &view.snapshot.launcher;
     let (began, name) = (Instant::now(), Shown::line(request.name()));
     let answer = match request {
-        Request::Survey(_) => view.layout().await.and_then(raw),
+        Request::GetLayout(_) => layout(view).await,
         Request::Locate(request) => locate(view, &request).and_then(raw),
-        Request::Excerpts(request) => excerpts(view, &request).await,
-        Request::Lines(request) => lines(view, &request).await,
+        Request::Read(request) => read(view, *request).await,
         Request::Relay(request) => relay::relay(view, &request, progress).await.and_then(raw),
-        Request::Inspect(request) => relay::inspect(snapshot, &request).await,
-        Request::Compare(request) => write::compare(snapshot, &request).await.and_then(raw),
-        Request::Write(request) => write::write(snapshot, writes, *request).await.and_then(raw),
-        Request::Recover(_) => write::recover(snapshot, writes).await.and_then(raw),
+        Request::Inspect(request) => relay::inspect(&view.snapshot, &request).await,
+        Request::Compare(request) => write::compare(launcher, &request).await.and_then(raw),
+        Request::Write(request) => write::write(launcher, writes, *request).await.and_then(raw),
+        Request::Recover(_) => write::recover(launcher, writes).await.and_then(raw),
         _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),
     };
     if let Some(error) = answer.as_ref().err().filter(|error| error.code != Code::ProviderFailed) {
         tracing::info!("refused: {}", Shown::line(error).clipped(400));
     }
-    let revision = snapshot.tree.current().await.ok().map(|index| index.revision);
+    let revision = launcher.tree.current().await.ok().map(|index| index.revision);
     tracing::debug!(request = %name, took = ?began.elapsed(), "answered");
-    Reply { answer, revision, missing_layers: snapshot.missing_layers() }
+    Reply { answer, revision, missing_layers: launcher.missing_layers() }
 }
 
 fn locate(view: &View, request: &Locate) -> Result<Located> {
@@ -151,24 +150,19 @@ fn locate(view: &View, request: &Locate) -> Result<Located> {
         other => other?,
     };
     let path = checked.path().to_path_buf();
-    let language = view.snapshot.catalog.language_of(&path).filter(|_| !is_dir).map(str::to_owned);
+    let language = view.snapshot.launcher.catalog.language_of(&path).filter(|_| !is_dir).map(str::to_owned);
     Ok(Located { path, is_dir, language })
 }
 
-async fn lines(view: &View, request: &Lines) -> Result<Box<RawValue>> {
-    let file = ignored::admit(&view.snapshot, &view.boundary, &[&request.file]).await.remove(0)?;
-    raw(passage::read(&file, request).await?)
+async fn layout(view: &View) -> Result<Box<RawValue>> {
+    let launcher = &view.snapshot.launcher;
+    let index = launcher.tree.current().await?;
+    raw(view.servers(&index).layout(&launcher.catalog, write::is_unfinished(launcher)))
 }
 
-async fn excerpts(view: &View, request: &Excerpts) -> Result<Box<RawValue>> {
-    let paths = Vec::from_iter(request.files.iter().map(|(file, _)| file.as_path()));
-    let admitted = ignored::admit(&view.snapshot, &view.boundary, &paths).await;
-    let mut files = Vec::new();
-    for (file, (_, positions)) in admitted.into_iter().zip(&request.files) {
-        files.push(file.and_then(|file| file.text()).map(|text| excerpt::cut(&text, positions)));
-        tokio::task::consume_budget().await;
-    }
-    raw(files)
+async fn read(view: &View, request: Read) -> Result<Box<RawValue>> {
+    let paths = Vec::from_iter(request.files.iter().map(AsRef::as_ref));
+    lsp::read::answer(request.question, ignored::admit(&view.snapshot, &view.boundary, &paths).await).await
 }
 
 fn raw(answer: impl Serialize) -> Result<Box<RawValue>> {

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use jail_helper::{Plan, Run, Streams};
 use protocol::inspector::{DescribeProject, Description};
-use protocol::{Code, Result, frame};
+use protocol::{Code, Result, frame, inspector};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{AsyncWriteExt, BufReader};
 
-use crate::{INSPECTOR, Snapshot};
+use crate::Launcher;
 
 #[derive(Deserialize)]
 struct Answer {
@@ -19,7 +19,7 @@ struct Answer {
 
 /// The inspector runs once in the server's place, and so sees the dependencies that the server will.
 pub async fn of(
-    snapshot: &Snapshot,
+    launcher: &Launcher,
     language: &str,
     project: &Path,
     variables: &Value,
@@ -29,9 +29,9 @@ pub async fn of(
     let params =
         DescribeProject { language: language.into(), project: project.into(), variables: variables.clone() };
     let request = json!({"id": 1, "method": DescribeProject::METHOD, "params": params});
-    let mut plan = Plan { run: Run::Builtin(INSPECTOR.into()), ..plan.clone() };
+    let mut plan = Plan { run: Run::Builtin(inspector::ROLE.into()), ..plan.clone() };
     plan.extras.starts_processes = false;
-    let mut jailed = snapshot.launch(plan, Streams::Piped).await?;
+    let mut jailed = launcher.launch(plan, Streams::Piped).await?;
     let exchange = async {
         jailed.child.stdin.take()?.write_all(&frame::encode(&request).ok()?).await.ok()?;
         let mut output = BufReader::new(jailed.child.stdout.take()?);

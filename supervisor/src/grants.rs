@@ -33,7 +33,7 @@ pub fn for_policy(policy: &Policy, index: &Index) -> Grants {
 /// Landlock cannot deny beneath a grant, so each ancestor of a hidden entry grants its other entries.
 fn sources(index: &Index, ignored: &BTreeSet<PathBuf>) -> Grants {
     let mut grants = Grants::default();
-    for top in &index.tops {
+    for top in &index.outer_dirs {
         let is_in_ignored = |path: &Path| path.ancestors().skip(1).any(|dir| ignored.contains(dir));
         let hidden =
             index.hidden.keys().chain(ignored).filter(|path| path.starts_with(top) && !is_in_ignored(path));
@@ -73,7 +73,7 @@ fn git(index: &Index) -> Grants {
         entry.file_name().is_some_and(is_git_dir)
             || entry.parent().is_some_and(|dir| pointed_at.iter().any(|target| target.starts_with(dir)))
     };
-    for top in &index.tops {
+    for top in &index.outer_dirs {
         let mut tree = TreeGrant { list: false, dirs: Vec::new(), ..TreeGrant::whole(top.clone()) };
         for (path, kind) in index.git_entries().filter(|(entry, _)| is_in_use(entry)) {
             let entries = if kind == Kind::GitDir { &mut tree.dirs } else { &mut tree.files };

@@ -5,19 +5,19 @@
 //! started it. Directory walks are handed to blocking threads.
 
 mod boundary;
-mod choice;
 mod connection;
 pub mod daemon;
 mod description;
-mod excerpt;
-mod folders;
 mod grants;
+mod guard;
 mod ignored;
-mod outfit;
-mod passage;
+mod inbox;
+mod launcher;
+mod liveness;
 mod pool;
 mod provider;
 mod relay;
+mod resolved_policy;
 mod runtime_dir;
 mod scratch;
 mod self_test;
@@ -29,11 +29,12 @@ mod write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use launcher::Launcher;
 pub use pool::Supervisor;
 pub use runtime_dir::RuntimeDir;
 pub use scratch::Scratch;
-pub use snapshot::{INSPECTOR, Snapshot};
-pub use write::{Ticket, UnderWay};
+pub use snapshot::Snapshot;
+pub use write::{Ticket, UnderWay, grants_for as write_grants};
 
 /// A panic aborts a release build, so a poisoned lock needs no handling.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -10,10 +10,10 @@ use protocol::ipc::{DaemonStatus, ProviderStatus, Session};
 use protocol::{Result, Shown, config};
 use tokio::sync::{Notify, watch};
 
-use crate::provider::End;
+use crate::liveness::End;
+use crate::scratch::no_scratch;
 use crate::self_test::SelfTest;
-use crate::snapshot::no_scratch;
-use crate::{RuntimeDir, Scratch, Snapshot, UnderWay, lock};
+use crate::{Launcher, RuntimeDir, Scratch, Snapshot, UnderWay, lock};
 
 /// A provider that answered this recently is likely in the middle of someone's call.
 const EVICTION_GRACE: Duration = Duration::from_secs(1);
@@ -29,8 +29,8 @@ pub struct Supervisor {
     last_visit: Mutex<Instant>,
     stopping: watch::Sender<bool>,
     pub(crate) writes: UnderWay,
-    pub(crate) activity: Arc<Notify>,
-    pub(crate) restarts: Arc<AtomicU64>,
+    activity: Arc<Notify>,
+    restarts: Arc<AtomicU64>,
     scratch: Scratch,
 }
 
@@ -68,7 +68,14 @@ impl Supervisor {
         self.scratch.child().map_err(no_scratch)
     }
 
-    pub(crate) fn self_test(&self, jail: config::Jail) -> Result<Arc<SelfTest>> {
+    /// One that no connection shares.
+    pub fn new_snapshot(&self, session: Session) -> Result<Snapshot> {
+        let self_test = self.self_test(session.config.jail)?;
+        let launcher = Launcher::new(session, self.new_scratch()?, self_test, self.activity.clone())?;
+        Ok(Snapshot::new(launcher, self.restarts.clone()))
+    }
+
+    fn self_test(&self, jail: config::Jail) -> Result<Arc<SelfTest>> {
         Ok(match lock(&self.self_tests).entry(jail) {
             Entry::Occupied(known) => known.get().clone(),
             Entry::Vacant(place) => place.insert(SelfTest::start(jail, self.new_scratch()?)).clone(),
@@ -86,7 +93,7 @@ impl Supervisor {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 tracing::info!(roots = %describe(&session), "new snapshot");
-                place.insert(Shared { snapshot: Arc::new(Snapshot::new(session, self)?), leases: 0 })
+                place.insert(Shared { snapshot: Arc::new(self.new_snapshot(session)?), leases: 0 })
             }
         };
         shared.leases += 1;
@@ -105,7 +112,7 @@ impl Supervisor {
                 Some(ProviderStatus {
                     name: slot.policy.name.clone(),
                     pid: provider.pid,
-                    roots: snapshot.session.roots.clone(),
+                    roots: snapshot.launcher.session.roots.clone(),
                     project: slot.project.clone(),
                     memory_bytes: provider.group.memory_bytes(),
                     restarts: state.restarts,
@@ -185,8 +192,9 @@ impl Supervisor {
         self.writes.close().await;
         let snapshots: Vec<_> = lock(&self.snapshots).drain().map(|(_, shared)| shared.snapshot).collect();
         let providers: Vec<_> = snapshots.iter().flat_map(|snapshot| retire(snapshot)).collect();
-        let reaped =
-            futures_util::future::join_all(providers.iter().map(|provider| provider.life.reaped.notified()));
+        let reaped = futures_util::future::join_all(
+            providers.iter().map(|provider| provider.liveness.reaped.notified()),
+        );
         let self_tests: Vec<_> = lock(&self.self_tests).drain().map(|(_, test)| test).collect();
         let tested = futures_util::future::join_all(self_tests.iter().map(|test| test.settled()));
         let _ = tokio::time::timeout(SHUTDOWN_WAIT, async { tokio::join!(reaped, tested) }).await;
@@ -195,14 +203,14 @@ impl Supervisor {
 
 fn retire(snapshot: &Snapshot) -> Vec<Arc<crate::provider::Provider>> {
     let providers: Vec<_> = snapshot.slots().iter().filter_map(|slot| slot.running()).collect();
-    providers.iter().for_each(|provider| drop(provider.life.end(End::Retired)));
+    providers.iter().for_each(|provider| drop(provider.liveness.end(End::Retired)));
     providers
 }
 
 impl Lease {
     /// The frontend has moved on to other roots, so nothing is kept warm for it.
     pub fn release(&self) {
-        let session = &self.snapshot.session;
+        let session = &self.snapshot.launcher.session;
         tracing::info!(roots = %describe(session), "a connection changed its roots");
         if lock(&self.supervisor.snapshots).get(session).is_some_and(|shared| shared.leases == 1) {
             retire(&self.snapshot);
@@ -212,7 +220,7 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if let Some(shared) = lock(&self.supervisor.snapshots).get_mut(&self.snapshot.session) {
+        if let Some(shared) = lock(&self.supervisor.snapshots).get_mut(&self.snapshot.launcher.session) {
             shared.leases = shared.leases.saturating_sub(1);
         }
     }

@@ -110,3 +110,9 @@ fn remove(top: &Path) -> io::Result<()> {
     }
     fs::remove_dir(top)
 }
+
+pub fn no_scratch(error: io::Error) -> protocol::Error {
+    protocol::Code::JailUnavailable.because(format!(
+        "cannot make a scratch directory: {error}. Set GLOVEBOX_RUNTIME_DIR to a writable directory"
+    ))
+}

@@ -10,7 +10,7 @@ use protocol::{Code, Result};
 use tokio::sync::Mutex;
 
 use crate::Scratch;
-use crate::snapshot::no_scratch;
+use crate::scratch::no_scratch;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 

@@ -1,22 +1,25 @@
 //! A place for one provider: starts it on demand, and again after it ends.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use policies::Policy;
 use protocol::ipc::Toolchain;
+use protocol::retry::Retries;
 use protocol::{Code, Result};
 
-use crate::provider::{End, Provider};
-use crate::{Snapshot, lock};
+use crate::liveness::End;
+use crate::provider::Provider;
+use crate::{Launcher, lock};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(25);
 const MAX_BACKOFF: Duration = Duration::from_secs(5);
-/// How often one request may be repeated because its provider was retired under it.
-const MAX_REPEATS: usize = 8;
 
 pub struct Slot {
+    launcher: Arc<Launcher>,
+    all_restarts: Arc<AtomicU64>,
     pub policy: &'static Policy,
     pub project: Option<PathBuf>,
     toolchain: Toolchain,
@@ -36,9 +39,15 @@ pub struct State {
 }
 
 impl Slot {
-    pub fn new(policy: &'static Policy, project: Option<PathBuf>, toolchain: Toolchain) -> Self {
-        let (starting, retrying) = Default::default();
-        Self { policy, project, toolchain, starting, retrying, state: Mutex::default() }
+    pub fn new(
+        launcher: Arc<Launcher>,
+        policy: &'static Policy,
+        project: Option<PathBuf>,
+        toolchain: Toolchain,
+        all_restarts: Arc<AtomicU64>,
+    ) -> Self {
+        let (starting, retrying, state) = Default::default();
+        Self { launcher, policy, project, toolchain, all_restarts, starting, retrying, state }
     }
 
     pub fn state(&self) -> State {
@@ -46,7 +55,7 @@ impl Slot {
     }
 
     pub fn running(&self) -> Option<Arc<Provider>> {
-        self.state().provider.filter(|provider| provider.life.ending().is_none())
+        self.state().provider.filter(|provider| provider.liveness.ending().is_none())
     }
 
     /// Stops the provider once no request is using it.
@@ -58,20 +67,21 @@ impl Slot {
     /// failure, and repeated if a secret appears before its answer can be released.
     pub async fn run<T, F>(
         self: &Arc<Self>,
-        snapshot: &Arc<Snapshot>,
+        retries: &Retries,
         request: impl Fn(Arc<Provider>) -> F,
     ) -> Result<T>
     where
         F: Future<Output = Result<T, End>>,
     {
         let mut retry = None;
-        for _ in 0..MAX_REPEATS {
-            match self.attempt(snapshot, &request).await {
+        loop {
+            match self.attempt(&request).await {
                 Ok(answer) => {
                     lock(&self.state).failures = 0;
                     return Ok(answer);
                 }
-                Err(End::Retired) => {}
+                Err(End::Retired) if retries.allow_another() => {}
+                Err(End::Retired) => break,
                 Err(End::Failed(_)) if retry.is_none() => retry = Some(self.retrying.lock().await),
                 Err(End::Failed(error) | End::Refused(error)) => return Err(error),
             }
@@ -82,59 +92,55 @@ impl Slot {
         )))
     }
 
-    async fn attempt<T, F>(
-        self: &Arc<Self>,
-        snapshot: &Arc<Snapshot>,
-        request: impl Fn(Arc<Provider>) -> F,
-    ) -> Result<T, End>
+    async fn attempt<T, F>(self: &Arc<Self>, request: impl Fn(Arc<Provider>) -> F) -> Result<T, End>
     where
         F: Future<Output = Result<T, End>>,
     {
-        drop(snapshot.tree.current().await?);
+        drop(self.launcher.tree.current().await?);
         let provider = match self.usable() {
             Some(provider) => provider,
             // A task of its own, so that a cancelled request does not waste a start that others await.
-            None => tokio::spawn(self.clone().start(snapshot.clone())).await.map_err(|_| End::Retired)??,
+            None => tokio::spawn(self.clone().start()).await.map_err(|_| End::Retired)??,
         };
         let answer = request(provider.clone()).await;
-        drop(snapshot.tree.current().await?);
+        drop(self.launcher.tree.current().await?);
         // Even a failure's message could quote a secret that the provider was able to read.
         if provider.inbox.is_void() { Err(End::Retired) } else { answer }
     }
 
     fn usable(&self) -> Option<Arc<Provider>> {
-        self.running().filter(|provider| !provider.inbox.is_stale())
+        self.running().filter(|provider| !provider.inbox.backlog.is_stale())
     }
 
-    async fn start(self: Arc<Self>, snapshot: Arc<Snapshot>) -> Result<Arc<Provider>, End> {
+    async fn start(self: Arc<Self>) -> Result<Arc<Provider>, End> {
         let _turn = self.starting.lock().await;
         if let Some(provider) = self.usable() {
             return Ok(provider);
         }
-        let failures = self.retire(&snapshot);
+        let failures = self.retire();
         if failures > 1 {
             let pause = FIRST_BACKOFF.saturating_mul(1 << failures.min(16)).min(MAX_BACKOFF);
             tracing::warn!(provider = self.policy.name, failures, ?pause, "backing off");
             tokio::time::sleep(pause).await;
         }
-        let started = Provider::start(&snapshot, self.policy, &self.toolchain, self.project.clone())
+        let started = Provider::start(&self.launcher, self.policy, &self.toolchain, self.project.clone())
             .await
             .map(Arc::new);
         let mut state = lock(&self.state);
         state.provider = started.as_ref().ok().cloned();
         state.failures += u32::from(matches!(started, Err(End::Failed(_))));
-        snapshot.activity.notify_one();
+        self.launcher.activity.notify_one();
         started
     }
 
     /// Lets the last provider go, and returns the number of failures in a row.
-    fn retire(&self, snapshot: &Snapshot) -> u32 {
+    fn retire(&self) -> u32 {
         let mut state = lock(&self.state);
-        match state.provider.take().map(|provider| provider.life.ending()) {
+        match state.provider.take().map(|provider| provider.liveness.ending()) {
             Some(Some(End::Failed(_))) => {
                 state.restarts += 1;
                 state.failures += 1;
-                snapshot.count_restart();
+                self.all_restarts.fetch_add(1, Ordering::Relaxed);
             }
             Some(_) => state.relaunches += 1,
             None => {}

@@ -2,35 +2,32 @@
 //! its own, and only once the roots turn out to hold the language.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use lsp::{Choice, Machine, MissingToolchains, Servers};
 use policies::{Policy, WORKSPACE_COPY};
-use protocol::Result;
-use protocol::ipc::{Equip, Language, Layout, Toolchain};
+use protocol::ipc::{SetToolchain, Toolchain};
 
 use crate::Snapshot;
 use crate::boundary::Boundary;
-use crate::choice::Choice;
-use crate::outfit::Outfit;
+use crate::resolved_policy::ResolvedPolicy;
 use crate::slot::Slot;
-
-/// After this long a missing toolchain is looked for again, as the user may have followed the remedy.
-const MISSING_FOR: Duration = Duration::from_secs(10);
+use crate::tree::Index;
 
 #[derive(Clone)]
 pub struct View {
     pub snapshot: Arc<Snapshot>,
     pub boundary: Boundary,
     found: BTreeMap<String, Toolchain>,
-    missing: BTreeMap<String, (String, Instant)>,
+    missing: MissingToolchains,
 }
 
 impl View {
     pub fn new(snapshot: Arc<Snapshot>) -> Self {
         Self {
-            boundary: snapshot.boundary.clone(),
+            boundary: snapshot.launcher.boundary.clone(),
             snapshot,
             found: BTreeMap::new(),
             missing: BTreeMap::new(),
@@ -38,15 +35,14 @@ impl View {
     }
 
     /// A toolchain that was found stays for as long as the connection.
-    pub fn equip(&mut self, Equip { language, toolchain }: Equip) {
-        let Some(policy) =
-            self.snapshot.catalog.named(&language).filter(|_| !self.found.contains_key(&language))
-        else {
+    pub fn set_toolchain(&mut self, SetToolchain { language, toolchain }: SetToolchain) {
+        let launcher = &self.snapshot.launcher;
+        let Some(policy) = launcher.catalog.named(&language).filter(|it| !self.has_toolchain(it)) else {
             return;
         };
         match toolchain {
             Ok(toolchain) => {
-                self.boundary.widen(Outfit::new(policy, &toolchain, &self.snapshot.session).libraries());
+                self.boundary.widen(ResolvedPolicy::new(policy, &toolchain, &launcher.session).libraries());
                 self.missing.remove(&language);
                 self.found.insert(language, toolchain);
             }
@@ -54,68 +50,36 @@ impl View {
         }
     }
 
+    pub fn servers<'a>(&'a self, index: &'a Index) -> Servers<'a> {
+        let (session, inventory) = (&self.snapshot.launcher.session, &index.inventory);
+        Servers { session, inventory, projects: index.projects(), missing: &self.missing, machine: self }
+    }
+
     pub fn slot(&self, choice: &Choice, project: PathBuf) -> Arc<Slot> {
         let mut toolchain = self.found.get(&choice.policy.name).cloned().unwrap_or_default();
         toolchain.extend(choice.workspace_copy.clone().map(|copy| (WORKSPACE_COPY.into(), copy)));
         self.snapshot.slot(choice.policy, Some(project), toolchain)
     }
+}
 
-    /// A language's own provider fails without its package. For a stand-in, the answer goes on without it.
-    fn lacks_package(&self, policy: &Policy) -> bool {
-        policy.principal().is_some()
-            && policy.package.is_some()
-            && policy.installed_dir(&self.snapshot.session.provider_dirs).is_none()
+impl Machine for View {
+    fn has_toolchain(&self, policy: &Policy) -> bool {
+        self.found.contains_key(&policy.name)
     }
 
-    fn lacks_toolchain(&self, policy: &Policy) -> bool {
-        !policy.toolchain.is_empty() && !self.found.contains_key(&policy.name)
+    fn has_package(&self, policy: &Policy) -> bool {
+        policy.installed_dir(&self.snapshot.launcher.session.provider_dirs).is_some()
     }
 
-    pub fn no_server(&self, policy: &Policy) -> Option<String> {
-        let name = &policy.name;
-        match self.missing.get(name) {
-            Some((remedy, _)) => Some(remedy.clone()),
-            None if !self.lacks_toolchain(policy) => None,
-            None if self.lacks_package(policy) => Some(policy.not_installed().message),
-            None => Some(format!("the roots hold no {name} file, so no server was looked for")),
-        }
-    }
-
-    pub async fn layout(&self) -> Result<Layout> {
-        let index = self.snapshot.tree.current().await?;
-        let describe = |name: &str| {
-            let served = self
-                .snapshot
-                .catalog
-                .named(name)
-                .and_then(|policy| Some((policy, policy.language.as_ref()?)));
-            let policy = served.map(|(policy, _)| policy);
-            let stand_in = policy.filter(|policy| policy.principal().is_some());
-            let files = index.sources.get(name).copied().unwrap_or(0);
-            let is_wanted = || {
-                files > 0
-                    || stand_in.is_some_and(|own| self.may_need(own, &index) && !self.lacks_package(own))
-            };
-            Language {
-                name: name.into(),
-                files,
-                no_server: match policy {
-                    Some(policy) => self.no_server(policy),
-                    None => Some(format!("glovebox has no language server for {name}")),
-                },
-                awaits_toolchain: policy.is_some_and(|policy| self.lacks_toolchain(policy))
-                    && is_wanted()
-                    && self.missing.get(name).is_none_or(|(_, at)| at.elapsed() > MISSING_FOR),
-                own_extensions: stand_in.map(|policy| policy.own_extensions().cloned().collect()),
-                traits: served.map(|(_, language)| language.traits.clone()).unwrap_or_default(),
-            }
-        };
-        let languages = self.snapshot.catalog.language_names().into_iter().map(describe).collect();
-        Ok(Layout {
-            roots: self.snapshot.session.roots.clone(),
-            projects: index.projects(),
-            languages,
-            has_unfinished_write: crate::write::is_unfinished(&self.snapshot),
-        })
+    /// This only advises. The kernel holds the launch to the same root.
+    fn copy_in(&self, package: &Path, policy: &Policy) -> Option<PathBuf> {
+        let pin = |_: &str| Some(policy.package.as_ref()?.pin()?.name.clone());
+        let file = policy.workspace_copy.as_ref()?.file.fill(pin)?;
+        let root = self.snapshot.launcher.session.roots.iter().find(|root| package.starts_with(root))?;
+        let inside =
+            |path: &Path| self.boundary.check(path).ok().filter(|real| real.path().starts_with(root));
+        let file = inside(&inside(package)?.path().join(file))?;
+        file.open_regular().ok()?;
+        file.path().to_str().map(PathBuf::from)
     }
 }

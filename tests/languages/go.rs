@@ -11,6 +11,7 @@ crate::tests![
     a_rename_reaches_an_interfaces_implementations,
     a_downloaded_module_is_read_and_a_missing_one_is_named,
     no_toolchain_or_c_compiler_of_the_repository_runs,
+    a_lone_carriage_return_shifts_no_place,
 ];
 
 const SHOP: &str = r#"
@@ -175,4 +176,11 @@ fn no_toolchain_or_c_compiler_of_the_repository_runs(machine: &Machine) {
             &[trick],
         );
     }
+}
+
+fn a_lone_carriage_return_shifts_no_place(machine: &Machine) {
+    let sandbox =
+        machine.sandbox("--- go.mod\nmodule example.com/m\n\ngo 1.21\n--- a.go\npackage m\nfunc Add() {}");
+    sandbox.root.write("b.go", "package m\n// one\rtwo\nfunc Use() { Add() }\n");
+    assert_eq!(complete(&sandbox.call("lsp_references", at("a.go", 2, 6))), ["a.go:2:6", "b.go:4:14"]);
 }

@@ -2,7 +2,7 @@ use std::io::{BufReader, Write as _};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use protocol::ipc::{Reply, Request, Session, Survey, ToFrontend, ToSupervisor};
+use protocol::ipc::{GetLayout, Reply, Request, Session, ToFrontend, ToSupervisor};
 use protocol::write::{Rewrite, Write};
 use protocol::{Code, frame};
 use testkit::*;
@@ -97,7 +97,7 @@ pub fn send(
         ..Session::default()
     };
     ask(session.into()).answer.unwrap();
-    let revision = ask(Survey.into()).revision;
+    let revision = ask(GetLayout.into()).revision;
     let rewrite = |(file, before, after): &(&str, Option<&str>, &str)| Rewrite {
         file: sandbox.root.path(file),
         before: before.map(str::to_owned),

@@ -40,6 +40,29 @@ fn a_file_past_the_size_limit_is_streamed_and_paged() {
 }
 
 #[test]
+fn a_long_line_comes_whole_when_it_is_asked_for_alone() {
+    let (sandbox, long) = (sandbox!(""), String::from_iter((0..9000).map(|number| format!("é{number} "))));
+    sandbox.root.write("notes.md", format!("first\n{long}\nlast\n"));
+    let (mut host, arguments) =
+        (sandbox.serve(&[]), json!({"file": "notes.md", "startLine": 2, "endLine": 2}));
+    let rows = all_pages(&mut host, "read_code", arguments.clone(), "lines").into();
+    let parts = each(&rows, "text");
+    assert_eq!(String::from_iter(parts.iter().map(|part| part.trim_end_matches('…'))), long);
+    assert_eq!(host.call("read_code", arguments)["total"], 1);
+}
+
+#[test]
+fn utf_16_reads_as_utf_8_does() {
+    let (sandbox, text) = (sandbox!(""), "\u{feff}SELECT 1\r\nFROM dépenses;\r\n");
+    sandbox.root.write("little.sql", Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes)));
+    sandbox.root.write("big.sql", Vec::from_iter(text.encode_utf16().flat_map(u16::to_be_bytes)));
+    for file in ["little.sql", "big.sql"] {
+        let lines = &sandbox.call("read_code", json!({"file": file}))["lines"];
+        assert_eq!(each(lines, "text"), ["SELECT 1", "FROM dépenses;"]);
+    }
+}
+
+#[test]
 fn a_symbol_is_read_whole_from_wherever_it_is_named() {
     let sandbox = sandbox!(
         "

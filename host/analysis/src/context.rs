@@ -8,10 +8,9 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::future::{BoxFuture, try_join_all};
+use lsp::{Language, Layout, Traits};
 use protocol::inspector::Method;
-use protocol::ipc::{
-    Ask, Equip, Inspect, Language, Layout, Locate, Located, Reply, Request, Survey, Toolchain, Traits,
-};
+use protocol::ipc::{Ask, GetLayout, Inspect, Locate, Located, Reply, Request, SetToolchain, Toolchain};
 use protocol::write::{Write, Written};
 use protocol::{Code, Error, Result, Shown};
 use serde::de::DeserializeOwned;
@@ -48,7 +47,7 @@ pub struct Context {
 impl Context {
     pub async fn begin(backend: Arc<dyn Backend>, memo: Arc<Memo>, deadline: Instant) -> Result<Self> {
         let (layout, revision) =
-            timeout_at(deadline, survey(&*backend)).await.map_err(|_| out_of_time())??;
+            timeout_at(deadline, layout_with_toolchains(&*backend)).await.map_err(|_| out_of_time())??;
         let (changed, wrote, gaps) = Default::default();
         Ok(Self {
             backend,
@@ -245,19 +244,19 @@ impl Context {
 }
 
 /// A toolchain is looked for only once the roots turn out to hold its language.
-async fn survey(backend: &dyn Backend) -> Result<(Layout, Option<u64>)> {
-    let mut equipped = BTreeSet::new();
+async fn layout_with_toolchains(backend: &dyn Backend) -> Result<(Layout, Option<u64>)> {
+    let mut sought = BTreeSet::new();
     loop {
-        let reply = backend.send(Survey.into()).await?;
+        let reply = backend.send(GetLayout.into()).await?;
         let layout: Layout = parse(&reply.answer?)?;
         let mut awaited: Vec<_> = layout.languages.iter().filter(|known| known.awaits_toolchain).collect();
-        awaited.retain(|known| equipped.insert(known.name.clone()));
+        awaited.retain(|known| sought.insert(known.name.clone()));
         if awaited.is_empty() {
             return Ok((layout, reply.revision));
         }
         try_join_all(awaited.into_iter().map(|known| async {
             let toolchain = backend.find_toolchain(&known.name).await;
-            backend.send(Equip { language: known.name.clone(), toolchain }.into()).await?.answer
+            backend.send(SetToolchain { language: known.name.clone(), toolchain }.into()).await?.answer
         }))
         .await?;
     }

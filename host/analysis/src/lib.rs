@@ -38,6 +38,7 @@ pub use gaps::{Gap, Noted, first_of};
 pub use hover::hover;
 pub use impact::{Caller, Impact, Safety, Subject, Touched, impact};
 pub use ledger::{Doubt, Exposure, Ledger, references};
+pub use lsp::read::Line;
 pub use memo::Memo;
 pub use place::{Place, Target};
 pub use read::{Reading, read_lines, read_symbol};

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use lsp::read::{Line, Lines};
 use messages::names::FindMembers;
-use protocol::ipc::{Line, Lines};
 use protocol::slice::{Slice, Sliced};
 use protocol::{Code, Result};
 
@@ -14,7 +14,9 @@ use crate::{Context, Place, Relation, Spot, definitions};
 pub struct Reading {
     /// The start of the file.
     pub spot: Spot,
+    /// One long line comes in several parts.
     pub lines: Sliced<Line>,
+    pub total: usize,
     /// How many lines the file has, if it was read to its end.
     pub file_lines: Option<u32>,
 }
@@ -89,21 +91,24 @@ async fn lines_of(cx: &Context, place: &Place) -> Result<(PathBuf, Vec<Range<u32
 }
 
 async fn read(cx: &Context, file: PathBuf, ranges: Vec<Range<u32>>, slice: Slice) -> Result<Reading> {
-    let passage = cx.ask(Lines { file: file.clone(), ranges, slice }).await?;
+    let request = Lines { file: file.clone(), ranges, slice };
+    let comes_in_parts = request.is_for_one_line();
+    let read = cx.ask(request).await?;
     let numbers = |test: fn(&Line) -> bool| {
-        let lines = passage.lines.items.iter().filter(|line| test(line));
+        let lines = read.lines.items.iter().filter(|line| test(line));
         let numbers: Vec<_> = lines.map(|line| u64::from(line.number) + 1).collect();
         (!numbers.is_empty()).then(|| some_of(numbers.iter()))
     };
-    if let Some(numbers) = numbers(|line| line.is_cut) {
-        cx.note().add(format!("Long lines are cut: {numbers}. search_text shows the text around a match."));
+    if let Some(numbers) = numbers(|line| line.is_cut).filter(|_| !comes_in_parts) {
+        cx.note().add(format!("Long lines are cut: {numbers}. Ask for such a line alone to read all of it."));
     }
     if let Some(numbers) = numbers(|line| line.is_lossy) {
         cx.note().add(format!("Bytes that are not UTF-8 are replaced in these lines: {numbers}."));
     }
     Ok(Reading {
         spot: Spot::new(file, Default::default()),
-        lines: passage.lines,
-        file_lines: passage.file_lines,
+        total: if comes_in_parts { read.lines.total.min(1) } else { read.lines.total },
+        lines: read.lines,
+        file_lines: read.file_lines,
     })
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use protocol::ipc::{Excerpt, Excerpts};
+use lsp::read::{Excerpt, Excerpts};
 use protocol::position::{byte_offset, utf16_len};
 use protocol::{Position, Result, Shown};
 use serde::Serialize;

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use lsp::Language;
 use messages::inspect::{Declaration, FindWordIn, ListDeclarations, Role, Scope};
 use messages::search::NameAt;
-use protocol::ipc::Language;
 use protocol::position::utf16_len;
 use protocol::{Code, Position, Result};
 

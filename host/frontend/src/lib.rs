@@ -1,9 +1,10 @@
 //! The MCP server and the command line. Both run the same tools, and neither opens a repository's file.
 
-mod authorization;
 mod cli;
+pub mod daemon;
+mod doctor;
 mod mcp;
-mod settings;
+mod setup;
 mod tools;
 mod workspace;
 

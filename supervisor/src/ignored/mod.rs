@@ -13,21 +13,22 @@ use protocol::ignored::{FindStale, JudgeFiles, SetRules, Tracked, Withheld};
 use protocol::inspector::Method;
 use protocol::{Code, Result};
 
-use crate::Snapshot;
 use crate::boundary::{Boundary, Checked};
-use crate::provider::{End, Provider};
-use crate::slot::Slot;
+use crate::guard::Guarded;
+use crate::liveness::End;
+use crate::provider::Provider;
+use crate::{Launcher, Snapshot};
 
 /// So many paths, and their verdicts, fit a frame.
 const FILES_PER_REQUEST: usize = 10_000;
 
 /// Checks files whose text a tool is about to show.
-pub async fn admit(snapshot: &Arc<Snapshot>, boundary: &Boundary, files: &[&Path]) -> Vec<Result<Checked>> {
+pub async fn admit(snapshot: &Snapshot, boundary: &Boundary, files: &[&Path]) -> Vec<Result<Checked>> {
     let mut checked = Vec::from_iter(files.iter().map(|file| boundary.check(file)));
-    let session = &snapshot.session;
+    let session = &snapshot.launcher.session;
     // What lies outside the roots and read grants is a toolchain's library.
     let is_in_doubt = |file: &Path| {
-        snapshot.catalog.language_of(file).is_none()
+        snapshot.launcher.catalog.language_of(file).is_none()
             && session.roots.union(&session.reads).any(|top| file.starts_with(top))
     };
     let paths = checked.iter().enumerate().filter_map(|(at, file)| Some((at, file.as_ref().ok()?.path())));
@@ -45,50 +46,46 @@ pub async fn admit(snapshot: &Arc<Snapshot>, boundary: &Boundary, files: &[&Path
 }
 
 /// Notices what git has done since the last verdicts. No file event tells of that.
-pub async fn check_stamps(snapshot: &Snapshot) -> Result<()> {
-    let stamp = |dir: &Path| Checkout::at(dir.into(), &snapshot.session).stamp;
-    snapshot.tree.current().await?.imports.restamp(stamp);
+pub async fn check_stamps(launcher: &Launcher) -> Result<()> {
+    let stamp = |dir: &Path| Checkout::at(dir.into(), &launcher.session).stamp;
+    launcher.tree.current().await?.imports.restamp(stamp);
     Ok(())
 }
 
 /// Settles which ignored files a language's server must not import, and ends a running one that could.
-pub async fn shut_to(snapshot: &Arc<Snapshot>, policy: &'static Policy) -> Result<()> {
+pub async fn shut_to(snapshot: &Snapshot, policy: &'static Policy) -> Result<()> {
     let round = {
-        let mut index = snapshot.tree.current().await?;
+        let mut index = snapshot.launcher.tree.current().await?;
         let Some(round) = index.begin_round(policy) else { return Ok(()) };
         let checkouts = index.checkouts_around(Some(&round.unjudged));
-        index.imports.rest_on(checkouts, |dir| Checkout::at(dir.into(), &snapshot.session).stamp);
+        index.imports.rest_on(checkouts, |dir| Checkout::at(dir.into(), &snapshot.launcher.session).stamp);
         round
     };
     let verdicts = judge(snapshot, &round.unjudged).await?;
-    let mut index = snapshot.tree.current().await?;
+    let mut index = snapshot.launcher.tree.current().await?;
     index.end_round(policy, round, verdicts.iter().map(Option::is_some));
-    snapshot.boundary.shut(index.imports.withheld());
+    snapshot.launcher.boundary.shut(index.imports.withheld());
     Ok(())
 }
 
 /// Gives one verdict for each file.
-async fn judge(snapshot: &Arc<Snapshot>, files: &[PathBuf]) -> Result<Vec<Option<Withheld>>> {
+async fn judge(snapshot: &Snapshot, files: &[PathBuf]) -> Result<Vec<Option<Withheld>>> {
     let mut verdicts = Vec::new();
     for files in files.chunks(FILES_PER_REQUEST) {
         let ask = |inspector: Arc<Provider>| async move {
-            let checkouts = snapshot.tree.current().await?.checkouts_around(Some(files));
+            let checkouts = snapshot.launcher.tree.current().await?.checkouts_around(Some(files));
             brief(snapshot, &inspector, checkouts).await?;
             ask(snapshot, &inspector, &JudgeFiles(files.to_vec())).await
         };
-        let answer = slot_under("inspect", snapshot).run(snapshot, ask).await?;
+        let answer = snapshot.inspector("inspect").run(&Default::default(), ask).await?;
         verdicts.extend((0..files.len()).map(|at| *answer.get(at).unwrap_or(&Some(Withheld::MayBeIgnored))));
     }
     Ok(verdicts)
 }
 
 /// Tells the inspector what it cannot read of some checkouts, unless it knows already.
-pub async fn brief(
-    snapshot: &Arc<Snapshot>,
-    inspector: &Provider,
-    dirs: BTreeSet<PathBuf>,
-) -> Result<(), End> {
-    let session = &snapshot.session;
+pub async fn brief(snapshot: &Snapshot, inspector: &Provider, dirs: BTreeSet<PathBuf>) -> Result<(), End> {
+    let session = &snapshot.launcher.session;
     let checkouts = Vec::from_iter(dirs.into_iter().map(|dir| Checkout::at(dir, session)));
     let stamps = checkouts.iter().map(|checkout| (checkout.dir.clone(), checkout.stamp)).collect();
     let stale = ask(snapshot, inspector, &FindStale(stamps)).await?;
@@ -97,7 +94,7 @@ pub async fn brief(
             Ok(Some(request)) => {
                 let request = &request;
                 let ask = |git: Arc<Provider>| async move { ask(snapshot, &git, request).await };
-                slot_under("git", snapshot).run(snapshot, ask).await.ok().flatten()
+                snapshot.inspector("git").run(&Default::default(), ask).await.ok().flatten()
             }
             Ok(None) => Some(Tracked::default()),
             Err(_) => None,
@@ -109,13 +106,8 @@ pub async fn brief(
     Ok(())
 }
 
-fn slot_under(policy: &str, snapshot: &Snapshot) -> Arc<Slot> {
-    let policy = policies::named(policy).expect("the inspector's policies are shipped");
-    snapshot.slot(policy, None, Default::default())
-}
-
 async fn ask<M: Method>(snapshot: &Snapshot, inspector: &Provider, request: &M) -> Result<M::Answer, End> {
-    let answer = crate::relay::ask_inspector(snapshot, inspector, M::NAME, request).await?;
+    let answer = Guarded::new(inspector, &snapshot.launcher.boundary, &[]).ask(M::NAME, request).await?;
     let parsed = answer.ok().and_then(|raw| serde_json::from_str(raw.get()).ok());
     let unanswered = "the inspector could not tell which files git ignores. Run `glovebox doctor`";
     parsed.ok_or_else(|| End::Refused(Code::ProviderFailed.because(unanswered)))

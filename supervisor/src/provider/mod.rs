@@ -1,75 +1,66 @@
-//! One jailed provider process, and the supervisor's side of the conversation with it.
+//! One jailed provider process, and the bounded pipe to it.
 
-mod advice;
-mod client;
-mod documents;
-mod inbox;
-mod life;
-mod reports;
 mod rpc;
-mod signals;
+mod server_requests;
 mod watchdog;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use client::Client;
-pub use documents::Documents;
-pub use inbox::Inbox;
-use jail_helper::{Group, Streams};
-pub use life::{End, Life};
+use jail_helper::{Group, Plan, Run, Streams};
+use lsp::{Client, Conversation};
 use policies::Policy;
-use protocol::Shown;
 use protocol::ipc::Toolchain;
-pub use rpc::{Answer, Refusal, Rpc};
-use serde_json::json;
-use tokio::sync::{Mutex, RwLock};
+use protocol::{Shown, inspector};
+pub use rpc::{Answer, Rpc};
+use serde_json::{Value, json};
+use tokio::sync::RwLock;
 
-use crate::description;
-use crate::snapshot::{Launch, Snapshot};
+use crate::inbox::Inbox;
+use crate::launcher::Prepared;
+use crate::liveness::{End, Liveness};
+use crate::{Launcher, description};
 
 pub struct Provider {
     pub pid: u32,
     pub group: Arc<Group>,
     pub policy: &'static Policy,
-    pub life: Arc<Life>,
+    pub liveness: Arc<Liveness>,
     pub rpc: Arc<Rpc>,
-    pub client: Arc<Client>,
     pub inbox: Arc<Inbox>,
-    /// Held while a request is being sent, so that it follows the changes that precede it.
-    pub documents: Mutex<Documents>,
+    pub conversation: Conversation,
     /// Requests share this. One with an overlay has it alone, so that no other is answered from its text.
-    pub floor: RwLock<()>,
+    pub overlay_lock: RwLock<()>,
 }
 
 impl Provider {
     pub async fn start(
-        snapshot: &Snapshot,
+        launcher: &Launcher,
         policy: &'static Policy,
         toolchain: &Toolchain,
         project: Option<PathBuf>,
     ) -> Result<Self, End> {
-        let launch = snapshot.prepare(policy, toolchain, None, project.as_deref()).await?;
-        Self::launch(snapshot, policy, project, launch).await
+        let prepared = launcher.prepare(policy, toolchain, None, project.as_deref()).await?;
+        Self::launch(launcher, policy, project, prepared).await
     }
 
     pub(crate) async fn launch(
-        snapshot: &Snapshot,
+        launcher: &Launcher,
         policy: &'static Policy,
         project: Option<PathBuf>,
-        launch: Launch,
+        prepared: Prepared,
     ) -> Result<Self, End> {
-        let Launch { plan, scratch, inbox, folders, variables } = launch;
+        let Prepared { plan, scratch, inbox, folders, variables } = prepared;
         let description =
             match project.as_ref().filter(|_| policy.language.as_ref().is_some_and(|it| it.is_described)) {
-                Some(project) => description::of(snapshot, &policy.name, project, &variables, &plan).await?,
+                Some(project) => description::of(launcher, &policy.name, project, &variables, &plan).await?,
                 None => Default::default(),
             };
         if policy.is_users {
-            inbox.life.advise_on(&plan);
+            advise_on(&plan, &inbox.liveness);
         }
         let limits = plan.limits;
-        let mut jailed = snapshot.launch(plan, Streams::Piped).await?;
+        let mut jailed = launcher.launch(plan, Streams::Piped).await?;
         let group = Arc::new(jailed.group);
         let child = &mut jailed.child;
         let (Some(pid), Some(stdin), Some(stdout), Some(stderr)) =
@@ -77,38 +68,32 @@ impl Provider {
         else {
             unreachable!("a new child with piped streams has them all");
         };
-        let place = project.as_ref().or(snapshot.session.roots.first()).map(|dir| Shown::line(dir.display()));
+        let place = project.as_ref().or(launcher.session.roots.first()).map(|dir| Shown::line(dir.display()));
         tracing::info!(provider = policy.name, pid, project = %place.unwrap_or_default(), layers = %jailed.layers, "launched");
 
-        let life = inbox.life.clone();
-        let client = Arc::new(Client::new(policy, folders, variables, description));
-        let rpc = Rpc::start(stdin, stdout, client.clone(), life.clone(), limits);
+        let liveness = inbox.liveness.clone();
+        let client = Arc::new(Client::new(policy, folders, variables, description, liveness.log.clone()));
+        let rpc = Rpc::start(stdin, stdout, client.clone(), liveness.clone(), limits);
         let watchdog = watchdog::Watchdog {
             pid,
             group: group.clone(),
             scratch,
             limits,
-            life: life.clone(),
+            liveness: liveness.clone(),
             rpc: rpc.clone(),
-            rested: snapshot.activity.clone(),
+            rested: launcher.activity.clone(),
         };
-        tokio::spawn(watchdog.run(jailed.child, stderr, client.clone()));
+        tokio::spawn(watchdog.run(jailed.child, stderr));
 
-        let documents = Documents::new(policy, limits, client.clone());
-        let provider = Self {
-            pid,
-            group,
-            policy,
-            life,
-            rpc,
-            client,
-            inbox,
-            documents: Mutex::new(documents),
-            floor: RwLock::new(()),
+        let params = match &policy.language {
+            Some(language) => client.initialize_params(language),
+            None => inspector_params(launcher),
         };
-        let answer =
-            provider.rpc.request("initialize", &provider.client.initialize_params(snapshot)).answer().await?;
-        answer.map_err(|refusal| provider.life.fail_saying("refused to start", &refusal.message))?;
+        let conversation = Conversation::new(policy, limits, client, inbox.backlog.clone());
+        let provider =
+            Self { pid, group, policy, liveness, rpc, inbox, conversation, overlay_lock: RwLock::new(()) };
+        let answer = provider.rpc.request("initialize", &params).answer().await?;
+        answer.map_err(|refusal| provider.liveness.fail_saying("refused to start", &refusal.message))?;
         provider.rpc.notify("initialized", &json!({}));
         Ok(provider)
     }
@@ -116,6 +101,28 @@ impl Provider {
 
 impl Drop for Provider {
     fn drop(&mut self) {
-        self.life.end(End::Retired);
+        self.liveness.end(End::Retired);
     }
+}
+
+fn inspector_params(launcher: &Launcher) -> Value {
+    let config = &launcher.session.config;
+    let options = inspector::Options {
+        max_file_bytes: config.limits.file_mb.bytes(),
+        secrets: launcher.boundary.secrets.as_data(),
+        languages: launcher.catalog.own_extensions(),
+        gate: config.gate,
+        guard_model: launcher.session.guard_model.clone(),
+        guard_seconds: config.limits.guard_seconds.0,
+    };
+    json!({"initializationOptions": options})
+}
+
+/// Lets a failure's message tell the author of a policy which grant seems to be missing.
+fn advise_on(plan: &Plan, liveness: &Liveness) {
+    let Run::Program { path, args } = &plan.run else { return };
+    let (extras, trees) = (&plan.extras, plan.trees.iter().map(|tree| &tree.root));
+    let granted =
+        trees.chain(&extras.data).chain(&extras.code).chain(&extras.programs).chain([&plan.scratch, path]);
+    liveness.log.advise(granted.cloned(), args);
 }

@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use lsp::Client;
 use protocol::config::Limits;
 use protocol::frame;
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,8 @@ use tokio::io::{AsyncWriteExt, BufReader, BufWriter};
 use tokio::process::{ChildStdin, ChildStdout};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
-use super::{Client, End, Life};
+use super::server_requests::ServerRequests;
+use crate::liveness::{End, Liveness};
 use crate::lock;
 
 /// Replies that a provider has asked for but not read.
@@ -36,7 +38,7 @@ pub struct Refusal {
 pub struct Rpc {
     outgoing: mpsc::UnboundedSender<(Vec<u8>, Option<OwnedSemaphorePermit>)>,
     calls: Mutex<Calls>,
-    life: Arc<Life>,
+    liveness: Arc<Liveness>,
     /// Signals that something was sent.
     pub sent: Notify,
 }
@@ -95,13 +97,13 @@ impl Rpc {
         stdin: ChildStdin,
         stdout: ChildStdout,
         client: Arc<Client>,
-        life: Arc<Life>,
+        liveness: Arc<Liveness>,
         limits: Limits,
     ) -> Arc<Self> {
         let (outgoing, mut queue) = mpsc::unbounded_channel();
         let calls =
             Mutex::new(Calls { next_id: 0, waiting: HashMap::new(), listening: 0, since: Instant::now() });
-        let rpc = Arc::new(Self { outgoing, calls, life, sent: Notify::new() });
+        let rpc = Arc::new(Self { outgoing, calls, liveness, sent: Notify::new() });
         let write = async move {
             let mut stdin = BufWriter::with_capacity(PIPE_BYTES, stdin);
             while let Some((frame, _unread)) = queue.recv().await {
@@ -117,7 +119,7 @@ impl Rpc {
         let own = rpc.clone();
         tokio::spawn(async move {
             tokio::select! {
-                _ = own.life.ended() => {}
+                _ = own.liveness.ended() => {}
                 _ = own.read(stdout, &client, limits) => {}
                 () = write => {}
             }
@@ -151,7 +153,7 @@ impl Rpc {
         self.sent.notify_one();
         tokio::select! {
             () = signal => lock(&self.calls).since = Instant::now(),
-            end = self.life.ended() => return Err(end),
+            end = self.liveness.ended() => return Err(end),
         }
         Ok(())
     }
@@ -176,24 +178,26 @@ impl Rpc {
     async fn read(&self, stdout: ChildStdout, client: &Client, limits: Limits) -> End {
         let mut stdout = BufReader::with_capacity(PIPE_BYTES, stdout);
         let unread = Arc::new(Semaphore::new(MAX_UNREAD_REPLY_BYTES));
+        let mut requests =
+            ServerRequests { provider: self.liveness.name, client, refused: Default::default() };
         loop {
             let body = match frame::read(&mut stdout, limits.frame_mb.bytes()).await {
                 Ok(Some(body)) => body,
                 Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-                    return self.life.exceed(format!("sent {error},"), "frame_mb");
+                    return self.liveness.exceed(format!("sent {error},"), "frame_mb");
                 }
                 Err(error) if error.kind() == ErrorKind::InvalidData => {
-                    return self.life.fail(format!("sent {error}"));
+                    return self.liveness.fail(format!("sent {error}"));
                 }
                 Ok(None) | Err(_) => {
                     tokio::time::sleep(EXIT_GRACE).await;
-                    return self.life.fail("closed its output");
+                    return self.liveness.fail("closed its output");
                 }
             };
             let Ok(message) = serde_json::from_slice::<Incoming>(&body) else {
-                return self.life.fail("sent a malformed message");
+                return self.liveness.fail("sent a malformed message");
             };
-            if let Err(end) = self.receive(message, client, &unread) {
+            if let Err(end) = self.receive(message, &mut requests, &unread) {
                 return end;
             }
             // One pipe's worth of buffer can hold thousands of frames.
@@ -201,7 +205,12 @@ impl Rpc {
         }
     }
 
-    fn receive(&self, message: Incoming, client: &Client, unread: &Arc<Semaphore>) -> Result<(), End> {
+    fn receive(
+        &self,
+        message: Incoming,
+        requests: &mut ServerRequests,
+        unread: &Arc<Semaphore>,
+    ) -> Result<(), End> {
         let Some(method) = message.method else {
             let mut calls = lock(&self.calls);
             if let Some(caller) = message.id.and_then(|id| calls.waiting.remove(&id.get().parse().ok()?)) {
@@ -214,14 +223,14 @@ impl Rpc {
         let params = message.params.filter(|params| params.get().len() <= MAX_PARAMS_BYTES);
         let params = params.and_then(|params| serde_json::from_str(params.get()).ok()).unwrap_or_default();
         let Some(id) = message.id else {
-            client.hear(&method, &params);
+            requests.client.hear(&method, &params);
             return Ok(());
         };
-        let flood = || self.life.fail("sent requests without reading the replies");
+        let flood = || self.liveness.fail("sent requests without reading the replies");
         if id.get().len() > MAX_PARAMS_BYTES {
             return Err(flood());
         }
-        let reply = match client.answer(&method, &params) {
+        let reply = match requests.answer(&method, &params) {
             Some(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
             None => json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "not allowed"}}),
         };
@@ -240,7 +249,7 @@ impl Waiting<'_> {
         tokio::select! {
             biased;
             Ok(answer) = &mut self.answer => Ok(answer),
-            end = self.rpc.life.ended() => Err(end),
+            end = self.rpc.liveness.ended() => Err(end),
         }
     }
 }

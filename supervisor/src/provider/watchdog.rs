@@ -9,8 +9,9 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::process::ChildStderr;
 use tokio::sync::Notify;
 
-use super::{Client, Life, Rpc};
+use super::rpc::Rpc;
 use crate::Scratch;
+use crate::liveness::Liveness;
 
 const SAMPLE_PERIOD: Duration = Duration::from_millis(100);
 /// After this long without a request a provider is suspended. Then it needs no watching, and even a
@@ -28,55 +29,49 @@ pub struct Watchdog {
     pub group: Arc<Group>,
     pub scratch: Scratch,
     pub limits: Limits,
-    pub life: Arc<Life>,
+    pub liveness: Arc<Liveness>,
     pub rpc: Arc<Rpc>,
     /// Tells the pool that memory or idleness may have changed.
     pub rested: Arc<Notify>,
 }
 
 impl Watchdog {
-    pub async fn run(self, mut child: Child, stderr: ChildStderr, client: Arc<Client>) {
+    pub async fn run(self, mut child: Child, stderr: ChildStderr) {
         let exit = async {
-            let last_words = self.read_log(stderr, &client).await;
+            self.read_log(stderr).await;
+            let last_words = self.liveness.log.last_words();
             let status = child.wait().await;
             let status = status.map_or_else(|error| error.to_string(), |status| status.to_string());
-            self.life
+            self.liveness
                 .fail_saying(format!("ended ({status}). If it recurs, run `glovebox doctor`"), &last_words);
         };
         // Reaping the process ends `guard` too, so that never signals an id that has been reused.
         tokio::select! {
             biased;
-            _ = self.life.ended() => {}
+            _ = self.liveness.ended() => {}
             () = exit => {}
             () = self.guard() => {}
         }
         let _ = child.kill().await;
-        tracing::info!(provider = self.life.name, pid = self.pid, "stopped");
+        tracing::info!(provider = self.liveness.name, pid = self.pid, "stopped");
         self.rested.notify_one();
         let scratch = self.scratch;
         let _ = tokio::task::spawn_blocking(move || drop(scratch)).await;
-        self.life.reaped.notify_one();
+        self.liveness.reaped.notify_one();
     }
 
-    /// Returns the last line that is not part of a stack trace.
-    async fn read_log(&self, stderr: ChildStderr, client: &Client) -> String {
+    async fn read_log(&self, stderr: ChildStderr) {
         let mut stderr = BufReader::new(stderr);
-        let (mut line, mut last_words) = (Vec::new(), String::new());
+        let mut line = Vec::new();
         let (mut volume, mut counted_since) = (0, self.rpc.activity().1);
         while let Ok(length @ 1..) = (&mut stderr).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).await {
-            let text = String::from_utf8_lossy(&line);
-            client.hear_log(&text);
-            self.life.hear_log(&text);
-            if !text.starts_with(char::is_whitespace) && !text.starts_with("stack ") && !is_fatal(&last_words)
-            {
-                last_words = text.trim_end().into();
-            }
+            self.liveness.log.hear(&String::from_utf8_lossy(&line));
             line.clear();
             let since = self.rpc.activity().1;
             volume = length as u64 + if since == counted_since { volume } else { 0 };
             counted_since = since;
             if volume > self.limits.stderr_mb.bytes() {
-                self.life.exceed(
+                self.liveness.exceed(
                     format!("wrote over {} MB to stderr without answering", self.limits.stderr_mb.0),
                     "stderr_mb",
                 );
@@ -84,13 +79,12 @@ impl Watchdog {
             }
             tokio::task::consume_budget().await;
         }
-        last_words
     }
 
     async fn guard(&self) {
         let mut worked = (Instant::now(), Duration::ZERO);
         let mut hidden_since = None;
-        while self.life.ending().is_none() {
+        while self.liveness.ending().is_none() {
             tokio::time::sleep(SAMPLE_PERIOD).await;
             let usage = self.group.usage();
             let (busy, since) = self.rpc.activity();
@@ -100,14 +94,14 @@ impl Watchdog {
             self.check_size(usage);
             hidden_since = hidden_since.filter(|_| usage.is_hidden);
             if usage.is_hidden && hidden_since.get_or_insert_with(Instant::now).elapsed() > MAX_HIDDEN {
-                self.life.fail("ended its main thread, which hides its use of memory, and was stopped");
+                self.liveness.fail("ended its main thread, which hides its use of memory, and was stopped");
             }
             let Limits { busy_seconds, stalled_seconds, .. } = self.limits;
             if busy && since.elapsed() > busy_seconds.duration() {
-                self.life
+                self.liveness
                     .exceed(format!("worked for {} s without answering", busy_seconds.0), "busy_seconds");
             } else if busy && worked.0.elapsed() > stalled_seconds.duration() {
-                self.life.exceed(format!("hung for {} s", stalled_seconds.0), "stalled_seconds");
+                self.liveness.exceed(format!("hung for {} s", stalled_seconds.0), "stalled_seconds");
             } else if !busy && since.elapsed() > REST_AFTER {
                 self.rest().await;
             }
@@ -118,11 +112,11 @@ impl Watchdog {
         let Limits { memory_mb, scratch_mb, threads, .. } = self.limits;
         let scratch_left = scratch_mb.bytes().checked_sub(usage.deleted_open_bytes);
         if usage.memory_bytes > memory_mb.bytes() {
-            self.life.exceed(format!("used over {} MB of memory", memory_mb.0), "memory_mb");
+            self.liveness.exceed(format!("used over {} MB of memory", memory_mb.0), "memory_mb");
         } else if usage.threads > threads.into() {
-            self.life.exceed(format!("ran over {threads} threads"), "threads");
+            self.liveness.exceed(format!("ran over {threads} threads"), "threads");
         } else if scratch_left.is_none_or(|left| self.scratch.exceeds(left)) {
-            self.life
+            self.liveness
                 .exceed(format!("wrote over {} MB in its scratch directory", scratch_mb.0), "scratch_mb");
         }
     }
@@ -133,9 +127,4 @@ impl Watchdog {
         self.rpc.sent.notified().await;
         self.group.resume();
     }
-}
-
-/// Go prints a trace of every thread after the cause.
-fn is_fatal(line: &str) -> bool {
-    line.starts_with("panic") || line.starts_with("fatal")
 }

@@ -10,7 +10,7 @@ use policies::{Language, Policy};
 
 use super::{Index, Kind};
 use crate::boundary::follow_symlinks;
-use crate::provider::Inbox;
+use crate::inbox::Inbox;
 
 #[derive(Default)]
 pub struct Imports {
@@ -153,8 +153,8 @@ impl Index {
             if !withheld.iter().all(|file| file.ancestors().any(|path| server.shut.contains(path))) {
                 inbox.void();
                 is_disturbed = true;
-            } else if !inbox.is_stale() && server.shut.iter().any(|path| needs.any_at(path)) {
-                inbox.make_stale();
+            } else if !inbox.backlog.is_stale() && server.shut.iter().any(|path| needs.any_at(path)) {
+                inbox.backlog.make_stale();
                 is_disturbed = true;
             }
         }
@@ -186,7 +186,12 @@ impl<'a> Needs<'a> {
             return file;
         }
         let index = self.index;
-        let is_top = |dir: &Path| index.roots.contains(dir) || index.tops.iter().any(|top| top == dir);
-        file.ancestors().skip(1).take_while(|dir| !is_top(dir) && !self.any_at(dir)).last().unwrap_or(file)
+        let is_outer_dir =
+            |dir: &Path| index.roots.contains(dir) || index.outer_dirs.iter().any(|top| top == dir);
+        file.ancestors()
+            .skip(1)
+            .take_while(|dir| !is_outer_dir(dir) && !self.any_at(dir))
+            .last()
+            .unwrap_or(file)
     }
 }

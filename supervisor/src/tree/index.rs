@@ -8,37 +8,30 @@ use std::sync::Weak;
 use std::time::Instant;
 
 use jail_helper::{Dir, Events, Readiness, Watcher};
+use lsp::{FileEvent, Inventory};
 use policies::{Catalog, Names, Policy, SecretList, git_data, is_git_dir};
 use protocol::config::Limits;
 use protocol::ipc::Session;
 use protocol::{Code, Result, Shown};
 
-use super::entry::{Change, Entry, Kind};
+use super::entry::{Entry, Kind};
 use super::imports::Imports;
-use super::links::Links;
 use super::walk::Walk;
-use crate::provider::Inbox;
+use crate::boundary::follow_symlinks;
+use crate::inbox::{Effect, Inbox};
 
 pub struct Index {
     /// The roots and read grants that lie in no other.
-    pub tops: Vec<PathBuf>,
+    pub outer_dirs: Vec<PathBuf>,
     /// Keyed by bytes, so that a subtree is one range.
     entries: BTreeMap<OsString, Entry>,
     /// The entries that no language server may open.
     pub hidden: BTreeMap<PathBuf, Kind>,
-    /// Files that mark a package, or a directory of installed dependencies.
-    pub markers: BTreeSet<PathBuf>,
-    /// Source files under the roots, by language.
-    pub sources: HashMap<&'static str, usize>,
-    /// The roots' own files that only a stand-in reads, by its name. No set is empty.
-    pub stand_in_files: HashMap<&'static str, BTreeSet<PathBuf>>,
-    /// Where a project has installed a server of its own.
-    pub workspace_packages: BTreeSet<PathBuf>,
     /// Changes whenever an answer could.
     pub revision: u64,
     pub roots: BTreeSet<PathBuf>,
     pub imports: Imports,
-    links: Links,
+    pub inventory: Inventory,
     secrets: SecretList,
     catalog: Catalog,
     /// The files that matter to a language.
@@ -58,21 +51,17 @@ pub struct Index {
 
 impl Index {
     pub fn new(session: &Session, secrets: SecretList, catalog: Catalog) -> Result<Self> {
-        let mut tops: Vec<PathBuf> = session.roots.union(&session.reads).cloned().collect();
-        tops.dedup_by(|inner, outer| inner.starts_with(outer));
+        let mut outer_dirs: Vec<PathBuf> = session.roots.union(&session.reads).cloned().collect();
+        outer_dirs.dedup_by(|inner, outer| inner.starts_with(outer));
         Ok(Self {
-            tops,
+            outer_dirs,
             entries: BTreeMap::new(),
             hidden: BTreeMap::new(),
-            markers: BTreeSet::new(),
-            sources: HashMap::new(),
-            stand_in_files: HashMap::new(),
-            workspace_packages: BTreeSet::new(),
             // A frontend that reconnects must not take another index's revision for one that it knows.
             revision: std::time::UNIX_EPOCH.elapsed().map_or(0, |now| now.as_nanos() as u64),
             roots: session.roots.clone(),
             imports: Imports::default(),
-            links: Links::default(),
+            inventory: Inventory::new(&catalog),
             secrets,
             inputs: catalog.inputs()?,
             catalog,
@@ -103,10 +92,10 @@ impl Index {
         nested.map(Path::to_path_buf).chain(self.roots.iter().cloned()).collect()
     }
 
-    /// The tops and the directories with a `.git` that hold some files, or else all of them.
+    /// The outer directories and the directories with a `.git` that hold some files, or else all of them.
     pub fn checkouts_around(&self, files: Option<&[PathBuf]>) -> BTreeSet<PathBuf> {
         let dot_gits = self.hidden.keys().filter(|git| git.file_name().is_some_and(is_git_dir));
-        let all = dot_gits.filter_map(|git| git.parent()).chain(self.tops.iter().map(PathBuf::as_path));
+        let all = dot_gits.filter_map(|git| git.parent()).chain(self.outer_dirs.iter().map(PathBuf::as_path));
         let mut all = BTreeSet::from_iter(all.filter(|dir| dir.to_str().is_some()));
         match files {
             Some(files) => {
@@ -125,10 +114,6 @@ impl Index {
     pub(super) fn subtree(&self, path: &Path) -> impl Iterator<Item = (&Path, Kind)> {
         let own = self.entries.get_key_value(path.as_os_str()).into_iter();
         own.chain(self.entries.range(beneath(path))).map(|(path, entry)| (Path::new(path), entry.kind))
-    }
-
-    pub fn is_project(&self, dir: &Path) -> bool {
-        self.roots.contains(dir) || self.projects().contains(dir)
     }
 
     /// Git's data under the roots.
@@ -173,8 +158,8 @@ impl Index {
         if let Some(watcher) = &mut self.watcher {
             watcher.drain(&mut self.events);
         }
-        for top in &self.tops {
-            // Nothing watches a top's parent. An inode's number can be reused, but then its watch has ended.
+        for top in &self.outer_dirs {
+            // Nothing watches the parent of such a directory. An inode's number can be reused, but then its watch has ended.
             let known = self.entries.get(top.as_os_str());
             let same = known
                 .zip(jail_helper::stat_path(top).ok())
@@ -195,14 +180,14 @@ impl Index {
         let mut events = std::mem::take(&mut self.events);
         // One of these can turn its neighbours into git's data, or back.
         let signs = events.touched.iter().filter(|path| path.file_name().is_some_and(git_data::is_sign));
-        let reshaped = signs.filter(|path| !self.tops.contains(path)).filter_map(|path| path.parent());
+        let reshaped = signs.filter(|path| !self.outer_dirs.contains(path)).filter_map(|path| path.parent());
         events.touched.extend(Vec::from_iter(reshaped.map(Path::to_path_buf)));
         // Anything may have come and gone unseen.
         let mut unseen = events.overflowed;
         // So may a secret, which a provider could have read meanwhile.
         unseen |= events.arrived.iter().any(|file| self.secrets.matches(file));
         if events.overflowed && self.watcher.is_some() {
-            tracing::info!(root = %Shown::line(self.tops[0].display()), "file events were lost; rescanning");
+            tracing::info!(root = %Shown::line(self.outer_dirs[0].display()), "file events were lost; rescanning");
         }
         if unseen {
             self.end_providers();
@@ -221,7 +206,7 @@ impl Index {
             }
         }
         if self.watcher.take_if(|watcher| watcher.is_exhausted()).is_some() {
-            tracing::warn!(root = %Shown::line(self.tops[0].display()), "out of file watches; rescanning on every request");
+            tracing::warn!(root = %Shown::line(self.outer_dirs[0].display()), "out of file watches; rescanning on every request");
             self.events.overflowed = true;
             self.take_events();
             return self.catch_up();
@@ -238,7 +223,7 @@ impl Index {
 
     /// Walks a subtree and records how it differs from what was known.
     fn refresh(&mut self, path: &Path) -> Result<()> {
-        let Some(top) = self.tops.iter().find(|top| path.starts_with(top)) else { return Ok(()) };
+        let Some(top) = self.outer_dirs.iter().find(|top| path.starts_with(top)) else { return Ok(()) };
         let parent = path.parent().and_then(|parent| self.entries.get(parent.as_os_str()));
         if path != top && parent.is_none_or(|parent| parent.kind != Kind::Dir) {
             return Ok(());
@@ -307,48 +292,9 @@ impl Index {
         } else if before.is_some_and(Kind::is_hidden) {
             self.hidden.remove(path);
         }
-        if [before, after].contains(&Some(Kind::Link)) {
-            self.links.set(path, after == Some(Kind::Link));
-        }
-        let is_source = |kind| isize::from(matches!(kind, Some(Kind::File | Kind::Link | Kind::Withheld)));
-        if let Some(language) = self.catalog.language_of(path).filter(|_| self.is_under_root(path)) {
-            let count = self.sources.entry(language).or_default();
-            *count = count.saturating_add_signed(is_source(after) - is_source(before));
-        }
-        self.tally_for_choice(path, after);
-        let relative = || self.tops.iter().find_map(|top| path.strip_prefix(top).ok()).unwrap_or(path);
+        self.inventory.record(&event(path, before, after, true), &self.roots, &self.catalog);
+        let relative = || self.outer_dirs.iter().find_map(|dir| path.strip_prefix(dir).ok()).unwrap_or(path);
         self.imports.tally(path, relative, [before, after], self.inputs.matches(path));
-        let mut environments =
-            self.catalog.languages().filter_map(|(_, language)| language.environments.as_ref());
-        if environments.any(|rules| path.ends_with(&rules.marker) || path.ends_with(&rules.package_marker)) {
-            match after {
-                Some(Kind::File) => self.markers.insert(path.to_path_buf()),
-                _ => self.markers.remove(path),
-            };
-        }
-    }
-
-    fn tally_for_choice(&mut self, path: &Path, kind: Option<Kind>) {
-        let relative = || self.roots.iter().rev().find_map(|root| path.strip_prefix(root).ok());
-        let set = |paths: &mut BTreeSet<PathBuf>, is_member| match is_member {
-            true => paths.insert(path.into()),
-            false => paths.remove(path),
-        };
-        if let Some(policy) = policies::for_source(path).filter(|policy| policy.principal().is_some())
-            && relative().is_some_and(|relative| !policy.is_dependency(relative))
-        {
-            set(self.stand_in_files.entry(&policy.name).or_default(), kind == Some(Kind::File));
-            self.stand_in_files.retain(|_, files| !files.is_empty());
-        }
-        for policy in policies::all() {
-            if let Some(copy) = policy.workspace_copy.as_ref().filter(|copy| path.ends_with(&copy.package))
-                && let Some(holder) =
-                    relative().and_then(|own| own.ancestors().nth(copy.package.iter().count()))
-                && !policy.is_dependency(holder)
-            {
-                set(&mut self.workspace_packages, matches!(kind, Some(Kind::Dir | Kind::Link)));
-            }
-        }
     }
 
     fn announce(&mut self, path: &Path, before: Option<Kind>, after: Option<Kind>, replaced: bool) {
@@ -356,19 +302,34 @@ impl Index {
         if !self.walked {
             return;
         }
-        let is_top = self.tops.iter().any(|top| top == path);
-        let mut change =
-            Change { path: path.to_path_buf(), before, after, replaced, is_top, aliases: Vec::new() };
+        // Git saves each of its files by replacing it, in a directory that is granted entry by entry.
+        let is_saved_by_git = [before, after] == [Some(Kind::GitFile); 2];
+        let effect = Effect {
+            exposes: replaced && !is_saved_by_git && after.is_some_and(Kind::is_hidden),
+            replaces_outer_dir: self.outer_dirs.iter().any(|dir| dir == path),
+            replaces_git_dir: replaced && after == Some(Kind::GitDir),
+            replaces_git_file: replaced && after == Some(Kind::GitFile),
+        };
+        let mut event = event(path, before, after, replaced);
         // A changed link restarts the servers anyway, and asking for each would resolve all links anew.
-        if !change.relinks() && !self.relinked {
-            change.aliases = self.links.aliases(path);
+        self.relinked |= event.relinks();
+        if !self.relinked {
+            event.aliases = self.inventory.aliases(path, |link| follow_symlinks(link).ok());
         }
-        self.relinked |= change.relinks();
-        let mut names = change.aliases.iter().map(PathBuf::as_path).chain([path]);
-        if change.exposes() || change.relinks() || names.any(|name| self.inputs.matches(name)) {
+        if effect.exposes || event.relinks() || event.names().any(|name| self.inputs.matches(name)) {
             self.revision += 1;
         }
-        self.inboxes.iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.deliver(&change));
+        self.inboxes.iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.deliver(&event, &effect));
+    }
+}
+
+fn event(path: &Path, before: Option<Kind>, after: Option<Kind>, replaced: bool) -> FileEvent<'_> {
+    FileEvent {
+        path,
+        before: before.map(Kind::form),
+        after: after.map(Kind::form),
+        replaced,
+        aliases: Vec::new(),
     }
 }
 

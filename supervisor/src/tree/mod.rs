@@ -3,13 +3,12 @@
 mod entry;
 mod imports;
 mod index;
-mod links;
 mod walk;
 
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-pub use entry::{Change, Kind};
+pub use entry::Kind;
 pub use index::Index;
 use jail_helper::Readiness;
 use protocol::{Code, Result};

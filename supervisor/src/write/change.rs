@@ -7,17 +7,17 @@ use jail_helper::WriteGrant;
 use protocol::write::{Change, Rewrite};
 use protocol::{Code, Result};
 
-use crate::Snapshot;
+use crate::Launcher;
 
 const GIT_DIRS: [&str; 7] =
     ["objects", "objects/info", "objects/pack", "refs", "refs/heads", "refs/tags", "info"];
 const GIT_CONFIG: &str =
     "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = false\n\tlogallrefupdates = true\n";
 
-pub fn of_sources(snapshot: &Snapshot, rewrites: Vec<Rewrite>) -> Result<Change> {
+pub fn of_sources(launcher: &Launcher, rewrites: Vec<Rewrite>) -> Result<Change> {
     let mut dirs = BTreeSet::new();
     for Rewrite { file, .. } in &rewrites {
-        check(snapshot, file)?;
+        check(launcher, file)?;
         if policies::language_of(file).is_none() {
             return Err(Code::RefactoringRefused.because(format!("{} is not a source file", file.display())));
         }
@@ -27,9 +27,19 @@ pub fn of_sources(snapshot: &Snapshot, rewrites: Vec<Rewrite>) -> Result<Change>
     Ok(Change { dirs: dirs.into_iter().collect(), rewrites })
 }
 
+/// What the writer would be granted for a change of these files.
+pub fn grants_for(launcher: &Launcher, files: &[PathBuf]) -> Result<Vec<WriteGrant>> {
+    let rewrite = |file: &PathBuf| Rewrite {
+        file: file.clone(),
+        before: file.exists().then(String::new),
+        after: String::new(),
+    };
+    Ok(grant(&launcher.session.roots, &of_sources(launcher, files.iter().map(rewrite).collect())?))
+}
+
 /// The caller chooses nothing in `.git` but the branch's name.
-pub fn of_repository(snapshot: &Snapshot, dir: &Path, branch: &str) -> Result<Change> {
-    check(snapshot, dir)?;
+pub fn of_repository(launcher: &Launcher, dir: &Path, branch: &str) -> Result<Change> {
+    check(launcher, dir)?;
     if !is_branch_name(branch) {
         return Err(Code::InvalidArgument.because(format!("`{branch}` is not a valid name for a branch")));
     }
@@ -57,19 +67,19 @@ fn is_branch_name(name: &str) -> bool {
 }
 
 /// A path must be under a root, withheld by no rule, and reached through no symlink.
-fn check(snapshot: &Snapshot, path: &Path) -> Result<()> {
-    if snapshot.boundary.check(path)?.path() != path {
+fn check(launcher: &Launcher, path: &Path) -> Result<()> {
+    if launcher.boundary.check(path)?.path() != path {
         return Err(Code::WriteFailed.because(format!(
             "{} leads through a symlink, and nothing is written through one",
             path.display()
         )));
     }
-    check_in_root(snapshot, path)
+    check_in_root(launcher, path)
 }
 
-fn check_in_root(snapshot: &Snapshot, path: &Path) -> Result<()> {
+fn check_in_root(launcher: &Launcher, path: &Path) -> Result<()> {
     let is_plain = !path.components().any(|part| part == Component::ParentDir);
-    if is_plain && snapshot.session.roots.iter().any(|root| path.starts_with(root)) {
+    if is_plain && launcher.session.roots.iter().any(|root| path.starts_with(root)) {
         return Ok(());
     }
     Err(Code::PathOutsideWorkspaceBoundary
@@ -77,8 +87,8 @@ fn check_in_root(snapshot: &Snapshot, path: &Path) -> Result<()> {
 }
 
 /// A journal's paths passed [`check`] once. The writer meets any symlink that has appeared since.
-pub fn check_recorded(snapshot: &Snapshot, change: &Change) -> Result<()> {
-    paths(change).try_for_each(|path| check_in_root(snapshot, path))
+pub fn check_recorded(launcher: &Launcher, change: &Change) -> Result<()> {
+    paths(change).try_for_each(|path| check_in_root(launcher, path))
 }
 
 pub(super) fn paths(change: &Change) -> impl Iterator<Item = &PathBuf> {

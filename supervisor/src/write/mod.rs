@@ -7,15 +7,17 @@ mod under_way;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use change::{grant, of_sources};
+use change::grant;
+pub use change::grants_for;
 use journal::{Journal, Turn};
 use protocol::inspector::Method;
 use protocol::write::{Applied, Apply, Change, Compare, Comparison, Undo, Undone, Write, Written};
 use protocol::{Code, Error, Result};
 pub use under_way::{Ticket, UnderWay};
 
-use crate::Snapshot;
-use crate::provider::{End, Provider};
+use crate::Launcher;
+use crate::liveness::End;
+use crate::provider::Provider;
 
 const POLICY: &str = "write";
 const MAX_NAMED_FILES: usize = 10;
@@ -35,35 +37,35 @@ impl Allowed {
     }
 }
 
-pub fn is_unfinished(snapshot: &Snapshot) -> bool {
-    !Journal::touching(&snapshot.session).is_empty()
+pub fn is_unfinished(launcher: &Launcher) -> bool {
+    !Journal::touching(&launcher.session).is_empty()
 }
 
 /// The long-lived inspector has parsed the repository, and could show one change for another. This
 /// process is granted no file, and sees nothing but the bytes that would be written.
-pub async fn compare(snapshot: &Snapshot, request: &Compare) -> Result<Comparison> {
+pub async fn compare(launcher: &Launcher, request: &Compare) -> Result<Comparison> {
     let failed = |error: Error| match error.code {
         Code::WriteFailed => Code::ProviderFailed.because(error.message),
         _ => error,
     };
-    Writer::start(snapshot, &Change::default()).await?.run(request).await.map_err(failed)?
+    Writer::start(launcher, &Change::default()).await?.run(request).await.map_err(failed)?
 }
 
-pub async fn write(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>, request: Write) -> Result<Written> {
+pub async fn write(launcher: &Arc<Launcher>, allowed: Option<Allowed>, request: Write) -> Result<Written> {
     let allowed = allowed.ok_or_else(Error::writes_disabled)?;
-    let turn = Turn::take(&snapshot.session).await?;
-    if let Some(journal) = Journal::touching(&snapshot.session).first() {
+    let turn = Turn::take(&launcher.session).await?;
+    if let Some(journal) = Journal::touching(&launcher.session).first() {
         return Err(Code::WriteFailed.because(format!("nothing was written. {}", journal.warning())));
     }
     let change = match request {
-        Write::Sources { revision, .. } if revision != Some(snapshot.tree.current().await?.revision) => {
+        Write::Sources { revision, .. } if revision != Some(launcher.tree.current().await?.revision) => {
             return Ok(Written::Outdated);
         }
-        Write::Sources { rewrites, .. } => change::of_sources(snapshot, rewrites)?,
-        Write::Repository { dir, branch } => change::of_repository(snapshot, &dir, &branch)?,
+        Write::Sources { rewrites, .. } => change::of_sources(launcher, rewrites)?,
+        Write::Repository { dir, branch } => change::of_repository(launcher, &dir, &branch)?,
     };
-    let snapshot = snapshot.clone();
-    uninterrupted(turn, Some(allowed), async move { apply(&snapshot, change).await.map(|()| Written::Done) })
+    let launcher = launcher.clone();
+    uninterrupted(turn, Some(allowed), async move { apply(&launcher, change).await.map(|()| Written::Done) })
         .await
 }
 
@@ -80,9 +82,9 @@ async fn uninterrupted<T: Send + 'static>(
     task.await.map_err(|error| Code::WriteFailed.because(error))?
 }
 
-async fn apply(snapshot: &Snapshot, change: Change) -> Result<()> {
-    let writer = Writer::start(snapshot, &change).await?;
-    let journal = Journal::begin(&snapshot.session, &change).await?;
+async fn apply(launcher: &Launcher, change: Change) -> Result<()> {
+    let writer = Writer::start(launcher, &change).await?;
+    let journal = Journal::begin(&launcher.session, &change).await?;
     let (cause, keep_whole) = match writer.run(&Apply(change.clone())).await {
         Ok(Applied::Whole) => return journal.end(),
         Ok(Applied::Refused(error)) => {
@@ -92,7 +94,7 @@ async fn apply(snapshot: &Snapshot, change: Change) -> Result<()> {
         Ok(Applied::Failed(error)) => (error, false),
         Err(error) => (Code::WriteFailed.because(error.message), true),
     };
-    match settle(snapshot, &journal, change, keep_whole).await {
+    match settle(launcher, &journal, change, keep_whole).await {
         Ok(None) => Ok(()),
         Ok(Some(outcome)) => Err(cause.code.because(format!("{}. The write {outcome}", cause.message))),
         Err(error) => Err(Code::WriteFailed.because(format!(
@@ -106,13 +108,13 @@ async fn apply(snapshot: &Snapshot, change: Change) -> Result<()> {
 
 /// Ends a journal. Completes "The write …", unless the change turns out to be whole.
 async fn settle(
-    snapshot: &Snapshot,
+    launcher: &Launcher,
     journal: &Journal,
     change: Change,
     keep_whole: bool,
 ) -> Result<Option<String>> {
     let undo = Undo { change, keep_whole };
-    let outcome = match take_back(snapshot, &undo).await? {
+    let outcome = match take_back(launcher, &undo).await? {
         Undone::KeptWhole => None,
         Undone::RolledBack { left } if left.is_empty() => {
             Some("was rolled back, and every file is as before".into())
@@ -131,8 +133,8 @@ async fn settle(
 }
 
 /// Undoing can be repeated, so a writer that dies at it is replaced.
-async fn take_back(snapshot: &Snapshot, undo: &Undo) -> Result<Undone> {
-    let attempt = || async { Writer::start(snapshot, &undo.change).await?.run(undo).await };
+async fn take_back(launcher: &Launcher, undo: &Undo) -> Result<Undone> {
+    let attempt = || async { Writer::start(launcher, &undo.change).await?.run(undo).await };
     for _ in 1..UNDO_ATTEMPTS {
         if let Ok(answer) = attempt().await {
             return answer;
@@ -141,19 +143,19 @@ async fn take_back(snapshot: &Snapshot, undo: &Undo) -> Result<Undone> {
     attempt().await?
 }
 
-pub async fn recover(snapshot: &Arc<Snapshot>, allowed: Option<Allowed>) -> Result<Vec<String>> {
+pub async fn recover(launcher: &Arc<Launcher>, allowed: Option<Allowed>) -> Result<Vec<String>> {
     // A write that is under way ends first.
-    let turn = Turn::take(&snapshot.session).await?;
-    let (snapshot, may_write) = (snapshot.clone(), allowed.is_some());
+    let turn = Turn::take(&launcher.session).await?;
+    let (launcher, may_write) = (launcher.clone(), allowed.is_some());
     let work = async move {
         let mut reports = Vec::new();
-        for journal in Journal::touching(&snapshot.session) {
+        for journal in Journal::touching(&launcher.session) {
             let outcome = async {
                 let change = journal.change()?;
-                change::check_recorded(&snapshot, &change)?;
-                settle(&snapshot, &journal, change, true).await
+                change::check_recorded(&launcher, &change)?;
+                settle(&launcher, &journal, change, true).await
             };
-            if !may_write || !journal.lies_within(&snapshot.session) {
+            if !may_write || !journal.lies_within(&launcher.session) {
                 reports.push(journal.warning());
                 continue;
             }
@@ -179,18 +181,18 @@ fn some_of(files: &[PathBuf]) -> String {
 struct Writer(Provider);
 
 impl Writer {
-    async fn start(snapshot: &Snapshot, change: &Change) -> Result<Self> {
+    async fn start(launcher: &Launcher, change: &Change) -> Result<Self> {
         let policy = policies::named(POLICY).expect("the writer's policy is shipped");
-        let mut launch = snapshot.prepare(policy, &Default::default(), None, None).await?;
-        launch.plan.writes = grant(&snapshot.session.roots, change);
-        Provider::launch(snapshot, policy, None, launch).await.map(Self).map_err(failure)
+        let mut launch = launcher.prepare(policy, &Default::default(), None, None).await?;
+        launch.plan.writes = grant(&launcher.session.roots, change);
+        Provider::launch(launcher, policy, None, launch).await.map(Self).map_err(failure)
     }
 
     /// Returns once the process is gone, so that nothing is written later.
     async fn run<M: Method>(self, job: &M) -> Result<M::Answer> {
         let answer = self.0.rpc.request(M::NAME, job).answer().await;
-        self.0.life.end(End::Retired);
-        self.0.life.reaped.notified().await;
+        self.0.liveness.end(End::Retired);
+        self.0.liveness.reaped.notified().await;
         let answer =
             answer.map_err(failure)?.map_err(|refusal| Code::WriteFailed.because(refusal.message))?;
         serde_json::from_str(answer.get()).map_err(|error| Code::WriteFailed.because(error))

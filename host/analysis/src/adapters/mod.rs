@@ -10,10 +10,10 @@ mod typescript;
 use std::collections::BTreeSet;
 
 use futures_util::future::BoxFuture;
+use lsp::Dialect;
 use messages::inspect::Scope;
 use messages::ledger::Sort;
 use protocol::Result;
-use protocol::ipc::Dialect;
 
 use crate::Spot;
 use crate::server::Server;

@@ -6,9 +6,9 @@ mod name;
 
 use std::path::PathBuf;
 
+use lsp::read::Excerpt;
 use messages::inspect::{ListDeclarations, Role};
 pub(crate) use name::Name;
-use protocol::ipc::Excerpt;
 use protocol::position::{lines, utf16_len};
 use protocol::{Code, Error, Position, Result};
 

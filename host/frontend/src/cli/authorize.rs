@@ -7,7 +7,7 @@ use anyhow::ensure;
 use protocol::Shown;
 
 use super::{say, terminal};
-use crate::authorization::Note;
+use authority::authorization::Note;
 
 #[derive(clap::Args)]
 pub struct Authorize {

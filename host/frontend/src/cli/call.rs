@@ -3,14 +3,13 @@
 use std::pin::pin;
 use std::process::ExitCode;
 
-use authority::Programs;
+use authority::{Programs, settings};
 use futures_util::FutureExt;
 use policies::Policy;
 use protocol::position::without_bom;
 use protocol::{Code, Result};
 
 use super::{SupervisorFlags, WriteFlag, print, say, terminal};
-use crate::settings;
 use crate::tools::{self, Arguments, Outcome};
 use crate::workspace::Workspace;
 
@@ -98,9 +97,10 @@ impl Flags {
         let mut installable: Vec<_> =
             authority::install::bundled().filter(|_| !self.supervisor.offline).collect();
         loop {
-            let outcome =
-                terminal::with_progress(|progress| tools::run(workspace, tool, arguments.clone(), progress))
-                    .await;
+            let outcome = terminal::with_progress(async |progress| {
+                tools::run(workspace, tool, arguments.clone(), progress, &Default::default()).await
+            })
+            .await;
             let lacked = installable.iter().position(|policy| outcome.lacks(policy));
             let Some(policy) = lacked.map(|index| installable.remove(index)) else { return Ok(outcome) };
             say(format!("glovebox: installing the {} provider", policy.name));

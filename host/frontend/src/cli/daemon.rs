@@ -4,13 +4,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
+use authority::settings;
 use protocol::Shown;
 use protocol::config::MEGABYTE;
 use protocol::ipc::{DaemonStatus, Status, Stop};
-use supervisor::daemon;
 
 use super::print;
-use crate::settings;
+use crate::daemon;
 use crate::workspace::{running_daemon, start_daemon};
 
 const STOP_WAIT: Duration = Duration::from_secs(10);
@@ -48,7 +48,7 @@ impl Daemon {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         match self {
             Self::Start { foreground: true, .. } => {
-                let mut options = settings::daemon_options(&settings::config()?);
+                let mut options = daemon::options(&settings::config()?);
                 options.settings.idle_seconds.0 = u32::MAX;
                 ensure!(
                     daemon::run(&options, || {}).await?,

@@ -2,11 +2,12 @@
 
 use std::process::ExitCode;
 
-use authority::doctor::{Outcome, Report, State};
+use crate::doctor::{Outcome, Report, State};
+use authority::{JailFlags, Launch};
 use protocol::Shown;
 
 use super::{print, terminal};
-use crate::workspace::{Dialer, JailFlags, Launch};
+use crate::workspace::Dialer;
 
 #[derive(clap::Args)]
 pub struct Doctor {
@@ -26,7 +27,7 @@ impl Doctor {
         let supervisor = dialer.own_supervisor(&launch.config)?;
         let session = session.unwrap_or_else(|_| launch.bare_session());
         let finder = launch.finder(&session);
-        let report = authority::doctor::examine(session, &supervisor, &finder).await;
+        let report = crate::doctor::examine(session, &supervisor, &finder).await;
         dialer.shut_down().await;
         let report = report?;
         print(if self.json {

@@ -4,11 +4,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use authority::{Programs, install};
+use authority::{Launch, Programs, install, settings};
 
 use super::say;
-use crate::settings;
-use crate::workspace::Launch;
 
 #[derive(Default, clap::Args)]
 #[command(after_help = "Examples:\n  glovebox install\n  glovebox install python --from ty.whl")]

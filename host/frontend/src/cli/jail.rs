@@ -4,14 +4,13 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
-use authority::Programs;
+use authority::{JailFlags, Launch, Programs};
 use jail_helper::{Run, Streams};
 use policies::Access;
 use protocol::RealPath;
-use supervisor::Snapshot;
 
 use super::say;
-use crate::workspace::{Dialer, JailFlags, Launch};
+use crate::workspace::Dialer;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  glovebox jail --policy typescript --root . -- cat .env")]
@@ -53,16 +52,16 @@ impl Jail {
             say(format!("glovebox: the toolchain's grants are left out: {remedy}"));
             Default::default()
         });
-        let snapshot = Snapshot::new(session, &supervisor)?;
+        let launcher = supervisor.new_snapshot(session)?.launcher;
         let (mut plan, _scratch) =
-            snapshot.plan(policy, &toolchain, Run::Program { path, args: self.command }).await?;
+            launcher.plan(policy, &toolchain, Run::Program { path, args: self.command }).await?;
         if !self.writes.is_empty() {
             anyhow::ensure!(policy.workspace.access == Access::NamedFiles, "--write needs --policy write");
             let files: Vec<_> = self.writes.iter().map(path::absolute).collect::<Result<_, _>>()?;
-            plan.writes = snapshot.write_grants(&files)?;
+            plan.writes = supervisor::write_grants(&launcher, &files)?;
         }
-        let mut jailed = snapshot.launch(plan, Streams::Inherited).await?;
-        for layer in snapshot.missing_layers() {
+        let mut jailed = launcher.launch(plan, Streams::Inherited).await?;
+        for layer in launcher.missing_layers() {
             say(format!("glovebox: weak jail: running without {layer}"));
         }
         Ok(ExitCode::from(jail_helper::exit_code(jailed.child.wait().await?)))

@@ -18,14 +18,15 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use authority::JailFlags;
 use clap::{Parser, Subcommand};
 use protocol::Shown;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::workspace::{JailFlags, Workspace};
-use crate::{mcp, settings};
+use crate::mcp;
+use crate::workspace::Workspace;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -167,7 +168,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
 }
 
 fn log_to_stderr() {
-    let level = settings::log_level().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
+    let level = crate::daemon::log_level().and_then(|level| level.parse().ok()).unwrap_or(LevelFilter::WARN);
     // At its finer levels rmcp logs whole messages, and with them the repository's text.
     let filter = Targets::new().with_default(level).with_target("rmcp", level.min(LevelFilter::ERROR));
     let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);

@@ -4,16 +4,14 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use crate::setup::{HOSTS, Host, Server};
 use anyhow::{Context, Result, ensure};
-use authority::Programs;
-use authority::setup::{HOSTS, Host, Server};
+use authority::{Launch, Programs, settings};
 use clap::builder::PossibleValuesParser;
 use protocol::RealPath;
 
 use super::install::Install;
 use super::{print, say};
-use crate::settings;
-use crate::workspace::Launch;
 
 /// Where uvx and npx keep what they run.
 const RUNNER_CACHES: [&str; 2] = ["archive-v0", "_npx"];

@@ -10,9 +10,9 @@ use rmcp::service::RequestContext;
 use serde_json::json;
 
 use super::{Response, Server, is_stateless};
-use crate::authorization::{Request, invalid};
 use crate::tools::Outcome;
 use crate::tools::roots::{self, Authorize, Prepare};
+use authority::authorization::{Request, invalid};
 
 const KEY: &str = "consent";
 /// Some hosts accept a form with no fields by themselves.

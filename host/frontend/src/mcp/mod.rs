@@ -11,7 +11,8 @@ use std::sync::Arc;
 
 use host_roots::HostRoots;
 use jail_helper::StopRequest;
-use protocol::Result;
+use protocol::retry::Retries;
+use protocol::{Code, Result};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     InputRequiredResult, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
@@ -21,9 +22,9 @@ use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, Peer, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::mpsc;
 
-use crate::authorization::Requests;
 use crate::tools::{self, Outcome, Toolset, roots};
 use crate::workspace::Workspace;
+use authority::authorization::Requests;
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Flags {
@@ -133,13 +134,19 @@ impl Server {
         };
         let (sender, reports) = mpsc::unbounded_channel();
         let answer = async {
+            let retries = Retries::default();
             loop {
                 self.host_roots.settled().await;
                 let arguments = call.arguments.clone().unwrap_or_default();
-                let outcome = tools::run(&self.workspace, tool, arguments, Some(sender.clone())).await;
+                let outcome =
+                    tools::run(&self.workspace, tool, arguments, Some(sender.clone()), &retries).await;
                 // A change that was announced meanwhile may withdraw the root that answered.
                 if outcome.wrote || self.host_roots.is_settled() {
                     return Response::Done(outcome);
+                } else if !retries.allow_another() {
+                    return Response::Done(
+                        Code::NoWorkspaceRoot.because("the roots kept changing. Call again").into(),
+                    );
                 }
             }
         };

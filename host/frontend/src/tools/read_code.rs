@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
-use analysis::{Context, Covered, Place, Status};
-use protocol::ipc::Line;
+use analysis::{Context, Covered, Line, Place, Status};
 use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -63,7 +62,7 @@ impl Tool for ReadCode {
         let location = cx.location(&reading.spot);
         let summary = format!(
             "{} of {}{}{}",
-            count(reading.lines.total, "line"),
+            count(reading.total, "line"),
             reading.file_lines.map(|lines| format!("{lines} in ")).unwrap_or_default(),
             cx.label(&reading.spot.file),
             if location.external { " (external)" } else { "" }
@@ -72,7 +71,7 @@ impl Tool for ReadCode {
             "file": location.file,
             "external": location.external,
             "lines": page.values,
-            "total": reading.lines.total,
+            "total": reading.total,
             "fileLines": reading.file_lines,
             "cursor": page.cursor,
         });

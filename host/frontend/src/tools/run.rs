@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use analysis::{Backend, Context};
 use futures_util::future::BoxFuture;
 use protocol::ipc::{Reply, Request, Toolchain};
+use protocol::retry::Retries;
 use protocol::{Code, Error, Result};
 use tokio::time::Instant;
 
@@ -16,8 +17,7 @@ use crate::lock;
 use crate::workspace::{Attached, Progress, Workspace};
 
 /// After this many, an answer is given with the changing files as a gap.
-const MAX_RUNS_FOR_EDITS: usize = 3;
-const MAX_RUNS: usize = 8;
+const MAX_RETRIES_FOR_EDITS: usize = 2;
 
 struct Caller {
     attached: Arc<Attached>,
@@ -43,9 +43,15 @@ impl Backend for Caller {
     }
 }
 
-pub async fn run(workspace: &Workspace, tool: &Entry, arguments: Arguments, progress: Progress) -> Outcome {
+pub async fn run(
+    workspace: &Workspace,
+    tool: &Entry,
+    arguments: Arguments,
+    progress: Progress,
+    retries: &Retries,
+) -> Outcome {
     let mut recovered = Vec::new();
-    let outcome = until_settled(workspace, tool, arguments, progress, &mut recovered).await;
+    let outcome = until_settled(workspace, tool, arguments, progress, retries, &mut recovered).await;
     outcome.unwrap_or_else(Outcome::from).telling(&recovered)
 }
 
@@ -54,6 +60,7 @@ async fn until_settled(
     tool: &Entry,
     arguments: Arguments,
     progress: Progress,
+    retries: &Retries,
     recovered: &mut Vec<String>,
 ) -> Result<Outcome> {
     let arguments = (tool.adapt)((tool.schema)().check(arguments)?)?;
@@ -62,10 +69,13 @@ async fn until_settled(
     }
     let deadline = Instant::now() + workspace.launch()?.config.limits.answer_seconds.duration();
     let mut failure = Code::NoWorkspaceRoot.because("the roots kept changing. Call again");
-    for run in 1..=MAX_RUNS {
+    let mut is_first = true;
+    while std::mem::take(&mut is_first) || retries.allow_another() {
         let attached = match workspace.attach().await {
             Err(error)
-                if error.code == Code::NoWorkspaceRoot && !(tool.needs_root)(&arguments) && run == 1 =>
+                if error.code == Code::NoWorkspaceRoot
+                    && !(tool.needs_root)(&arguments)
+                    && retries.used() == 0 =>
             {
                 workspace = workspace.rootless()?;
                 continue;
@@ -85,7 +95,7 @@ async fn until_settled(
             }
             Err(error) => (error.into(), false),
         };
-        let may_repeat = run < MAX_RUNS_FOR_EDITS && Instant::now() < deadline;
+        let may_repeat = retries.used() < MAX_RETRIES_FOR_EDITS && Instant::now() < deadline;
         if outcome.wrote {
             return Ok(outcome.warn_of(&lock(&caller.missing_layers)));
         } else if !caller.attached.link.is_open() {

@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, Mutex};
 
+use authority::settings;
 use protocol::config::{self, Config, Seconds};
 use protocol::{Code, Result};
 use supervisor::{Supervisor, daemon};
 
 use super::Link;
-use crate::{lock, settings};
+use crate::lock;
 
 const PIPE_BYTES: usize = 1 << 18;
 /// A daemon that was found running can idle out before it is reached.
@@ -66,7 +67,7 @@ pub async fn start_daemon(config: &Config) -> Result<Link> {
         if let Some(link) = running_daemon().await? {
             return Ok(link);
         }
-        daemon::spawn(&settings::daemon_options(config)).await?;
+        crate::daemon::spawn(&crate::daemon::options(config)).await?;
     }
     Err(Code::DaemonUnavailable.because("the daemon started but does not answer. See `glovebox daemon logs`"))
 }

@@ -2,24 +2,21 @@
 
 mod dial;
 mod link;
-pub mod protected;
-mod roots;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use analysis::Memo;
-use authority::Finder;
+use authority::{Finder, JailFlags, Launch, Offered, settings};
 pub use dial::{Dialer, running_daemon, start_daemon};
 use jail_helper::StopRequest;
 pub use link::{Link, Progress};
 use protocol::ipc::{Release, Session};
 use protocol::{Code, Result};
-pub use roots::{JailFlags, Launch, Offered, directory};
 use supervisor::UnderWay;
 
-use crate::{lock, settings};
+use crate::lock;
 
 pub struct Workspace {
     /// A bad flag or configuration file is reported by every call, so that a host can show it.

@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use analysis::Report;
+use authority::JailFlags;
 use defuse::{defused, defused_in_strings};
 use messages::scan::{Mode, Sensitivity, Verdict, is_fingerprint};
 use protocol::{Error, Result, Shown};
@@ -19,7 +20,6 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde_json::{Value, json};
 
 use super::{print, say};
-use crate::workspace::JailFlags;
 
 /// The exit code of a gate that could not run.
 pub const BLOCKED: u8 = 3;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use analysis::{Backend, Context, Scan};
-use authority::Finder;
+use authority::{Finder, JailFlags, Launch, Offered, directory, protected, settings};
 use futures_util::future::BoxFuture;
 use messages::scan::{Head, PolicySource, ScanOptions};
 use protocol::ipc::{Reply, Request, Session, Toolchain};
@@ -15,8 +15,8 @@ use protocol::{Code, RealPath, Result};
 use tokio::time::Instant;
 
 use super::{Gate, Judged};
-use crate::workspace::{Dialer, JailFlags, Launch, Link, Offered, directory, protected};
-use crate::{lock, settings};
+use crate::lock;
+use crate::workspace::{Dialer, Link};
 
 /// No host waits for the gate, and the watchdog still ends a provider that hangs.
 const NO_DEADLINE: Duration = Duration::from_secs(365 * 24 * 60 * 60);

@@ -1,0 +1,295 @@
+//! Document sync: tells a provider what has changed, and which files are open.
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use policies::Policy;
+use protocol::config::Limits;
+use protocol::{Code, Error, Result, uri};
+use serde_json::json;
+
+use crate::{Backlog, Channel, Client, Ended, Located, Quirks};
+
+pub struct Documents {
+    policy: &'static Policy,
+    quirks: &'static Quirks,
+    open: HashMap<PathBuf, Document>,
+    /// Open with an overlay's text. The next turn restores them, even if that request was cancelled.
+    overlaid: Vec<PathBuf>,
+    pub max_open: usize,
+    /// Files that a server which knows only what was opened has taken in. It keeps them once they are closed.
+    indexed: HashSet<PathBuf>,
+    client: Arc<Client>,
+    /// Counts requests. It serves as each document's version and as the time of its last use.
+    turn: i32,
+}
+
+struct Document {
+    used: i32,
+    /// The provider has no other way to read it, so it stays open.
+    pinned: bool,
+}
+
+impl Documents {
+    pub fn new(policy: &'static Policy, limits: Limits, client: Arc<Client>) -> Self {
+        let quirks = Quirks::of(policy);
+        Self {
+            policy,
+            quirks,
+            open: HashMap::new(),
+            overlaid: Vec::new(),
+            max_open: quirks
+                .max_open_files
+                .map_or(usize::MAX, usize::from)
+                .min(limits.open_files as usize)
+                .max(1),
+            indexed: HashSet::new(),
+            client,
+            turn: 0,
+        }
+    }
+
+    /// Begins a request's turn by passing on the changes since the last one, and returns their paths.
+    pub fn sync(&mut self, backlog: &Backlog, channel: &dyn Channel) -> Vec<PathBuf> {
+        self.turn = self.turn.saturating_add(1);
+        if !self.overlaid.is_empty() && self.quirks.ready.diagnostics {
+            // Its index holds the overlay's text.
+            backlog.make_stale();
+        }
+        let was_overlaid = !self.overlaid.is_empty();
+        let pending = backlog.take();
+        // To ty, a file that it saw in an overlay is not new, so it must list the directory again.
+        let made =
+            self.overlaid.iter().filter(|path| pending.get(*path).is_some_and(|change| !change.existed));
+        let dirs = made.filter_map(|path| path.parent());
+        let mut events = Vec::from_iter(dirs.map(|dir| json!({"uri": uri::from_path(dir), "type": 1})));
+        self.lift_overlay(channel);
+        if was_overlaid || !pending.is_empty() {
+            // A change to one file can change what is wrong with any other.
+            self.client.signals.forget(|_| true);
+        }
+        let reads_late = self.quirks.reads_late;
+        for (path, change) in &pending {
+            let was_open = self.open.contains_key(path);
+            if was_open || change.unreached {
+                let sent = change.exists && self.send(path, change.unreached, channel).is_ok();
+                if was_open && !sent {
+                    self.close(path, channel);
+                }
+                if change.unreached && !sent {
+                    backlog.make_stale();
+                }
+            } else if change.exists && (change.existed || reads_late) {
+                self.force_reading(path, channel);
+            }
+            if reads_late && !change.exists && self.send_text(path, "", false, channel).is_ok() {
+                self.close(path, channel);
+            }
+            // LSP's numbers for created, changed and deleted.
+            let kind = match (change.existed, change.exists) {
+                (false, true) => 1,
+                (true, true) => 2,
+                (_, false) => 3,
+            };
+            events.push(json!({"uri": uri::from_path(path), "type": kind}));
+        }
+        if !events.is_empty() {
+            channel.notify("workspace/didChangeWatchedFiles", json!({"changes": events}));
+        }
+        pending.into_keys().collect()
+    }
+
+    /// Shows the server other texts until the next turn. Files of other languages are passed over.
+    pub fn overlay(&mut self, texts: &[(PathBuf, String)], channel: &dyn Channel) {
+        self.turn = self.turn.saturating_add(i32::from(!texts.is_empty()));
+        for (path, text) in texts {
+            if self.send_text(path, text, self.is_pinned(path), channel).is_ok() {
+                self.overlaid.push(path.clone());
+            }
+        }
+    }
+
+    fn lift_overlay(&mut self, channel: &dyn Channel) {
+        if self.overlaid.is_empty() {
+            return;
+        }
+        for path in std::mem::take(&mut self.overlaid) {
+            if self.send(&path, self.is_pinned(&path), channel).is_err() {
+                self.close(&path, channel);
+                let deleted = json!({"uri": uri::from_path(&path), "type": 3});
+                channel.notify("workspace/didChangeWatchedFiles", json!({"changes": [deleted]}));
+            }
+        }
+        // A document's version must rise with each text.
+        self.turn = self.turn.saturating_add(1);
+    }
+
+    /// Opens files, passing over those that cannot be read. A server that knows only what was opened
+    /// gets a few at a time, and is waited for.
+    pub async fn show(&mut self, files: &[PathBuf], channel: &dyn Channel) -> Result<(), Ended> {
+        if !self.quirks.ready.diagnostics {
+            files.iter().for_each(|file| drop(self.open(file, channel)));
+            return Ok(());
+        }
+        let new: Vec<_> = files.iter().filter(|file| !self.indexed.contains(*file)).collect();
+        for batch in new.chunks(self.max_open) {
+            self.turn = self.turn.saturating_add(1);
+            batch.iter().for_each(|file| drop(self.open(file, channel)));
+            self.trim(channel);
+            self.settle(channel).await?;
+        }
+        Ok(())
+    }
+
+    /// Waits until a server that knows only what was opened has taken in every open document.
+    pub async fn settle(&mut self, channel: &dyn Channel) -> Result<(), Ended> {
+        if self.quirks.ready.diagnostics {
+            for file in
+                self.open.keys().filter(|file| !self.indexed.contains(*file)).cloned().collect::<Vec<_>>()
+            {
+                self.client.signals.diagnostics(&file, channel).await?;
+                self.indexed.insert(file);
+            }
+        }
+        Ok(())
+    }
+
+    /// Such a server first checks a changed document against the other files as they were. So each is
+    /// opened anew, once it has all the texts.
+    pub async fn reopen_overlay(
+        &mut self,
+        texts: &[(PathBuf, String)],
+        channel: &dyn Channel,
+    ) -> Result<(), Ended> {
+        if texts.is_empty() || !self.quirks.ready.diagnostics {
+            return Ok(());
+        }
+        let others = self.open.iter().filter(|(path, it)| !it.pinned && !self.overlaid.contains(path));
+        others
+            .map(|(path, _)| path.clone())
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|path| self.close(path, channel));
+        self.turn = self.turn.saturating_add(1);
+        for (path, text) in texts {
+            if self.is_open(path) {
+                self.close(path, channel);
+                let _ = self.send_text(path, text, false, channel);
+                self.client.signals.diagnostics(path, channel).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes a server that pushes diagnostics check an open document again, if files changed since it did.
+    pub fn recheck(&mut self, path: &Path, channel: &dyn Channel) {
+        if !self.client.signals.expects(path) {
+            let _ = self.send(path, self.is_pinned(path), channel);
+        }
+    }
+
+    fn is_pinned(&self, path: &Path) -> bool {
+        self.open.get(path).is_some_and(|document| document.pinned)
+    }
+
+    /// Closing a document makes a server read the file, whatever its modification time.
+    fn force_reading(&mut self, path: &Path, channel: &dyn Channel) {
+        let is_needed = self.quirks.trusts_modification_time || self.quirks.reads_late;
+        if is_needed && self.send(path, false, channel).is_ok() {
+            self.close(path, channel);
+        }
+    }
+
+    pub fn is_open(&self, path: &Path) -> bool {
+        self.open.contains_key(path)
+    }
+
+    /// Whether the server, reading the file from disk, counts positions in it otherwise than LSP does.
+    pub fn is_miscounted(&self, place: &Located, channel: &dyn Channel) -> bool {
+        let Located { file, on_first_line } = place;
+        // A server may count a byte order mark as a column. Sent text has none.
+        let has_bom =
+            || *on_first_line && channel.peek(file).is_some_and(|start| start == "\u{feff}".as_bytes());
+        let has_lone_return = || {
+            self.quirks.counts_only_line_feeds
+                && channel.read(file).is_ok_and(|text| matches!(with_line_feeds(&text), Cow::Owned(_)))
+        };
+        !self.is_open(file) && self.language_id(file).is_ok() && (has_bom() || has_lone_return())
+    }
+
+    pub fn open(&mut self, path: &Path, channel: &dyn Channel) -> Result<()> {
+        match self.open.get_mut(path) {
+            Some(document) => document.used = self.turn,
+            None => self.send(path, false, channel)?,
+        }
+        Ok(())
+    }
+
+    /// Closes the longest unused documents that are over the limit, but none of this turn's.
+    pub fn trim(&mut self, channel: &dyn Channel) {
+        let Some(excess @ 1..) = self.open.len().checked_sub(self.max_open) else { return };
+        let closable = self.open.iter().filter(|(_, document)| !document.pinned && document.used < self.turn);
+        let mut closable: Vec<_> = closable.map(|(path, document)| (document.used, path.clone())).collect();
+        closable.sort_unstable();
+        closable.iter().take(excess).for_each(|(_, path)| self.close(path, channel));
+    }
+
+    fn send(&mut self, path: &Path, pinned: bool, channel: &dyn Channel) -> Result<()> {
+        self.language_id(path)?;
+        self.send_text(path, &channel.read(path)?, pinned, channel)
+    }
+
+    fn language_id(&self, path: &Path) -> Result<&'static str> {
+        let id = self.policy.language.as_ref().and_then(|language| language.id_of(path));
+        id.ok_or_else(|| unsupported(path))
+    }
+
+    fn send_text(&mut self, path: &Path, text: &str, pinned: bool, channel: &dyn Channel) -> Result<()> {
+        let (uri, language, version) = (uri::from_path(path), self.language_id(path)?, self.turn);
+        let text = if self.quirks.counts_only_line_feeds { with_line_feeds(text) } else { text.into() };
+        if self.quirks.pushes_diagnostics {
+            self.client.signals.expect(path, version);
+        }
+        if self.open.insert(path.to_path_buf(), Document { used: self.turn, pinned }).is_some() {
+            let params =
+                json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});
+            channel.notify("textDocument/didChange", params);
+        } else {
+            let document = json!({"uri": uri, "languageId": language, "version": version, "text": text});
+            channel.notify("textDocument/didOpen", json!({"textDocument": document}));
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, path: &Path, channel: &dyn Channel) {
+        self.open.remove(path);
+        self.client.signals.forget(|file| file == path);
+        channel.notify("textDocument/didClose", json!({"textDocument": {"uri": uri::from_path(path)}}));
+    }
+}
+
+/// For a server to which a carriage return by itself is only white space: the line that each one ends for LSP
+/// is made up at the next line feed. The code keeps its meaning, and all later lines their numbers.
+fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    let lone_returns = |line: &str| line.strip_suffix("\r\n").unwrap_or(line).matches('\r').count();
+    if !text.contains('\r') || text.split_inclusive('\n').all(|line| lone_returns(line) == 0) {
+        return text.into();
+    }
+    text.split_inclusive('\n').map(|line| line.to_owned() + &"\n".repeat(lone_returns(line))).collect()
+}
+
+fn unsupported(file: &Path) -> Error {
+    if let Some(stand_in) = policies::for_source(file).filter(|policy| policy.principal().is_some()) {
+        return Code::UnsupportedLanguage
+            .because(format!("it takes the {} provider, which does not serve this project", stand_in.name));
+    }
+    let known: BTreeSet<_> =
+        policies::languages().flat_map(|(_, language)| language.extensions.keys()).collect();
+    Code::UnsupportedLanguage.because(format!(
+        "no language server handles {}. Known extensions: {}",
+        file.display(),
+        known.iter().map(|extension| format!(".{extension}")).collect::<Vec<_>>().join(" ")
+    ))
+}

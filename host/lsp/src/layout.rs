@@ -1,0 +1,69 @@
+//! Tells a frontend which projects and languages lie under the roots, and which of those have a server.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use policies::Catalog;
+use serde::{Deserialize, Serialize};
+
+use crate::stand_ins::own_extensions;
+use crate::{Quirks, Servers, Traits};
+
+/// After this long a missing toolchain is looked for again, as the user may have followed the remedy.
+const MISSING_FOR: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Layout {
+    pub roots: BTreeSet<PathBuf>,
+    /// The roots, and each directory beneath them that has a `.git`.
+    pub projects: BTreeSet<PathBuf>,
+    pub languages: Vec<Language>,
+    /// A write under the roots is under way, or was cut short.
+    pub has_unfinished_write: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Language {
+    pub name: String,
+    /// How many source files lie under the roots.
+    pub files: usize,
+    /// Why no language server can be used for it, with the remedy if there is one. Navigation then
+    /// goes by syntax alone.
+    pub no_server: Option<String>,
+    /// The frontend is to look for its toolchain, and send `SetToolchain`.
+    pub awaits_toolchain: bool,
+    /// Set for a provider that stands in for another language's, which counts its files: the
+    /// extensions that only it reads.
+    pub own_extensions: Option<Vec<String>>,
+    pub traits: Traits,
+}
+
+impl Servers<'_> {
+    pub fn layout(self, catalog: &Catalog, has_unfinished_write: bool) -> Layout {
+        let languages =
+            catalog.language_names().into_iter().map(|name| self.describe(name, catalog)).collect();
+        Layout { roots: self.session.roots.clone(), projects: self.projects, languages, has_unfinished_write }
+    }
+
+    fn describe(&self, name: &str, catalog: &Catalog) -> Language {
+        let policy = catalog.named(name).filter(|policy| policy.language.is_some());
+        let stand_in = policy.filter(|policy| policy.principal().is_some());
+        let files = self.inventory.sources.get(name).copied().unwrap_or(0);
+        let is_wanted =
+            || files > 0 || stand_in.is_some_and(|own| self.may_need(own) && !self.lacks_package(own));
+        Language {
+            name: name.into(),
+            files,
+            no_server: match policy {
+                Some(policy) => self.no_server(policy),
+                None => Some(format!("glovebox has no language server for {name}")),
+            },
+            awaits_toolchain: policy.is_some_and(|policy| self.lacks_toolchain(policy))
+                && is_wanted()
+                && self.missing.get(name).is_none_or(|(_, at)| at.elapsed() > MISSING_FOR),
+            own_extensions: stand_in.map(|policy| own_extensions(policy).cloned().collect()),
+            traits: policy.map(|policy| Quirks::of(policy).traits.clone()).unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The guard between the LSP client and a provider. It keeps each answer, filtered, where the client cannot
+//! reach it.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::Mutex;
+
+use futures_util::future::BoxFuture;
+use lsp::read::CheckedFile;
+use lsp::{Channel, Ended, Located};
+use protocol::ipc::{Call, Relayed};
+use protocol::{Code, Error, Result, Shown, uri};
+use serde::Serialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::filter::Filter;
+use crate::boundary::Boundary;
+use crate::liveness::End;
+use crate::lock;
+use crate::provider::{Answer, Provider};
+
+const NOTIFICATIONS: [&str; 4] = [
+    "textDocument/didOpen",
+    "textDocument/didChange",
+    "textDocument/didClose",
+    "workspace/didChangeWatchedFiles",
+];
+/// LSP's ContentModified and ServerCancelled: another request's sync interrupted this one.
+const INTERRUPTED: [i64; 2] = [-32801, -32802];
+const MAX_REFUSAL_BYTES: usize = 300;
+
+pub struct Guarded<'a> {
+    provider: &'a Provider,
+    boundary: &'a Boundary,
+    calls: &'a [Call],
+    filter: Mutex<Filter<'a>>,
+    results: Mutex<Vec<Result<Box<RawValue>>>>,
+}
+
+impl<'a> Guarded<'a> {
+    pub fn new(provider: &'a Provider, boundary: &'a Boundary, calls: &'a [Call]) -> Self {
+        let results = Mutex::new(vec![Err(refused(provider, "it was never asked")); calls.len()]);
+        Self { provider, boundary, calls, filter: Mutex::new(Filter::new(boundary)), results }
+    }
+
+    pub fn finish(self) -> Relayed {
+        let mut notices = self.provider.conversation.client.notices();
+        notices.retain(|notice| notice.file.as_ref().is_none_or(|file| self.boundary.check(file).is_ok()));
+        Relayed {
+            results: std::mem::take(&mut lock(&self.results)),
+            dropped: lock(&self.filter).dropped,
+            notices,
+        }
+    }
+
+    /// Sends the inspector a request, after the changes to files that precede it.
+    pub async fn ask(&self, method: &str, params: &impl Serialize) -> Result<Answer, End> {
+        let send = || self.provider.rpc.request(method, params);
+        self.provider.conversation.in_step(self, send).await.answer().await
+    }
+
+    fn malformed(&self) -> Error {
+        refused(self.provider, "its answer is nested too deeply")
+    }
+}
+
+impl Channel for Guarded<'_> {
+    fn notify(&self, method: &str, params: Value) {
+        if NOTIFICATIONS.contains(&method) {
+            self.provider.rpc.notify(method, &params);
+        }
+    }
+
+    fn call(&self, index: usize) -> BoxFuture<'_, Result<Option<Vec<Located>>, Ended>> {
+        let waiting = self.provider.rpc.request(&self.calls[index].method, &self.calls[index].params);
+        Box::pin(async move {
+            let answer = match waiting.answer().await.map_err(|_| Ended)? {
+                Err(refusal) if INTERRUPTED.contains(&refusal.code) => return Ok(None),
+                Err(refusal) => Err(refused(self.provider, &refusal.message)),
+                Ok(raw) => serde_json::from_str(raw.get()).map_err(|_| self.malformed()),
+            };
+            self.answer(index, answer);
+            let located = std::mem::take(&mut lock(&self.filter).located);
+            Ok(Some(
+                located.into_iter().map(|(file, on_first_line)| Located { file, on_first_line }).collect(),
+            ))
+        })
+    }
+
+    fn answer(&self, index: usize, answer: Result<Value>) {
+        let filtered =
+            answer.and_then(|answer| lock(&self.filter).answer(answer).map_err(|_| self.malformed()));
+        lock(&self.results)[index] = filtered;
+    }
+
+    fn ask_configuration(&self, document: &Path) -> BoxFuture<'_, Result<Value, Ended>> {
+        let rules =
+            self.provider.policy.language.as_ref().and_then(|language| language.configuration.as_ref());
+        let params = json!({"textDocument": {"uri": uri::from_path(document)}});
+        let waiting = rules.map(|rules| self.provider.rpc.request(&rules.request, &params));
+        Box::pin(async move {
+            let answer = waiting.ok_or(Ended)?.answer().await.map_err(|_| Ended)?;
+            Ok(answer.ok().and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default())
+        })
+    }
+
+    fn wait<'a>(&'a self, signal: BoxFuture<'a, ()>) -> BoxFuture<'a, Result<(), Ended>> {
+        Box::pin(async { self.provider.rpc.while_busy(signal).await.map_err(|_| Ended) })
+    }
+
+    fn read(&self, file: &Path) -> Result<String> {
+        self.boundary.read(file)
+    }
+
+    fn peek(&self, file: &Path) -> Option<[u8; 3]> {
+        let mut start = [0; 3];
+        self.boundary.check(file).ok()?.stream().ok()?.0.read_exact(&mut start).ok().map(|()| start)
+    }
+}
+
+pub fn refused(provider: &Provider, message: &str) -> Error {
+    let message = Shown::line(message).clipped(MAX_REFUSAL_BYTES);
+    Code::ProviderFailed.because(format!("the {} provider could not answer: {message}", provider.policy.name))
+}

@@ -1,0 +1,7 @@
+//! What may pass between a provider and the rest of glovebox.
+
+mod channel;
+mod filter;
+
+pub use channel::{Guarded, refused};
+pub use filter::{Filter, not_allowed};
