@@ -6,8 +6,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use tree_sitter::Tree;
 
-/// Of the texts whose trees are kept.
-const MAX_TEXT_BYTES: usize = 2 << 20;
+/// About 150 MB. A large project's busiest files must fit, or each question parses them anew.
+const MAX_NODES: usize = 2_000_000;
 
 static KEPT: LazyLock<Mutex<Kept>> = LazyLock::new(Mutex::default);
 static CLOCK: AtomicU64 = AtomicU64::new(0);
@@ -16,7 +16,7 @@ static CLOCK: AtomicU64 = AtomicU64::new(0);
 struct Kept {
     /// Each with the time of its last use.
     trees: HashMap<u64, (Tree, u64)>,
-    text_bytes: usize,
+    nodes: usize,
 }
 
 /// A place for one text's tree, which is emptied when others need the room.
@@ -37,13 +37,13 @@ impl Slot {
     pub fn put(&self, tree: Tree) {
         let mut kept = kept();
         kept.remove(self.0);
-        if kept.text_bytes > MAX_TEXT_BYTES {
+        if kept.nodes > MAX_NODES {
             // Dropping the older half at once keeps the cost of a put constant.
             let mut by_age: Vec<_> = kept.trees.iter().map(|(slot, (_, used))| (*used, *slot)).collect();
             by_age.sort_unstable();
             by_age[..by_age.len().div_ceil(2)].iter().for_each(|(_, slot)| kept.remove(*slot));
         }
-        kept.text_bytes += tree.root_node().end_byte();
+        kept.nodes += tree.root_node().descendant_count();
         kept.trees.insert(self.0, (tree, tick()));
     }
 }
@@ -56,7 +56,7 @@ impl Drop for Slot {
 
 impl Kept {
     fn remove(&mut self, slot: u64) {
-        self.text_bytes -= self.trees.remove(&slot).map_or(0, |(tree, _)| tree.root_node().end_byte());
+        self.nodes -= self.trees.remove(&slot).map_or(0, |(tree, _)| tree.root_node().descendant_count());
     }
 }
 

@@ -61,17 +61,20 @@ impl Inquiry<'_> {
         }
     }
 
-    /// A file in which the server has shown every match to be a use needs no parse.
+    /// The server's references need a look only in a file where other code has their name.
     async fn examine(&mut self) -> Result<()> {
         let unknown =
             self.matches.iter().filter(|(spot, found)| found.site.is_none() && !self.hits.contains(spot));
-        let files: HashSet<_> = unknown.map(|(spot, _)| spot.file.as_os_str()).collect();
-        let new = self
+        let unknown: Vec<_> = unknown.map(|(spot, _)| spot.clone()).collect();
+        self.examine_at(&unknown).await?;
+        let is_code =
+            |spot: &&Spot| self.site(spot).is_some_and(|site| site.form != Form::Text(Mention::Prose));
+        let files: HashSet<_> = unknown.iter().filter(is_code).map(|spot| spot.file.as_os_str()).collect();
+        let beside = self
             .matches
             .iter()
             .filter(|(spot, found)| found.site.is_none() && files.contains(spot.file.as_os_str()));
-        let new: Vec<_> = new.map(|(spot, _)| spot.clone()).collect();
-        self.examine_at(&new).await
+        self.examine_at(&Vec::from_iter(beside.map(|(spot, _)| spot.clone()))).await
     }
 
     async fn examine_at(&mut self, spots: &[Spot]) -> Result<()> {

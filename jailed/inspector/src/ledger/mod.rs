@@ -18,6 +18,7 @@ use protocol::Position;
 use rayon::prelude::*;
 use tree_sitter::{Node, Tree};
 
+use self::prose::{Around, is_comment_line};
 use crate::outline::Outline;
 use crate::source::Source;
 use crate::syntax::Trail;
@@ -112,7 +113,12 @@ fn sites(source: &Source, places: &[Position]) -> Option<Vec<Site>> {
         (outline.offset(text, place).unwrap_or(text.len()), site)
     };
     let mut sites: Vec<_> = places.iter().map(by_outline).collect();
-    if let Some((file, evidence)) = Parsed::of(source) {
+    let is_in_comment = |(offset, site): &(usize, Site)| {
+        site.role == Role::Text && is_comment_line(Around::new(text, *offset..*offset).line().before)
+    };
+    if let Some((file, evidence)) =
+        Some(source).filter(|_| !sites.iter().all(is_in_comment)).and_then(Parsed::of)
+    {
         (evidence.examine)(&file, &mut sites);
     }
     Some(sites.into_iter().map(|(_, site)| site).collect())

@@ -123,6 +123,11 @@ impl<'a> Around<'a> {
     }
 }
 
+/// Going by its start alone, which spares a syntax tree.
+pub fn is_comment_line(line: &str) -> bool {
+    ["* ", "//", "/*", "# "].iter().any(|sign| line.trim_start().starts_with(sign))
+}
+
 pub fn is_word(c: char) -> bool {
     unicode_ident::is_xid_continue(c) || c == '$'
 }

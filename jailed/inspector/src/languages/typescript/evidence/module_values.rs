@@ -12,6 +12,7 @@ use crate::languages::typescript::SPELLING;
 use crate::languages::typescript::outline::MEMBER_NAMERS;
 use crate::languages::typescript::resolve::{Fit, Target};
 use crate::ledger::Parsed;
+use crate::ledger::prose::{Around, is_comment_line, is_word};
 use crate::source::Source;
 use crate::syntax::Trail;
 use crate::words::Word;
@@ -20,7 +21,7 @@ pub fn find(module: &Path, sources: &[&Source]) -> Vec<(PathBuf, Position)> {
     let (target, stem) = (Target::new(module, sources), super::module(module));
     let name = stem.file_name().unwrap_or_default().to_string_lossy();
     let in_source = |source: &Source| {
-        let (file, _) = source.text().ok()?.contains(&*name).then(|| Parsed::of(source))??;
+        let (file, _) = may_use_as_value(source.text().ok()?, &name).then(|| Parsed::of(source))??;
         let dir = source.path.parent()?;
         let mut imports =
             file.outline.imports(file.text).filter(|(path, _)| target.fit(dir, path) == Fit::Likely);
@@ -30,6 +31,21 @@ pub fn find(module: &Path, sources: &[&Source]) -> Vec<(PathBuf, Position)> {
         imports.find(|(_, at)| is_a_value(*at)).map(|(_, at)| (source.path.clone(), at))
     };
     sources.par_iter().filter_map(|source| in_source(source)).collect()
+}
+
+/// Rules out, without a parse, the many files that only take members from the module of this name.
+fn may_use_as_value(text: &str, module: &str) -> bool {
+    let line_at = |range| Around::new(text, range).line();
+    let path_end = format!("/{module}");
+    let paths =
+        memchr::memmem::find_iter(text.as_bytes(), &path_end).map(|at| line_at(at..at + path_end.len()));
+    paths.filter(|path| !path.after.starts_with(is_word) && !is_comment_line(path.before)).any(|path| {
+        let Some((_, clause)) = path.before.split_once("* as ") else { return path.before.contains('(') };
+        let variable = Word::new(&clause[SPELLING.widen(clause, 0..0)], SPELLING);
+        variable.matches(text).map(line_at).any(|found| {
+            !found.after.starts_with('.') && !found.before.contains("* as ") && !is_comment_line(found.before)
+        })
+    })
 }
 
 /// The trail ends at the opening quote of the module's path.
