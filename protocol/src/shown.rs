@@ -56,8 +56,25 @@ impl Shown {
         self
     }
 
+    pub fn join(parts: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
+        Self(parts.into_iter().map(|part| part.0).collect::<Vec<_>>().join(separator))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+}
+
+/// A literal is the program's own text.
+impl From<&'static str> for Shown {
+    fn from(text: &'static str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl<T: Into<Self>> std::ops::AddAssign<T> for Shown {
+    fn add_assign(&mut self, more: T) {
+        self.0 += &more.into().0;
     }
 }
 

@@ -69,7 +69,7 @@ impl Tool for AnalyzeImpact {
         let Impact { touched: impact, safety, reasons } = analysis::impact(cx, subject, depth).await?;
         let reasons: Vec<_> =
             reasons.iter().map(|reason| Shown::line(reason).clipped(MAX_REASON_BYTES)).collect();
-        let preface: String = reasons.iter().map(|reason| format!("* {reason}\n")).collect();
+        let preface = Shown::join(reasons.iter().map(|reason| shown!("* {}\n", reason)), "");
         let (body, mut fields) = match self.format {
             Some(Format::Mermaid) => graph(cx, &self.paging, &impact, &preface)?,
             _ => lists(cx, &self.paging, &impact, &preface).await?,
@@ -88,20 +88,24 @@ impl Tool for AnalyzeImpact {
         let is_unlisted = |name: &&String| impact.symbols.iter().all(|symbol| symbol.name != **name);
         let removed = impact.removed.iter().filter(is_unlisted);
         let names: Vec<_> = impact.symbols.iter().map(|symbol| &symbol.name).chain(removed).collect();
-        let summary = format!(
+        let summary = shown!(
             "Verdict: {}. {} to {}, {}, {}",
             safety.word(),
             count(impact.references.len(), "reference"),
-            if let [name] = names[..] { format!("`{name}`") } else { count(names.len(), "symbol") },
+            if let [name] = names[..] {
+                shown!("`{}`", Shown::line(name))
+            } else {
+                count(names.len(), "symbol")
+            },
             count(impact.callers.len(), "caller"),
             count(impact.tests.len(), "test file"),
         );
         let status = Status::complete(Covered::one(format!("Followed uses to depth {depth}")));
-        Ok(Answer::new(status, summary, preface + &body, fields))
+        Ok(Answer::new(status, summary, shown!("{}{}", preface, body), fields))
     }
 }
 
-async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &str) -> Result<(String, Value)> {
+async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &Shown) -> Result<(Shown, Value)> {
     let lists: [(_, Vec<_>); 6] = [
         ("newErrors", impact.new_errors.iter().map(Item::Error).collect()),
         ("callers", impact.callers.iter().map(Item::Caller).collect()),
@@ -123,7 +127,7 @@ async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &str) -
         Item::Caller(caller) => Some(caller_row(cx, caller)),
         Item::File(heading, file) => Some(Row {
             heading: heading.into(),
-            text: format!("  {}", cx.label(file)),
+            text: shown!("  {}", cx.label(file)),
             value: json!(cx.show(file)),
         }),
         Item::Use(_) => Some(quoted.next()?.under("References in")),
@@ -143,17 +147,20 @@ fn caller_row(cx: &Context, Caller { symbol, callee, depth }: &Caller) -> Row {
     let mut value = symbol_row(cx, symbol, "").value;
     (value["depth"], value["calls"]) = (json!(depth), json!(name(callee)));
     Row {
-        heading: format!("Callers of {}, at depth {depth}", name(callee)),
-        text: format!("  {} ({})", name(symbol), cx.describe(&symbol.spot)),
+        heading: shown!("Callers of {}, at depth {}", name(callee), depth),
+        text: shown!("  {} ({})", name(symbol), Shown::line(cx.describe(&symbol.spot))),
         value,
     }
 }
 
-fn graph(cx: &Context, paging: &Paging, impact: &Touched, preface: &str) -> Result<(String, Value)> {
+fn graph(cx: &Context, paging: &Paging, impact: &Touched, preface: &Shown) -> Result<(Shown, Value)> {
     let lines = impact_graph::lines(cx, impact);
     let window = paging.window(cx, &lines)?.after(preface);
-    let row =
-        |line| Row { heading: impact_graph::HEADER.into(), text: format!("  {line}"), value: json!(line) };
+    let row = |line: &Shown| Row {
+        heading: impact_graph::HEADER.into(),
+        text: shown!("  {}", line),
+        value: json!(line),
+    };
     let rows = window.items.iter().map(row);
     let page = window.fill(cx, rows);
     let shown: String =

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-pub use analysis::count;
 use analysis::{Gap, Status};
 use protocol::{Error, Shown};
 use serde_json::{Map, Value, json};
@@ -15,7 +14,7 @@ const MAX_ERROR_BYTES: usize = 4000;
 pub struct Answer {
     status: Status,
     summary: Shown,
-    pub body: String,
+    pub body: Shown,
     fields: Map<String, Value>,
 }
 
@@ -29,7 +28,7 @@ pub struct Outcome {
 
 impl Answer {
     /// `summary` has no full stop, and `fields` is an object.
-    pub fn new(status: Status, summary: impl std::fmt::Display, body: String, fields: Value) -> Self {
+    pub fn new(status: Status, summary: Shown, body: Shown, fields: Value) -> Self {
         let Value::Object(fields) = fields else { unreachable!("an answer's fields are an object") };
         Self { status, summary: Shown::line(summary).clipped(MAX_SUMMARY_BYTES), body, fields }
     }
@@ -55,13 +54,13 @@ impl Answer {
     }
 }
 
-pub fn gap_lines(gaps: &[Gap]) -> String {
-    let mut lines = String::new();
+pub fn gap_lines(gaps: &[Gap]) -> Shown {
+    let mut lines = Shown::default();
     for (shown, gap) in gaps.iter().enumerate() {
-        if lines.len() + gap.reason.as_str().len() > MAX_GAP_BYTES {
-            return format!("{lines}- {} more gap(s).\n", gaps.len() - shown);
+        if lines.as_str().len() + gap.reason.as_str().len() > MAX_GAP_BYTES {
+            return shown!("{}- {} more gap(s).\n", lines, gaps.len() - shown);
         }
-        lines += &format!("- {}\n", gap.reason);
+        lines += shown!("- {}\n", gap.reason);
     }
     lines
 }
@@ -109,15 +108,23 @@ pub fn weak_jail(missing_layers: &BTreeSet<String>) -> Option<String> {
     (!layers.is_empty()).then(|| format!("Weak jail: running without {}.", layers.join(" and ")))
 }
 
+pub fn count(number: usize, noun: &str) -> Shown {
+    Shown::line(analysis::count(number, noun))
+}
+
+pub fn indent(levels: usize) -> Shown {
+    Shown::line("  ".repeat(levels))
+}
+
 /// The end of a summary, where a search passed over checkouts that answer for themselves.
-pub fn leaving_out(separate_projects: usize) -> String {
+pub fn leaving_out(separate_projects: usize) -> Shown {
     match separate_projects {
-        0 => String::new(),
-        number => format!(", leaving out {}", count(number, "separate checkout")),
+        0 => Shown::default(),
+        number => shown!(", leaving out {}", count(number, "separate checkout")),
     }
 }
 
 /// A variant as the object spells it.
-pub fn word(variant: impl serde::Serialize) -> String {
-    json!(variant).as_str().unwrap_or_default().into()
+pub fn word(variant: impl serde::Serialize) -> Shown {
+    Shown::line(json!(variant).as_str().unwrap_or_default())
 }

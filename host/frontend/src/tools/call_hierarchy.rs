@@ -61,18 +61,13 @@ impl Tool for CallHierarchy {
         let rows = window.items.iter().map(|edge| row(cx, edge));
         let mut page = window.fill(cx, rows);
         if other_uses > 0 && page.cursor.is_none() {
-            page.text +=
-                &format!("Left out: {} without a call. See lsp_references.", count(other_uses, "use"));
+            page.text += shown!("Left out: {} without a call. See lsp_references.", count(other_uses, "use"));
         }
         let tally = |&direction: &Direction| {
             let noun = if direction == Direction::Incoming { "caller" } else { "callee" };
             count(edges.iter().filter(|edge| edge.direction == direction).count(), noun)
         };
-        let summary = format!(
-            "{} of `{}`",
-            directions.iter().map(tally).collect::<Vec<_>>().join(" and "),
-            name(&root)
-        );
+        let summary = shown!("{} of `{}`", Shown::join(directions.iter().map(tally), " and "), name(&root));
         let fields = json!({
             "symbol": node(cx, &root),
             "calls": page.values,
@@ -95,15 +90,15 @@ fn name(node: &Node) -> Shown {
 }
 
 fn node(cx: &Context, node: &Node) -> Value {
-    Row::at(cx, &node.spot, "", identity(&node.name, &node.kind, &node.containers)).value
+    Row::at(cx, &node.spot, "".into(), identity(&node.name, &node.kind, &node.containers)).value
 }
 
 /// A library's path is long, and lsp_definition gives it where it matters.
-fn describe(cx: &Context, node: &Node) -> String {
+fn describe(cx: &Context, node: &Node) -> Shown {
     match (cx.root_of(&node.spot.file), node.spot.file.file_name()) {
-        (None, Some(file)) => format!("{} (external, in {})", name(node), Shown::line(file.display())),
-        _ if node.kind == "file" => format!("{} (outside any named function)", cx.label(&node.spot.file)),
-        _ => format!("{} ({})", name(node), cx.describe(&node.spot)),
+        (None, Some(file)) => shown!("{} (external, in {})", name(node), Shown::line(file.display())),
+        _ if node.kind == "file" => shown!("{} (outside any named function)", cx.label(&node.spot.file)),
+        _ => shown!("{} ({})", name(node), Shown::line(cx.describe(&node.spot))),
     }
 }
 
@@ -116,8 +111,8 @@ fn row(cx: &Context, edge: &Edge) -> Row {
     let mut lines: Vec<_> = sites.iter().map(|site| site.line.to_string()).collect();
     lines.dedup();
     Row {
-        heading: format!("{title} of {}", describe(cx, near)),
-        text: format!(
+        heading: shown!("{} of {}", title, describe(cx, near)),
+        text: shown!(
             "  {}, called on line {}{}",
             describe(cx, far),
             Shown::line(lines.join(", ")).clipped(MAX_SITE_BYTES),

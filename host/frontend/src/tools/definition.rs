@@ -1,5 +1,5 @@
 use analysis::{Context, Covered, Relation, Status};
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -49,18 +49,14 @@ impl Tool for Definition {
         let context_lines = if spots.len() <= MAX_WITH_CONTEXT { CONTEXT_LINES } else { 0 };
         let blocks = cx.blocks(window.items, context_lines).await?;
         let rows = window.items.iter().zip(blocks).map(|(spot, (text, following))| {
-            let mut row = Row::at(cx, spot, &text, json!({"text": text}));
-            row.text.extend(following.iter().map(|line| format!("\n    | {line}")));
+            let mut row = Row::at(cx, spot, text.clone(), json!({"text": text}));
+            row.text = Shown::join([row.text].into_iter().chain(following), "\n    | ");
             row
         });
         let page = window.fill(cx, rows);
         let fields = json!({"locations": page.values, "total": spots.len(), "precision": cx.precision(), "cursor": page.cursor});
         let status = Status::complete(Covered::one("Asked the language server"));
-        Ok(Answer::new(
-            status,
-            format!("{} of {}", count(spots.len(), noun), subject(cx, &target)),
-            page.text,
-            fields,
-        ))
+        let summary = shown!("{} of {}", count(spots.len(), noun), subject(cx, &target));
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 }

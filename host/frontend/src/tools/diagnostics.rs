@@ -31,7 +31,7 @@ impl Tool for Diagnostics {
         let page = window.fill(cx, rows);
         let of = |severity| found.iter().filter(|diagnostic| diagnostic.severity == severity).count();
         let (errors, warnings) = (of(Severity::Error), of(Severity::Warning));
-        let summary = format!(
+        let summary = shown!(
             "{} and {} in {}",
             count(errors, "error"),
             count(warnings, "warning"),
@@ -53,7 +53,8 @@ impl Tool for Diagnostics {
 pub fn row(cx: &Context, Diagnostic { severity, spot, code, message }: &Diagnostic) -> Row {
     let code = code.as_ref().map(|code| Shown::line(code).clipped(80));
     let fields = json!({"severity": severity, "code": code, "message": message});
-    let label = code.map(|code| format!(" {code}")).unwrap_or_default();
-    let text = format!("{}{label}: {}", word(severity), message.as_str().replace('\n', "\n    | "));
+    let label = code.map(|code| shown!(" {}", code)).unwrap_or_default();
+    let message = Shown::join(message.as_str().split('\n').map(Shown::line), "\n    | ");
+    let text = shown!("{}{}: {}", word(severity), label, message);
     Row::at(cx, spot, text, fields)
 }

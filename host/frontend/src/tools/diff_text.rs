@@ -9,13 +9,13 @@ const MAX_ROW_BYTES: usize = 1000;
 /// How much of the common text stays on each side of a change.
 const MARGIN_BYTES: usize = 80;
 /// Starts each further row of a wrapped line. No line of a patch starts with it.
-const CONTINUED: char = '>';
+const CONTINUED: &str = ">";
 
 pub struct Line<'a> {
     /// As in the patch, with its line break.
     pub patch: &'a str,
     /// At least one.
-    pub rows: Vec<String>,
+    pub rows: Vec<Shown>,
 }
 
 pub fn lines(patch: &str) -> Vec<Line<'_>> {
@@ -68,9 +68,9 @@ fn counterparts<'a>(lines: &[&'a str]) -> Vec<Option<&'a str>> {
     others
 }
 
-fn rows(line: &str, counterpart: Option<&str>) -> Vec<String> {
+fn rows(line: &str, counterpart: Option<&str>) -> Vec<Shown> {
     if !line.starts_with(['-', '+']) {
-        return vec![Shown::line(line).clipped(MAX_ROW_BYTES).to_string()];
+        return vec![Shown::line(line).clipped(MAX_ROW_BYTES)];
     }
     let (sign, text) = line.split_at(1);
     let shown = match counterpart.filter(|other| other.len().max(line.len()) > MAX_ROW_BYTES) {
@@ -80,7 +80,7 @@ fn rows(line: &str, counterpart: Option<&str>) -> Vec<String> {
     let (mut rows, mut rest) = (Vec::new(), shown.as_str());
     while !rest.is_empty() {
         let (row, more) = rest.split_at(rest.floor_char_boundary(MAX_ROW_BYTES));
-        rows.push(if rows.is_empty() { row.into() } else { format!("{CONTINUED}{row}") });
+        rows.push(shown!("{}{}", if rows.is_empty() { "" } else { CONTINUED }, Shown::line(row)));
         rest = more;
     }
     rows
@@ -104,7 +104,7 @@ mod tests {
     fn shown(patch: &str) -> Vec<String> {
         let lines = lines(patch);
         assert_eq!(lines.iter().map(|line| line.patch).collect::<String>(), patch);
-        lines.into_iter().flat_map(|line| line.rows).collect()
+        lines.into_iter().flat_map(|line| line.rows).map(|row| row.to_string()).collect()
     }
 
     #[test]

@@ -5,6 +5,7 @@ use protocol::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::answer::indent;
 use super::page::Paging;
 use super::symbol_rows::{list, symbol_row};
 use super::{Answer, Tool, Toolset};
@@ -28,7 +29,7 @@ impl Tool for DocumentSymbols {
         let symbols = analysis::document_symbols(cx, &self.file).await?;
         let row = |symbol: &Symbol| {
             let mut row = symbol_row(cx, symbol, &symbol.name);
-            row.text.insert_str(0, &"  ".repeat(symbol.containers.len().min(MAX_INDENT)));
+            row.text = shown!("{}{}", indent(symbol.containers.len().min(MAX_INDENT)), row.text);
             row.value["endLine"] = symbol.extent.end.line.saturating_add(1).into();
             row
         };

@@ -40,11 +40,9 @@ impl Tool for FindDeadCode {
             "examined": examined,
             "cursor": page.cursor,
         });
-        let summary = format!(
-            "Of {}, {certain} certainly dead and {} unused but in doubt",
-            count(examined, "symbol"),
-            unused.len() - certain
-        );
+        let (symbols, doubted) = (count(examined, "symbol"), unused.len() - certain);
+        let summary =
+            shown!("Of {}, {} certainly dead and {} unused but in doubt", symbols, certain, doubted);
         let status =
             Status::covering(Covered::many("Examined", examined, "symbol"), "No symbol was examined.");
         Ok(Answer::new(status, summary, page.text, fields))
@@ -69,5 +67,5 @@ fn row(cx: &Context, Unused { symbol, reservation, doubts }: &Unused) -> Row {
         row.value["reason"] = json!(reservation);
         row.value["doubts"] = json!(doubts);
     }
-    row.under(&format!("{title}, in"))
+    row.under(shown!("{}, in", title))
 }

@@ -2,7 +2,7 @@
 
 use analysis::{Context, Covered, Finding, Report, Skip, Status};
 use messages::scan::{BINARY, Mode, Sensitivity};
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -52,14 +52,14 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
             value: json!(finding),
         },
         Item::Skip(skip, more) => {
-            let (mut value, mut rest) = (json!(skip), String::new());
+            let (mut value, mut rest) = (json!(skip), Shown::default());
             if more > 0 {
                 value["more"] = json!(more);
-                rest = format!(" and {more} more");
+                rest = shown!(" and {} more", more);
             }
             Row {
                 heading: "Not examined".into(),
-                text: format!("  {}{rest}: {}", skip.file, skip.reason),
+                text: shown!("  {}{}: {}", skip.file, rest, skip.reason),
                 value,
             }
         }
@@ -77,7 +77,7 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
         "accepted": report.totals.accepted,
         "cursor": page.cursor,
     });
-    let summary = format!(
+    let summary = shown!(
         "Verdict: {}{}. {} in {}",
         report.verdict,
         if report.mode == Mode::Advisory { " (advisory)" } else { "" },
@@ -92,12 +92,12 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
 }
 
 /// A test file may hold the same finding on dozens of lines.
-fn describe(finding: &Finding, previous: Option<&Finding>) -> String {
+fn describe(finding: &Finding, previous: Option<&Finding>) -> Shown {
     let Finding { severity, file, line, rule, message, .. } = finding;
     match previous {
         Some(it) if (&it.severity, &it.file, &it.rule, &it.message) == (severity, file, rule, message) => {
-            format!("    again on line {line}")
+            shown!("    again on line {}", line)
         }
-        _ => format!("  {severity} {file}:{line} [{rule}] {message}"),
+        _ => shown!("  {} {}:{} [{}] {}", severity, file, line, rule, message),
     }
 }

@@ -33,7 +33,7 @@ impl Tool for GitBranchStatus {
         let window = self.paging.window(cx, &branches)?;
         let rows = window.items.iter().map(row);
         let page = window.fill(cx, rows);
-        let summary = format!("{}: {}", git_rows::place(&head), count(branches.len(), "branch"));
+        let summary = shown!("{}: {}", git_rows::place(&head), count(branches.len(), "branch"));
         let fields = json!({
             "branch": head.branch.map(Shown::line),
             "branches": page.values,
@@ -51,6 +51,6 @@ fn row(branch: &Branch) -> Row {
         json!({"name": name, "current": branch.current, "remote": branch.remote, "commit": tip.value});
     let tracking = git_rows::tracking(branch.upstream.as_ref(), &mut value);
     let text =
-        format!("{} {}{tracking}{}", if branch.current { '*' } else { ' ' }, name.clipped(300), tip.text);
+        shown!("{} {}{}{}", if branch.current { "*" } else { " " }, name.clipped(300), tracking, tip.text);
     Row { heading: if branch.remote { "Remote" } else { "Local" }.into(), text, value }
 }

@@ -61,14 +61,16 @@ impl Tool for GitCommitHistory {
             None => History::default(),
         };
         let rows: Vec<_> = history.commits.iter().map(git_rows::commit).collect();
-        let mut text: String = rows.iter().map(|row| format!("{}\n", row.text)).collect();
+        let mut text = Shown::join(rows.iter().map(|row| shown!("{}\n", row.text)), "");
         if let [commit] = &history.commits[..] {
             let body = Shown::block(&commit.body).clipped(MAX_BODY_BYTES);
-            text.extend(body.as_str().lines().take(MAX_BODY_LINES).map(|line| format!("    | {line}\n")));
+            for line in body.as_str().lines().take(MAX_BODY_LINES) {
+                text += shown!("    | {}\n", Shown::line(line));
+            }
         }
         let cursor = tip.filter(|_| history.goes_on).map(|tip| format!("{end}-{}", git_rows::name(&tip)));
         if let Some(cursor) = &cursor {
-            text += &format!("For older commits, pass cursor \"{cursor}\".\n");
+            text += shown!("For older commits, pass cursor \"{}\".\n", Shown::line(cursor));
         }
         let summary = count(rows.len(), "commit");
         let commits: Vec<_> = rows.into_iter().map(|row| row.value).collect();

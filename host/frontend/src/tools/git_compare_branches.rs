@@ -41,7 +41,7 @@ impl Tool for GitCompareBranches {
             repository.changes(old, new, if show_diff { Detail::Patch } else { Detail::Names }).await?;
 
         let names = [name(&self.branch1), name(&self.branch2)];
-        let headings = names.each_ref().map(|name| format!("Only in {name}"));
+        let headings = names.each_ref().map(|name| shown!("Only in {}", name));
         let mut items = Vec::new();
         for ((field, heading), own) in OWN.into_iter().zip(&headings).zip(&own) {
             items.extend(own.newest.iter().map(|commit| Item::Commit { field, heading, commit }));
@@ -53,7 +53,7 @@ impl Tool for GitCompareBranches {
             lists.push("diff");
         }
         let Cut { text, mut fields, .. } = git_rows::page(cx, &self.paging, &items, &lists)?;
-        let summary = format!(
+        let summary = shown!(
             "{} only in {}, {} only in {}, {} changed; {}",
             count(own[0].total, "commit"),
             names[0],
@@ -62,7 +62,7 @@ impl Tool for GitCompareBranches {
             count(changes.len(), "file"),
             merge_base
                 .as_ref()
-                .map_or("no common commit".into(), |id| format!("merge base {}", git_rows::short(id)))
+                .map_or("no common commit".into(), |id| shown!("merge base {}", git_rows::short(id)))
         );
         fields["mergeBase"] = json!(merge_base.map(Shown::line));
         fields["counts"] = json!({OWN[0]: own[0].total, OWN[1]: own[1].total, "files": changes.len()});

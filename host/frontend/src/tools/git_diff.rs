@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use analysis::git::{Repository, Span};
 use analysis::{Context, Covered, Status};
 use messages::git::{Detail, Side};
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -37,7 +37,7 @@ impl Tool for GitDiff {
         let [base, head] =
             [&self.base, &self.head].map(|given| given.as_deref().filter(|text| !text.is_empty()));
         let (old, new) = repository.sides(Span { base, head, staged: self.staged == Some(true) }).await?;
-        let between = format!("from {} to {}", label(&old), label(&new));
+        let between = shown!("from {} to {}", label(&old), label(&new));
         let is_stat = self.stat == Some(true);
         let changes =
             repository.changes(old, new, if is_stat { Detail::Lines } else { Detail::Patch }).await?;
@@ -58,16 +58,16 @@ impl Tool for GitDiff {
         let (added, removed) = edits.fold((0, 0), |sum, edit| (sum.0 + edit.added, sum.1 + edit.removed));
         (fields["total"], fields["added"], fields["removed"]) =
             (json!(changes.len()), json!(added), json!(removed));
-        let summary = format!("{} changed {between}, +{added} -{removed}", count(changes.len(), "file"));
+        let summary = shown!("{} changed {}, +{} -{}", count(changes.len(), "file"), between, added, removed);
         let status = Status::complete(Covered::one("Compared both sides"));
         Ok(Answer::new(status, summary, text, fields))
     }
 }
 
-fn label(side: &Side) -> String {
+fn label(side: &Side) -> Shown {
     match side {
         Side::Empty => "nothing".into(),
-        Side::Commit(id) => git_rows::short(id).to_string(),
+        Side::Commit(id) => git_rows::short(id),
         Side::Index => "the index".into(),
         Side::Worktree(_) => "the working tree".into(),
     }

@@ -38,11 +38,8 @@ impl Tool for GitInit {
         let dir = analysis::init_repository(cx, self.path.as_deref(), branch.clone()).await?;
         let fields = json!({"applied": true, "path": cx.label(&dir), "branch": Shown::line(&branch)});
         let status = Status::complete(Covered::one("Wrote its files"));
-        Ok(Answer::new(
-            status,
-            format!("Made a repository in {}, on {branch}", dir.display()),
-            String::new(),
-            fields,
-        ))
+        let summary =
+            shown!("Made a repository in {}, on {}", Shown::line(dir.display()), Shown::line(branch));
+        Ok(Answer::new(status, summary, Shown::default(), fields))
     }
 }

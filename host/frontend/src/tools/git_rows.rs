@@ -19,7 +19,7 @@ const MAX_PATH_BYTES: usize = 1000;
 pub enum Item<'a> {
     Commit {
         field: &'static str,
-        heading: &'a str,
+        heading: &'a Shown,
         commit: &'a Commit,
     },
     Entry(&'a Entry),
@@ -28,15 +28,15 @@ pub enum Item<'a> {
     Line {
         /// Which of the changes it belongs to.
         change: usize,
-        heading: String,
+        heading: Shown,
         patch: &'a str,
-        text: String,
+        text: Shown,
     },
 }
 
 pub struct Cut<'a> {
     pub items: &'a [Item<'a>],
-    pub text: String,
+    pub text: Shown,
     /// The cursor, and each list that was asked for. The lines of `diff` are joined.
     pub fields: Value,
 }
@@ -68,10 +68,10 @@ impl Item<'_> {
 
     fn row(&self) -> Row {
         match self {
-            Self::Commit { heading, commit: own, .. } => Row { heading: (*heading).into(), ..commit(own) },
+            Self::Commit { heading, commit: own, .. } => Row { heading: (*heading).clone(), ..commit(own) },
             Self::Entry(own) => entry(own),
             Self::File(change) => {
-                Row { heading: "Files".into(), text: format!("  {}", describe(change)), value: file(change) }
+                Row { heading: "Files".into(), text: shown!("  {}", describe(change)), value: file(change) }
             }
             Self::Line { heading, patch, text, .. } => {
                 Row { heading: heading.clone(), text: text.clone(), value: json!(patch) }
@@ -108,21 +108,21 @@ pub fn short(id: &str) -> Shown {
     Shown::line(id.get(..10).unwrap_or(id))
 }
 
-fn moved(from: Option<&str>, file: &str) -> String {
+fn moved(from: Option<&str>, file: &str) -> Shown {
     let path = |text| Shown::line(text).clipped(MAX_PATH_BYTES);
-    from.map_or(path(file).to_string(), |from| format!("{} -> {}", path(from), path(file)))
+    from.map_or(path(file), |from| shown!("{} -> {}", path(from), path(file)))
 }
 
-fn describe(change: &Change) -> String {
+fn describe(change: &Change) -> Shown {
     let mut notes = Vec::new();
     if let Some(edit) = &change.edit {
-        notes.push(format!("+{} -{}", edit.added, edit.removed));
+        notes.push(shown!("+{} -{}", edit.added, edit.removed));
         let mode = edit.patch.lines().take(3).find_map(|line| line.strip_prefix("new mode "));
-        notes.extend(mode.map(|mode| format!("now mode {}", name(mode))));
+        notes.extend(mode.map(|mode| shown!("now mode {}", name(mode))));
     }
-    notes.extend(omission(change).map(|reason| reason.to_string()));
-    let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
-    format!("{} {}{notes}", word(change.status), moved(change.from.as_deref(), &change.file))
+    notes.extend(omission(change));
+    let notes = if notes.is_empty() { "".into() } else { shown!(" ({})", Shown::join(notes, ", ")) };
+    shown!("{} {}{}", word(change.status), moved(change.from.as_deref(), &change.file), notes)
 }
 
 fn omission(change: &Change) -> Option<Shown> {
@@ -161,17 +161,21 @@ pub fn commit(commit: &Commit) -> Row {
     if !commit.body.is_empty() {
         value["body"] = json!(Shown::block(&commit.body));
     }
-    Row { heading: String::new(), text: format!("  {} {day} {author}: {subject}", short(&commit.id)), value }
+    Row::bare(shown!("  {} {} {}: {}", short(&commit.id), day, author, subject), value)
 }
 
 fn entry(entry: &Entry) -> Row {
-    let letter = |status: Option<Status>| status.map_or(' ', |status| word(status).to_uppercase().remove(0));
+    let letter =
+        |status: Option<Status>| status.map_or(' ', |status| word(status).as_str().to_uppercase().remove(0));
     let (status, code) = match (&entry.conflict, entry.staged, entry.unstaged) {
-        (Some(code), ..) => (Status::Conflicted, name(code).to_string()),
+        (Some(code), ..) => (Status::Conflicted, name(code)),
         (_, _, Some(Status::Untracked)) => (Status::Untracked, "??".into()),
         (_, staged, unstaged) => {
             let status = unstaged.filter(|status| *status == Status::Deleted).or(staged).or(unstaged);
-            (status.unwrap_or(Status::Modified), format!("{}{}", letter(staged), letter(unstaged)))
+            (
+                status.unwrap_or(Status::Modified),
+                Shown::line(String::from_iter([staged, unstaged].map(letter))),
+            )
         }
     };
     let value = json!({
@@ -182,26 +186,22 @@ fn entry(entry: &Entry) -> Row {
         "unstaged": entry.unstaged,
         "from": entry.from.as_ref().map(Shown::line),
     });
-    Row {
-        heading: String::new(),
-        text: format!("{code} {}", moved(entry.from.as_deref(), &entry.file)),
-        value,
-    }
+    Row::bare(shown!("{} {}", code, moved(entry.from.as_deref(), &entry.file)), value)
 }
 
 /// "On main", "Detached at 1a2b".
-pub fn place(head: &Head) -> String {
+pub fn place(head: &Head) -> Shown {
     match (&head.branch, &head.commit) {
-        (Some(branch), Some(_)) => format!("On {}", name(branch)),
-        (Some(branch), None) => format!("On {}, with no commit yet", name(branch)),
-        (None, commit) => format!("Detached at {}", short(commit.as_deref().unwrap_or_default())),
+        (Some(branch), Some(_)) => shown!("On {}", name(branch)),
+        (Some(branch), None) => shown!("On {}, with no commit yet", name(branch)),
+        (None, commit) => shown!("Detached at {}", short(commit.as_deref().unwrap_or_default())),
     }
 }
 
 /// Adds `upstream`, `ahead` and `behind` to an object, and returns them as text.
-pub fn tracking(upstream: Option<&Upstream>, fields: &mut Value) -> String {
+pub fn tracking(upstream: Option<&Upstream>, fields: &mut Value) -> Shown {
     fields["upstream"] = json!(upstream.map(|upstream| Shown::line(&upstream.name)));
-    let Some(Upstream { name: theirs, ahead, behind }) = upstream else { return String::new() };
+    let Some(Upstream { name: theirs, ahead, behind }) = upstream else { return Shown::default() };
     (fields["ahead"], fields["behind"]) = (json!(ahead), json!(behind));
-    format!(" ({ahead} ahead of {}, {behind} behind)", name(theirs))
+    shown!(" ({} ahead of {}, {} behind)", ahead, name(theirs), behind)
 }

@@ -55,14 +55,15 @@ pub async fn answer(
         ("unstaged", of(|entry| entry.unstaged.is_some_and(|status| status != git::Status::Untracked))),
         ("untracked", of(|entry| entry.unstaged == Some(git::Status::Untracked))),
     ];
-    let told: Vec<_> = counts.iter().filter(|(_, n)| *n > 0).map(|(kind, n)| format!("{n} {kind}")).collect();
+    let told: Vec<_> =
+        counts.iter().filter(|(_, n)| *n > 0).map(|(kind, n)| shown!("{} {}", n, kind)).collect();
     let operation = head.operation.as_deref().map(git_rows::name);
-    let summary = format!(
+    let summary = shown!(
         "{}{}{}: {}",
         git_rows::place(&head),
         git_rows::tracking(upstream.as_ref(), &mut fields),
-        operation.as_ref().map(|operation| format!(", {operation} in progress")).unwrap_or_default(),
-        if told.is_empty() { "no changes".into() } else { told.join(", ") }
+        operation.as_ref().map(|operation| shown!(", {} in progress", operation)).unwrap_or_default(),
+        if told.is_empty() { "no changes".into() } else { Shown::join(told, ", ") }
     );
     fields["branch"] = json!(head.branch.map(Shown::line));
     fields["commit"] = json!(head.commit.map(Shown::line));

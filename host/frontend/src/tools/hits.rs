@@ -33,7 +33,7 @@ pub async fn answer(
         "binaryFiles": found.binary_files,
         "cursor": null,
     });
-    let mut body = String::new();
+    let mut body = Shown::default();
     if let Some(paging) = paging {
         let hits = &found.hits.items;
         let rows = hits.iter().enumerate().map(|(index, hit)| {
@@ -43,7 +43,7 @@ pub async fn answer(
         let page = paging.window_of(cx, &found.hits)?.fill(cx, rows);
         (body, fields["locations"], fields["cursor"]) = (page.text, page.values.into(), page.cursor.into());
     }
-    let summary = format!(
+    let summary = shown!(
         "{} in {} of {}{}",
         count(found.hits.total, noun),
         found.files_with_hits,
@@ -62,7 +62,7 @@ fn row(cx: &Context, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> R
     );
     let has_context = !before.is_empty() || !after.is_empty();
     let text = shown(if has_context { hit.text.trim_end() } else { hit.text.trim() });
-    let (mut fields, mut title) = (json!({"text": text}), text.to_string());
+    let (mut fields, mut title) = (json!({"text": text}), text);
     if has_context {
         (fields["before"], fields["after"]) = (json!(before), json!(after));
     }
@@ -71,9 +71,8 @@ fn row(cx: &Context, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> R
         let end = hit.range.end;
         // A node that ends with its line break ends on that line.
         let end_line = (end.line + u32::from(end.character > 0)).max(hit.range.start.line + 1);
-        let extent =
-            if end_line > hit.range.start.line + 1 { format!(" to {end_line}") } else { String::new() };
-        title = format!("@{capture}{extent}: {title}");
+        let extent = if end_line > hit.range.start.line + 1 { shown!(" to {}", end_line) } else { "".into() };
+        title = shown!("@{}{}: {}", capture, extent, title);
         (fields["capture"], fields["endLine"]) = (json!(capture), end_line.into());
     }
     let mut row = Row::at(cx, &Spot::new(hit.file.as_path(), hit.range.start), title, fields);
@@ -83,7 +82,8 @@ fn row(cx: &Context, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> R
     let above = (line_of(hit) - before.len()..).zip(&before).filter(|(line, _)| *line >= from);
     let below =
         (line_of(hit) + 1..).zip(&after).filter(|(line, _)| next.is_none_or(|next| *line < line_of(next)));
-    row.text.insert_str(0, &above.map(|(line, text)| format!("  {line}- {text}\n")).collect::<String>());
-    row.text.extend(below.map(|(line, text)| format!("\n  {line}- {text}")));
+    let above = above.map(|(line, text)| shown!("  {}- {}", line, text));
+    let below = below.map(|(line, text)| shown!("  {}- {}", line, text));
+    row.text = Shown::join(above.chain([row.text]).chain(below), "\n");
     row
 }

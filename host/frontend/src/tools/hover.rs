@@ -1,5 +1,5 @@
 use analysis::{Context, Covered, Status};
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -29,15 +29,11 @@ impl Tool for Hover {
         let contents = analysis::hover(cx, &target).await?;
         let pieces: Vec<_> = contents.as_str().split_inclusive('\n').flat_map(pieces).collect();
         let window = self.paging.window(cx, &pieces)?;
-        let row = |piece: &String| Row {
-            heading: String::new(),
-            text: piece.trim_end().into(),
-            value: json!(piece),
-        };
+        let row = |piece: &String| Row::bare(Shown::line(piece.trim_end()), json!(piece));
         let rows = window.items.iter().map(row);
         let page = window.fill(cx, rows);
         let contents: String = page.values.iter().filter_map(|piece| piece.as_str()).collect();
-        let summary = format!("Type and documentation of {}", subject(cx, &target));
+        let summary = shown!("Type and documentation of {}", subject(cx, &target));
         let status = Status::complete(Covered::one("Asked the language server"));
         Ok(Answer::new(status, summary, page.text, json!({"contents": contents, "cursor": page.cursor})))
     }

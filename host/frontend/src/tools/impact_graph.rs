@@ -9,25 +9,25 @@ pub const HEADER: &str = "graph LR";
 const MAX_LABEL_BYTES: usize = 120;
 
 /// Each line names its nodes in full, so any page of them is a graph.
-pub fn lines(cx: &Context, impact: &Touched) -> Vec<String> {
+pub fn lines(cx: &Context, impact: &Touched) -> Vec<Shown> {
     let symbol = |symbol: &Symbol| {
         node(&symbol.spot, format!("{} ({})", symbol.qualified_name(), cx.label(&symbol.spot.file)))
     };
     let mut lines: Vec<_> = impact.symbols.iter().map(symbol).collect();
     let changed = if let [only] = &lines[..] { only.clone() } else { node("", "the change".into()) };
     for caller in &impact.callers {
-        lines.push(format!("{} --> {}", symbol(&caller.symbol), symbol(&caller.callee)));
+        lines.push(shown!("{} --> {}", symbol(&caller.symbol), symbol(&caller.callee)));
     }
     for (files, verb) in [(&impact.importers, "imports"), (&impact.tests, "tests")] {
         for file in files {
-            lines.push(format!("{} -.->|{verb}| {changed}", node(file, cx.label(file).to_string())));
+            lines.push(shown!("{} -.->|{}| {}", node(file, cx.label(file).to_string()), verb, changed));
         }
     }
     lines
 }
 
 /// Every character that Mermaid could take for syntax becomes an entity.
-fn node(identity: impl Hash, label: String) -> String {
+fn node(identity: impl Hash, label: String) -> Shown {
     let mut hasher = DefaultHasher::new();
     identity.hash(&mut hasher);
     let escape = |c: char| {
@@ -38,5 +38,5 @@ fn node(identity: impl Hash, label: String) -> String {
         }
     };
     let label: String = Shown::line(label).clipped(MAX_LABEL_BYTES).as_str().chars().map(escape).collect();
-    format!("n{:010x}[\"{label}\"]", hasher.finish() >> 24)
+    shown!("n{:010x}[\"{}\"]", hasher.finish() >> 24, Shown::line(label))
 }

@@ -1,5 +1,8 @@
 //! The tools. Each is one file, and MCP and the command line run them alike.
 
+#[macro_use]
+mod text;
+
 mod analyze_impact;
 mod answer;
 mod arguments;
@@ -49,7 +52,7 @@ use std::sync::LazyLock;
 
 use analysis::Context;
 use answer::Answer;
-pub use answer::{Outcome, count, weak_jail};
+pub use answer::{Outcome, weak_jail};
 pub use arguments::{Arguments, Schema};
 use futures_util::future::BoxFuture;
 use protocol::{Code, Result};

@@ -5,10 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use analysis::{Context, Spot};
 use protocol::slice::{Slice, Sliced};
-use protocol::{Code, Result};
+use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::answer::gap_lines;
 
@@ -34,18 +34,18 @@ pub struct Window<'a, T> {
     total: usize,
     pub digest: u32,
     is_capped: bool,
-    preface: String,
+    preface: Shown,
 }
 
 pub struct Row {
     /// Shown once above neighbouring rows that share it.
-    pub heading: String,
-    pub text: String,
+    pub heading: Shown,
+    pub text: Shown,
     pub value: Value,
 }
 
 pub struct Page {
-    pub text: String,
+    pub text: Shown,
     pub values: Vec<Value>,
     pub cursor: Option<String>,
     start: usize,
@@ -94,7 +94,7 @@ impl Paging {
         if self.parts().1.is_some_and(|check| check != format!("{digest:08x}")) || start > total {
             return Err(invalid("the results have changed since this cursor was given"));
         }
-        Ok(Window { items, start, total, digest, is_capped: self.limit.is_none(), preface: String::new() })
+        Ok(Window { items, start, total, digest, is_capped: self.limit.is_none(), preface: Shown::default() })
     }
 }
 
@@ -104,38 +104,35 @@ fn invalid(cause: &str) -> protocol::Error {
 
 impl<T> Window<'_, T> {
     /// Leaves room for text that comes before the rows.
-    pub fn after(self, preface: &str) -> Self {
-        Self { preface: preface.into(), ..self }
+    pub fn after(self, preface: &Shown) -> Self {
+        Self { preface: preface.clone(), ..self }
     }
 
     /// Takes a row for each item, and keeps as many as fit.
     pub fn fill(self, cx: &Context, rows: impl IntoIterator<Item = Row>) -> Page {
-        let above = gap_lines(&cx.gaps()) + &self.preface;
+        let above = format!("{}{}", gap_lines(&cx.gaps()), self.preface);
         let (mut bytes, mut lines) = (RESERVED_BYTES + above.len(), RESERVED_LINES + above.lines().count());
-        let mut page = Page { text: String::new(), values: Vec::new(), cursor: None, start: self.start };
-        let mut heading = String::new();
+        let mut page = Page { text: Shown::default(), values: Vec::new(), cursor: None, start: self.start };
+        let mut heading = Shown::default();
         for row in rows {
             let text = match row.heading == heading {
-                true => format!("{}\n", row.text),
-                false => format!("{}\n{}\n", row.heading, row.text),
+                true => shown!("{}\n", row.text),
+                false => shown!("{}\n{}\n", row.heading, row.text),
             };
-            bytes += text.len();
-            lines += text.lines().count();
+            bytes += text.as_str().len();
+            lines += text.as_str().lines().count();
             if self.is_capped && (bytes > MAX_BYTES || lines > MAX_LINES) && !page.values.is_empty() {
                 break;
             }
             heading = row.heading;
-            page.text += &text;
+            page.text += text;
             page.values.push(row.value);
         }
         let end = self.start + page.values.len();
         if end < self.total {
             let cursor = page.cursor.insert(format!("{end}-{:08x}", self.digest));
-            page.text += &format!(
-                "Showing {} to {end} of {}. For more, pass cursor \"{cursor}\".\n",
-                self.start + 1,
-                self.total
-            );
+            page.text += shown!("Showing {} to {} of {}. ", self.start + 1, end, self.total);
+            page.text += shown!("For more, pass cursor \"{}\".\n", Shown::line(cursor));
         }
         page
     }
@@ -149,26 +146,31 @@ impl Page {
 }
 
 impl Row {
+    /// A row under no heading.
+    pub fn bare(text: Shown, value: Value) -> Self {
+        Self { heading: Shown::default(), text, value }
+    }
+
     /// Puts words before its heading.
-    pub fn under(self, title: &str) -> Self {
-        Self { heading: format!("{title} {}", self.heading), ..self }
+    pub fn under(self, title: impl Into<Shown>) -> Self {
+        Self { heading: shown!("{} {}", title.into(), self.heading), ..self }
     }
 
     /// A row under its file's name. `more` adds to the fields of the location.
-    pub fn at(cx: &Context, spot: &Spot, text: impl std::fmt::Display, more: Value) -> Self {
+    pub fn at(cx: &Context, spot: &Spot, text: Shown, more: Value) -> Self {
         let location = cx.location(spot);
-        let mut value = serde_json::json!(location);
+        let mut value = json!(location);
         if let (Value::Object(fields), Value::Object(more)) = (&mut value, more) {
             fields.extend(more);
         }
         let heading =
-            format!("{}{}", cx.label(&spot.file), if location.external { " (external)" } else { "" });
-        Self { heading, text: format!("  {}:{} {text}", location.line, location.column), value }
+            shown!("{}{}", cx.label(&spot.file), if location.external { " (external)" } else { "" });
+        Self { heading, text: shown!("  {}:{} {}", location.line, location.column, text), value }
     }
 
     /// Each spot with the text of its line.
     pub async fn quoting(cx: &Context, spots: &[Spot]) -> Result<Vec<Self>> {
-        let row = |(spot, text)| Self::at(cx, spot, &text, serde_json::json!({"text": text}));
+        let row = |(spot, text): (_, Shown)| Self::at(cx, spot, text.clone(), json!({"text": text}));
         Ok(spots.iter().zip(cx.line_texts(spots).await?).map(row).collect())
     }
 }

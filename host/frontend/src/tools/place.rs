@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use analysis::{Context, Target};
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -44,6 +44,6 @@ impl From<Place> for analysis::Place {
 }
 
 /// How a summary names what was asked about.
-pub fn subject(cx: &Context, target: &Target) -> String {
-    target.name.as_ref().map_or_else(|| cx.describe(&target.spot), |name| format!("`{name}`"))
+pub fn subject(cx: &Context, target: &Target) -> Shown {
+    Shown::line(target.name.as_ref().map_or_else(|| cx.describe(&target.spot), |name| format!("`{name}`")))
 }

@@ -54,17 +54,17 @@ impl Tool for ReadCode {
             let number = u64::from(line.number) + 1;
             let text = Shown::line(format!("{}{}", line.text, if line.is_cut { "…" } else { "" }));
             Row {
-                heading: String::new(),
-                text: format!("{number}|{}", text.clone().clipped(MAX_LINE_BYTES)),
+                heading: Shown::default(),
+                text: shown!("{}|{}", number, text.clone().clipped(MAX_LINE_BYTES)),
                 value: json!({"line": number, "text": text}),
             }
         };
         let page = self.paging.window_of(cx, &reading.lines)?.fill(cx, reading.lines.items.iter().map(row));
         let location = cx.location(&reading.spot);
-        let summary = format!(
+        let summary = shown!(
             "{} of {}{}{}",
             count(reading.lines.total, "line"),
-            reading.file_lines.map(|lines| format!("{lines} in ")).unwrap_or_default(),
+            reading.file_lines.map(|lines| shown!("{} in ", lines)).unwrap_or_default(),
             cx.label(&reading.spot.file),
             if location.external { " (external)" } else { "" }
         );

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use analysis::Context;
 use messages::reshape::Statements;
-use protocol::{Code, Result};
+use protocol::{Code, Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -36,7 +36,13 @@ impl Tool for ExtractFunction {
         let statements =
             Statements { file, lines: [start_line, end_line], name: name.clone(), evidence: Vec::new() };
         let (preview, form) = analysis::extract_function(cx, statements, applying.is_forced()).await?;
-        let what = format!("Extract lines {start_line}-{end_line} as {form} `{name}`");
-        applying.conclude(cx, &what, preview, Vec::new()).await
+        let what = shown!(
+            "Extract lines {}-{} as {} `{}`",
+            start_line,
+            end_line,
+            Shown::line(form),
+            Shown::line(name)
+        );
+        applying.conclude(cx, what, preview, Vec::new()).await
     }
 }

@@ -23,7 +23,7 @@ impl Tool for InlineVariable {
 
     async fn run(self, cx: &Context) -> Result<Answer> {
         let (preview, target, reads) = analysis::inline_variable(cx, self.place.into()).await?;
-        let what = format!("Inline {} at {}", subject(cx, &target), count(reads, "place"));
-        self.applying.conclude(cx, &what, preview, Vec::new()).await
+        let what = shown!("Inline {} at {}", subject(cx, &target), count(reads, "place"));
+        self.applying.conclude(cx, what, preview, Vec::new()).await
     }
 }

@@ -27,11 +27,10 @@ impl Tool for MoveToFile {
     async fn run(self, cx: &Context) -> Result<Answer> {
         let target = self.place.target(cx).await?;
         let (preview, notes) = analysis::move_to_file(cx, &target, &self.target_file).await?;
-        let mut what =
-            format!("Move {} to {}", subject(cx, &target), Shown::line(self.target_file.display()));
+        let mut what = shown!("Move {} to {}", subject(cx, &target), Shown::line(self.target_file.display()));
         if !notes.is_empty() {
-            what += &format!(" ({})", Shown::line(notes.join("; ")));
+            what += shown!(" ({})", Shown::line(notes.join("; ")));
         }
-        self.applying.conclude(cx, &what, preview, Vec::new()).await
+        self.applying.conclude(cx, what, preview, Vec::new()).await
     }
 }

@@ -1,5 +1,5 @@
 use analysis::Context;
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -37,8 +37,8 @@ impl Tool for RefactorRename {
             row.value["reason"] = "comment or string".into();
             left.push(row.under("Left in a comment or string in"));
         }
-        let what = format!("Rename `{}` to `{new_name}`", rename.old_name);
-        let answer = self.applying.conclude(cx, &what, rename.preview, left).await?;
+        let what = shown!("Rename `{}` to `{}`", Shown::line(&rename.old_name), Shown::line(new_name));
+        let answer = self.applying.conclude(cx, what, rename.preview, left).await?;
         Ok(answer.with_field("doubts", json!(rename.ledger.doubts())))
     }
 }

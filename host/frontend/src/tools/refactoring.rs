@@ -33,7 +33,7 @@ impl Applying {
     pub async fn conclude(
         self,
         cx: &Context,
-        what: &str,
+        what: Shown,
         preview: Preview,
         left: Vec<Row>,
     ) -> Result<Answer> {
@@ -60,7 +60,7 @@ impl Applying {
             "left": values(&left),
             "cursor": null,
         });
-        let size = format!(
+        let size = shown!(
             "{}, +{} -{}, {}",
             count(files.len(), "file"),
             comparison.added,
@@ -75,11 +75,11 @@ impl Applying {
             self.check(cx, &status, &preview)?;
             analysis::apply(cx, preview).await?;
             let text = first_of(MAX_LISTED_FILES, files.into_iter().map(|file| file.clipped(MAX_PATH_BYTES)));
-            return Ok(Answer::new(status, format!("Applied. {what}: {size}"), text, fields));
+            return Ok(Answer::new(status, shown!("Applied. {}: {}", what, size), Shown::line(text), fields));
         }
         rows.extend(comparison.auto_run.iter().map(|file| Row {
             heading: "`apply` will refuse, since these run without being asked. Review the diff and use `git apply`:".into(),
-            text: format!("  {}", cx.label(file)),
+            text: shown!("  {}", cx.label(file)),
             value: Value::Null,
         }));
         let lines = diff_text::lines(&comparison.diff).into_iter().flat_map(|line| line.rows);
@@ -90,12 +90,8 @@ impl Applying {
         let shown = rows.into_iter().skip(window.start).take(window.items.len());
         let page = window.fill(cx, shown);
         fields["cursor"] = page.cursor.into();
-        Ok(Answer::new(
-            status,
-            format!("Preview, digest {}. {what}: {size}", comparison.digest),
-            page.text,
-            fields,
-        ))
+        let summary = shown!("Preview, digest {}. {}: {}", Shown::line(&comparison.digest), what, size);
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 
     fn check(&self, cx: &Context, status: &Status, preview: &Preview) -> Result<()> {

@@ -1,5 +1,5 @@
 use analysis::{Context, Doubt, Ledger, Spot, Target};
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -57,10 +57,8 @@ impl Tool for References {
         let mut page = window.fill(cx, rows);
         let (other_symbols, comments_and_strings) = (uses.ledger.namesakes(), uses.ledger.prose().len());
         if other_symbols + comments_and_strings > 0 && page.cursor.is_none() {
-            page.text += &format!(
-                "Left out: {}, {comments_and_strings} in comments or strings.",
-                count(other_symbols, "namesake")
-            );
+            let namesakes = count(other_symbols, "namesake");
+            page.text += shown!("Left out: {}, {} in comments or strings.", namesakes, comments_and_strings);
         }
         let mut fields = uses.counts(cx);
         fields["unresolved"] = page.take_from(verified).into();
@@ -73,7 +71,7 @@ impl Tool for References {
 pub fn doubted(mut row: Row, doubt: Doubt) -> Row {
     row.value["reason"] = json!(doubt);
     if doubt != Doubt::Unresolved {
-        row.text += &format!(" [{}]", word(doubt));
+        row.text += shown!(" [{}]", word(doubt));
     }
     row
 }
@@ -110,10 +108,10 @@ impl Uses {
         Ok(Self { ledger, spots, verified, doubts, files, digest, set_id })
     }
 
-    pub fn summary(&self) -> String {
-        let (name, separate_projects) = (self.ledger.name(), self.ledger.separate_projects());
+    pub fn summary(&self) -> Shown {
+        let (name, separate_projects) = (Shown::line(self.ledger.name()), self.ledger.separate_projects());
         let (references, files) = (count(self.verified, "reference"), count(self.files, "file"));
-        format!("{references} to `{name}` in {files}{}", leaving_out(separate_projects))
+        shown!("{} to `{}` in {}{}", references, name, files, leaving_out(separate_projects))
     }
 
     pub fn counts(&self, cx: &Context) -> Value {

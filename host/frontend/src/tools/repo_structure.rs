@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::answer::{count, leaving_out};
+use super::answer::{count, indent, leaving_out};
 use super::page::{Paging, ROOM_BYTES, Row};
 use super::{Answer, Tool, Toolset};
 
@@ -73,13 +73,13 @@ impl Tool for RepoStructure {
         let mut languages: Vec<_> = tree.languages.iter().collect();
         languages.sort_by_key(|(_, size)| Reverse(size.files));
         if !languages.is_empty() {
-            let shares: Vec<_> =
-                languages.iter().map(|(name, size)| format!("{} {name}", size.files)).collect();
-            summary += &format!(" ({})", shares.join(", "));
+            let shares = languages.iter().map(|(name, size)| shown!("{} {}", size.files, Shown::line(name)));
+            summary += shown!(" ({})", Shown::join(shares, ", "));
         }
         if tree.folded > 0 {
-            summary += &format!(", with {} folded", count(tree.folded, "folder"));
+            summary += shown!(", with {} folded", count(tree.folded, "folder"));
         }
+        summary += leaving_out(separate_projects);
         let fields = json!({
             "entries": page.values,
             "total": tree.entries.total,
@@ -88,7 +88,7 @@ impl Tool for RepoStructure {
             "languages": tree.languages,
             "cursor": page.cursor,
         });
-        Ok(Answer::new(status, summary + &leaving_out(separate_projects), page.text, fields))
+        Ok(Answer::new(status, summary, page.text, fields))
     }
 }
 
@@ -121,35 +121,35 @@ fn row(cx: &Context, entry: &TreeEntry, format: Format) -> Row {
     let value = json!(described);
     let detail = match (entry.kind, format, &described.language) {
         (EntryKind::Directory, ..) => "/".into(),
-        (EntryKind::Folded, Format::Simple, _) => format!("/ ({})", count(entry.size.files, "file")),
-        (EntryKind::Folded, ..) => format!("/ ({})", measure(entry.size)),
+        (EntryKind::Folded, Format::Simple, _) => shown!("/ ({})", count(entry.size.files, "file")),
+        (EntryKind::Folded, ..) => shown!("/ ({})", measure(entry.size)),
         (EntryKind::Symlink, ..) => " (symlink)".into(),
         (EntryKind::Secret, ..) => " (secret)".into(),
-        (EntryKind::File, Format::Simple, _) => String::new(),
-        (EntryKind::File, _, Some(language)) => format!(" ({language}, {})", bytes(entry.size.bytes)),
-        (EntryKind::File, _, None) => format!(" ({})", bytes(entry.size.bytes)),
+        (EntryKind::File, Format::Simple, _) => Shown::default(),
+        (EntryKind::File, _, Some(language)) => shown!(" ({}, {})", language, bytes(entry.size.bytes)),
+        (EntryKind::File, _, None) => shown!(" ({})", bytes(entry.size.bytes)),
     };
     let path = full_path.clone().clipped(MAX_PATH_BYTES);
     let text = match (format, entry.path.file_name()) {
         (Format::Json, _) => {
-            serde_json::to_string(&Described { path: &path, ..described }).unwrap_or_default()
+            Shown::line(serde_json::to_string(&Described { path: &path, ..described }).unwrap_or_default())
         }
         (Format::Tree, Some(name)) if entry.depth > 0 => {
-            format!("{}{}{detail}", "  ".repeat(entry.depth.min(MAX_INDENT)), Shown::line(name.display()))
+            shown!("{}{}{}", indent(entry.depth.min(MAX_INDENT)), Shown::line(name.display()), detail)
         }
-        _ => format!("{path}{detail}"),
+        _ => shown!("{}{}", path, detail),
     };
-    Row { heading: String::new(), text, value }
+    Row::bare(text, value)
 }
 
-fn measure(size: Size) -> String {
-    format!("{}, {}", count(size.files, "file"), bytes(size.bytes))
+fn measure(size: Size) -> Shown {
+    shown!("{}, {}", count(size.files, "file"), bytes(size.bytes))
 }
 
-fn bytes(number: u64) -> String {
+fn bytes(number: u64) -> Shown {
     match number {
-        0..1024 => format!("{number} B"),
-        1024..0x10_0000 => format!("{} KB", number >> 10),
-        _ => format!("{:.1} MB", number as f64 / f64::from(1 << 20)),
+        0..1024 => shown!("{} B", number),
+        1024..0x10_0000 => shown!("{} KB", number >> 10),
+        _ => shown!("{:.1} MB", number as f64 / f64::from(1 << 20)),
     }
 }

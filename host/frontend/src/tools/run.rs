@@ -117,7 +117,7 @@ async fn once(cx: &mut Context, tool: &Entry, mut arguments: Arguments) -> Resul
     let warning = if tool.belongs_to == Toolset::Scan || cx.may_have_written() {
         None
     } else {
-        analysis::warning_for(cx, &answer.body).await?
+        analysis::warning_for(cx, answer.body.as_str()).await?
     };
     Ok(answer.finish(gaps, warning))
 }

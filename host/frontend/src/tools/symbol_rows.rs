@@ -23,7 +23,7 @@ pub fn identity(name: &str, kind: &str, containers: &[String]) -> Value {
 }
 
 pub fn symbol_row(cx: &Context, Symbol { name, kind, containers, spot, .. }: &Symbol, title: &str) -> Row {
-    Row::at(cx, spot, format!("{kind} {}", shown(title)), identity(name, kind, containers))
+    Row::at(cx, spot, shown!("{} {}", Shown::line(kind), shown(title)), identity(name, kind, containers))
 }
 
 pub fn list(

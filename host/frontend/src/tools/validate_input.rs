@@ -1,6 +1,6 @@
 use analysis::{Context, Covered, Finding, Scan, Status};
 use messages::scan::{InputKind, Severity, ValidateInput as Request, Verdict};
-use protocol::Result;
+use protocol::{Result, Shown};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -63,7 +63,7 @@ pub async fn validate(
         (gravest.is_none_or(|severity| severity == Severity::Note), report.verdict != Verdict::Pass);
     let listed = &report.findings[..report.findings.len().min(MAX_LISTED)];
     let line = |Finding { severity, rule, message, remedy, .. }: &Finding| {
-        format!("{severity} [{rule}] {}\n  {remedy}\n", message.clone().clipped(MAX_MESSAGE_BYTES))
+        shown!("{} [{}] {}\n  {}\n", severity, rule, message.clone().clipped(MAX_MESSAGE_BYTES), remedy)
     };
     let fields = json!({
         "safe": safe,
@@ -81,10 +81,10 @@ pub async fn validate(
         (true, _) => "Safe",
         _ => "Not blocked, but risky",
     };
-    let mut summary = format!("{verdict}: {}", count(report.findings.len(), "finding"));
+    let mut summary = shown!("{}: {}", verdict, count(report.findings.len(), "finding"));
     if listed.len() < report.findings.len() {
-        summary += &format!(", of which the gravest {} follow", listed.len());
+        summary += shown!(", of which the gravest {} follow", listed.len());
     }
     let status = Status::complete(Covered::one("Checked the whole input"));
-    Ok(Answer::new(status, summary, listed.iter().map(line).collect(), fields))
+    Ok(Answer::new(status, summary, Shown::join(listed.iter().map(line), ""), fields))
 }

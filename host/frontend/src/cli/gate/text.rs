@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use analysis::{Finding, Report, first_of};
+use analysis::{Finding, Report, count, first_of};
 use messages::scan::{Mode, POLICY_FILE, Severity};
 
 use super::Judged;
-use crate::tools::count;
 
 /// Of the files that were left out for one harmless reason.
 const MAX_NAMES: usize = 3;

@@ -42,7 +42,7 @@ impl Tool for AuditSymbol {
     async fn run(self, cx: &Context) -> Result<Answer> {
         let row = audit(cx, &self.place.target(cx).await?, self.include_declaration).await?;
         let status = Status::complete(Covered::one("Judged every match of the name"));
-        Ok(Answer::new(status, "1 definition", format!("{}\n{}", row.heading, row.text), row.value))
+        Ok(Answer::new(status, "1 definition".into(), shown!("{}\n{}", row.heading, row.text), row.value))
     }
 }
 
@@ -89,6 +89,6 @@ async fn audit(cx: &Context, target: &Target, include_declaration: Option<bool>)
     let mut fields: Value = uses.counts(cx);
     fields["signature"] = json!(signature);
     let text =
-        format!("{signature}\n    {}\n    referenceSetId: {}", Shown::line(uses.summary()), uses.set_id);
+        shown!("{}\n    {}\n    referenceSetId: {}", signature, uses.summary(), Shown::line(&uses.set_id));
     Ok(Row::at(cx, uses.ledger.declarations().first().unwrap_or(&target.spot), text, fields))
 }
