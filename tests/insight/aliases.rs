@@ -36,6 +36,8 @@ fn semantic_js_calls_work_as_they_are_written() {
     }
 
     let set = &counted["referenceSetId"];
+    assert_eq!(&host.call("lsp_references", json!({"symbol": "A.pay"}))["referenceSetId"], set);
+    assert_eq!(host.call("lsp_references", json!({"symbol": "go"})).get("referenceSetId"), None);
     let page = host.call("lsp_reference_page", json!({"referenceSetId": set, "cursor": "1", "pageSize": 1}));
     assert_eq!(places(&page["locations"]), ["a.ts:2:40"]);
     let last = host.call("lsp_reference_page", json!({"referenceSetId": set, "cursor": page["cursor"]}));

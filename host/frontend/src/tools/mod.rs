@@ -1,62 +1,28 @@
-//! The tools. Each is one file, and MCP and the command line run them alike.
+//! The tools. Each is one file in its toolset's folder, and MCP and the command line run them alike.
 
 #[macro_use]
-mod text;
+mod plumbing;
 
-mod analyze_impact;
-mod answer;
-mod arguments;
-mod call_hierarchy;
 mod compat;
-mod definition;
-mod diagnostics;
-mod diff_text;
-mod document_symbols;
-mod find_dead_code;
-mod findings;
-mod git_branch_status;
-mod git_commit_history;
-mod git_compare_branches;
-mod git_diff;
-mod git_init;
-mod git_rows;
-mod git_show_changes;
-mod git_status;
-mod hits;
-mod hover;
-mod impact_graph;
-mod page;
-mod place;
-mod read_code;
-mod refactor_extract_function;
-mod refactor_inline_variable;
-mod refactor_move_to_file;
-mod refactor_rename;
-mod refactoring;
-mod references;
-mod repo_structure;
+mod git;
+mod lsp;
+mod prelude;
+mod refactor;
+mod repo;
 pub mod roots;
-mod run;
-mod scan_file;
-mod scan_repo;
-mod search_syntax;
-mod search_text;
-pub mod spelling;
-mod symbol_rows;
-mod validate_input;
-mod validate_shell;
-mod workspace_symbols;
+mod scan;
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use analysis::Context;
-use answer::Answer;
-pub use answer::{Outcome, weak_jail};
-pub use arguments::{Arguments, Schema};
 use futures_util::future::BoxFuture;
+use plumbing::answer::Answer;
+pub use plumbing::answer::{Outcome, weak_jail};
+pub use plumbing::arguments::{Arguments, Schema};
+pub use plumbing::run::run;
+pub use plumbing::spelling;
 use protocol::{Code, Result};
-pub use run::run;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -74,12 +40,9 @@ pub enum Toolset {
 /// A tool is the type of its arguments. The fields' comments are shown to the model.
 trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     const NAME: &'static str;
-    const TOOLSET: Toolset;
-    /// It has another server's name, so only the `compat` toolset lists it.
-    const IS_COMPAT: bool = false;
     const DESCRIPTION: &'static str;
-    /// It changes files, if the user allows that.
-    const CAN_WRITE: bool = matches!(Self::TOOLSET, Toolset::Refactor);
+    /// It changes files, if the user allows that. Every refactoring does, without saying so here.
+    const CAN_WRITE: bool = false;
 
     fn needs_root(_: &Arguments) -> bool {
         true
@@ -108,14 +71,14 @@ pub struct Entry {
     run: for<'a> fn(&'a Context, Arguments) -> BoxFuture<'a, Result<Answer>>,
 }
 
-fn entry<T: Tool>() -> Entry {
+fn entry<T: Tool>(toolset: Toolset) -> Entry {
     Entry {
         name: T::NAME,
-        toolset: if T::IS_COMPAT { Toolset::Compat } else { T::TOOLSET },
-        belongs_to: T::TOOLSET,
+        toolset,
+        belongs_to: toolset,
         description: T::DESCRIPTION,
         schema: Schema::of::<T>,
-        can_write: T::CAN_WRITE,
+        can_write: T::CAN_WRITE || toolset == Toolset::Refactor,
         writes: T::writes,
         adapt: Ok,
         needs_root: T::needs_root,
@@ -125,7 +88,7 @@ fn entry<T: Tool>() -> Entry {
 
 async fn answer<T: Tool>(cx: &Context, arguments: Arguments) -> Result<Answer> {
     let file = arguments.get("file").and_then(|file| file.as_str()).map(PathBuf::from);
-    match (arguments::parse::<T>(arguments)?.run(cx).await, file) {
+    match (plumbing::arguments::parse::<T>(arguments)?.run(cx).await, file) {
         (Err(error), Some(file)) => Err(cx.with_file_hint(error, &file).await),
         (other, _) => other,
     }
@@ -133,40 +96,14 @@ async fn answer<T: Tool>(cx: &Context, arguments: Arguments) -> Result<Answer> {
 
 pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     let own = [
-        entry::<definition::Definition>(),
-        entry::<references::References>(),
-        entry::<hover::Hover>(),
-        entry::<document_symbols::DocumentSymbols>(),
-        entry::<workspace_symbols::WorkspaceSymbols>(),
-        entry::<call_hierarchy::CallHierarchy>(),
-        entry::<diagnostics::Diagnostics>(),
-        // The repo toolset.
-        entry::<repo_structure::RepoStructure>(),
-        entry::<read_code::ReadCode>(),
-        entry::<search_text::SearchText>(),
-        entry::<search_syntax::SearchSyntax>(),
-        entry::<analyze_impact::AnalyzeImpact>(),
-        entry::<find_dead_code::FindDeadCode>(),
-        // The scan toolset.
-        entry::<scan_repo::ScanRepo>(),
-        entry::<scan_file::ScanFile>(),
-        entry::<validate_shell::ValidateShell>(),
-        entry::<validate_input::ValidateInput>(),
-        // The refactor toolset.
-        entry::<refactor_rename::RefactorRename>(),
-        entry::<refactor_extract_function::ExtractFunction>(),
-        entry::<refactor_inline_variable::InlineVariable>(),
-        entry::<refactor_move_to_file::MoveToFile>(),
-        // The git toolset.
-        entry::<git_status::GitStatus>(),
-        entry::<git_commit_history::GitCommitHistory>(),
-        entry::<git_compare_branches::GitCompareBranches>(),
-        entry::<git_diff::GitDiff>(),
-        entry::<git_init::GitInit>(),
-        entry::<git_branch_status::GitBranchStatus>(),
-        entry::<git_show_changes::GitShowChanges>(),
+        (Toolset::Lsp, lsp::TOOLS),
+        (Toolset::Repo, repo::TOOLS),
+        (Toolset::Scan, scan::TOOLS),
+        (Toolset::Refactor, refactor::TOOLS),
+        (Toolset::Git, git::TOOLS),
     ];
-    own.into_iter().chain(compat::aliases()).collect()
+    let own = own.into_iter().flat_map(|(toolset, tools)| tools.iter().map(move |tool| tool(toolset)));
+    own.chain(compat::tools()).collect()
 });
 
 impl Toolset {

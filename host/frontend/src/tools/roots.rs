@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Arguments, Schema, arguments};
+use crate::tools::plumbing::arguments;
+use crate::tools::{Arguments, Schema};
 
 pub const PREPARE: &str = "lsp_prepare_workspace_root";
 pub const PREPARE_DESCRIPTION: &str = "First step to add a directory to the workspace, when the user asks for that. \

@@ -1,16 +1,10 @@
 //! Semantic JS MCP's audits: a symbol's definition, signature and counts, without the list of uses.
 
-use analysis::{Context, Covered, Status, Target};
-use protocol::{Result, Shown};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use analysis::Target;
 
-use crate::tools::answer::count;
-use crate::tools::page::{Paging, Row};
-use crate::tools::place::Place;
-use crate::tools::references::Uses;
-use crate::tools::{Answer, Tool, Toolset};
+use super::sets;
+use crate::tools::lsp::references::Uses;
+use crate::tools::prelude::*;
 
 const MAX_SIGNATURE_BYTES: usize = 600;
 
@@ -35,8 +29,6 @@ pub struct AuditNamed {
 
 impl Tool for AuditSymbol {
     const NAME: &'static str = "lsp_audit_symbol";
-    const TOOLSET: Toolset = Toolset::Lsp;
-    const IS_COMPAT: bool = true;
     const DESCRIPTION: &'static str = "A symbol's definition, signature and counts of uses.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
@@ -48,8 +40,6 @@ impl Tool for AuditSymbol {
 
 impl Tool for AuditNamed {
     const NAME: &'static str = "lsp_audit_named_symbol";
-    const TOOLSET: Toolset = Toolset::Lsp;
-    const IS_COMPAT: bool = true;
     const DESCRIPTION: &'static str =
         "The definition, signature and counts of uses of each symbol of a name.";
 
@@ -87,8 +77,8 @@ async fn audit(cx: &Context, target: &Target, include_declaration: Option<bool>)
     let signature =
         Shown::line(code.map(str::trim).collect::<Vec<_>>().join(" ")).clipped(MAX_SIGNATURE_BYTES);
     let mut fields: Value = uses.counts(cx);
-    fields["signature"] = json!(signature);
-    let text =
-        shown!("{}\n    {}\n    referenceSetId: {}", signature, uses.summary(), Shown::line(&uses.set_id));
+    let set_id = Shown::line(sets::references_id(cx, &uses));
+    (fields["signature"], fields["referenceSetId"]) = (json!(signature), json!(set_id));
+    let text = shown!("{}\n    {}\n    referenceSetId: {}", signature, uses.summary(), set_id);
     Ok(Row::at(cx, uses.ledger.declarations().first().unwrap_or(&target.spot), text, fields))
 }

@@ -1,85 +1,72 @@
 //! Other servers' tool names. They can always be called, and the `compat` toolset lists them.
 
 mod audit;
+mod git_branch_status;
+mod git_show_changes;
 pub mod sets;
+pub mod spellings;
 mod text_matches;
 mod validators;
 
+use audit::{AuditNamed, AuditSymbol};
 use protocol::Result;
 use schemars::JsonSchema;
-use serde_json::{Value, json};
+use serde_json::Value;
+use sets::{CallPage, ReferencePage, ReferenceSet};
 
-use super::call_hierarchy::CallHierarchy;
-use super::references::References;
-use super::validate_input::ValidateInput;
-use super::{Arguments, Entry, Schema, Tool, Toolset, entry};
-use audit::{AuditNamed, AuditSymbol};
+use super::Toolset::{Compat, Git, Lsp, Scan};
+use super::lsp::call_hierarchy::CallHierarchy;
+use super::scan::validate_input::ValidateInput;
+use super::{Arguments, Entry, Schema, entry};
 
-pub fn aliases() -> Vec<Entry> {
-    vec![
-        entry::<text_matches::CountTextMatches>(),
-        entry::<AuditSymbol>(),
-        entry::<AuditNamed>(),
-        alias::<AuditNamed, AuditNamed>(
-            "lsp_count_named_symbol",
-            "Counts the uses of each symbol of a name.",
-            Ok,
-        ),
-        alias::<References, AuditSymbol>("lsp_count_references", "Counts a symbol's uses.", |given| {
-            with(given, json!({"countOnly": true}))
-        }),
-        alias::<References, sets::ReferencePage>("lsp_reference_page", "A page of verified uses.", |given| {
-            with(sets::open(given)?, json!({"only": "verified"}))
-        }),
-        alias::<References, sets::ReferencePage>(
-            "lsp_unresolved_reference_page",
-            "A page of unresolved matches.",
-            |given| with(sets::open(given)?, json!({"only": "unresolved"})),
-        ),
-        alias::<CallHierarchy, sets::CallPage>("lsp_call_hierarchy_page", "A page of calls.", sets::open),
-        alias::<ValidateInput, validators::Sql>("validate_sql_query", "Checks SQL for injection.", |given| {
-            validating(given, "query", "sql")
-        }),
-        alias::<ValidateInput, validators::FilePath>(
-            "validate_file_path",
-            "Checks a path for traversal.",
-            |given| validating(given, "filePath", "path"),
-        ),
-        alias::<ValidateInput, validators::Content>(
-            "detect_template_injection",
-            "Checks text for template injection.",
-            |given| validating(given, "content", "template"),
-        ),
-        alias::<ValidateInput, validators::Prompt>(
-            "detect_prompt_injection",
-            "Checks text for prompt injection.",
-            |given| validating(given, "content", "prompt"),
-        ),
-    ]
+pub fn tools() -> impl Iterator<Item = Entry> {
+    let (references, validate) = (|| entry::<ReferenceSet>(Lsp), || entry::<ValidateInput>(Scan));
+    let tools = [
+        entry::<git_branch_status::GitBranchStatus>(Git),
+        entry::<git_show_changes::GitShowChanges>(Git),
+        entry::<text_matches::CountTextMatches>(Lsp),
+        entry::<AuditSymbol>(Lsp),
+        entry::<AuditNamed>(Lsp),
+        entry::<AuditNamed>(Lsp).named("lsp_count_named_symbol", "Counts the uses of each symbol of a name."),
+        references().taking::<AuditSymbol>(Ok),
+        references()
+            .named("lsp_reference_page", "A page of verified uses.")
+            .taking::<ReferencePage>(|given| Ok(with(sets::open(given)?, "verified", true))),
+        references()
+            .named("lsp_unresolved_reference_page", "A page of unresolved matches.")
+            .taking::<ReferencePage>(|given| Ok(with(sets::open(given)?, "verified", false))),
+        entry::<CallHierarchy>(Lsp)
+            .named("lsp_call_hierarchy_page", "A page of calls.")
+            .taking::<CallPage>(sets::open),
+        entry::<validators::Sql>(Scan),
+        entry::<validators::FilePath>(Scan),
+        validate()
+            .named("detect_template_injection", "Checks text for template injection.")
+            .taking::<validators::Content>(|given| validating(given, "template")),
+        validate()
+            .named("detect_prompt_injection", "Checks text for prompt injection.")
+            .taking::<validators::Prompt>(|given| validating(given, "prompt")),
+    ];
+    tools.into_iter().map(|tool| Entry { toolset: Compat, ..tool })
 }
 
-fn validating(mut given: Arguments, spelling: &str, kind: &str) -> Result<Arguments> {
-    let input = given.remove(spelling);
-    with(given, json!({"input": input, "kind": kind}))
-}
+impl Entry {
+    fn named(self, name: &'static str, description: &'static str) -> Self {
+        Self { name, description, ..self }
+    }
 
-/// Runs `Target` on arguments that have the schema of `Given`.
-fn alias<Target: Tool, Given: JsonSchema>(
-    name: &'static str,
-    description: &'static str,
-    adapt: fn(Arguments) -> Result<Arguments>,
-) -> Entry {
-    Entry {
-        name,
-        description,
-        toolset: Toolset::Compat,
-        schema: Schema::of::<Given>,
-        adapt,
-        ..entry::<Target>()
+    /// Takes arguments with the schema of `Given`, which `adapt` turns into the tool's own.
+    fn taking<Given: JsonSchema>(self, adapt: fn(Arguments) -> Result<Arguments>) -> Self {
+        Self { schema: Schema::of::<Given>, adapt, ..self }
     }
 }
 
-fn with(mut given: Arguments, fixed: Value) -> Result<Arguments> {
-    given.extend(fixed.as_object().cloned().unwrap_or_default());
-    Ok(given)
+fn validating(mut given: Arguments, kind: &str) -> Result<Arguments> {
+    let input = given.remove("content");
+    Ok(with(with(given, "input", input), "kind", kind))
+}
+
+fn with(mut given: Arguments, name: &str, value: impl Into<Value>) -> Arguments {
+    given.insert(name.into(), value.into());
+    given
 }

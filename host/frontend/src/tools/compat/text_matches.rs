@@ -1,10 +1,8 @@
-use analysis::{Context, Files, Wanted};
+use analysis::{Files, Wanted};
 use messages::search::Pattern;
-use protocol::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use crate::tools::{Answer, Tool, Toolset, hits};
+use crate::tools::prelude::*;
+use crate::tools::repo::hits;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct CountTextMatches {
@@ -13,8 +11,6 @@ pub struct CountTextMatches {
 
 impl Tool for CountTextMatches {
     const NAME: &'static str = "lsp_count_text_matches";
-    const TOOLSET: Toolset = Toolset::Lsp;
-    const IS_COMPAT: bool = true;
     const DESCRIPTION: &'static str = "Counts a name's whole-word matches, unverified.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {

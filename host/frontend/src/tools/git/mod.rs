@@ -1,0 +1,18 @@
+//! Git's status, history and diffs.
+
+mod commit_history;
+mod compare_branches;
+mod diff;
+pub mod git_rows;
+mod init;
+pub mod status;
+
+use super::{Entry, Toolset, entry};
+
+pub const TOOLS: &[fn(Toolset) -> Entry] = &[
+    entry::<status::GitStatus>,
+    entry::<commit_history::GitCommitHistory>,
+    entry::<compare_branches::GitCompareBranches>,
+    entry::<diff::GitDiff>,
+    entry::<init::GitInit>,
+];

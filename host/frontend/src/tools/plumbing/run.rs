@@ -1,0 +1,123 @@
+//! Runs a tool against the present snapshot, again if the files, the roots or the daemon change under it.
+//! One that may have written is never run again.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use analysis::{Backend, Context};
+use futures_util::future::BoxFuture;
+use protocol::ipc::{Reply, Request, Toolchain};
+use protocol::{Code, Error, Result};
+use tokio::time::Instant;
+
+use super::arguments::FOCUS;
+use crate::lock;
+use crate::tools::{Arguments, Entry, Outcome, Toolset};
+use crate::workspace::{Attached, Progress, Workspace};
+
+/// After this many, an answer is given with the changing files as a gap.
+const MAX_RUNS_FOR_EDITS: usize = 3;
+const MAX_RUNS: usize = 8;
+
+struct Caller {
+    attached: Arc<Attached>,
+    progress: Progress,
+    missing_layers: Mutex<BTreeSet<String>>,
+}
+
+impl Backend for Caller {
+    fn send(&self, request: Request) -> BoxFuture<'_, Result<Reply>> {
+        Box::pin(async {
+            let reply = self.attached.link.send(request, self.progress.clone()).await?;
+            lock(&self.missing_layers).extend(reply.missing_layers.iter().cloned());
+            Ok(reply)
+        })
+    }
+
+    fn progress(&self, message: String) {
+        drop(self.progress.as_ref().map(|progress| progress.send(message)));
+    }
+
+    fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>> {
+        Box::pin(self.attached.finder.find_for(language))
+    }
+}
+
+pub async fn run(workspace: &Workspace, tool: &Entry, arguments: Arguments, progress: Progress) -> Outcome {
+    let mut recovered = Vec::new();
+    let outcome = until_settled(workspace, tool, arguments, progress, &mut recovered).await;
+    outcome.unwrap_or_else(Outcome::from).telling(&recovered)
+}
+
+async fn until_settled(
+    mut workspace: &Workspace,
+    tool: &Entry,
+    arguments: Arguments,
+    progress: Progress,
+    recovered: &mut Vec<String>,
+) -> Result<Outcome> {
+    let arguments = (tool.adapt)((tool.schema)().check(arguments)?)?;
+    if (tool.writes)(&arguments) && !workspace.allows_writes {
+        return Err(Error::writes_disabled());
+    }
+    let deadline = Instant::now() + workspace.launch()?.config.limits.answer_seconds.duration();
+    let mut failure = Code::NoWorkspaceRoot.because("the roots kept changing. Call again");
+    for run in 1..=MAX_RUNS {
+        let attached = match workspace.attach().await {
+            Err(error)
+                if error.code == Code::NoWorkspaceRoot && !(tool.needs_root)(&arguments) && run == 1 =>
+            {
+                workspace = workspace.rootless()?;
+                continue;
+            }
+            Err(error) if error.code == Code::DaemonUnavailable => {
+                failure = error;
+                continue;
+            }
+            other => other?,
+        };
+        let caller =
+            Arc::new(Caller { attached, progress: progress.clone(), missing_layers: Mutex::default() });
+        let (outcome, files_changed) = match begin(&caller, deadline, recovered).await {
+            Ok(mut cx) => {
+                let outcome = once(&mut cx, tool, arguments.clone()).await.unwrap_or_else(Outcome::from);
+                (Outcome { wrote: cx.may_have_written(), ..outcome }, cx.files_changed())
+            }
+            Err(error) => (error.into(), false),
+        };
+        let may_repeat = run < MAX_RUNS_FOR_EDITS && Instant::now() < deadline;
+        if outcome.wrote {
+            return Ok(outcome.warn_of(&lock(&caller.missing_layers)));
+        } else if !caller.attached.link.is_open() {
+            failure = outcome.error.unwrap_or(failure);
+        } else if workspace.is_current(&caller.attached) && !(files_changed && may_repeat) {
+            return Ok(outcome.warn_of(&lock(&caller.missing_layers)));
+        }
+    }
+    Err(failure)
+}
+
+/// No answer is given from half a write.
+async fn begin(caller: &Arc<Caller>, deadline: Instant, recovered: &mut Vec<String>) -> Result<Context> {
+    let fresh = || Context::begin(caller.clone(), caller.attached.memo.clone(), deadline);
+    let cx = fresh().await?;
+    let Some(mut reports) = analysis::recover(&cx).await else { return Ok(cx) };
+    reports.retain(|report| !recovered.contains(report));
+    recovered.extend(reports);
+    fresh().await
+}
+
+async fn once(cx: &mut Context, tool: &Entry, mut arguments: Arguments) -> Result<Outcome> {
+    if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str()) {
+        cx.focus_on(dir.as_ref()).await?;
+    }
+    let (answer, gaps) = cx.collect(async |cx| (tool.run)(cx, arguments).await).await.split(cx);
+    let answer = answer?;
+    // A scan's findings are the warning, and no later failure may hide that a write was made.
+    let warning = if tool.belongs_to == Toolset::Scan || cx.may_have_written() {
+        None
+    } else {
+        analysis::warning_for(cx, answer.body.as_str()).await?
+    };
+    Ok(answer.finish(gaps, warning))
+}

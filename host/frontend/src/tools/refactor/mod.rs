@@ -1,0 +1,16 @@
+//! Refactorings, which preview a change and write it on request.
+
+mod applying;
+mod extract_function;
+mod inline_variable;
+mod move_to_file;
+mod rename;
+
+use super::{Entry, Toolset, entry};
+
+pub const TOOLS: &[fn(Toolset) -> Entry] = &[
+    entry::<rename::RefactorRename>,
+    entry::<extract_function::ExtractFunction>,
+    entry::<inline_variable::InlineVariable>,
+    entry::<move_to_file::MoveToFile>,
+];

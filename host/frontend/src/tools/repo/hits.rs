@@ -1,0 +1,85 @@
+//! How the searches show what they found.
+
+use analysis::{Files, Spot, Surveyed};
+use messages::search::{Hit, Hits};
+
+use crate::tools::prelude::*;
+
+/// Escapes can make a line six times as long. A hit with all its context must still fit a page.
+const MAX_LINE_BYTES: usize = 220;
+const MAX_CAPTURE_BYTES: usize = 40;
+pub const MAX_CONTEXT: u32 = 8;
+
+/// `noun` is what one hit is called. With no paging, only the counts are given.
+pub async fn answer(
+    cx: &Context,
+    files: &Files,
+    paging: Option<&Paging>,
+    surveyed: Surveyed<Hits>,
+    noun: &str,
+) -> Result<Answer> {
+    let Surveyed { found, separate_projects } = surveyed;
+    let searched = found.files_searched.max(found.files_with_hits);
+    let status = files.status(cx, "Searched", searched).await?;
+    let mut fields = json!({
+        "locations": [],
+        "total": found.hits.total,
+        "files": found.files_with_hits,
+        "filesSearched": found.files_searched,
+        "binaryFiles": found.binary_files,
+        "cursor": null,
+    });
+    let mut body = Shown::default();
+    if let Some(paging) = paging {
+        let hits = &found.hits.items;
+        let rows = hits.iter().enumerate().map(|(index, hit)| {
+            let neighbour = |index: Option<usize>| hits.get(index?).filter(|other| other.file == hit.file);
+            row(cx, hit, neighbour(index.checked_sub(1)), neighbour(Some(index + 1)))
+        });
+        let page = paging.window_of(cx, &found.hits)?.fill(cx, rows);
+        (body, fields["locations"], fields["cursor"]) = (page.text, page.values.into(), page.cursor.into());
+    }
+    let summary = shown!(
+        "{} in {} of {}{}",
+        count(found.hits.total, noun),
+        found.files_with_hits,
+        count(searched, "file"),
+        leaving_out(separate_projects)
+    );
+    Ok(Answer::new(status, summary, body, fields))
+}
+
+/// The text shows each line once, where the contexts of neighbours overlap.
+fn row(cx: &Context, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> Row {
+    let shown = |text: &str| Shown::line(text).clipped(MAX_LINE_BYTES);
+    let (before, after): (Vec<_>, Vec<_>) = (
+        hit.before.iter().map(|text| shown(text)).collect(),
+        hit.after.iter().map(|text| shown(text)).collect(),
+    );
+    let has_context = !before.is_empty() || !after.is_empty();
+    let text = shown(if has_context { hit.text.trim_end() } else { hit.text.trim() });
+    let (mut fields, mut title) = (json!({"text": text}), text);
+    if has_context {
+        (fields["before"], fields["after"]) = (json!(before), json!(after));
+    }
+    if let Some(capture) = &hit.capture {
+        let capture = Shown::line(capture).clipped(MAX_CAPTURE_BYTES);
+        let end = hit.range.end;
+        // A node that ends with its line break ends on that line.
+        let end_line = (end.line + u32::from(end.character > 0)).max(hit.range.start.line + 1);
+        let extent = if end_line > hit.range.start.line + 1 { shown!(" to {}", end_line) } else { "".into() };
+        title = shown!("@{}{}: {}", capture, extent, title);
+        (fields["capture"], fields["endLine"]) = (json!(capture), end_line.into());
+    }
+    let mut row = Row::at(cx, &Spot::new(hit.file.as_path(), hit.range.start), title, fields);
+
+    let line_of = |hit: &Hit| hit.range.start.line as usize + 1;
+    let from = previous.map_or(0, |previous| line_of(previous) + previous.after.len() + 1);
+    let above = (line_of(hit) - before.len()..).zip(&before).filter(|(line, _)| *line >= from);
+    let below =
+        (line_of(hit) + 1..).zip(&after).filter(|(line, _)| next.is_none_or(|next| *line < line_of(next)));
+    let above = above.map(|(line, text)| shown!("  {}- {}", line, text));
+    let below = below.map(|(line, text)| shown!("  {}- {}", line, text));
+    row.text = Shown::join(above.chain([row.text]).chain(below), "\n");
+    row
+}
