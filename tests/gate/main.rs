@@ -1,4 +1,4 @@
-//! `glovebox gate`, end to end.
+//! `glovebox gate` and the scan tools, end to end.
 
 mod changes;
 mod evasion;
@@ -9,5 +9,6 @@ mod integrations;
 #[path = "../jail/kernel.rs"]
 mod kernel;
 mod policy;
+mod scan_tools;
 mod support;
 mod verdicts;

@@ -1,6 +1,7 @@
 //! The `lsp` toolset and the commands around it, against the real language servers.
 
 mod bad_input;
+mod calls;
 mod clients;
 mod diagnostics;
 mod guidance;

@@ -51,3 +51,10 @@ pub fn failure<'a>(result: &'a Value, code: &str) -> &'a str {
     assert_eq!(result["error"]["code"], code, "{result:#}");
     result["error"]["message"].as_str().unwrap()
 }
+
+/// One field of each item in a list.
+#[track_caller]
+pub fn each(list: &Value, field: &str) -> Vec<String> {
+    let items = list.as_array().unwrap_or_else(|| panic!("not a list: {list}"));
+    items.iter().map(|item| item[field].as_str().unwrap().to_owned()).collect()
+}

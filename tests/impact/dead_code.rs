@@ -1,7 +1,5 @@
 use testkit::*;
 
-use crate::each;
-
 fn sorted(fixture: &str) -> (Vec<String>, Vec<String>) {
     let result = sandbox!(fixture).call("find_dead_code", json!({}));
     assert_eq!(result["complete"], true, "{result:#}");

@@ -1,7 +1,5 @@
 use testkit::*;
 
-use crate::each;
-
 const PROJECT: &str = "
     --- src/cart.ts
     export class Cart { add() {} pay() {} }

@@ -1,7 +1,5 @@
 use testkit::*;
 
-use crate::each;
-
 const TASK: &str = r#"{"tasks": [{"command": "make", "runOptions": {"runOn": "folderOpen"}}]}"#;
 
 #[test]

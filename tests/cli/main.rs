@@ -1,0 +1,5 @@
+//! The command line: host setup, the manual, and the terminal.
+
+mod manual;
+mod setup;
+mod terminal;
