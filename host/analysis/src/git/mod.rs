@@ -12,7 +12,7 @@ pub use history::Comparison;
 use messages::git::{Branch, Commit, FindCommit, Head, ListBranches, ReadHead};
 use protocol::inspector::Method;
 use protocol::{Code, Result};
-pub use status::Entry;
+pub use status::FileStatus;
 
 use crate::Context;
 

@@ -13,7 +13,7 @@ use protocol::Result;
 use super::Repository;
 
 #[derive(Debug, Clone, Default, Hash)]
-pub struct Entry {
+pub struct FileStatus {
     pub file: String,
     /// The name before a staged rename.
     pub from: Option<String>,
@@ -30,22 +30,23 @@ pub(super) struct Local {
 
 impl Repository<'_> {
     /// By name, and the untracked files last.
-    pub async fn status(&self, head: &Head, untracked: bool) -> Result<Vec<Entry>> {
+    pub async fn status(&self, head: &Head, untracked: bool) -> Result<Vec<FileStatus>> {
         let old = head.commit.clone().map_or(Side::Empty, Side::Commit);
         let staged = self.changes(old, Side::Index, Detail::Names);
         let (staged, local) = futures_util::future::try_join(staged, self.local(untracked, false)).await?;
-        let mut entries = BTreeMap::<(bool, String), Entry>::new();
+        let mut entries = BTreeMap::<(bool, String), FileStatus>::new();
         for change in staged {
-            let entry = Entry { from: change.from, staged: Some(change.status), ..Entry::default() };
+            let entry =
+                FileStatus { from: change.from, staged: Some(change.status), ..FileStatus::default() };
             entries.insert((false, change.file), entry);
         }
         for WorkFile { file, status, .. } in local.files {
             entries.entry((status == Status::Untracked, file)).or_default().unstaged = Some(status);
         }
         for (file, code) in local.conflicts {
-            entries.insert((false, file), Entry { conflict: Some(code), ..Entry::default() });
+            entries.insert((false, file), FileStatus { conflict: Some(code), ..FileStatus::default() });
         }
-        Ok(entries.into_iter().map(|((_, file), entry)| Entry { file, ..entry }).collect())
+        Ok(entries.into_iter().map(|((_, file), entry)| FileStatus { file, ..entry }).collect())
     }
 
     /// How the working tree differs from the index.

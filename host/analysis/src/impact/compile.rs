@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use protocol::Result;
 
 use super::importers::Importers;
-use super::subject::Change;
+use super::subject::ChangedCode;
 use crate::gaps::some_of;
 use crate::refactor::check::{added_between, needs_the_disk};
 use crate::{Context, Diagnostic, Severity};
@@ -16,7 +16,7 @@ const MAX_UNCHANGED_FILES: usize = 1000;
 
 pub async fn new_errors(
     cx: &Context,
-    change: &Change,
+    change: &ChangedCode,
     dependants: &BTreeSet<PathBuf>,
     importers: &mut Importers,
 ) -> Result<Vec<Diagnostic>> {

@@ -13,7 +13,7 @@ use crate::{Context, Spot, Symbol, Target};
 pub struct Uses {
     verified: Vec<Use>,
     pub open: BTreeMap<Spot, Doubt>,
-    reach: Reach,
+    audience: Audience,
 }
 
 pub struct Use {
@@ -63,7 +63,7 @@ fn is_a_tie(doubt: Doubt) -> bool {
 
 /// Who can call a symbol, from the narrowest circle to the widest.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum Audience {
     #[default]
     Internal,
     /// Other modules can take it. Its users tell whether that is all.
@@ -78,20 +78,20 @@ pub async fn uses(cx: &Context, target: &Target) -> Result<Uses> {
     let ledger = ledger(cx, target).await?;
     let open = ledger.open().collect();
     ledger.note_doubts(cx, target, &open).await?;
-    let reaches = ledger.exposure().iter().map(|exposure| match exposure {
-        Exposure::Exported => Reach::Exported,
-        Exposure::Inherited if ledger.name().starts_with('_') => Reach::Internal,
-        Exposure::Published | Exposure::Inherited => Reach::Public,
-        Exposure::EntryPoint | Exposure::Convention(_) => Reach::EntryPoint,
-        // Its callers cannot be listed. The verdict weighs the gap, so the reach adds nothing.
+    let audiences = ledger.exposure().iter().map(|exposure| match exposure {
+        Exposure::Exported => Audience::Exported,
+        Exposure::Inherited if ledger.name().starts_with('_') => Audience::Internal,
+        Exposure::Published | Exposure::Inherited => Audience::Public,
+        Exposure::EntryPoint | Exposure::Convention(_) => Audience::EntryPoint,
+        // Its callers cannot be listed. The verdict weighs the gap, so the audience adds nothing.
         Exposure::Dependency(_) | Exposure::OnlyOthers | Exposure::Implicit => {
             ledger.note_exposure(cx, exposure);
-            Reach::Internal
+            Audience::Internal
         }
         // The verdict weighs generated files by itself.
-        Exposure::Effects | Exposure::Reflected | Exposure::Generated => Reach::Internal,
+        Exposure::Effects | Exposure::Reflected | Exposure::Generated => Audience::Internal,
     });
-    let reach = reaches.max().unwrap_or_default();
+    let audience = audiences.max().unwrap_or_default();
     let spots = Vec::from_iter(ledger.uses().difference(ledger.declarations()).cloned());
     let syntax = cx.classify(&spots).await?;
     let verified = spots.into_iter().zip(syntax).map(|(spot, syntax)| Use {
@@ -102,7 +102,7 @@ pub async fn uses(cx: &Context, target: &Target) -> Result<Uses> {
         role: syntax.role,
         spot,
     });
-    Ok(Uses { verified: verified.collect(), open, reach })
+    Ok(Uses { verified: verified.collect(), open, audience })
 }
 
 /// A symbol that has had its ledger.
@@ -112,7 +112,7 @@ pub struct Followed {
     pub is_changed: bool,
     /// The files whose code uses it.
     users: BTreeSet<PathBuf>,
-    reach: Reach,
+    audience: Audience,
 }
 
 impl Followed {
@@ -120,25 +120,25 @@ impl Followed {
         let code = uses.spots(|found| !found.only_passes_on);
         let is_passed_on =
             uses.verified.iter().any(|found| found.only_passes_on && found.spot.file == symbol.spot.file);
-        let reach = uses.reach.max(if is_passed_on { Reach::Exported } else { Reach::Internal });
-        Self { users: files_of(code.iter()).collect(), reach, symbol, is_changed }
+        let audience = uses.audience.max(if is_passed_on { Audience::Exported } else { Audience::Internal });
+        Self { users: files_of(code.iter()).collect(), audience, symbol, is_changed }
     }
 }
 
 /// Settles what an export amounts to. `from_index` says that a package's index declares or imports what changes.
-pub async fn reaches(cx: &Context, followed: &[Followed], from_index: bool) -> Result<Vec<Reach>> {
+pub async fn audiences(cx: &Context, followed: &[Followed], from_index: bool) -> Result<Vec<Audience>> {
     let mut files = Vec::new();
     for one in followed {
         files.extend(one.users.iter().map(PathBuf::as_path).chain([&*one.symbol.spot.file]));
     }
     let purposes = cx.purposes(files.into_iter()).await?;
-    let reach = |one: &Followed| match one.reach {
-        _ if purposes[&*one.symbol.spot.file].test => Reach::Internal,
-        Reach::Exported if from_index => Reach::Public,
+    let audience = |one: &Followed| match one.audience {
+        _ if purposes[&*one.symbol.spot.file].test => Audience::Internal,
+        Audience::Exported if from_index => Audience::Public,
         // Whatever calls such an export finds it by convention, as with a route's handler.
-        Reach::Exported if one.users.iter().all(|file| purposes[file].test) => Reach::EntryPoint,
-        Reach::Exported => Reach::Internal,
+        Audience::Exported if one.users.iter().all(|file| purposes[file].test) => Audience::EntryPoint,
+        Audience::Exported => Audience::Internal,
         settled => settled,
     };
-    Ok(followed.iter().map(reach).collect())
+    Ok(followed.iter().map(audience).collect())
 }

@@ -7,7 +7,7 @@ use messages::inspect::Role;
 use protocol::Result;
 
 use super::Touched;
-use super::subject::Change;
+use super::subject::ChangedCode;
 use crate::server::{Server, at, spans_of};
 use crate::spot::Span;
 use crate::{Context, Doubt, Severity, Spot};
@@ -24,7 +24,7 @@ pub struct Lost {
 
 /// A match that leads nowhere is a use if it led to the file before the change, or if the compiler
 /// faults its line or its import. Otherwise it may be one.
-pub async fn find_uses(cx: &Context, change: &Change, touched: &mut Touched) -> Result<()> {
+pub async fn find_uses(cx: &Context, change: &ChangedCode, touched: &mut Touched) -> Result<()> {
     if change.lost.len() > MAX_NAMES {
         cx.add_gap(format!(
             "Only {MAX_NAMES} of the {} removed names were followed. Ask about fewer.",

@@ -27,7 +27,7 @@ pub enum Subject {
 }
 
 #[derive(Default)]
-pub(super) struct Change {
+pub(super) struct ChangedCode {
     /// As the working tree declares them.
     pub symbols: Vec<Named>,
     pub files: BTreeSet<PathBuf>,
@@ -45,8 +45,8 @@ pub(super) struct Change {
 }
 
 impl Subject {
-    pub(super) async fn resolve(self, cx: &Context) -> Result<Change> {
-        let mut change = Change::default();
+    pub(super) async fn resolve(self, cx: &Context) -> Result<ChangedCode> {
+        let mut change = ChangedCode::default();
         match self {
             Self::Symbol(target) => change.add_symbol(cx, target).await?,
             Self::File(file) => {
@@ -67,7 +67,7 @@ fn skip(cx: &Context, file: &Path, reason: &str) {
     cx.note().skip([Skipped { file: file.into(), reason: reason.into() }]);
 }
 
-impl Change {
+impl ChangedCode {
     async fn add_changed(&mut self, cx: &Context, changed: ChangedFile) -> Result<()> {
         let ChangedFile { file, revision, is_current } = changed;
         if file.extension().is_some_and(|own| PROSE.iter().any(|prose| own.eq_ignore_ascii_case(prose))) {

@@ -7,7 +7,7 @@ use messages::inspect::Role;
 use protocol::Result;
 
 use super::Touched;
-use super::evidence::{Followed, Reach, reaches};
+use super::evidence::{Audience, Followed, audiences};
 use crate::Context;
 use crate::gaps::some_of;
 use crate::scope::spots_of;
@@ -86,14 +86,16 @@ pub async fn judge(
         reasons.push((2, "No test was found that reaches it.".into()));
     }
     let is_index = |file: &PathBuf| purposes.get(file).is_some_and(|purpose| purpose.entry && !purpose.test);
-    let reaches = reaches(cx, followed, changed.iter().chain(&impact.importers).any(is_index)).await?;
-    for (reach, is_changed, points, words) in [
-        (Reach::Public, true, CAUTION, "It is public API, which code outside the workspace may call"),
-        (Reach::EntryPoint, true, CAUTION, "It may be an entry point, whose callers are not in the code"),
-        (Reach::EntryPoint, false, 1, "It is reached from what may be entry points"),
+    let audiences = audiences(cx, followed, changed.iter().chain(&impact.importers).any(is_index)).await?;
+    for (audience, is_changed, points, words) in [
+        (Audience::Public, true, CAUTION, "It is public API, which code outside the workspace may call"),
+        (Audience::EntryPoint, true, CAUTION, "It may be an entry point, whose callers are not in the code"),
+        (Audience::EntryPoint, false, 1, "It is reached from what may be entry points"),
     ] {
-        let fitting =
-            followed.iter().zip(&reaches).filter(|(one, own)| (**own, one.is_changed) == (reach, is_changed));
+        let fitting = followed
+            .iter()
+            .zip(&audiences)
+            .filter(|(one, own)| (**own, one.is_changed) == (audience, is_changed));
         let names = BTreeSet::from_iter(fitting.map(|(one, _)| &one.symbol.name));
         reasons.extend((!names.is_empty()).then(|| (points, format!("{words}: {}.", some_of(names.iter())))));
     }

@@ -1,6 +1,6 @@
 //! How the git tools show commits, changed files and patches.
 
-use analysis::git::Entry;
+use analysis::git::FileStatus;
 use messages::git::{Change, Commit, Head, Omission, Status, Upstream};
 
 use crate::tools::plumbing::diff_text;
@@ -19,7 +19,7 @@ pub enum Item<'a> {
         heading: &'a Shown,
         commit: &'a Commit,
     },
-    Entry(&'a Entry),
+    Status(&'a FileStatus),
     File(&'a Change),
     /// A file's first line carries the patch's headers. The further rows of a wrapped line carry nothing.
     Line {
@@ -57,7 +57,7 @@ impl Item<'_> {
     fn field(&self) -> &'static str {
         match self {
             Self::Commit { field, .. } => field,
-            Self::Entry(_) => "entries",
+            Self::Status(_) => "entries",
             Self::File(_) => "files",
             Self::Line { .. } => "diff",
         }
@@ -66,7 +66,7 @@ impl Item<'_> {
     fn row(&self) -> Row {
         match self {
             Self::Commit { heading, commit: own, .. } => Row { heading: (*heading).clone(), ..commit(own) },
-            Self::Entry(own) => entry(own),
+            Self::Status(own) => entry(own),
             Self::File(change) => {
                 Row { heading: "Files".into(), text: shown!("  {}", describe(change)), value: file(change) }
             }
@@ -161,7 +161,7 @@ pub fn commit(commit: &Commit) -> Row {
     Row::bare(shown!("  {} {} {}: {}", short(&commit.id), day, author, subject), value)
 }
 
-fn entry(entry: &Entry) -> Row {
+fn entry(entry: &FileStatus) -> Row {
     let letter =
         |status: Option<Status>| status.map_or(' ', |status| word(status).as_str().to_uppercase().remove(0));
     let (status, code) = match (&entry.conflict, entry.staged, entry.unstaged) {

@@ -1,4 +1,4 @@
-use analysis::git::{Entry, Repository};
+use analysis::git::{FileStatus, Repository};
 use messages::git::{self, Change};
 
 use super::git_rows::{self, Cut, Item};
@@ -35,11 +35,11 @@ pub async fn answer(
     let entries = repository.status(&head, untracked).await?;
     let upstream = repository.branches(true).await?.pop().and_then(|branch| branch.upstream);
     let items: Vec<_> =
-        entries.iter().map(Item::Entry).chain(git_rows::lines(changes.unwrap_or_default())).collect();
+        entries.iter().map(Item::Status).chain(git_rows::lines(changes.unwrap_or_default())).collect();
     let lists: &[_] = if changes.is_some() { &["entries", "diff"] } else { &["entries"] };
     let Cut { text, mut fields, .. } = git_rows::page(cx, paging, &items, lists)?;
 
-    let of = |is: fn(&Entry) -> bool| entries.iter().filter(|entry| is(entry)).count();
+    let of = |is: fn(&FileStatus) -> bool| entries.iter().filter(|entry| is(entry)).count();
     let counts = [
         ("conflicted", of(|entry| entry.conflict.is_some())),
         ("staged", of(|entry| entry.staged.is_some())),
