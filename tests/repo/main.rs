@@ -5,6 +5,7 @@ mod search_syntax;
 mod search_text;
 mod structure;
 mod syntactic;
+mod text_files;
 
 use testkit::{Host, Value, json};
 

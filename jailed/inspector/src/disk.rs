@@ -4,13 +4,14 @@ use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
+use protocol::text::{decode, is_binary};
 
 use crate::os;
 
 pub const NOT_REGULAR: &str = "it is not a regular file";
+pub const TOO_LARGE: &str = "it is larger than limits.file_mb";
 /// Enough of a file to tell that it is binary.
-pub const HEAD_BYTES: u64 = 32 << 10;
+const HEAD_BYTES: u64 = 32 << 10;
 
 /// Differs after any write to a file, and after its replacement.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,20 +56,32 @@ pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stamp)> {
     Ok((bytes, Stamp::of(&metadata)))
 }
 
-/// A file's text without its BOM, or `None` for a binary file of any size.
-pub fn read_text(path: &Path, limit: u64) -> io::Result<Option<String>> {
-    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
-    open(path)?.0.take(HEAD_BYTES).read_to_end(&mut head)?;
-    if is_binary(&head) {
-        return Ok(None);
-    }
-    let bytes = if (head.len() as u64) < HEAD_BYTES { head } else { read(path, limit)?.0 };
-    Ok(Some(UTF_8.decode(&bytes).0.into_owned()))
+/// For a manifest or a file of settings, where a few invalid bytes do no harm.
+pub fn read_text(path: &Path, limit: u64) -> io::Result<String> {
+    Ok(decode(&read(path, limit)?.0).text.into_owned())
 }
 
-/// By the first [`HEAD_BYTES`] of a file.
-pub fn is_binary(head: &[u8]) -> bool {
-    memchr::memchr(0, head).is_some() && Encoding::for_bom(head).is_none()
+/// Fills the buffer with a file to search. It gives `false` for a binary file of any size, unless the
+/// file `is_text` whatever it holds. `max_bytes` is `limits.file_mb`.
+pub fn read_to_search(
+    path: &Path,
+    max_bytes: u64,
+    is_text: bool,
+    buffer: &mut Vec<u8>,
+) -> Result<bool, String> {
+    let failed = |error| reason_within(path, max_bytes, &error);
+    let (file, metadata) = open(path).map_err(failed)?;
+    buffer.clear();
+    buffer.reserve(HEAD_BYTES as usize);
+    let head = (&file).take(HEAD_BYTES).read_to_end(buffer).map_err(failed)? as u64;
+    if !is_text && is_binary(&decode(buffer).text) {
+        return Ok(false);
+    }
+    if head == HEAD_BYTES && metadata.len() <= max_bytes {
+        buffer.reserve(metadata.len() as usize);
+        file.take(max_bytes).read_to_end(buffer).map_err(failed)?;
+    }
+    if metadata.len().max(buffer.len() as u64) > max_bytes { Err(TOO_LARGE.into()) } else { Ok(true) }
 }
 
 /// As git stores it: with slashes, on every system.
@@ -91,4 +104,11 @@ pub fn reason(error: &io::Error) -> String {
         Some(_) => format!("it cannot be read: {error}"),
         None => error.to_string(),
     }
+}
+
+/// Like [`reason`], for a read that `limits.file_mb` bounds. The jail withholds a source file over that
+/// limit, so the error itself may only say that permission was denied.
+pub fn reason_within(path: &Path, max_bytes: u64, error: &io::Error) -> String {
+    let is_too_large = path.symlink_metadata().is_ok_and(|metadata| metadata.len() > max_bytes);
+    if is_too_large { TOO_LARGE.into() } else { reason(error) }
 }

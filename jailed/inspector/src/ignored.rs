@@ -112,7 +112,7 @@ impl Ignored {
     }
 
     fn judge(&mut self, file: &Path) -> Option<Withheld> {
-        if policies::language_of(file).is_some() || languages::serving(file).is_some() {
+        if languages::is_source_code(file) {
             return None;
         }
         let Some(dir) = file.parent().and_then(|dir| self.directory(dir)) else {

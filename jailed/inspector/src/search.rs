@@ -102,7 +102,7 @@ fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
 }
 
 fn check_unserved(source: &Source, word: &Word) -> Result<Vec<()>, Skipped> {
-    if matches!(source.content(), Content::Text(text) if !word.may_be_in(text.as_bytes())) {
+    if matches!(source.content(), Content::Text(text) if !word.may_be_in(text)) {
         return Ok(Vec::new());
     }
     // A notebook keeps its code in JSON strings, where an escape can touch a name.
@@ -123,8 +123,8 @@ pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> An
         let part = request.name.to_lowercase();
         return Ok(Some(gather(&files.sources, files.skipped, |source| {
             let may_declare = match source.content() {
-                Content::Undecodable(bytes) => {
-                    Word::new(&part, language.spelling).may_be_in(&bytes.to_ascii_lowercase())
+                Content::Undecodable(rest) => {
+                    Word::new(&part, language.spelling).may_be_in(&rest.to_ascii_lowercase())
                 }
                 _ => may_declare_part(language, source.text()?, &part),
             };

@@ -9,7 +9,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use messages::inspect::Skipped;
 use messages::ledger::Site;
 use protocol::Position;
-use protocol::position::without_bom;
+use protocol::text::{Decoded, decode};
 use tree_sitter::Tree;
 
 use crate::disk::{self, Stamp};
@@ -40,7 +40,8 @@ pub struct Source {
 pub enum Content {
     /// Without its BOM.
     Text(String),
-    Undecodable(Vec<u8>),
+    /// What is left of it once the invalid bytes are replaced. It only tells what the file cannot hold.
+    Undecodable(String),
     /// With the reason.
     Unreadable(String),
 }
@@ -50,8 +51,8 @@ impl Source {
         Self {
             path,
             language,
-            // An outline keeps its offsets in 32 bits.
-            max_bytes: max_bytes.min(u32::MAX.into()),
+            // An outline keeps its offsets in 32 bits, and decoding can make a text longer.
+            max_bytes: max_bytes.min(1 << 30),
             content: OnceLock::new(),
             scans: AtomicU32::new(0),
             filter: OnceLock::new(),
@@ -65,8 +66,10 @@ impl Source {
 
     pub fn content(&self) -> &Content {
         let read = || match disk::read(&self.path, self.max_bytes) {
-            Ok((bytes, stamp)) => (decode(bytes), Some(stamp)),
-            Err(error) => (Content::Unreadable(disk::reason(&error)), None),
+            Ok((bytes, stamp)) => (Content::of(&bytes), Some(stamp)),
+            Err(error) => {
+                (Content::Unreadable(disk::reason_within(&self.path, self.max_bytes, &error)), None)
+            }
         };
         &self.content.get_or_init(read).0
     }
@@ -81,7 +84,7 @@ impl Source {
 
     /// The text to scan for a word. It is empty where an undecodable file cannot hold the word.
     pub fn text_to_scan(&self, word: &Word) -> Result<&str, Skipped> {
-        if matches!(self.content(), Content::Undecodable(bytes) if !word.may_be_in(bytes)) {
+        if matches!(self.content(), Content::Undecodable(rest) if !word.may_be_in(rest)) {
             return Ok("");
         }
         let text = self.text()?;
@@ -174,16 +177,11 @@ impl Source {
     }
 }
 
-fn decode(bytes: Vec<u8>) -> Content {
-    // ASCII text in UTF-16 with no BOM passes for UTF-8.
-    if bytes.iter().take(2).any(|&byte| byte == 0) {
-        return Content::Undecodable(bytes);
-    }
-    match String::from_utf8(bytes) {
-        Ok(mut text) => {
-            text.drain(..text.len() - without_bom(&text).len());
-            Content::Text(text)
-        }
-        Err(error) => Content::Undecodable(error.into_bytes()),
+impl Content {
+    fn of(bytes: &[u8]) -> Self {
+        let Decoded { text, is_lossy, .. } = decode(bytes);
+        // UTF-16 with no byte order mark can be valid UTF-8, in which no search would find a word.
+        let is_misread = text.bytes().take(2).any(|byte| byte == 0);
+        if is_lossy || is_misread { Self::Undecodable(text.into()) } else { Self::Text(text.into()) }
     }
 }

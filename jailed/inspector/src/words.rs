@@ -53,9 +53,9 @@ impl<'a> Word<'a> {
         })
     }
 
-    /// Whether bytes in an unknown encoding could spell the word.
-    pub fn may_be_in(&self, bytes: &[u8]) -> bool {
-        !self.text.is_ascii() || bytes.contains(&0) || self.finder.find(bytes).is_some()
+    /// Whether a text that was read in the wrong encoding could spell the word in the right one.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        !self.text.is_ascii() || text.contains('\0') || self.finder.find(text.as_bytes()).is_some()
     }
 }
 

@@ -114,8 +114,7 @@ fn has_shebang(file: &Path) -> bool {
 
 /// A file that cannot be read may hold anything.
 fn may_hold(file: &Path, mention: &Mention, max_bytes: u64) -> bool {
-    let Ok((bytes, _)) = disk::read(file, max_bytes) else { return true };
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    let Ok(text) = disk::read_text(file, max_bytes) else { return true };
     match mention {
         Mention::Part(part) => text.to_lowercase().contains(&part.to_lowercase()),
         Mention::Word(word) => {

@@ -78,8 +78,7 @@ fn may_set_check_js(dir: &Path) -> bool {
     };
     let entries = dir.read_dir().into_iter().flatten().flatten();
     entries.filter(|entry| entry.file_name().to_str().is_some_and(is_configuration)).any(|entry| {
-        let Ok((bytes, _)) = disk::read(&entry.path(), MAX_CONFIGURATION_BYTES) else { return true };
-        let text = String::from_utf8_lossy(&bytes);
+        let Ok(text) = disk::read_text(&entry.path(), MAX_CONFIGURATION_BYTES) else { return true };
         ["checkJs", "extends", "references"].iter().any(|key| text.contains(key))
     })
 }

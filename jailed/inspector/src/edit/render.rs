@@ -10,18 +10,20 @@ use protocol::{Code, Result};
 use super::faulty;
 use crate::disk;
 
+const NOT_WRITABLE: &str = "it is not valid UTF-8, and no other encoding is written. Save it as UTF-8";
+
 pub fn render(Render { plan }: Render, max_file_bytes: u64) -> Result<Rendered> {
     let rewrites = plan.files.into_iter().map(|file| rewrite(file, max_file_bytes));
     Ok(Rendered { rewrites: rewrites.collect::<Result<_>>()? })
 }
 
 fn rewrite(FileEdits { file, base, edits }: FileEdits, max_file_bytes: u64) -> Result<Rewrite> {
-    let unreadable =
-        |cause: &dyn std::fmt::Display| Code::FileUnreadable.because(format!("{}: {cause}", file.display()));
+    let unreadable = |cause: &str| Code::FileUnreadable.because(format!("{}: {cause}", file.display()));
     let before = match disk::read(&file, max_file_bytes) {
-        Ok((bytes, _)) => Some(String::from_utf8(bytes).map_err(|_| unreadable(&crate::source::NOT_UTF8))?),
+        // Every byte outside the edits is written back as it was, so nothing is decoded.
+        Ok((bytes, _)) => Some(String::from_utf8(bytes).map_err(|_| unreadable(NOT_WRITABLE))?),
         Err(error) if error.kind() == ErrorKind::NotFound => None,
-        Err(error) => return Err(unreadable(&disk::reason(&error))),
+        Err(error) => return Err(unreadable(&disk::reason_within(&file, max_file_bytes, &error))),
     };
     if before.as_deref().map(without_bom) != base.as_deref() {
         return Err(super::changed(&file));

@@ -7,7 +7,7 @@ use std::path::Path;
 use gix::bstr::ByteSlice;
 use messages::impact::{Revision, Texts, Touched};
 use messages::inspect::Declaration;
-use protocol::position::without_bom;
+use protocol::text::decode;
 
 use super::listing::{Blobs, Pair, Version};
 use crate::impact::exports;
@@ -19,7 +19,7 @@ pub fn revision(pair: &Pair, lines: &[Range<u32>], blobs: &Blobs, room: &mut usi
     let names = [pair.from.as_ref().unwrap_or(&pair.file), &pair.file].map(|name| name.to_str_lossy());
     let [old_file, new_file] = names.each_ref().map(|name| Path::new(&**name));
     languages::serving(old_file).or(languages::serving(new_file))?;
-    let read = |version: &Version| Some(without_bom(&blobs.read(version).ok()?.to_str_lossy()).to_owned());
+    let read = |version: &Version| Some(decode(&blobs.read(version).ok()?).text.into_owned());
     let text =
         |version: &Option<Version>| version.as_ref().map_or(Some(None), |version| read(version).map(Some));
     let texts = Texts { old: text(&pair.old)?, new: text(&pair.new)? };

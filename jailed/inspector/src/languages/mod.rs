@@ -107,6 +107,10 @@ pub fn serving(path: &Path) -> Option<&'static Language> {
     users::all().chain(ALL).find(|language| language.serves(path))
 }
 
+pub fn is_source_code(path: &Path) -> bool {
+    policies::language_of(path).is_some() || serving(path).is_some()
+}
+
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
 }

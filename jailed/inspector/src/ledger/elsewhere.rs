@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use messages::inspect::Skipped;
 use messages::ledger::Mention;
+use protocol::text::decode;
 
 use super::Evidence;
 use super::prose::{Around, is_word};
@@ -50,11 +51,11 @@ impl TextFile {
         if self.filter.get().is_some_and(|filter| !filter.as_ref().is_some_and(may_hold)) {
             return Ok(None);
         }
-        let text = match disk::read_text(&self.path, max_bytes) {
+        let (mut bytes, is_code) = (Vec::new(), languages::is_source_code(&self.path));
+        let text = match disk::read_to_search(&self.path, max_bytes, is_code, &mut bytes) {
+            Ok(is_text) => is_text.then(|| decode(&bytes).text.into_owned()),
             Err(_) if Kind::by_name(&self.path) == Kind::Document => return Ok(None),
-            other => {
-                other.map_err(|error| Skipped { file: self.path.clone(), reason: disk::reason(&error) })?
-            }
+            Err(reason) => return Err(Skipped { file: self.path.clone(), reason }),
         };
         if text.is_none() || self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER {
             self.filter.get_or_init(|| text.as_deref().map(Filter::new));

@@ -3,24 +3,21 @@
 
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
-use encoding_rs::{Encoding, UTF_8};
 use memchr::memchr;
 use messages::inspect::Skipped;
 use messages::search::{Hit, Hits, Sweep};
 use protocol::slice::Sliced;
+use protocol::text::{Decoded, decode};
 use rayon::prelude::*;
 
 use crate::positions::Cursor;
 use crate::workspace::Workspace;
 use crate::{disk, languages};
 
-/// Enough of a file to tell that it is binary.
-const HEAD_BYTES: u64 = 32 << 10;
 const BYTES_BEFORE_HIT: usize = 80;
 const LINE_BYTES: usize = 200;
 /// With JSON's escapes, this much text still fits a frame.
@@ -129,43 +126,17 @@ impl Reader<'_> {
         if Instant::now() >= deadline {
             return Err(OUT_OF_TIME.into());
         }
-        let max_bytes = self.max_bytes;
-        let reason = |error| match path.symlink_metadata() {
-            // The jail withholds an oversized source file, which shows as a denial.
-            Ok(metadata) if metadata.len() > max_bytes => "it is larger than limits.file_mb".to_owned(),
-            _ => disk::reason(&error),
-        };
-        if !self.read(path).map_err(reason)? {
+        // A NUL cannot hide source code, or a file that was asked for by name.
+        let is_text =
+            languages::is_source_code(path) || self.sweep.selection.under.iter().any(|asked| asked == path);
+        if !disk::read_to_search(path, self.max_bytes, is_text, &mut self.buffer)? {
             return Ok(false);
         }
-        let (mut text, _, is_lossy) = UTF_8.decode(&self.buffer);
+        let Decoded { mut text, is_lossy, .. } = decode(&self.buffer);
         if memchr(b'\r', text.as_bytes()).is_some() {
             text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
         }
         work(&File { path, text: &text, is_lossy, deadline }).map(|()| true)
-    }
-
-    /// A NUL makes a file binary, but cannot hide source code or a file that was asked for by name.
-    fn read(&mut self, path: &Path) -> io::Result<bool> {
-        let (file, metadata) = disk::open(path)?;
-        self.buffer.clear();
-        self.buffer.reserve(HEAD_BYTES as usize);
-        let head = (&file).take(HEAD_BYTES).read_to_end(&mut self.buffer)? as u64;
-        if memchr(0, &self.buffer).is_some()
-            && Encoding::for_bom(&self.buffer).is_none()
-            && languages::grammar_for(path).is_none()
-            && !self.sweep.selection.under.iter().any(|asked| asked == path)
-        {
-            return Ok(false);
-        }
-        if head == HEAD_BYTES && metadata.len() <= self.max_bytes {
-            self.buffer.reserve(metadata.len() as usize);
-            file.take(self.max_bytes).read_to_end(&mut self.buffer)?;
-        }
-        if metadata.len().max(self.buffer.len() as u64) > self.max_bytes {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        Ok(true)
     }
 }
 

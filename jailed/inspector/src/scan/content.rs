@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8};
 use protocol::config::MEGABYTE;
+use protocol::text::{self, Decoded, decode};
 
 use crate::disk;
 
@@ -79,7 +79,7 @@ impl Opened {
 
     /// As an editor reads it, and the same whatever the checkout's line endings.
     pub fn text(self) -> Result<String, String> {
-        Ok(UTF_8.decode(&self.bytes()?).0.replace("\r\n", "\n"))
+        Ok(decode(&self.bytes()?).text.replace("\r\n", "\n"))
     }
 }
 
@@ -87,8 +87,10 @@ pub fn too_large(max_bytes: u64) -> String {
     format!("it is larger than {} MB (limits.file_mb)", max_bytes / MEGABYTE)
 }
 
+/// The gate passes over less than other tools do: what a program may read as text is text here.
 fn is_binary(path: &str, head: &[u8]) -> bool {
-    if memchr::memchr(0, head).is_none() || head.starts_with(b"#!") || Encoding::for_bom(head).is_some() {
+    let start = decode(head);
+    if !text::is_binary(&start.text) || head.starts_with(b"#!") || !start.is_utf8 {
         return false;
     }
     let extension = path.rsplit_once('.').map_or("", |(_, extension)| extension).to_ascii_lowercase();
@@ -103,6 +105,6 @@ fn is_binary(path: &str, head: &[u8]) -> bool {
 /// The text as an editor reads it. A shell or an agent host takes no notice of a UTF-16 byte order mark,
 /// so what they would read follows.
 pub fn readings(bytes: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
-    let (text, encoding, _) = UTF_8.decode(bytes);
-    std::iter::once(text).chain((encoding != UTF_8).then(|| UTF_8.decode_without_bom_handling(bytes).0))
+    let Decoded { text, is_utf8, .. } = decode(bytes);
+    std::iter::once(text).chain((!is_utf8).then(|| String::from_utf8_lossy(bytes)))
 }

@@ -70,7 +70,7 @@ impl Scanner {
         let scoring = self.guard.start(*use_guard_model)?;
         let mut outcome = Outcome::default();
         if text.len() as u64 > self.options.max_file_bytes {
-            outcome.skip(path, "it is larger than limits.file_mb", true);
+            outcome.skip(path, disk::TOO_LARGE, true);
         } else {
             let found = examine::text(&Files::new(Entries::new(), None, 0), path, without_bom(text));
             outcome = Outcome { found, files: 1, bytes: text.len() as u64, ..outcome };

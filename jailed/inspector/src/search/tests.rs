@@ -48,7 +48,8 @@ fn what_cannot_be_searched_is_named() {
     fixture.write("big.py", vec![b' '; 3 << 20]);
     fixture.write("latin.py", b"x \xe9");
     fixture.write("other.py", b"y \xe9");
-    fixture.write("wide.py", b"\xff\xfey\0");
+    fixture.write("marked.py", b"\xff\xfex\0");
+    fixture.write("wide.py", b"y\0");
     fixture.write(OsStr::from_bytes(b"\xff.py"), "x");
     fixture.fifo(".gitignore");
     fixture.fifo("pipe.py");
@@ -56,7 +57,8 @@ fn what_cannot_be_searched_is_named() {
         symlink(target, fixture.dir.join(link)).unwrap();
     }
     symlink(outside.dir.join("a.py"), fixture.dir.join("out.py")).unwrap();
-    let expected = "a.py !big.py !holds.ipynb !latin.py !loop.py !out.py !pipe.py !wide.py !\u{fffd}.py";
+    let expected =
+        "a.py marked.py !big.py !holds.ipynb !latin.py !loop.py !out.py !pipe.py !wide.py !\u{fffd}.py";
     // Later searches go through the word filters.
     for _ in 0..6 {
         assert_eq!(holders(&mut fixture), expected);

@@ -53,10 +53,10 @@ fn is_published(file: &Path) -> bool {
 
 /// A module such as `_utils`, which its package's index does not take names from.
 fn is_internal(file: &Path, stem: &str) -> bool {
-    let is_unnamed = |(index, _): (Vec<u8>, _)| memchr::memmem::find(&index, stem.as_bytes()).is_none();
     stem.starts_with('_')
         && !stem.starts_with("__")
-        && disk::read(&file.with_file_name("__init__.py"), MAX_INDEX_BYTES).is_ok_and(is_unnamed)
+        && disk::read_text(&file.with_file_name("__init__.py"), MAX_INDEX_BYTES)
+            .is_ok_and(|index| !index.contains(stem))
 }
 
 struct File<'a> {

@@ -30,9 +30,7 @@ impl Search<'_> {
     fn in_file(&self, source: &Source) -> Result<Vec<DefaultImport>, Skipped> {
         let dir = source.path.parent().unwrap_or(Path::new("/"));
         let may_match = match source.content() {
-            Content::Undecodable(bytes) => {
-                bytes.contains(&0) || self.may_match(dir, &String::from_utf8_lossy(bytes))
-            }
+            Content::Undecodable(rest) => rest.contains('\0') || self.may_match(dir, rest),
             _ => self.may_match(dir, source.text()?),
         };
         if !may_match {

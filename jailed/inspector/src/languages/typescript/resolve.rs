@@ -5,7 +5,6 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use protocol::RealPath;
-use protocol::position::without_bom;
 use serde_json::Value;
 
 use super::LANGUAGE;
@@ -132,9 +131,8 @@ impl<'a> Target<'a> {
 
 /// Null where a directory has no readable `package.json`.
 fn manifest(dir: &Path) -> Value {
-    let bytes = disk::read(&dir.join("package.json"), MAX_MANIFEST_BYTES).map(|(bytes, _)| bytes);
-    let text = String::from_utf8(bytes.unwrap_or_default()).unwrap_or_default();
-    serde_json::from_str(without_bom(&text)).unwrap_or_default()
+    let text = disk::read_text(&dir.join("package.json"), MAX_MANIFEST_BYTES).unwrap_or_default();
+    serde_json::from_str(&text).unwrap_or_default()
 }
 
 /// Whether a file belongs to a package that others can install and import.

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use protocol::RealPath;
-use protocol::position::without_bom;
 use semver::{Version, VersionReq};
 use toml::{Table, Value};
 
@@ -57,8 +56,7 @@ pub struct Dependency {
 }
 
 pub fn read(file: &Path) -> Option<Table> {
-    let (bytes, _) = disk::read(&file.real_path().ok()?, MAX_BYTES).ok()?;
-    without_bom(str::from_utf8(&bytes).ok()?).parse().ok()
+    disk::read_text(&file.real_path().ok()?, MAX_BYTES).ok()?.parse().ok()
 }
 
 pub fn text<'a>(value: &'a Value, key: &str) -> Option<&'a str> {
