@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use languages::outline::Outline;
+use languages::source::Source;
+use languages::syntax::{ancestors, has_child};
 use messages::calls::{Callable, DescribeCallables, DescribeMentions, Form, Mention, Mentioned, Site};
 use protocol::Position;
 use rayon::prelude::*;
 use tree_sitter::{Node, Tree};
 
-use crate::outline::Outline;
-use crate::source::Source;
-use crate::syntax::{ancestors, has_child};
 use crate::workspace::Workspace;
 
 const FUNCTIONS: [&str; 7] = [

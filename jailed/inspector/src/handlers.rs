@@ -1,5 +1,6 @@
 //! Gives each request and notification to the code that answers it.
 
+use git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
 use messages::calls::{DescribeCallables, DescribeMentions};
 use messages::coverage::{FindUnchecked, TakeCensus};
 use messages::edit::{Render, Respell};
@@ -28,7 +29,6 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::coverage::{census, unchecked};
 use crate::edit::plans;
-use crate::git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
 use crate::workspace::{Change, Workspace};
@@ -97,7 +97,7 @@ impl Handlers {
         match method {
             "initialize" => {
                 let options = decode::<Initialize>(params)?.initialization_options;
-                crate::languages::users::add(&options.languages);
+                languages::add(&options.languages);
                 *scanner = Scanner::new(options.clone());
                 *workspace = Workspace::new(options);
                 encode(Ok(serde_json::json!({ "capabilities": {} })))

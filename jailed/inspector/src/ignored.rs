@@ -8,15 +8,14 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use git::baseline::MAX_RULES_BYTES;
 use gix::glob::Pattern;
 use gix::glob::pattern::Case;
 use gix::glob::wildmatch::Mode;
+use languages::disk;
 use policies::ShownIgnored;
 use policies::ignored::{ENVIRONMENT_MARKERS, bears_on_verdicts, is_dependency_dir};
 use protocol::ignored::{FindStale, SetRules, Withheld};
-
-use crate::git::baseline::MAX_RULES_BYTES;
-use crate::{disk, languages};
 
 /// Files come and go, so the verdicts on them are dropped when there are this many.
 const MAX_VERDICTS: usize = 1 << 20;

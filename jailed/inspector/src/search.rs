@@ -3,6 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use languages::Language;
+use languages::outline::UNKNOWN;
+use languages::positions::Cursor;
+use languages::source::{Content, Source};
+use languages::words::Word;
 use memchr::memmem;
 use messages::inspect::{
     Classify, Declaration, DefaultImport, FileMatches, FindDeclarationAt, FindDeclarations,
@@ -13,11 +18,6 @@ use messages::search::NameAt;
 use protocol::Position;
 use rayon::prelude::*;
 
-use crate::languages::Language;
-use crate::outline::UNKNOWN;
-use crate::positions::Cursor;
-use crate::source::{Content, Source};
-use crate::words::Word;
 use crate::workspace::Workspace;
 
 /// `None` asks for a tracked list.

@@ -1,54 +1,29 @@
 //! What the tests share.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-
+use languages::testing::TempProject;
 use messages::inspect::{Project, Scope};
-use proptest::test_runner::{Config, RngSeed};
-use protocol::RealPath;
 use protocol::inspector::Options;
 
-use crate::languages;
-use crate::positions::Cursor;
-use crate::words::Word;
 use crate::workspace::Workspace;
 
-pub fn seeded() -> Config {
-    Config { rng_seed: RngSeed::Fixed(1), cases: 64, failure_persistence: None, ..Config::default() }
+/// A project, and what the inspector remembers of it.
+pub struct Fixture {
+    project: TempProject,
+    pub workspace: Workspace,
 }
 
-/// A project in a temporary directory.
-pub struct Fixture {
-    pub dir: PathBuf,
-    pub workspace: Workspace,
-    _guard: tempfile::TempDir,
+impl std::ops::Deref for Fixture {
+    type Target = TempProject;
+
+    fn deref(&self) -> &TempProject {
+        &self.project
+    }
 }
 
 impl Fixture {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let guard = tempfile::tempdir().unwrap();
         let workspace = Workspace::new(Options { max_file_bytes: 2 << 20, ..Default::default() });
-        let fixture = Self { dir: guard.path().real_path().unwrap(), workspace, _guard: guard };
-        files.iter().for_each(|(name, text)| fixture.write(name, text));
-        fixture
-    }
-
-    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) {
-        let path = self.dir.join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, content).unwrap();
-    }
-
-    pub fn fifo(&self, name: &str) {
-        assert!(Command::new("mkfifo").arg(self.dir.join(name)).status().unwrap().success());
-    }
-
-    pub fn git(&self, arguments: &str) {
-        let mut git = Command::new("git");
-        git.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-        git.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(arguments.split(' '));
-        let output = git.current_dir(&self.dir).output().unwrap();
-        assert!(output.status.success(), "git {arguments}: {}", String::from_utf8_lossy(&output.stderr));
+        Self { project: TempProject::new(files), workspace }
     }
 
     pub fn scope(&self, language: &str) -> Scope {
@@ -56,66 +31,5 @@ impl Fixture {
             language: language.into(),
             projects: vec![Project { dir: self.dir.clone(), stamp: None, absent: Vec::new() }],
         }
-    }
-
-    pub fn relative(&self, path: &Path) -> String {
-        path.strip_prefix(&self.dir).unwrap().display().to_string()
-    }
-}
-
-/// Checks what each `x` in each source is: `Role`, then `>alias`, `!` if exported, and `+default`.
-/// Also checks that the prefilter lets every alias through.
-#[track_caller]
-pub fn check_roles(file: &str, cases: &[(&str, &str)]) {
-    let language = languages::serving(Path::new(file)).unwrap();
-    for (text, expected) in cases {
-        let outline = (language.outline)(Path::new(file), text).unwrap();
-        let (mut cursor, mut roles) = (Cursor::default(), Vec::new());
-        for found in Word::new("x", language.spelling).matches(text) {
-            let syntax = outline.syntax(text, cursor.advance(text, found.start));
-            if syntax.alias.is_some() || syntax.default_export {
-                let is_found = language.may_alias_anywhere(text) || (language.may_alias)(text, found);
-                assert!(is_found, "the prefilter misses an alias in {text}");
-            }
-            let alias = syntax.alias.map(|a| format!(">{}{}", a.name, if a.exported { "!" } else { "" }));
-            let default = if syntax.default_export { "+default" } else { "" };
-            roles.push(format!("{:?}{}{default}", syntax.role, alias.unwrap_or_default()));
-        }
-        assert_eq!(roles.join(" "), *expected, "in {text}");
-    }
-}
-
-/// Checks each source's declarations: `kind:Container.name`, with `.kind` for a member. Also checks
-/// that the prefilter lets every one through.
-#[track_caller]
-pub fn check_declarations(file: &str, cases: &[(&str, &str)]) {
-    let language = languages::serving(Path::new(file)).unwrap();
-    for (text, expected) in cases {
-        let outline = (language.outline)(Path::new(file), text).unwrap();
-        let mut found = Vec::new();
-        for mut declared in outline.declarations(Path::new(file), text, |_| true) {
-            let passes = Word::new(&declared.name, language.spelling).matches(text).any(|name| {
-                Cursor::default().advance(text, name.start) == declared.position
-                    && (language.may_declare)(text, name)
-            });
-            assert!(passes, "the prefilter misses {} in {text}", declared.name);
-            declared.containers.push(declared.name);
-            let dot = if declared.member { "." } else { "" };
-            found.push(format!("{dot}{}:{}", declared.kind, declared.containers.join(".")));
-        }
-        assert_eq!(found.join(" "), *expected, "in {text}");
-    }
-}
-
-/// Checks that no `x` in these sources would cost a parse.
-#[track_caller]
-pub fn check_plain_uses(language: &str, sources: &[&str]) {
-    let language = languages::named(language).unwrap();
-    let word = Word::new("x", language.spelling);
-    for text in sources {
-        let flagged = |name: std::ops::Range<_>| {
-            (language.may_alias)(text, name.clone()) || (language.may_declare)(text, name)
-        };
-        assert_eq!(word.matches(text).map(flagged).max(), Some(false), "in {text}");
     }
 }

@@ -8,13 +8,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use languages::Language;
+use languages::disk;
 use messages::inspect::Skipped;
 use policies::git_data;
 use protocol::RealPath;
 use protocol::position::without_bom;
-
-use crate::disk;
-use crate::languages::Language;
 
 const DEPENDENCY_DIRS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
 /// A directory that holds one of these is a Python environment or another project.

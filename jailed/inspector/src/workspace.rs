@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use git::Secrets;
+use languages::Language;
+use languages::source::Source;
 use messages::inspect::{Project, Scope, Skipped};
 use protocol::inspector::Options;
 
-use crate::languages::{self, Language};
 use crate::ledger::TextFile;
-use crate::secrets::Secrets;
-use crate::source::Source;
 use crate::walk::{self, Entries, Link, Wanted};
 
 #[derive(Default)]

@@ -151,7 +151,7 @@ fn manager(item: Node) -> Node {
 
 impl Source {
     pub fn suspect(&self, id: usize) -> Option<Suspect> {
-        self.root().ids().contains(&id).then(|| Node { source: self, id }).and_then(Suspect::of)
+        self.root().ids().contains(&id).then_some(Node { source: self, id }).and_then(Suspect::of)
     }
 
     /// The text with each manager's exit method named before it, and where each of those names starts.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use languages::disk;
+use languages::has_extension;
+use languages::words::{Spelling, Word};
 use messages::coverage::{Mention, SourceFiles, TakeCensus};
 use rayon::prelude::*;
 
-use crate::disk;
-use crate::languages::{self, has_extension};
-use crate::words::{Spelling, Word};
 use crate::workspace::Workspace;
 
 const MAX_NAMED_FILES: usize = 5;

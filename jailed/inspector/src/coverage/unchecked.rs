@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use languages::disk;
+use languages::has_extension;
 use messages::coverage::{FindUnchecked, Unchecked};
 
-use crate::disk;
-use crate::languages::has_extension;
 use crate::workspace::Workspace;
 
 const JAVASCRIPT: [&str; 4] = ["js", "jsx", "mjs", "cjs"];

@@ -1,12 +1,12 @@
 //! Derives a preview from the very bytes that would be written.
 
-use messages::git;
+use git::patch;
+use messages::git::Edit;
 use protocol::Result;
 use protocol::write::{Compare, Comparison, Rewrite};
 use sha2::{Digest, Sha256};
 
 use super::{faulty, runs_unasked};
-use crate::git::patch;
 
 /// A taken-over inspector chooses both the previewed change and the later one, so it must be unable to
 /// find any two with one digest.
@@ -16,7 +16,7 @@ pub fn compare(Compare { rewrites, dir }: &Compare) -> Result<Comparison> {
     if let Some([twice, _]) = rewrites.array_windows().find(|[a, b]| a.file >= b.file) {
         return Err(faulty(&twice.file));
     }
-    let (mut diff, mut hash) = (git::Edit::default(), Sha256::new());
+    let (mut diff, mut hash) = (Edit::default(), Sha256::new());
     for Rewrite { file, before, after } in rewrites {
         let name = protocol::slashed(file.strip_prefix(dir).map_err(|_| faulty(file))?);
         patch::append_plain(&mut diff, &name, before.as_deref(), after);

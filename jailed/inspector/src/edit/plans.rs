@@ -4,6 +4,10 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use languages::grammar_for;
+use languages::positions::Checkpoints;
+use languages::source::Source;
+use languages::{disk, syntax};
 use messages::edit::{Edit, FileEdits, Plan};
 use messages::reshape::{
     Evidence, Extraction, Inlining, ListManagers, Moving, PlanExtraction, PlanInlining, PlanMove, Statements,
@@ -13,11 +17,7 @@ use protocol::{Code, Error, Position, Result};
 use reshape::{Dialect, Files, Finding, Findings, Hiding, Refusal, Weighed};
 
 use super::changed;
-use crate::languages::{self, grammar_for};
-use crate::positions::Checkpoints;
-use crate::source::Source;
 use crate::workspace::Workspace;
-use crate::{disk, syntax};
 
 const MAX_QUOTED_CHARACTERS: usize = 40;
 

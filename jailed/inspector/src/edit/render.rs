@@ -2,13 +2,13 @@
 
 use std::io::ErrorKind;
 
+use languages::disk;
 use messages::edit::{Edit, FileEdits, Render, Rendered};
 use protocol::position::without_bom;
 use protocol::write::Rewrite;
 use protocol::{Code, Result};
 
 use super::faulty;
-use crate::disk;
 
 const NOT_WRITABLE: &str = "it is not valid UTF-8, and no other encoding is written. Save it as UTF-8";
 
@@ -94,7 +94,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 60, ..crate::testing::seeded() })]
+        #![proptest_config(ProptestConfig { cases: 60, ..languages::testing::seeded() })]
 
         #[test]
         fn git_applies_every_diff_from_a_subdirectory(

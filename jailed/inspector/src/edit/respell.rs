@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
+use languages::grammar_for;
+use languages::positions::Checkpoints;
+use languages::syntax;
 use messages::edit::{Edit, FileEdits, Plan, Respell, TextEdit};
 use protocol::{Code, Result};
 use tree_sitter::Node;
 
-use crate::languages::grammar_for;
-use crate::positions::Checkpoints;
-use crate::syntax;
 use crate::workspace::Workspace;
 
 pub fn plan(workspace: &mut Workspace, Respell { files, shorten }: Respell) -> Result<Plan> {

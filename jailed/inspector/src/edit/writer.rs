@@ -170,7 +170,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 2000, ..crate::testing::seeded() })]
+        #![proptest_config(ProptestConfig { cases: 2000, ..languages::testing::seeded() })]
 
         #[test]
         fn every_interrupted_write_is_recognised(

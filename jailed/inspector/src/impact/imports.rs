@@ -3,17 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use languages::exports::{self, beneath};
+use languages::source::Source;
+use languages::syntax::{ancestors, has_child};
+use languages::words::Word;
+use languages::{ModuleFit, SoughtModule};
 use messages::impact::{FindBarrels, FindImportsOf, ImportOf};
 use messages::inspect::{Found, Role, Skipped};
 use protocol::Position;
 use rayon::prelude::*;
 use tree_sitter::Node;
 
-use super::exports::{self, beneath};
-use crate::languages::{ModuleFit, SoughtModule};
-use crate::source::Source;
-use crate::syntax::{ancestors, has_child};
-use crate::words::Word;
 use crate::workspace::Workspace;
 
 /// These stand for their directory.

@@ -1,16 +1,15 @@
 //! The answers that impact needs: a file's parts, the users of a symbol, and the imports of a module.
 
-pub mod exports;
 pub mod imports;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use languages::source::Source;
 use messages::impact::{FindUsers, ListParts, Part, Sort, Users};
 use messages::inspect::{Declaration, ListDeclarations};
 use messages::usage::FindEnclosing;
 
-use crate::source::Source;
 use crate::workspace::Workspace;
 use crate::{search, usage};
 

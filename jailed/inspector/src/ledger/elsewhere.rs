@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use languages::disk;
+use languages::evidence::Evidence;
+use languages::has_extension;
+use languages::prose::{Around, is_word};
+use languages::source::SCANS_WITHOUT_FILTER;
+use languages::words::{Filter, Word};
 use messages::inspect::Skipped;
 use messages::ledger::Mention;
 use protocol::text::decode;
-
-use super::Evidence;
-use super::prose::{Around, is_word};
-use crate::disk;
-use crate::languages::{self, has_extension};
-use crate::source::SCANS_WITHOUT_FILTER;
-use crate::words::{Filter, Word};
 
 /// Nothing in these is run or looked up.
 const DOCUMENTS: &str = "md markdown rst txt adoc asciidoc org tex po pot map snap lock svg css scss sass less \
@@ -161,8 +160,9 @@ fn setting(line: Around) -> Mention {
 
 #[cfg(test)]
 mod tests {
+    use languages::testing::{around, path};
+
     use super::*;
-    use crate::ledger::prose::tests::{around, path};
 
     #[test]
     fn a_file_s_kind_decides_what_a_name_in_it_may_be() {

@@ -4,6 +4,11 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use languages::Language;
+use languages::positions::Cursor;
+use languages::prose::Around;
+use languages::source::Source;
+use languages::words::Word;
 use memchr::memmem;
 use messages::inspect::{Found, Role, Skipped};
 use messages::ledger::{FindMentions, Mention, Mentions, Sort};
@@ -11,11 +16,6 @@ use protocol::Position;
 use rayon::prelude::*;
 
 use super::elsewhere::{Kind, TextFile};
-use super::prose::Around;
-use crate::languages::Language;
-use crate::positions::Cursor;
-use crate::source::Source;
-use crate::words::Word;
 use crate::workspace::Workspace;
 
 type InFile = (PathBuf, Vec<(Position, Mention)>);

@@ -1,84 +1,25 @@
 //! The facts of syntax that the ledger asks for.
 
-pub mod computed;
 mod elsewhere;
 pub mod mentions;
-pub mod prose;
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 pub use elsewhere::TextFile;
+use languages::evidence::Parsed;
+use languages::source::Source;
+use languages::words::Word;
 use messages::inspect::{Found, Role};
 use messages::ledger::{
     Describe, Examine, FindMixers, FindModuleValues, Form, Mention, ObjectToName, Profile, Site, Sort,
 };
 use protocol::Position;
 use rayon::prelude::*;
-use tree_sitter::{Node, Tree};
 
-use crate::outline::Outline;
-use crate::source::Source;
-use crate::syntax::Trail;
 use crate::usage;
-use crate::words::Word;
 use crate::workspace::Workspace;
-
-/// What a language knows beyond its outline. Without it, the ledger goes by roles alone.
-pub struct Evidence {
-    pub parse: fn(&Path, &str) -> Option<Tree>,
-    /// Completes the sites of the matches that start at some offsets.
-    pub examine: fn(&Parsed, &mut [(usize, Site)]),
-    /// `None` unless the name at the end of the trail is declared there.
-    pub describe: fn(&Parsed, &Trail) -> Option<Profile>,
-    /// Completes "NEW_NAME …" with why the matches would come to mean something else.
-    pub object: fn(&ObjectToName, &[Match]) -> Option<String>,
-    /// For a name among a class's bases: where the class's name starts, and how many bases it has.
-    pub heir: fn(&Trail) -> Option<(usize, usize)>,
-    /// The path by which a file is imported. Files that a build chooses between have the same.
-    pub module: fn(&Path) -> PathBuf,
-    /// Where some sources use a module as a value, in a language whose server then loses track of it.
-    pub module_values: fn(&Path, &[&Source]) -> Vec<(PathBuf, Position)>,
-    pub reflection: computed::Reflection,
-    /// Programs that a script's first line may name.
-    pub interpreters: &'static [&'static str],
-    pub line_comment: &'static str,
-    /// Joins a field's name to others in a framework's lookups, as in `cart__total`.
-    pub lookup_separator: Option<&'static str>,
-}
-
-pub type Match<'a> = (&'a Parsed<'a>, Trail<'a>);
-
-pub struct Parsed<'a> {
-    pub path: &'a Path,
-    pub text: &'a str,
-    pub outline: &'a Outline,
-    pub tree: Tree,
-}
-
-impl<'a> Parsed<'a> {
-    pub fn of(source: &'a Source) -> Option<(Self, &'static Evidence)> {
-        let (text, outline) = source.parsed().ok()?;
-        Some((Self { path: &source.path, text, outline, tree: source.tree()? }, source.language.evidence?))
-    }
-
-    pub fn trail(&self, offset: usize) -> Trail<'_> {
-        Trail::to(&self.tree, offset)
-    }
-
-    pub fn text_of<'t>(&self, node: impl Into<Option<Node<'t>>>) -> &'a str {
-        node.into().map_or("", |node| &self.text[node.byte_range()])
-    }
-
-    pub fn position(&self, offset: usize) -> Position {
-        self.outline.position(self.text, offset)
-    }
-
-    pub fn start_of(&self, node: Node) -> Position {
-        self.position(node.start_byte())
-    }
-}
 
 /// Works on each file's places in parallel. A file that cannot be parsed gives `unknown` for each.
 fn per_file<T: Send + Sync + Clone>(
@@ -215,10 +156,4 @@ fn heirs(source: &Source, class: &Word) -> Option<Vec<Heir>> {
         Some(Heir { name, place: (source.path.clone(), file.position(start)), bases })
     };
     Some(places.into_iter().filter_map(heir).collect())
-}
-
-/// Whether the file lies in a directory, or has a name, that marks tests.
-pub fn is_named_as_test(path: &Path) -> bool {
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    stem.starts_with("test") || stem.ends_with("_test") || stem == "conftest"
 }

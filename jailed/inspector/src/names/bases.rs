@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
+use languages::grammar_for;
+use languages::source::Source;
+use languages::syntax;
 use messages::names::ListBases;
 use protocol::Position;
 use tree_sitter::Node;
 
-use crate::languages::{self, grammar_for};
-use crate::source::Source;
-use crate::syntax;
 use crate::workspace::Workspace;
 
 /// The nodes that list a class's bases, in each grammar that has inheritance.

@@ -6,15 +6,14 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use languages::source::Source;
+use languages::syntax::{self, Trail};
 use messages::inspect::Declaration;
 use messages::names::FindMembers;
 use rayon::prelude::*;
 use tree_sitter::Node;
 
 use super::PROTOTYPE;
-use crate::languages;
-use crate::source::Source;
-use crate::syntax::{self, Trail};
 use crate::workspace::Workspace;
 
 const MAX_DEPTH: usize = 64;

@@ -6,11 +6,11 @@ mod members;
 use std::path::Path;
 
 pub use bases::bases;
+use languages::words::Word;
 pub use members::members;
 use messages::names::{Fit, FitQualifiers, IsMacroArgument};
 use protocol::Position;
 
-use crate::words::Word;
 use crate::workspace::Workspace;
 
 /// A package's entry file goes by its directory's name.

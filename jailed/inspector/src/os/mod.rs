@@ -1,4 +1,4 @@
-//! The calls that differ between systems. Each system's module exports the same names.
+//! The calls for writing that differ between systems. Each system's module exports the same names.
 
 #[cfg(unix)]
 mod unix;

@@ -3,14 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use languages::disk;
+use languages::has_extension;
 use protocol::RealPath;
 use protocol::inspector::Description;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{entries, files_of};
-use crate::disk;
-use crate::languages::has_extension;
 
 const DATABASE: &str = "compile_commands.json";
 const HEADERS: [&str; 4] = ["h", "hh", "hpp", "hxx"];

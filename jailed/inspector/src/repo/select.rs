@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use git::Secrets;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use messages::inspect::Skipped;
 use messages::search::Selection;
@@ -11,7 +12,6 @@ use protocol::{Code, Result};
 use rayon::prelude::*;
 
 use crate::ignored::Ignored;
-use crate::secrets::Secrets;
 use crate::walk::{self, Entries, Wanted};
 use crate::workspace::Workspace;
 

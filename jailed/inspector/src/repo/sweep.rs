@@ -7,6 +7,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
+use languages::disk;
+use languages::positions::Cursor;
 use memchr::memchr;
 use messages::inspect::Skipped;
 use messages::search::{Hit, Hits, Sweep};
@@ -14,9 +16,7 @@ use protocol::slice::Sliced;
 use protocol::text::{Decoded, decode};
 use rayon::prelude::*;
 
-use crate::positions::Cursor;
 use crate::workspace::Workspace;
-use crate::{disk, languages};
 
 const BYTES_BEFORE_HIT: usize = 80;
 const LINE_BYTES: usize = 200;

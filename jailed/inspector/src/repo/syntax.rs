@@ -6,6 +6,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Instant;
 
+use languages::syntax;
+use languages::{GRAMMARS, Grammar, READY_MADE, grammar_for};
 use messages::inspect::Skipped;
 use messages::search::{Hits, SearchSyntax};
 use protocol::{Code, Result};
@@ -17,8 +19,6 @@ use super::Answer;
 use super::select::{Listings, Selected};
 use super::sweep::{self, File, Finder, OUT_OF_TIME, Report};
 use crate::ignored::Ignored;
-use crate::languages::{GRAMMARS, Grammar, READY_MADE, grammar_for};
-use crate::syntax;
 use crate::workspace::Workspace;
 
 const MAX_QUERY_BYTES: usize = 4096;

@@ -129,7 +129,7 @@ impl Finder for TextFinder {
                 return Err(OUT_OF_TIME.into());
             }
         }
-        if file.is_lossy && !self.is_ascii { Err(crate::source::NOT_UTF8.into()) } else { Ok(()) }
+        if file.is_lossy && !self.is_ascii { Err(languages::source::NOT_UTF8.into()) } else { Ok(()) }
     }
 }
 

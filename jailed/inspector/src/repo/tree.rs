@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
+use git::Secrets;
 use messages::search::{EntryKind, Fold, ListTree, Size, Tree, TreeEntry};
 use protocol::slice::Sliced;
 use rayon::prelude::*;
 
 use super::Answer;
 use super::select::{Listings, Selected};
-use crate::languages;
-use crate::secrets::Secrets;
 use crate::workspace::Workspace;
 
 /// Entries past this wait for the next slice, so that an answer fits a frame.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use git::Secrets;
 use messages::scan::{BINARY, Category};
 use rayon::prelude::*;
 use rules::Level;
@@ -11,7 +12,6 @@ use super::files::{Content, Entry, Files};
 use super::found::{Found, Outcome};
 use super::policy::Policy;
 use super::scope::Scope;
-use crate::secrets::Secrets;
 
 pub struct Change<'a> {
     pub head: &'a Files<'a>,

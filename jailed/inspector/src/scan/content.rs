@@ -5,10 +5,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use languages::disk;
 use protocol::config::MEGABYTE;
 use protocol::text::{self, Decoded, decode};
-
-use crate::disk;
 
 /// As much as git looks at to tell a binary.
 const HEAD_BYTES: usize = 8000;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use git::Secrets;
 use gix::bstr::ByteSlice;
 use messages::scan::{BINARY, Category};
 use rules::Level;
@@ -9,7 +10,6 @@ use rules::Level;
 use super::files::{Content, Entry, Files, Resolved};
 use super::found::{Found, Outcome};
 use super::{content, strings};
-use crate::secrets::Secrets;
 
 pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Outcome {
     let name = &*String::from_utf8_lossy(path);

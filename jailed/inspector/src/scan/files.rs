@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
+use git::objects::Objects;
+use git::trees::Leaf;
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 
 use super::content::{self, Opened};
-use crate::git::objects::Objects;
-use crate::git::trees::Leaf;
 
 /// As in Linux.
 const MAX_SYMLINKS: usize = 40;
@@ -177,7 +177,7 @@ impl<'a> Files<'a> {
                 Ok(Opened::blob(objects.blob(*id).map_err(absent)?, self.max_bytes))
             }
             (Content::Unreadable(reason), _) => Err(reason.clone()),
-            _ => Err(crate::disk::NOT_REGULAR.into()),
+            _ => Err(languages::disk::NOT_REGULAR.into()),
         }
     }
 

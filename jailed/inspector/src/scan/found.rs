@@ -1,11 +1,10 @@
 //! A finding before it is judged.
 
+use languages::positions::Checkpoints;
 use messages::scan::{Category, Sensitivity, Skip};
 use protocol::Position;
 use rules::{Hit, Level};
 use sha2::{Digest, Sha256};
-
-use crate::positions::Checkpoints;
 
 const FINGERPRINT_BYTES: usize = 16;
 

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use languages::positions::Checkpoints;
 use messages::scan::{Category, Sensitivity};
 use protocol::inspector::GuardModel;
 use protocol::inspector::Options;
@@ -14,7 +15,6 @@ use super::change::Change;
 use super::files::{Content, Files};
 use super::found::{Found, Outcome, Rule};
 use crate::classifier::Classifier;
-use crate::positions::Checkpoints;
 
 pub const SCORE: Rule = Rule::new(
     "guard-model",

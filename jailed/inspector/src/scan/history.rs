@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
+use git::trees::Leaf;
 use gix::ObjectId;
 use gix::objs::tree::EntryKind;
 use messages::scan::Category;
@@ -13,7 +14,6 @@ use super::examine;
 use super::files::{Entry, Files};
 use super::found::{Found, Outcome};
 use super::range::{Range, merge_base};
-use crate::git::trees::Leaf;
 
 const SHALLOW: &str =
     "this shallow clone lacks some of the change's commits; run `git fetch --unshallow origin`";

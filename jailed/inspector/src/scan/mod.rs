@@ -17,6 +17,8 @@ mod working_tree;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use git::Secrets;
+use languages::disk;
 use messages::scan::{
     Category, Compiled, Head, InputKind, Report, ScanOptions, ScanPath, ScanText, ValidateInput,
 };
@@ -35,8 +37,6 @@ use self::policy::{Policy, Sides};
 use self::range::Range;
 use self::scope::Scope;
 use self::working_tree::Walk;
-use crate::disk;
-use crate::secrets::Secrets;
 
 /// Well within the jail's limit.
 const MAX_THREADS: usize = 64;

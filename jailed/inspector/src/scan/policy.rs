@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use languages::disk;
+use languages::positions::Checkpoints;
 use messages::scan::{Category, Mode, POLICY_FILE, PolicySource, Sensitivity, is_fingerprint};
 use protocol::config::Version;
 use protocol::{Code, Position, RealPath, Result};
@@ -13,8 +15,6 @@ use super::content::Opened;
 use super::files::Files;
 use super::found::{Found, Rule};
 use super::scope;
-use crate::disk;
-use crate::positions::Checkpoints;
 
 const CHANGED: Rule = Rule::new(
     "policy-changed",

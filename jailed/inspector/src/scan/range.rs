@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use anyhow::Context;
+use git::objects::Objects;
+use git::repository;
+use git::trees::Leaf;
 use gix::objs::tree::EntryKind;
 use gix::{ObjectId, Repository};
 use gix_index::State;
@@ -12,9 +15,6 @@ use protocol::{Code, Error, Result};
 
 use super::files::{Content, Entries, Entry};
 use super::working_tree::Walk;
-use crate::git::objects::Objects;
-use crate::git::trees::Leaf;
-use crate::git::{self, repository};
 
 pub struct Range {
     pub repository: Repository,
@@ -74,7 +74,7 @@ impl Range {
         let read = |file| git::index::read(file).context("its index cannot be read");
         match head {
             Head::Revision(_) => self.entries_of(self.head.context("it has no commit")?),
-            Head::Staged { index: Some(file) } if !crate::disk::exists(file) => {
+            Head::Staged { index: Some(file) } if !languages::disk::exists(file) => {
                 anyhow::bail!("GIT_INDEX_FILE names {}, which is not in it", file.display())
             }
             Head::Staged { index } => self.indexed(&read(index.as_ref().unwrap_or(&own_index))?, |_| true),
@@ -123,7 +123,7 @@ fn no_revision(repository: &Repository, role: &str, revision: &str) -> Error {
         "is empty. Name a branch, a tag or a commit".into()
     } else if revision.contains("..") {
         "is a range. Give its two ends as the base and the head".into()
-    } else if crate::disk::exists(&repository.common_dir().join("objects/info/alternates")) {
+    } else if languages::disk::exists(&repository.common_dir().join("objects/info/alternates")) {
         "is not in this clone, which borrows objects from another that the jail cannot read. Run `git repack \
          -a -d`, and delete objects/info/alternates from its git directory"
             .into()

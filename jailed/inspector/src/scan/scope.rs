@@ -1,9 +1,8 @@
 //! Which paths a scan covers.
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use languages::os::path_of;
 use protocol::{Code, Result};
-
-use crate::os::path_of;
 
 pub struct Scope {
     /// A file or a directory, from the top.

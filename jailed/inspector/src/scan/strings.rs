@@ -49,7 +49,7 @@ mod tests {
     use proptest::prelude::*;
 
     proptest! {
-        #![proptest_config(crate::testing::seeded())]
+        #![proptest_config(languages::testing::seeded())]
 
         #[test]
         fn a_string_of_any_width_is_found_on_its_line(

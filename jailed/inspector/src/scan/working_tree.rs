@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
+use git::repository;
 use gix::ObjectId;
 use gix_index::State;
 use ignore::gitignore::Gitignore;
+use languages::{disk, os};
 use protocol::RealPath;
 use rayon::prelude::*;
 
 use super::files::{Content, Entries, Entry};
-use crate::git::{self, repository};
-use crate::{disk, os, walk};
+use crate::walk;
 
 #[rustfmt::skip]
 const DEPENDENCY_DIRS: &[&str] = &[

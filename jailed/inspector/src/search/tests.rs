@@ -147,8 +147,31 @@ fn imports_name_their_packages() {
     assert_eq!(found[4].position, Position { line: 0, character: 7 });
 }
 
+#[test]
+fn markup_matches_a_name_in_any_of_its_spellings() {
+    let text = "<template>
+<my-button :unit-price='unit - price' @price-click.stop v-auto-focus aria-label='label'></my-button>
+<MyButton unitPrice />
+</template>";
+    let mut fixture =
+        Fixture::new(&[("a.vue", text), ("b.vue", "<template lang='pug'>\nmy-button</template>")]);
+    let mut lines_and_columns = |file: &str, word: &str| {
+        let request = FindWordIn { file: fixture.dir.join(file), word: word.into() };
+        let found = word_in(&mut fixture.workspace, &request).unwrap();
+        found.into_iter().map(|at| (at.line, at.character)).collect::<Vec<_>>()
+    };
+    assert_eq!(lines_and_columns("a.vue", "MyButton"), [(1, 1), (1, 90), (2, 1)]);
+    assert_eq!(lines_and_columns("a.vue", "myButton"), [(1, 1), (1, 90), (2, 1)]);
+    assert_eq!(lines_and_columns("a.vue", "unitPrice"), [(1, 12), (2, 10)]);
+    assert_eq!(lines_and_columns("a.vue", "onPriceClick"), [(1, 39)]);
+    assert_eq!(lines_and_columns("a.vue", "vAutoFocus"), [(1, 56)]);
+    assert_eq!(lines_and_columns("a.vue", "price"), [(1, 31)]);
+    assert_eq!(lines_and_columns("a.vue", "label"), [(1, 81)]);
+    assert_eq!(lines_and_columns("b.vue", "MyButton"), [(1, 0)]);
+}
+
 proptest! {
-    #![proptest_config(crate::testing::seeded())]
+    #![proptest_config(languages::testing::seeded())]
 
     #[test]
     fn encodings_shift_no_position(bom in "\u{feff}?", ending in "\n|\r\n|\r", line in 0..3u32, emoji in 0..3u32) {

@@ -6,13 +6,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
+use languages::outline::Outline;
+use languages::source::Source;
 use messages::inspect::{Declaration, Found};
 use messages::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects, Purpose, Reach, Suspect};
 use protocol::Position;
 use rayon::prelude::*;
 
-use crate::outline::Outline;
-use crate::source::Source;
 use crate::workspace::Workspace;
 
 /// Matches to try before a declaration gets a whole audit.

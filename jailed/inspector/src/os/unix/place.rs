@@ -35,7 +35,11 @@ impl<'a> Place<'a> {
         };
         let flags = access | OFlag::O_NOFOLLOW | OFlag::O_NONBLOCK | OFlag::O_NOCTTY;
         let file = File::from(openat(&self.dir, self.name, flags, Mode::empty())?);
-        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other(crate::disk::NOT_REGULAR)) }
+        if file.metadata()?.is_file() {
+            Ok(file)
+        } else {
+            Err(io::Error::other(languages::disk::NOT_REGULAR))
+        }
     }
 
     pub fn make_file(&self) -> io::Result<File> {

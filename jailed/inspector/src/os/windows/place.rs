@@ -6,9 +6,9 @@ use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
+use languages::os::FILE_FLAG_OPEN_REPARSE_POINT;
 use protocol::drive_path::DrivePath;
 
-use super::FILE_FLAG_OPEN_REPARSE_POINT;
 use crate::os::Access;
 
 pub struct Place(PathBuf);
@@ -25,14 +25,18 @@ impl Place {
     }
 
     pub fn is_taken(&self) -> bool {
-        crate::disk::exists(&self.0)
+        languages::disk::exists(&self.0)
     }
 
     pub fn open(&self, access: Access) -> io::Result<File> {
         let mut options = File::options();
         options.read(!matches!(access, Access::Write)).write(!matches!(access, Access::Read));
         let file = options.custom_flags(FILE_FLAG_OPEN_REPARSE_POINT).open(&self.0)?;
-        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other(crate::disk::NOT_REGULAR)) }
+        if file.metadata()?.is_file() {
+            Ok(file)
+        } else {
+            Err(io::Error::other(languages::disk::NOT_REGULAR))
+        }
     }
 
     pub fn make_file(&self) -> io::Result<File> {

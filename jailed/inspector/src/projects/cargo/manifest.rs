@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use languages::disk;
 use protocol::RealPath;
 use semver::{Version, VersionReq};
 use toml::{Table, Value};
 
 use super::host;
-use crate::disk;
 use crate::projects::entries;
 
 const MAX_BYTES: u64 = 16 << 20;

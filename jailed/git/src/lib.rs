@@ -1,0 +1,24 @@
+//! Git's data: the index, objects, history, and how they differ from the working tree. No `git` program
+//! runs. This runs only inside a jail, and every byte that it reads is hostile.
+
+pub mod baseline;
+pub mod branches;
+mod declarations;
+pub mod diff;
+mod endings;
+pub mod history;
+pub mod index;
+mod listing;
+mod moved_secrets;
+pub mod objects;
+pub mod patch;
+mod renames;
+pub mod repository;
+mod secrets;
+pub mod store;
+pub mod tracked;
+pub mod trees;
+pub mod worktree;
+
+pub use index::Indexes;
+pub use secrets::Secrets;

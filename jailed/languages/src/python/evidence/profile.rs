@@ -1,0 +1,260 @@
+//! What a Python declaration is, and how far it can be seen.
+
+use messages::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
+use protocol::Position;
+use tree_sitter::Node;
+
+use super::conventions::{self, Decorators};
+use super::site::keyword_function;
+use super::variables::{Bindings, binds, is_target_at, parameter_list};
+use super::{is_mangled, is_special};
+use crate::evidence::Parsed;
+use crate::python::prefilter::last_word;
+use crate::syntax::Trail;
+
+/// Bases that look for no member but those that they declare.
+const MARKERS: &str = "object Generic Protocol ABC NamedTuple TypedDict Exception ValueError TypeError KeyError \
+    RuntimeError Warning Enum IntEnum StrEnum dict list set tuple str int";
+const RECORD_DECORATORS: [&str; 6] = ["dataclass", "define", "frozen", "mutable", "s", "attrs"];
+const RECORD_BASES: [&str; 5] = ["NamedTuple", "TypedDict", "BaseModel", "BaseSettings", "Struct"];
+/// With these, a class handles its own fields by their names.
+const FIELD_REFLECTION: [&str; 5] = ["__dict__", "vars(self", "setattr(self", "getattr(self", "asdict("];
+const SELF_CONSTRUCTION: [&str; 5] = [".__init__", ".__new__", "cls", "type(self)", "__class__"];
+/// The standard library calls these on whatever it is given.
+const DUCK_METHODS: &str = "read readline readinto write writelines flush seek tell fileno isatty keys";
+
+pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
+    let name = file.text_of(trail.node(0));
+    let mut profile = if trail.field(0) == "attribute" {
+        let is_own =
+            matches!(file.text_of(trail.child(1, "object")), "self" | "cls") && is_target_at(trail, 1);
+        member(file, trail, trail.find(|up| trail.kind(up) == "class_definition").filter(|_| is_own)?)
+    } else if binds(trail) {
+        let bindings = Bindings::of(file, name);
+        match bindings.scope(trail) {
+            Some(scope) if scope.is_class => member(file, trail, scope.up),
+            Some(scope) => local(file, trail, trail.node(scope.up)),
+            None if bindings.is_global(trail) => top_level(file, trail),
+            None => return None,
+        }
+    } else {
+        return None;
+    };
+    if trail.field(0) == "name" && trail.kind(1).ends_with("_definition") {
+        let definition = trail.node(1);
+        profile.is_registered = Decorators::of(file, definition).registers();
+        profile.bases = acting_bases(file, definition);
+        profile.collects_keywords = collects_keywords(file, definition);
+        profile.spreads_keywords =
+            definition.kind() == "class_definition" && constructs_by_spreading(file, definition);
+        profile.convention = profile.convention.or_else(|| conventions::of_decorated(file, definition));
+    }
+    Some(profile)
+}
+
+fn top_level(file: &Parsed, trail: &Trail) -> Profile {
+    let name = file.text_of(trail.node(0));
+    let sort = match trail.kind(1) {
+        "function_definition" => Sort::Function,
+        "class_definition" => Sort::Class,
+        _ => Sort::Variable,
+    };
+    Profile {
+        sort,
+        convention: conventions::of_top_level(file.path, name, sort),
+        spellings: conventions::spellings_of_class(file, trail),
+        is_implicit: sort == Sort::Function && is_special(name),
+        ..Profile::default()
+    }
+}
+
+fn local(file: &Parsed, trail: &Trail, scope: Node) -> Profile {
+    let visibility = Visibility::Within(file.start_of(scope)..file.position(scope.end_byte()));
+    let mut profile = Profile { sort: Sort::Local, visibility, ..Profile::default() };
+    if ["locals()", "vars()"].iter().any(|call| file.text_of(scope).contains(call)) {
+        profile.convention = Some("its function hands its variables on, with `locals()`".into());
+    }
+    if let Some(list) = parameter_list(trail)
+        && let Some(function) = keyword_function(file, trail, list)
+    {
+        profile.sort = Sort::Parameter;
+        profile.function = Some(file.start_of(function));
+        profile.taken = (!collects_keywords(file, scope)).then(|| parameter_names(file, trail.node(list)));
+        profile.index = index_among(file, trail.node(list), trail.node(list - 1));
+        profile.is_registered = Decorators::of(file, scope).registers();
+        profile.convention =
+            profile.convention.or_else(|| conventions::of_parameter(file, scope, trail.node(0)));
+    }
+    profile
+}
+
+fn parameter_names(file: &Parsed, list: Node) -> Vec<String> {
+    let name = |parameter| file.text_of(parameter).split([':', '=']).next().unwrap_or_default().trim().into();
+    list.named_children(&mut list.walk()).map(name).collect()
+}
+
+fn index_among(file: &Parsed, list: Node, parameter: Node) -> Option<usize> {
+    let mut cursor = list.walk();
+    let earlier = list.named_children(&mut cursor).take_while(|other| *other != parameter);
+    let earlier: Vec<_> = earlier.filter(|it| !it.is_extra()).map(|it| file.text_of(it)).collect();
+    let takes_an_argument = |text: &&&str| !matches!(text.split(':').next(), Some("self" | "cls" | "/"));
+    let is_keyword_only = earlier.iter().any(|text| text.starts_with('*'));
+    (!is_keyword_only).then(|| earlier.iter().filter(takes_an_argument).count())
+}
+
+/// `up` leads to the class.
+fn member(file: &Parsed, trail: &Trail, up: usize) -> Profile {
+    let (name, class) = (file.text_of(trail.node(0)), trail.node(up));
+    let owner = owner(file, class);
+    let is_property =
+        || Decorators::of(file, trail.node(1)).names().any(|it| it.ends_with("property") || it == "setter");
+    let sort = match trail.kind(1) {
+        "function_definition" if !is_property() => Sort::Method,
+        _ if base_names(file, class).contains(&"TypedDict") => Sort::Key,
+        _ => Sort::Field,
+    };
+    let class_name = file.text_of(class.child_by_field_name("name"));
+    let mut spellings =
+        Vec::from_iter(is_mangled(name).then(|| format!("_{}{name}", class_name.trim_start_matches('_'))));
+    spellings.extend(conventions::spellings_of_field(file, trail, &owner));
+    Profile {
+        sort,
+        spellings,
+        is_private: is_mangled(name),
+        is_protected: name.starts_with('_') && !name.ends_with('_'),
+        is_keyword: trail.field(0) == "left" && is_record(file, class),
+        is_hook: conventions::is_hook(name),
+        convention: conventions::of_member(file.path, name, class_name).or_else(|| {
+            let is_named_value = file.text_of(trail.child(1, "right")).ends_with("auto()")
+                && base_names(file, class).contains(&"StrEnum");
+            is_named_value.then(|| "its value is made from it".into())
+        }),
+        is_implicit: is_special(name)
+            || (sort == Sort::Method && DUCK_METHODS.split(' ').any(|it| it == name)),
+        owner: Some(owner),
+        ..Profile::default()
+    }
+}
+
+/// The last name of each base, as `B` in `a.B[c]`.
+pub fn bases(class: Node) -> Vec<Node> {
+    let Some(list) = class.child_by_field_name("superclasses") else { return Vec::new() };
+    let named = list
+        .named_children(&mut list.walk())
+        .filter(|base| base.kind() != "keyword_argument" && !base.is_extra())
+        .collect::<Vec<_>>();
+    named
+        .into_iter()
+        .map(|base| base.child_by_field_name("value").unwrap_or(base))
+        .map(|base| base.child_by_field_name("attribute").unwrap_or(base))
+        .collect()
+}
+
+fn acting_bases(file: &Parsed, class: Node) -> Vec<Position> {
+    let acts = |base: &Node| !is_marker(file.text_of(*base));
+    bases(class).into_iter().filter(acts).map(|base| file.start_of(base)).collect()
+}
+
+pub fn is_marker(base: &str) -> bool {
+    MARKERS.split_whitespace().any(|marker| marker == base)
+}
+
+fn base_names<'a>(file: &Parsed<'a>, class: Node) -> Vec<&'a str> {
+    bases(class).into_iter().map(|base| file.text_of(base)).collect()
+}
+
+fn definitions(class: Node) -> Vec<Node> {
+    let Some(body) = class.child_by_field_name("body") else { return Vec::new() };
+    let statements = body.named_children(&mut body.walk()).collect::<Vec<_>>();
+    statements
+        .into_iter()
+        .map(|statement| statement.child_by_field_name("definition").unwrap_or(statement))
+        .collect()
+}
+
+fn constructor<'t>(file: &Parsed, class: Node<'t>) -> Option<Node<'t>> {
+    let is_constructor =
+        |method: &Node| matches!(file.text_of(method.child_by_field_name("name")), "__init__" | "__new__");
+    definitions(class).into_iter().rfind(is_constructor)
+}
+
+fn is_record(file: &Parsed, class: Node) -> bool {
+    constructor(file, class).is_none()
+        && (Decorators::of(file, class).names().any(|name| RECORD_DECORATORS.contains(&name))
+            || base_names(file, class).iter().any(|base| RECORD_BASES.contains(base)))
+}
+
+fn owner(file: &Parsed, class: Node) -> Owner {
+    let (name, base_names) = (class.child_by_field_name("name").unwrap_or(class), base_names(file, class));
+    let position = file.start_of(name);
+    let members = file.outline.members_of(file.text, name.start_byte());
+    let has_base = |wanted: &[&str]| base_names.iter().any(|base| wanted.contains(base));
+    let kind = match () {
+        () if has_base(&["Protocol", "TypedDict"]) => OwnerKind::Structural,
+        () if has_base(&["type", "ABCMeta", "EnumMeta", "EnumType"]) => OwnerKind::Metaclass,
+        () => OwnerKind::Nominal,
+    };
+    let bases = acting_bases(file, class);
+    // A field that a call declares, such as `Column(…)`, is collected by a metaclass or a base.
+    let declares_fields = || {
+        let values =
+            definitions(class).into_iter().filter_map(|it| it.named_child(0)?.child_by_field_name("right"));
+        let mut callees = values.map(|value| last_word(file.text_of(value.child_by_field_name("function"))));
+        callees.any(|callee| {
+            callee.starts_with(char::is_uppercase) || callee.ends_with("column") || callee == "field"
+        })
+    };
+    let is_data = is_record(file, class)
+        || base_names.iter().any(|base| ["Enum", "Flag", "Namespace"].iter().any(|it| base.ends_with(it)))
+        || FIELD_REFLECTION.iter().any(|sign| file.text_of(class).contains(sign))
+        || (!bases.is_empty() && declares_fields());
+    let mut required = match kind {
+        OwnerKind::Structural => members.clone(),
+        _ => definitions(class).into_iter().map(|it| file.text_of(it.child_by_field_name("name"))).collect(),
+    };
+    required.retain(|member| match kind {
+        OwnerKind::Structural => !matches!(*member, "__init__" | "__slots__"),
+        _ => !member.is_empty() && !member.starts_with('_'),
+    });
+    Owner {
+        position,
+        name: Some(file.text_of(name).into()),
+        kind,
+        required: required.into_iter().map(Into::into).collect(),
+        members: members.into_iter().map(Into::into).collect(),
+        is_open: !bases.is_empty(),
+        bases,
+        is_data,
+    }
+}
+
+/// The name that callers use for the function so many steps up: its class's, if it is a constructor.
+pub fn callable_name<'t>(file: &Parsed, trail: &Trail<'t>, function: usize) -> Option<Node<'t>> {
+    let name = trail.child(function, "name")?;
+    let class = (function + 2..function + 4).find(|&up| trail.kind(up) == "class_definition");
+    match class.filter(|_| matches!(file.text_of(name), "__init__" | "__new__")) {
+        Some(class) => trail.child(class, "name"),
+        None => Some(name),
+    }
+}
+
+fn collects_keywords(file: &Parsed, definition: Node) -> bool {
+    let function = match definition.kind() {
+        "class_definition" => match constructor(file, definition) {
+            Some(constructor) => constructor,
+            None => return !is_record(file, definition),
+        },
+        _ => definition,
+    };
+    file.text_of(function.child_by_field_name("parameters")).contains("**")
+}
+
+fn constructs_by_spreading(file: &Parsed, class: Node) -> bool {
+    let text = file.text_of(class);
+    text.match_indices("**").any(|(at, _)| {
+        let trail = file.trail(class.start_byte() + at);
+        let call = trail.find(|up| trail.kind(up) == "dictionary_splat").map(|up| trail.node(up + 2));
+        let callee = call.and_then(|call| call.child_by_field_name("function"));
+        SELF_CONSTRUCTION.iter().any(|ending| file.text_of(callee).ends_with(ending))
+    })
+}

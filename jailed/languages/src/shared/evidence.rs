@@ -1,0 +1,74 @@
+//! What a language can tell the ledger about a name, given a parsed file.
+
+use std::path::{Path, PathBuf};
+
+use messages::ledger::{ObjectToName, Profile, Site};
+use protocol::Position;
+use tree_sitter::{Node, Tree};
+
+use crate::computed;
+use crate::outline::Outline;
+use crate::source::Source;
+use crate::syntax::Trail;
+
+/// What a language knows beyond its outline. Without it, the ledger goes by roles alone.
+pub struct Evidence {
+    pub parse: fn(&Path, &str) -> Option<Tree>,
+    /// Completes the sites of the matches that start at some offsets.
+    pub examine: fn(&Parsed, &mut [(usize, Site)]),
+    /// `None` unless the name at the end of the trail is declared there.
+    pub describe: fn(&Parsed, &Trail) -> Option<Profile>,
+    /// Completes "NEW_NAME …" with why the matches would come to mean something else.
+    pub object: fn(&ObjectToName, &[Match]) -> Option<String>,
+    /// For a name among a class's bases: where the class's name starts, and how many bases it has.
+    pub heir: fn(&Trail) -> Option<(usize, usize)>,
+    /// The path by which a file is imported. Files that a build chooses between have the same.
+    pub module: fn(&Path) -> PathBuf,
+    /// Where some sources use a module as a value, in a language whose server then loses track of it.
+    pub module_values: FindModuleValues,
+    pub reflection: computed::Reflection,
+    /// Programs that a script's first line may name.
+    pub interpreters: &'static [&'static str],
+    pub line_comment: &'static str,
+    /// Joins a field's name to others in a framework's lookups, as in `cart__total`.
+    pub lookup_separator: Option<&'static str>,
+}
+
+type FindModuleValues = fn(&Path, &[&Source]) -> Vec<(PathBuf, Position)>;
+pub type Match<'a> = (&'a Parsed<'a>, Trail<'a>);
+
+pub struct Parsed<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+    pub outline: &'a Outline,
+    pub tree: Tree,
+}
+
+impl<'a> Parsed<'a> {
+    pub fn of(source: &'a Source) -> Option<(Self, &'static Evidence)> {
+        let (text, outline) = source.parsed().ok()?;
+        Some((Self { path: &source.path, text, outline, tree: source.tree()? }, source.language.evidence?))
+    }
+
+    pub fn trail(&self, offset: usize) -> Trail<'_> {
+        Trail::to(&self.tree, offset)
+    }
+
+    pub fn text_of<'t>(&self, node: impl Into<Option<Node<'t>>>) -> &'a str {
+        node.into().map_or("", |node| &self.text[node.byte_range()])
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        self.outline.position(self.text, offset)
+    }
+
+    pub fn start_of(&self, node: Node) -> Position {
+        self.position(node.start_byte())
+    }
+}
+
+/// Whether the file lies in a directory, or has a name, that marks tests.
+pub fn is_named_as_test(path: &Path) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    stem.starts_with("test") || stem.ends_with("_test") || stem == "conftest"
+}

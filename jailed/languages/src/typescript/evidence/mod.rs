@@ -1,0 +1,75 @@
+//! What the ledger is told about TypeScript and JavaScript.
+
+mod conventions;
+mod module_values;
+mod profile;
+mod receiver;
+mod site;
+
+use std::path::{Path, PathBuf};
+
+use messages::ledger::ObjectToName;
+
+use crate::computed::{Lookup, Reflection};
+use crate::evidence::{Evidence, Match};
+use crate::language::has_extension;
+use crate::prose::{Around, is_word};
+
+pub static EVIDENCE: Evidence = Evidence {
+    parse: super::parse,
+    examine: site::examine,
+    describe: profile::describe,
+    object,
+    heir: site::heir,
+    module,
+    module_values: module_values::find,
+    reflection: Reflection { signs: &["["], looks_up, field_dumps: &[] },
+    interpreters: &["node", "deno", "bun", "tsx"],
+    line_comment: "//",
+    lookup_separator: None,
+};
+
+/// A bundler prefers `a.ios.ts` to `a.ts`, a test runner `__mocks__/a.ts`, and a compiler `a.d.ts`.
+fn module(file: &Path) -> PathBuf {
+    const VARIANTS: [&str; 9] =
+        ["d", "ios", "android", "native", "web", "browser", "node", "windows", "macos"];
+    let mut stem: PathBuf = file.with_extension("").iter().filter(|part| *part != "__mocks__").collect();
+    while has_extension(&stem, &VARIANTS) {
+        stem.set_extension("");
+    }
+    stem.parent().filter(|_| stem.ends_with("index")).unwrap_or(&stem).to_path_buf()
+}
+
+/// A fragment is looked up if it is an index, or is assigned to a variable that soon is one.
+fn looks_up(fragment: Around) -> Option<Lookup> {
+    let indexed = |before: &str| {
+        let object = before.strip_suffix('[')?.trim_end_matches("?.");
+        let is_own = object.ends_with("this") || object.ends_with("this as any)");
+        object.ends_with(|c| is_word(c) || c == ')').then_some(if is_own {
+            Lookup::Members
+        } else {
+            Lookup::Anything
+        })
+    };
+    let line = fragment.line().before;
+    let start = line.trim_end_matches(|c| is_word(c) || " .()+".contains(c));
+    if fragment.name.starts_with("starts") {
+        return fragment.before.contains("getOwnPropertyNames(").then_some(Lookup::Members);
+    }
+    indexed(start).or_else(|| {
+        let target = start.strip_suffix('=')?.trim_end();
+        let variable = &target[target.trim_end_matches(is_word).len()..];
+        let index = fragment.after.find(&format!("[{variable}]")).filter(|_| !variable.is_empty())?;
+        indexed(&fragment.after[..=index])
+    })
+}
+
+fn object(request: &ObjectToName, matches: &[Match]) -> Option<String> {
+    let is_tag = |(_, trail): &Match| trail.kind(1).starts_with("jsx_") && trail.field(0) == "name";
+    if request.new.starts_with(char::is_lowercase) && matches.iter().any(is_tag) {
+        return Some("starts in lower case, so JSX would take it for an HTML element".into());
+    }
+    let is_special = profile::is_implicit(&request.new) || request.new == "__proto__";
+    (request.sort.is_member() && is_special)
+        .then(|| "is a special name, which JavaScript itself may look up".into())
+}

@@ -1,0 +1,40 @@
+//! TypeScript and JavaScript.
+
+mod declarations;
+mod default_imports;
+mod evidence;
+pub mod grammar;
+mod outline;
+mod parse;
+mod prefilter;
+mod reach;
+mod repair;
+mod resolve;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod vue;
+
+pub use parse::parse;
+pub use resolve::{Fit, Target};
+
+use crate::language::Language;
+use crate::words::Spelling;
+
+const SPELLING: Spelling = Spelling { extra: &['$', '\u{200c}', '\u{200d}'], sigil: Some('#') };
+
+pub static LANGUAGE: Language = Language {
+    name: "typescript",
+    extensions: &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue"],
+    unserved_extensions: &["svelte", "astro", "mdx"],
+    spelling: SPELLING,
+    outline: outline::build,
+    may_alias: prefilter::may_alias,
+    aliases_anywhere: &["module.exports", "exports.", "exports =", "exports=", "exports[", "require("],
+    may_declare: prefilter::may_declare,
+    package: |_, specifier| resolve::required_package(specifier),
+    default_imports: Some(default_imports::search),
+    reach: Some(reach::of),
+    evidence: Some(&evidence::EVIDENCE),
+    markup_names: vue::markup_names,
+};
