@@ -11,9 +11,8 @@ use messages::git::{Baseline, Mark, ReadBaseline, Tracked};
 use protocol::{Code, Result};
 
 use super::store::{Store, unreadable};
+use crate::ignore::MAX_RULES_BYTES;
 
-/// Of a file of ignore rules or attributes.
-pub const MAX_RULES_BYTES: u64 = 1 << 20;
 /// By which of base (1), ours (2) and theirs (4) exist.
 const CONFLICTS: [&str; 8] = ["", "DD", "AU", "UD", "UA", "DU", "AA", "UU"];
 

@@ -7,6 +7,7 @@ mod declarations;
 pub mod diff;
 mod endings;
 pub mod history;
+pub mod ignore;
 pub mod index;
 mod listing;
 mod moved_secrets;

@@ -1,17 +1,13 @@
 //! Which files are withheld because git ignores them: the untracked ones that are not source code and
-//! lie in no dependency. A search leaves files out by rules that err towards looking. These err the other
-//! way, and use git's own matcher.
+//! lie in no dependency. Where the rules cannot be read, a search leaves nothing out, but
+//! this withholds.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
-use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use git::baseline::MAX_RULES_BYTES;
-use gix::glob::Pattern;
-use gix::glob::pattern::Case;
-use gix::glob::wildmatch::Mode;
+use git::ignore::{Case, IgnoreRules, read_rules};
 use languages::disk;
 use policies::ShownIgnored;
 use policies::ignored::{ENVIRONMENT_MARKERS, bears_on_verdicts, is_dependency_dir};
@@ -32,18 +28,11 @@ pub struct Ignored {
 struct Checkout {
     stamp: u64,
     repository: PathBuf,
-    rules: Option<Rc<Rules>>,
+    rules: IgnoreRules,
     are_rules_known: bool,
     /// In lower case, if letter case is ignored.
     tracked: Option<BTreeSet<String>>,
     case: Case,
-}
-
-/// One file of rules, which outranks those around it.
-struct Rules {
-    base: PathBuf,
-    patterns: Vec<Pattern>,
-    outer: Option<Rc<Rules>>,
 }
 
 /// What holds for the entries of a directory.
@@ -52,7 +41,7 @@ struct Directory {
     /// The outermost root or read grant around it.
     top: Rc<Path>,
     checkout: Rc<Checkout>,
-    rules: Option<Rc<Rules>>,
+    rules: IgnoreRules,
     are_rules_known: bool,
     is_ignored: bool,
     is_dependency: bool,
@@ -70,11 +59,12 @@ impl Ignored {
         let folds = tracked.as_ref().is_some_and(|tracked| tracked.ignore_case);
         let key = |file: String| if folds { file.to_lowercase() } else { file };
         let are_rules_known = rules.is_some();
-        let stack = |outer, (base, text): (PathBuf, String)| Rules::over(outer, base, text.as_bytes());
+        let mut stacked = IgnoreRules::default();
+        rules.iter().flatten().for_each(|(base, text)| stacked.add(&prefix_of(base), text.as_bytes()));
         let checkout = Checkout {
             stamp,
             repository,
-            rules: rules.into_iter().flatten().fold(None, stack),
+            rules: stacked,
             are_rules_known,
             tracked: tracked.map(|tracked| tracked.files.into_iter().map(key).collect()),
             case: if folds { Case::Fold } else { Case::Sensitive },
@@ -154,7 +144,7 @@ impl Ignored {
                 || ENVIRONMENT_MARKERS.into_iter().any(holds));
         if !dir.is_ignored && !dir.is_dependency {
             match read_rules(&path.join(".gitignore")) {
-                Ok(text) => dir.rules = Rules::over(dir.rules, path.into(), &text),
+                Ok(text) => dir.rules.add(&prefix_of(path), &text),
                 Err(_) => dir.are_rules_known = false,
             }
         }
@@ -180,24 +170,14 @@ impl Directory {
         let is_ignored = way.any(|step| dir.ignores(step, true));
         // The user chose this directory, and the repository around it has no part in it.
         if is_ignored && checkout.tracks_beneath(top) == Some(false) {
-            return Self { rules: None, ..dir };
+            return Self { rules: IgnoreRules::default(), ..dir };
         }
         Self { is_ignored, ..dir }
     }
 
     fn ignores(&self, entry: &Path, is_dir: bool) -> bool {
-        let last_match = |rules: &Rules| {
-            let path =
-                entry.strip_prefix(&rules.base).ok().map(protocol::slashed).filter(|it| !it.is_empty())?;
-            let name = path.rfind('/').map(|slash| slash + 1);
-            let (case, mode) = (self.checkout.case, Mode::NO_MATCH_SLASH_LITERAL);
-            let matches = |pattern: &&Pattern| {
-                pattern.matches_repo_relative_path(path.as_bytes().into(), name, Some(is_dir), case, mode)
-            };
-            rules.patterns.iter().rfind(matches).map(|pattern| !pattern.is_negative())
-        };
-        let mut nearest_first = std::iter::successors(self.rules.as_deref(), |rules| rules.outer.as_deref());
-        self.is_ignored || nearest_first.find_map(last_match) == Some(true)
+        self.is_ignored
+            || self.rules.ignores(protocol::all_slashed(entry).as_bytes(), is_dir, self.checkout.case)
     }
 }
 
@@ -218,18 +198,7 @@ impl Checkout {
     }
 }
 
-impl Rules {
-    fn over(outer: Option<Rc<Self>>, base: PathBuf, text: &[u8]) -> Option<Rc<Self>> {
-        let patterns = Vec::from_iter(gix_ignore::parse(text, false).map(|(pattern, ..)| pattern));
-        if patterns.is_empty() { outer } else { Some(Self { base, patterns, outer }.into()) }
-    }
-}
-
-/// Git takes a symlink for a missing file.
-fn read_rules(path: &Path) -> io::Result<Vec<u8>> {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_file() => disk::read(path, MAX_RULES_BYTES).map(|(bytes, _)| bytes),
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-        _ => Ok(Vec::new()),
-    }
+/// A directory as the start of the absolute paths beneath it.
+fn prefix_of(dir: &Path) -> Vec<u8> {
+    format!("{}/", protocol::all_slashed(dir).trim_end_matches('/')).into()
 }

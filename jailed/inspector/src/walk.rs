@@ -7,19 +7,17 @@ use std::fs::{DirEntry, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use git::ignore::{Case, IgnoreRules, read_rules};
 use languages::Language;
 use languages::disk;
 use messages::inspect::Skipped;
 use policies::git_data;
 use protocol::RealPath;
-use protocol::position::without_bom;
 
 const DEPENDENCY_DIRS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
 /// A directory that holds one of these is a Python environment or another project.
 const FOREIGN_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", ".git"];
 const IN_GIT_DATA: &str = "it lies in a directory that has the form of git's own data, which is withheld";
-const MAX_GITIGNORE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
@@ -49,7 +47,7 @@ pub struct Link {
 /// `tracked` is sorted.
 pub fn walk(project: &Path, wanted: Wanted, tracked: &[String]) -> Entries {
     let top = Directory { path: project.to_owned(), ..Directory::default() };
-    let mut walk = Walk { wanted, tracked, rules: Vec::new(), pending: vec![top], found: Entries::default() };
+    let mut walk = Walk { wanted, tracked, pending: vec![top], found: Entries::default() };
     while let Some(mut dir) = walk.pending.pop() {
         // Not every jail lets git's data be listed.
         if let Err(error) = walk.directory(&mut dir)
@@ -66,7 +64,6 @@ pub fn walk(project: &Path, wanted: Wanted, tracked: &[String]) -> Entries {
 struct Walk<'a> {
     wanted: Wanted<'a>,
     tracked: &'a [String],
-    rules: Vec<Rules>,
     pending: Vec<Directory>,
     found: Entries,
 }
@@ -76,19 +73,12 @@ struct Directory {
     path: PathBuf,
     /// Its path in the project, with a final slash unless empty.
     prefix: String,
-    /// The nearest `.gitignore`, as an index into `Walk::rules`.
-    rules: Option<usize>,
+    rules: IgnoreRules,
     only_tracked: bool,
     /// It has the form of git's own directory, under another name than `.git`.
     has_git_form: bool,
     /// It is, or lies in, what git owns in such a directory.
     is_git_data: bool,
-}
-
-struct Rules {
-    matcher: Gitignore,
-    prefix_len: usize,
-    outer: Option<usize>,
 }
 
 impl Walk<'_> {
@@ -104,12 +94,10 @@ impl Walk<'_> {
         dir.has_git_form = entries.iter().any(|(name, _)| name.eq_ignore_ascii_case("HEAD"))
             && git_data::has_form_at(&dir.path);
         self.found.dirs.extend((!dir.only_tracked).then(|| dir.path.clone()));
-        if !dir.only_tracked
-            && holds(".gitignore")
-            && let Some(matcher) = read_rules(&dir.path.join(".gitignore"))
-        {
-            self.rules.push(Rules { matcher, prefix_len: dir.prefix.len(), outer: dir.rules });
-            dir.rules = Some(self.rules.len() - 1);
+        if !dir.only_tracked && holds(".gitignore") {
+            // Rules that cannot be read ignore nothing, which errs towards searching.
+            dir.rules
+                .add(dir.prefix.as_bytes(), &read_rules(&dir.path.join(".gitignore")).unwrap_or_default());
         }
         for (name, kind) in entries.iter().filter(|(name, _)| !name.eq_ignore_ascii_case(".git")) {
             self.entry(dir, Path::new(name), *kind);
@@ -132,7 +120,8 @@ impl Walk<'_> {
         let relative = format!("{}{name}", dir.prefix);
         let may_be_dir = kind.is_dir() || !in_family;
         let is_unwanted = || {
-            (may_be_dir && DEPENDENCY_DIRS.contains(&&*name)) || self.is_ignored(dir, &relative, may_be_dir)
+            (may_be_dir && DEPENDENCY_DIRS.contains(&&*name))
+                || dir.rules.ignores(relative.as_bytes(), may_be_dir, Case::Sensitive)
         };
         let left_out = dir.only_tracked || (!matches!(self.wanted, Wanted::EvenIgnored) && is_unwanted());
         if left_out && !self.is_tracked(&relative, kind) {
@@ -149,7 +138,7 @@ impl Walk<'_> {
             self.pending.push(Directory {
                 path,
                 prefix: relative + "/",
-                rules: dir.rules,
+                rules: dir.rules.clone(),
                 only_tracked: left_out,
                 has_git_form: false,
                 is_git_data,
@@ -179,14 +168,6 @@ impl Walk<'_> {
         }
     }
 
-    fn is_ignored(&self, dir: &Directory, relative: &str, is_dir: bool) -> bool {
-        std::iter::successors(dir.rules, |&index| self.rules[index].outer)
-            .map(|index| &self.rules[index])
-            .map(|rules| rules.matcher.matched(&relative[rules.prefix_len..], is_dir))
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
-    }
-
     fn is_tracked(&self, relative: &str, kind: FileType) -> bool {
         match kind.is_dir() {
             true => self.tracks_beneath(&format!("{relative}/")),
@@ -204,14 +185,4 @@ impl Walk<'_> {
         let file = path.to_string_lossy().into_owned().into();
         self.found.skipped.push(Skipped { file, reason: reason.to_owned() });
     }
-}
-
-/// Rules that cannot be read or compiled ignore nothing, which errs towards searching.
-pub fn read_rules(path: &Path) -> Option<Gitignore> {
-    let (bytes, _) = disk::read(path, MAX_GITIGNORE_BYTES).ok()?;
-    let mut builder = GitignoreBuilder::new(".");
-    for line in without_bom(&String::from_utf8_lossy(&bytes)).lines() {
-        builder.add_line(None, line).ok();
-    }
-    builder.build().ok()
 }

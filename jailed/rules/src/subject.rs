@@ -26,15 +26,22 @@ pub(crate) fn resolve(directory: &str, relative: &str) -> Option<String> {
     if relative.starts_with(['/', '~']) || relative.get(1..3) == Some(":/") {
         return None;
     }
-    let mut parts = Vec::new();
-    for part in directory.split('/').chain(relative.split('/')) {
-        match part {
+    let (parts, climbs) = fold(directory.split('/').chain(relative.split('/')));
+    (!climbs).then(|| parts.join("/"))
+}
+
+/// The parts of a path without its `.` and `..`, and whether it climbs above its start. Rules judge paths
+/// as text, so that the verdict is the same on every system.
+pub(crate) fn fold<'a>(steps: impl Iterator<Item = &'a str>) -> (Vec<&'a str>, bool) {
+    let (mut parts, mut climbs) = (Vec::new(), false);
+    for step in steps {
+        match step {
             "" | "." => {}
-            ".." => _ = parts.pop()?,
-            _ => parts.push(part),
+            ".." => climbs |= parts.pop().is_none(),
+            _ => parts.push(step),
         }
     }
-    Some(parts.join("/"))
+    (parts, climbs)
 }
 
 pub(crate) fn name_of(path: &str) -> &str {

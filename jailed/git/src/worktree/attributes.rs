@@ -7,7 +7,8 @@ use gix_attributes::search::{MetadataCollection, Outcome};
 use gix_attributes::{Search, StateRef};
 use messages::git::{CompareWorktree, Endings};
 
-use super::{Verdict, case, read_rules};
+use super::{Verdict, case};
+use crate::ignore::read_rules;
 
 const WANTED: [&str; 6] = ["text", "crlf", "eol", "filter", "working-tree-encoding", "ident"];
 

@@ -6,7 +6,6 @@ mod untracked;
 
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
-use std::path::Path;
 
 use attributes::Attributes;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -19,9 +18,10 @@ use messages::inspect::Skipped;
 use protocol::Result;
 use protocol::inspector::Options;
 
-use super::baseline::{MAX_RULES_BYTES, stat_digest};
+use super::baseline::stat_digest;
 use super::endings;
 use super::listing::{FILE_TYPE, TYPE_BITS, blob_id};
+use crate::ignore::Case;
 use crate::secrets::Secrets;
 
 const LINK_MODE: u32 = 0o120000;
@@ -180,15 +180,6 @@ impl Comparison<'_> {
     }
 }
 
-fn case(request: &CompareWorktree) -> gix::glob::pattern::Case {
-    use gix::glob::pattern::Case;
+fn case(request: &CompareWorktree) -> Case {
     if request.baseline.ignore_case { Case::Fold } else { Case::Sensitive }
-}
-
-/// The text of a `.gitignore` or a `.gitattributes`. Git takes a symlink for a missing file.
-fn read_rules(path: &Path) -> io::Result<Vec<u8>> {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_file() => disk::read(path, MAX_RULES_BYTES).map(|(bytes, _)| bytes),
-        _ => Ok(Vec::new()),
-    }
 }

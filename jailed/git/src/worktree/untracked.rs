@@ -1,29 +1,20 @@
-//! The files that `git status --untracked-files=all` lists. Git's own matcher decides what is
-//! ignored, since the one that searches use reads braces and some brackets differently.
+//! The files that `git status --untracked-files=all` lists.
 
 use std::collections::HashSet;
 use std::io;
-use std::rc::Rc;
 
-use gix::glob::Pattern;
-use gix::glob::wildmatch::Mode;
 use languages::disk;
 use messages::git::{CompareWorktree, is_under};
 use messages::inspect::Skipped;
 
-use super::{case, read_rules};
-
-struct Rules {
-    patterns: Vec<Pattern>,
-    prefix_len: usize,
-    outer: Option<Rc<Rules>>,
-}
+use super::case;
+use crate::ignore::{IgnoreRules, read_rules};
 
 struct Walk<'a> {
     request: &'a CompareWorktree,
     tracked: HashSet<&'a str>,
     /// Directories, with a final slash unless empty.
-    pending: Vec<(String, Rc<Rules>)>,
+    pending: Vec<(String, IgnoreRules)>,
     found: Vec<String>,
     unknown: &'a mut Vec<Skipped>,
 }
@@ -31,9 +22,10 @@ struct Walk<'a> {
 /// Another repository is one entry, which ends in a slash.
 pub fn list(request: &CompareWorktree, unknown: &mut Vec<Skipped>) -> Vec<String> {
     let tracked = request.baseline.entries.iter().map(|entry| entry.file.as_str()).collect();
-    let exclude = Rules { patterns: parse(request.baseline.exclude.as_bytes()), prefix_len: 0, outer: None };
+    let mut exclude = IgnoreRules::default();
+    exclude.add(b"", request.baseline.exclude.as_bytes());
     let mut walk =
-        Walk { request, tracked, pending: vec![(String::new(), exclude.into())], found: Vec::new(), unknown };
+        Walk { request, tracked, pending: vec![(String::new(), exclude)], found: Vec::new(), unknown };
     while let Some((prefix, rules)) = walk.pending.pop() {
         if let Err(error) = walk.directory(&prefix, rules) {
             walk.unknown
@@ -45,12 +37,9 @@ pub fn list(request: &CompareWorktree, unknown: &mut Vec<Skipped>) -> Vec<String
 }
 
 impl Walk<'_> {
-    fn directory(&mut self, prefix: &str, mut rules: Rc<Rules>) -> io::Result<()> {
+    fn directory(&mut self, prefix: &str, mut rules: IgnoreRules) -> io::Result<()> {
         let (dir, under) = (self.request.repository.join(prefix), &self.request.under);
-        let patterns = parse(&read_rules(&dir.join(".gitignore"))?);
-        if !patterns.is_empty() {
-            rules = Rules { patterns, prefix_len: prefix.len(), outer: Some(rules) }.into();
-        }
+        rules.add(prefix.as_bytes(), &read_rules(&dir.join(".gitignore"))?);
         for entry in dir.read_dir()? {
             let entry = entry?;
             let (name, kind) = (entry.file_name(), entry.file_type()?);
@@ -61,7 +50,9 @@ impl Walk<'_> {
                 continue;
             }
             let is_tracked = self.tracked.contains(file.as_str());
-            if (is_tracked && !kind.is_dir()) || self.is_ignored(&rules, &file, kind.is_dir()) {
+            if (is_tracked && !kind.is_dir())
+                || rules.ignores(file.as_bytes(), kind.is_dir(), case(self.request))
+            {
                 continue;
             }
             if name.to_str().is_none() {
@@ -86,26 +77,4 @@ impl Walk<'_> {
         let first = entries.get(entries.partition_point(|entry| entry.file.as_str() < prefix));
         first.is_some_and(|entry| entry.file.starts_with(prefix))
     }
-
-    fn is_ignored(&self, rules: &Rules, file: &str, is_dir: bool) -> bool {
-        let last_match =
-            std::iter::successors(Some(rules), |rules| rules.outer.as_deref()).find_map(|rules| {
-                let path = &file[rules.prefix_len..];
-                let (name, mode) = (path.rfind('/').map(|slash| slash + 1), Mode::NO_MATCH_SLASH_LITERAL);
-                rules.patterns.iter().rfind(|pattern| {
-                    pattern.matches_repo_relative_path(
-                        path.into(),
-                        name,
-                        Some(is_dir),
-                        case(self.request),
-                        mode,
-                    )
-                })
-            });
-        last_match.is_some_and(|pattern| !pattern.is_negative())
-    }
-}
-
-fn parse(text: &[u8]) -> Vec<Pattern> {
-    gix_ignore::parse(text, false).map(|(pattern, ..)| pattern).collect()
 }

@@ -4,19 +4,18 @@ use std::ffi::OsStr;
 use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::Result;
+use git::ignore::{Case, IgnoreRules, read_rules};
 use git::repository;
 use gix::ObjectId;
 use gix_index::State;
-use ignore::gitignore::Gitignore;
 use languages::{disk, os};
 use protocol::RealPath;
 use rayon::prelude::*;
 
 use super::files::{Content, Entries, Entry};
-use crate::walk;
 
 #[rustfmt::skip]
 const DEPENDENCY_DIRS: &[&str] = &[
@@ -43,21 +42,13 @@ struct Checkout {
     index: State,
 }
 
-/// Compiled only when an untracked file is met.
-struct Rules {
-    file: PathBuf,
-    prefix_len: usize,
-    matcher: OnceLock<Option<Gitignore>>,
-}
-
 #[derive(Clone, Default)]
 struct Directory {
     path: PathBuf,
     /// Its path from the top, with a final slash unless empty.
     prefix: Vec<u8>,
     checkouts: Vec<Arc<Checkout>>,
-    /// The nearest last.
-    rules: Vec<Arc<Rules>>,
+    rules: IgnoreRules,
     /// An ignore rule covers it, and so all that is untracked beneath it.
     ignored: bool,
     only_tracked: bool,
@@ -131,7 +122,7 @@ impl Walk<'_> {
     }
 
     fn enter_checkout(&self, dir: &mut Directory, dot_git: &[u8], found: &mut Listing) -> Result<()> {
-        dir.rules.clear();
+        dir.rules = IgnoreRules::default();
         let Some(git_dir) = repository::git_dir(&dir.path)? else { return Ok(()) };
         let common_dir = repository::common_dir(&git_dir)?;
         let own_index = self.compared.filter(|_| dir.prefix.is_empty()).map(|(index, _)| index.clone());
@@ -217,8 +208,9 @@ impl Walk<'_> {
 }
 
 impl Directory {
+    /// Rules that cannot be read ignore nothing, so no file is passed over because of them.
     fn add_rules(&mut self, file: PathBuf) {
-        self.rules.push(Arc::new(Rules { file, prefix_len: self.prefix.len(), matcher: OnceLock::new() }));
+        self.rules.add(&self.prefix, &read_rules(&file).unwrap_or_default());
     }
 
     /// Whether an index has this path or, if it ends with a slash, one beneath it.
@@ -232,12 +224,7 @@ impl Directory {
     }
 
     fn ignores(&self, path: &[u8], is_dir: bool) -> bool {
-        let verdict = |rules: &Arc<Rules>| {
-            let matcher = rules.matcher.get_or_init(|| walk::read_rules(&rules.file)).as_ref()?;
-            let found = matcher.matched(os::path_of(&path[rules.prefix_len..]), is_dir);
-            (!found.is_none()).then(|| found.is_ignore())
-        };
-        self.ignored || self.rules.iter().rev().find_map(verdict).unwrap_or(false)
+        self.ignored || self.rules.ignores(path, is_dir, Case::Sensitive)
     }
 }
 

@@ -1,9 +1,10 @@
 //! Whether an import's path could name a given module. No `tsconfig.json` is read.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use path_clean::clean;
 use protocol::RealPath;
 use serde_json::Value;
 
@@ -54,7 +55,7 @@ impl<'a> Target<'a> {
         cached(&self.fits, (importer_dir.to_owned(), specifier.to_owned()), || {
             let specifier = specifier.split('?').next().unwrap_or_default();
             if is_relative(specifier) {
-                self.fit_path(&normalized(&importer_dir.join(specifier)))
+                self.fit_path(&clean(importer_dir.join(specifier)))
             } else {
                 self.fit_bare(importer_dir, specifier)
             }
@@ -187,23 +188,11 @@ fn project_dirs(path: &Path) -> impl Iterator<Item = &Path> {
 
 /// The module that a relative import names, without its extension.
 pub fn relative_stem(importer: &Path, specifier: &str) -> Option<PathBuf> {
-    is_relative(specifier).then(|| stem_path(&normalized(&importer.with_file_name(specifier))))
+    is_relative(specifier).then(|| stem_path(&clean(importer.with_file_name(specifier))))
 }
 
 fn is_relative(specifier: &str) -> bool {
     matches!(specifier.split('/').next(), Some("." | ".."))
-}
-
-fn normalized(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            normal.pop();
-        } else {
-            normal.push(part);
-        }
-    }
-    normal
 }
 
 /// A file's name without `.ts`, `.d.ts`, `.js` and the like.

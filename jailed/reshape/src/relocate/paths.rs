@@ -1,6 +1,8 @@
 //! From an import's path to a file, and back. Aliases and installed packages are not followed.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use path_clean::clean;
 
 use super::imports::{System, imports};
 use super::project::{Project, name_of};
@@ -36,18 +38,6 @@ fn route(dir: &Path, path: &Path) -> (usize, Vec<String>) {
     )
 }
 
-fn joined(dir: &Path, relative: &str) -> PathBuf {
-    let mut path = dir.to_path_buf();
-    for part in Path::new(relative).components() {
-        match part {
-            Component::ParentDir => drop(path.pop()),
-            Component::CurDir => {}
-            _ => path.push(part),
-        }
-    }
-    path
-}
-
 fn spelled((up, down): (usize, Vec<String>)) -> String {
     format!("{}{}", if up == 0 { "./".into() } else { "../".repeat(up) }, down.join("/"))
 }
@@ -57,7 +47,7 @@ impl Project<'_> {
         if self.system == System::Python {
             return self.resolve_dotted(importer, module).map(|(_, file)| file);
         }
-        let path = module.starts_with('.').then(|| joined(dir_of(importer), module))?;
+        let path = module.starts_with('.').then(|| clean(dir_of(importer).join(module)))?;
         let compiled = EXTENSIONS
             .iter()
             .filter(|source| Some(emitted(source)) == extension(&path))
@@ -95,7 +85,7 @@ impl Project<'_> {
             return Ok(module.into());
         }
         if self.system != System::Python {
-            let mut route = route(dir_of(importer), &joined(dir_of(from), module));
+            let mut route = route(dir_of(importer), &clean(dir_of(from).join(module)));
             route.1.extend(route.1.is_empty().then(|| ".".into()));
             return Ok(spelled(route).trim_end_matches("/.").into());
         }

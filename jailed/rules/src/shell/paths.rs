@@ -1,6 +1,6 @@
 //! What a path or a variable's name says about its content.
 
-use crate::subject::name_of;
+use crate::subject::{fold, name_of};
 
 const SYSTEM_DIRECTORIES: &[&str] = &[
     "bin", "boot", "dev", "etc", "home", "lib", "lib64", "opt", "root", "sbin", "srv", "usr", "var", "Users",
@@ -9,14 +9,7 @@ const SYSTEM_DIRECTORIES: &[&str] = &[
 
 /// The root, a system directory, the home directory or one above the working directory, or all that one holds.
 pub(super) fn is_vital(path: &str) -> bool {
-    let (mut parts, mut climbs) = (Vec::new(), false);
-    for part in path.split('/') {
-        match part {
-            "" | "." => {}
-            ".." => climbs |= parts.pop().is_none(),
-            _ => parts.push(part),
-        }
-    }
+    let (mut parts, climbs) = fold(path.split('/'));
     while parts.pop_if(|last| matches!(*last, "*" | "**" | ".*")).is_some() {}
     match parts[..] {
         [] => climbs || path.starts_with(['/', '~']),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Payload, RULES};
 use crate::data::Entry;
+use crate::subject::fold;
 
 pub(super) const TRAVERSAL: &str = "injection-path-traversal";
 
@@ -26,15 +27,10 @@ fn leaves(path: &str, root: Option<&str>) -> bool {
 }
 
 /// Nothing if the path climbs above its start.
-fn resolve<'a>(mut parts: Vec<&'a str>, path: &'a str) -> Option<Vec<&'a str>> {
-    for part in path.split(['/', '\\']) {
-        match part {
-            "" | "." => {}
-            // Some servers drop what follows a semicolon, and a filter that deletes `../` makes `..` of `....`.
-            ".." | "..;" => drop(parts.pop()?),
-            "...." if path.contains("..../") => return None,
-            _ => parts.push(part),
-        }
-    }
-    Some(parts)
+fn resolve<'a>(start: Vec<&'a str>, path: &'a str) -> Option<Vec<&'a str>> {
+    // Some servers drop what follows a semicolon, and a filter that deletes `../` makes `..` of `....`.
+    let steps = path.split(['/', '\\']).map(|step| if step == "..;" { ".." } else { step });
+    let is_disguised = path.contains("..../") && steps.clone().any(|step| step == "....");
+    let (parts, climbs) = fold(start.into_iter().chain(steps));
+    (!climbs && !is_disguised).then_some(parts)
 }
