@@ -31,7 +31,7 @@ use crate::coverage::{census, unchecked};
 use crate::edit::plans;
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
-use crate::workspace::{Change, Workspace};
+use crate::workspace::{ChangedPath, Workspace};
 use crate::{calls, edit, impact, ledger, names, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
@@ -76,7 +76,7 @@ impl Handlers {
             return;
         }
         let change = |event: FileEvent| {
-            Some(Change { path: uri::to_path(&event.uri)?, in_place: event.r#type == FILE_CHANGED })
+            Some(ChangedPath { path: uri::to_path(&event.uri)?, in_place: event.r#type == FILE_CHANGED })
         };
         let events = serde_json::from_str::<FileEvents>(params).ok();
         match events.and_then(|events| events.changes.into_iter().map(change).collect::<Option<Vec<_>>>()) {

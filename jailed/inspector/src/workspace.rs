@@ -51,7 +51,7 @@ pub struct Files<'a> {
     pub skipped: Vec<Skipped>,
 }
 
-pub struct Change {
+pub struct ChangedPath {
     pub path: PathBuf,
     /// Neither created nor deleted.
     pub in_place: bool,
@@ -163,9 +163,9 @@ impl Workspace {
         Some(self.remember(path.to_owned(), language))
     }
 
-    pub fn apply(&mut self, changes: &[Change]) {
+    pub fn apply(&mut self, changes: &[ChangedPath]) {
         let mut reshaped = HashSet::new();
-        for Change { path, in_place } in changes {
+        for ChangedPath { path, in_place } in changes {
             if self.text_files.remove(path).is_some() {
                 self.others.clear();
             }

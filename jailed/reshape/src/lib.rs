@@ -21,7 +21,7 @@ mod text;
 pub use extract::{Extracted, Extraction, Hovers, managers_around};
 pub use hidden::{Finding, Findings, Hiding, Suspect, Weighed, weigh};
 pub use inline::{Inlined, inline};
-pub use relocate::{Change, Files, Move, Moved, relocate};
+pub use relocate::{ChangedFile, Files, Move, Moved, relocate};
 pub use source::{Dialect, Source};
 
 /// Why a refactoring could change behaviour, and what to do instead.

@@ -30,10 +30,10 @@ pub struct Source {
     kinds: Vec<String>,
     fields: Vec<String>,
     /// In the text's order, each node before its children.
-    nodes: Vec<Entry>,
+    nodes: Vec<NodeData>,
 }
 
-struct Entry {
+struct NodeData {
     /// `None` for punctuation and keywords.
     kind: Option<u16>,
     field: u16,
@@ -50,7 +50,7 @@ impl Source {
         let (mut cursor, mut nodes, mut open) = (tree.walk(), Vec::new(), Vec::new());
         'nodes: loop {
             let (node, id) = (cursor.node(), nodes.len());
-            nodes.push(Entry {
+            nodes.push(NodeData {
                 kind: node.is_named().then(|| node.kind_id()),
                 field: cursor.field_id().map_or(0, u16::from),
                 is_faulty: node.is_error() || node.is_missing(),
@@ -116,7 +116,7 @@ impl PartialEq for Node<'_> {
 }
 
 impl<'s> Node<'s> {
-    fn entry(self) -> &'s Entry {
+    fn entry(self) -> &'s NodeData {
         &self.source.nodes[self.id]
     }
 

@@ -11,11 +11,11 @@ use crate::Rule;
 /// The `[[rule]]` tables of one file. `Extra` holds the fields that only their module reads.
 pub(crate) struct RuleSet<Extra = NoExtra> {
     source: &'static str,
-    entries: OnceLock<Vec<Entry<Extra>>>,
+    entries: OnceLock<Vec<RuleWith<Extra>>>,
 }
 
 #[derive(Deserialize)]
-pub(crate) struct Entry<Extra> {
+pub(crate) struct RuleWith<Extra> {
     #[serde(flatten)]
     pub rule: Rule,
     #[serde(flatten)]
@@ -27,7 +27,7 @@ pub(crate) struct NoExtra {}
 
 #[derive(Deserialize)]
 struct Document<Extra> {
-    rule: Vec<Entry<Extra>>,
+    rule: Vec<RuleWith<Extra>>,
 }
 
 impl<Extra: DeserializeOwned> RuleSet<Extra> {
@@ -35,13 +35,13 @@ impl<Extra: DeserializeOwned> RuleSet<Extra> {
         Self { source, entries: OnceLock::new() }
     }
 
-    pub fn entries(&self) -> &[Entry<Extra>] {
+    pub fn entries(&self) -> &[RuleWith<Extra>] {
         self.entries.get_or_init(|| {
             toml::from_str::<Document<Extra>>(self.source).expect("the tests parse every rule file").rule
         })
     }
 
-    pub fn entry(&self, id: &str) -> &Entry<Extra> {
+    pub fn entry(&self, id: &str) -> &RuleWith<Extra> {
         let found = self.entries().iter().find(|entry| entry.rule.id == id);
         found.unwrap_or_else(|| panic!("no rule file defines {id}"))
     }

@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use rules::Level;
 
 use super::examine;
-use super::files::{Content, Entry, Files};
+use super::files::{Content, Files, ListedFile};
 use super::found::{Found, Outcome};
 use super::policy::Policy;
 use super::scope::Scope;
 
-pub struct Change<'a> {
+pub struct ScanTarget<'a> {
     pub head: &'a Files<'a>,
     pub base: Option<&'a Files<'a>>,
     pub scope: &'a Scope,
@@ -21,7 +21,7 @@ pub struct Change<'a> {
     pub secrets: &'a Secrets,
 }
 
-impl Change<'_> {
+impl ScanTarget<'_> {
     /// Also returns what was found in the head and is not new.
     pub fn examine(&self) -> (Outcome, Vec<Found>) {
         let named: HashSet<_> = self.policy.accepted.iter().map(|entry| entry.file.as_bytes()).collect();
@@ -46,7 +46,7 @@ impl Change<'_> {
         (all, old)
     }
 
-    fn entry(&self, path: &[u8], entry: &Entry, is_in_policy: bool) -> Option<(Outcome, Vec<Found>)> {
+    fn entry(&self, path: &[u8], entry: &ListedFile, is_in_policy: bool) -> Option<(Outcome, Vec<Found>)> {
         let name = &*String::from_utf8_lossy(path);
         let before = self.base.and_then(|base| Some((base, base.entries.get(path)?)));
         let is_same = before.is_some_and(|(base, before)| self.is_same(path, entry, base, before));
@@ -78,7 +78,7 @@ impl Change<'_> {
         Some((outcome, old))
     }
 
-    pub fn is_same(&self, path: &[u8], entry: &Entry, base: &Files, before: &Entry) -> bool {
+    pub fn is_same(&self, path: &[u8], entry: &ListedFile, base: &Files, before: &ListedFile) -> bool {
         match (&entry.content, &before.content) {
             (Content::Link(_) | Content::Alias, _) | (_, Content::Link(_)) => {
                 let reached = |files: &Files| files.target(path).map(|(_, target)| target.id);

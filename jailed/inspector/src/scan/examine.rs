@@ -7,11 +7,11 @@ use gix::bstr::ByteSlice;
 use messages::scan::{BINARY, Category};
 use rules::Level;
 
-use super::files::{Content, Entry, Files, Resolved};
+use super::files::{Content, Files, ListedFile, Resolved};
 use super::found::{Found, Outcome};
 use super::{content, strings};
 
-pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &Entry) -> Outcome {
+pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) -> Outcome {
     let name = &*String::from_utf8_lossy(path);
     let mut outcome =
         Outcome { found: Found::of_hits(name, "", rules::scan_path(name, files)), ..Outcome::default() };

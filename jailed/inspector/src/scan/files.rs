@@ -20,10 +20,10 @@ const MAX_ALIASES: usize = 2_000_000;
 const MAX_BLOB_BYTES: u64 = 256 << 20;
 
 /// Keyed by bytes, so that no two names become one.
-pub type Entries = BTreeMap<Vec<u8>, Entry>;
+pub type ListedFiles = BTreeMap<Vec<u8>, ListedFile>;
 
 #[derive(Clone)]
-pub struct Entry {
+pub struct ListedFile {
     pub content: Content,
     /// Git's id of the content, where two sides are compared.
     pub id: Option<ObjectId>,
@@ -43,7 +43,7 @@ pub enum Content {
     Unreadable(String),
 }
 
-impl Entry {
+impl ListedFile {
     pub fn new(content: Content) -> Self {
         Self { content, id: None, ignored: false }
     }
@@ -73,7 +73,7 @@ pub enum Resolved {
 }
 
 pub struct Files<'a> {
-    pub entries: Entries,
+    pub entries: ListedFiles,
     /// Symlinks add more names than are looked at, so any file may have one that is missing.
     pub lacks_aliases: bool,
     objects: Option<&'a Objects>,
@@ -83,7 +83,7 @@ pub struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(entries: Entries, objects: Option<&'a Objects>, max_bytes: u64) -> Self {
+    pub fn new(entries: ListedFiles, objects: Option<&'a Objects>, max_bytes: u64) -> Self {
         let mut files =
             Self { entries, lacks_aliases: false, objects, max_bytes, followed: Mutex::default() };
         let aliases;
@@ -96,8 +96,8 @@ impl<'a> Files<'a> {
 
     /// A host finds `.claude/settings.json` just as well if `.claude` is a symlink. Also says whether
     /// it stopped short.
-    fn aliases(&self) -> (Vec<(Vec<u8>, Entry)>, bool) {
-        let is_link = |entry: &Entry| matches!(entry.content, Content::Link(_));
+    fn aliases(&self) -> (Vec<(Vec<u8>, ListedFile)>, bool) {
+        let is_link = |entry: &ListedFile| matches!(entry.content, Content::Link(_));
         let links = self.entries.iter().filter(|(_, entry)| is_link(entry));
         let mut pending: Vec<_> = links.map(|(path, _)| (path.clone(), vec![path])).collect();
         let (mut aliases, mut seen) = (Vec::new(), 0);
@@ -112,7 +112,7 @@ impl<'a> Files<'a> {
                 if rules::is_loaded_by_host(&String::from_utf8_lossy(&alias)) {
                     aliases.push((
                         alias.clone(),
-                        Entry { ignored: entry.ignored, ..Entry::new(Content::Alias) },
+                        ListedFile { ignored: entry.ignored, ..ListedFile::new(Content::Alias) },
                     ));
                 }
                 if is_link(entry) && !chain.contains(&path) {
@@ -123,7 +123,7 @@ impl<'a> Files<'a> {
         (aliases, false)
     }
 
-    pub fn beneath(&self, dir: &[u8]) -> impl Iterator<Item = (&Vec<u8>, &Entry)> {
+    pub fn beneath(&self, dir: &[u8]) -> impl Iterator<Item = (&Vec<u8>, &ListedFile)> {
         let prefix = if dir.is_empty() { Vec::new() } else { [dir, b"/"].concat() };
         self.entries.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix))
     }
@@ -161,7 +161,7 @@ impl<'a> Files<'a> {
     }
 
     /// The entry that opening a path would reach.
-    pub fn target(&self, path: &[u8]) -> Option<(&Vec<u8>, &Entry)> {
+    pub fn target(&self, path: &[u8]) -> Option<(&Vec<u8>, &ListedFile)> {
         let Resolved::Inside(path) = self.resolve(path) else { return None };
         self.entries.get_key_value(&path)
     }

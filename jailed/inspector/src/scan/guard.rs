@@ -11,7 +11,7 @@ use protocol::inspector::Options;
 use protocol::{Code, Error, Result};
 use rules::Level;
 
-use super::change::Change;
+use super::change::ScanTarget;
 use super::files::{Content, Files};
 use super::found::{Found, Outcome, Rule};
 use crate::classifier::Classifier;
@@ -79,7 +79,7 @@ impl Scoring<'_> {
     }
 
     /// Scores the prose in scope and the file `named`, starting with what an agent reads first.
-    pub fn files(&self, change: &Change, named: &[u8]) -> Result<Outcome> {
+    pub fn files(&self, change: &ScanTarget, named: &[u8]) -> Result<Outcome> {
         let deadline = Instant::now() + self.time;
         let mut queue = Vec::new();
         for (path, entry) in change.head.entries.iter().filter(|(path, _)| change.scope.holds(path)) {

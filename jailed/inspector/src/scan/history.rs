@@ -9,9 +9,9 @@ use gix::objs::tree::EntryKind;
 use messages::scan::Category;
 use rayon::prelude::*;
 
-use super::change::Change;
+use super::change::ScanTarget;
 use super::examine;
-use super::files::{Entry, Files};
+use super::files::{Files, ListedFile};
 use super::found::{Found, Outcome};
 use super::range::{Range, merge_base};
 
@@ -21,7 +21,7 @@ const SHALLOW: &str =
 /// `present` is all that was found in the head.
 pub fn removed_secrets<'a>(
     range: &Range,
-    change: &Change,
+    change: &ScanTarget,
     present: impl Iterator<Item = &'a Found>,
 ) -> Result<Outcome> {
     let mut all = Outcome::default();
@@ -59,7 +59,7 @@ pub fn removed_secrets<'a>(
     };
     let versions: Vec<_> = written.into_iter().flatten().filter(is_unseen).collect();
     let examine = |(commit, leaf): (ObjectId, Leaf)| {
-        let (path, entry) = Entry::of_leaf(objects, leaf);
+        let (path, entry) = ListedFile::of_leaf(objects, leaf);
         version(change, base_files, &commit.to_hex_with_len(12).to_string(), &path, &entry)
     };
     let mut reported: HashSet<_> = present.map(|found| (found.rule.id, found.content)).collect();
@@ -70,7 +70,7 @@ pub fn removed_secrets<'a>(
     Ok(all)
 }
 
-fn version(change: &Change, base: &Files, commit: &str, path: &[u8], entry: &Entry) -> Outcome {
+fn version(change: &ScanTarget, base: &Files, commit: &str, path: &[u8], entry: &ListedFile) -> Outcome {
     let mut outcome = examine::entry(base, change.secrets, path, entry);
     outcome.found.retain(|found| found.rule.category == Category::Secret);
     if let Some(before) = base.entries.get(path).filter(|_| !outcome.found.is_empty()) {

@@ -28,8 +28,8 @@ use protocol::{Code, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rules::{InputOptions, Level, Repository};
 
-use self::change::Change;
-use self::files::{Entries, Files};
+use self::change::ScanTarget;
+use self::files::{Files, ListedFiles};
 use self::found::{Found, Outcome, Rule};
 use self::guard::Guard;
 use self::judge::Judge;
@@ -72,7 +72,7 @@ impl Scanner {
         if text.len() as u64 > self.options.max_file_bytes {
             outcome.skip(path, disk::TOO_LARGE, true);
         } else {
-            let found = examine::text(&Files::new(Entries::new(), None, 0), path, without_bom(text));
+            let found = examine::text(&Files::new(ListedFiles::new(), None, 0), path, without_bom(text));
             outcome = Outcome { found, files: 1, bytes: text.len() as u64, ..outcome };
             if let Some(scoring) = scoring {
                 outcome.found.extend(scoring.whole(path, without_bom(text))?);
@@ -151,7 +151,7 @@ impl Scanner {
         let policy = Policy::load(&options.policy, &Sides { top, head: &head, base: sides, max_bytes })?;
 
         let scope = Scope::new(under, &options.exclude, &policy.exclude)?;
-        let change = Change {
+        let change = ScanTarget {
             head: &head,
             base: fork.as_ref(),
             scope: &scope,

@@ -13,7 +13,7 @@ use gix_index::entry::{Flags, Mode};
 use messages::scan::{Head, ScanOptions};
 use protocol::{Code, Error, Result};
 
-use super::files::{Content, Entries, Entry};
+use super::files::{Content, ListedFile, ListedFiles};
 use super::working_tree::Walk;
 
 pub struct Range {
@@ -64,12 +64,12 @@ impl Range {
         Ok(Some(Self { objects: Objects::new(&repository), repository, head, base }))
     }
 
-    pub fn entries_of(&self, commit: ObjectId) -> anyhow::Result<Entries> {
+    pub fn entries_of(&self, commit: ObjectId) -> anyhow::Result<ListedFiles> {
         let leaves = self.objects.leaves(self.objects.tree_of(commit)?, &[])?;
-        Ok(leaves.into_iter().map(|leaf| Entry::of_leaf(&self.objects, leaf)).collect())
+        Ok(leaves.into_iter().map(|leaf| ListedFile::of_leaf(&self.objects, leaf)).collect())
     }
 
-    pub fn head_entries(&self, top: &Path, under: &[u8], head: &Head) -> anyhow::Result<Entries> {
+    pub fn head_entries(&self, top: &Path, under: &[u8], head: &Head) -> anyhow::Result<ListedFiles> {
         let own_index = self.repository.git_dir().join("index");
         let read = |file| git::index::read(file).context("its index cannot be read");
         match head {
@@ -91,13 +91,18 @@ impl Range {
         }
     }
 
-    fn indexed(&self, index: &State, wanted: impl Fn(&gix_index::Entry) -> bool) -> anyhow::Result<Entries> {
-        let mut entries = Entries::new();
+    fn indexed(
+        &self,
+        index: &State,
+        wanted: impl Fn(&gix_index::Entry) -> bool,
+    ) -> anyhow::Result<ListedFiles> {
+        let mut entries = ListedFiles::new();
         for entry in index.entries().iter().filter(|entry| wanted(entry)) {
             let (path, id) = (entry.path(index).to_vec(), entry.id);
             let leaves = match entry.mode {
                 _ if entry.stage_raw() != 0 => {
-                    entries.insert(path, Entry::new(Content::Unreadable("it has a merge conflict".into())));
+                    entries
+                        .insert(path, ListedFile::new(Content::Unreadable("it has a merge conflict".into())));
                     continue;
                 }
                 Mode::DIR => {
@@ -108,7 +113,7 @@ impl Range {
                 Mode::COMMIT => vec![Leaf { path, kind: EntryKind::Commit, id }],
                 _ => vec![Leaf { path, kind: EntryKind::Blob, id }],
             };
-            entries.extend(leaves.into_iter().map(|leaf| Entry::of_leaf(&self.objects, leaf)));
+            entries.extend(leaves.into_iter().map(|leaf| ListedFile::of_leaf(&self.objects, leaf)));
         }
         Ok(entries)
     }

@@ -15,7 +15,7 @@ use languages::{disk, os};
 use protocol::RealPath;
 use rayon::prelude::*;
 
-use super::files::{Content, Entries, Entry};
+use super::files::{Content, ListedFile, ListedFiles};
 
 #[rustfmt::skip]
 const DEPENDENCY_DIRS: &[&str] = &[
@@ -56,18 +56,19 @@ struct Directory {
 
 #[derive(Default)]
 struct Listing {
-    entries: Vec<(Vec<u8>, Entry)>,
+    entries: Vec<(Vec<u8>, ListedFile)>,
     dirs: Vec<Directory>,
 }
 
 impl Listing {
     fn unreadable(&mut self, path: &[u8], reason: String, ignored: bool) {
-        self.entries.push((path.to_vec(), Entry { ignored, ..Entry::new(Content::Unreadable(reason)) }));
+        self.entries
+            .push((path.to_vec(), ListedFile { ignored, ..ListedFile::new(Content::Unreadable(reason)) }));
     }
 }
 
 impl Walk<'_> {
-    pub fn entries(&self) -> Entries {
+    pub fn entries(&self) -> ListedFiles {
         let mut entries = Vec::new();
         let mut pending = vec![Directory { path: self.top.into(), ..Directory::default() }];
         while !pending.is_empty() {
@@ -102,7 +103,9 @@ impl Walk<'_> {
             && !self.under.starts_with(&own_path)
             && is_dependencies(&own_path, holds)
         {
-            found.entries.push((own_path, Entry { ignored: true, ..Entry::new(Content::Dependencies) }));
+            found
+                .entries
+                .push((own_path, ListedFile { ignored: true, ..ListedFile::new(Content::Dependencies) }));
             dir.only_tracked = true;
         }
         if holds(".git") && !dir.only_tracked {
@@ -130,9 +133,10 @@ impl Walk<'_> {
             let mut add = |name: &[u8], file: PathBuf| {
                 // A hook is often a symlink. The jail decides whether its target can be read.
                 let content = Content::File(file.real_path().unwrap_or(file));
-                found
-                    .entries
-                    .push(([dot_git, b"/", name].concat(), Entry { ignored: true, ..Entry::new(content) }));
+                found.entries.push((
+                    [dot_git, b"/", name].concat(),
+                    ListedFile { ignored: true, ..ListedFile::new(content) },
+                ));
             };
             let configs = [("config", &common_dir), ("config.worktree", &git_dir)];
             for (name, dir) in configs.into_iter().filter(|(name, dir)| disk::exists(&dir.join(name))) {
@@ -174,12 +178,12 @@ impl Walk<'_> {
             return;
         }
         let entry = if kind.is_file() {
-            Entry { id: self.id_of(&path, &file), content: Content::File(file), ignored }
+            ListedFile { id: self.id_of(&path, &file), content: Content::File(file), ignored }
         } else if kind.is_symlink() {
             let target = disk::link_target(&file);
             let content =
                 target.map_or_else(|error| Content::Unreadable(disk::reason(&error)), Content::Link);
-            Entry { content, id: None, ignored }
+            ListedFile { content, id: None, ignored }
         } else {
             // Git cannot carry a socket, a FIFO or a device.
             return found.unreadable(&path, disk::NOT_REGULAR.into(), !dir.tracks(&path));

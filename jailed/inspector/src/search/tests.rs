@@ -4,7 +4,7 @@ use protocol::Position;
 
 use super::*;
 use crate::testing::Fixture;
-use crate::workspace::Change;
+use crate::workspace::ChangedPath;
 
 fn find_x(fixture: &mut Fixture, language: &str) -> Found<FileMatches> {
     let request = FindWord { scope: fixture.scope(language), word: "x".into() };
@@ -69,7 +69,7 @@ fn what_cannot_be_searched_is_named() {
 fn reported_changes_are_in_the_next_answer() {
     let mut fixture = Fixture::new(&[("a.py", "y"), ("lib/b.py", "x"), (".gitignore", "")]);
     let after = |fixture: &mut Fixture, name: &str, in_place| {
-        fixture.workspace.apply(&[Change { path: fixture.dir.join(name), in_place }]);
+        fixture.workspace.apply(&[ChangedPath { path: fixture.dir.join(name), in_place }]);
         holders(fixture)
     };
     assert_eq!(holders(&mut fixture), "lib/b.py");

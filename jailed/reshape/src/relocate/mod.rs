@@ -42,7 +42,7 @@ pub struct Move {
     pub bystanders: Vec<PathBuf>,
 }
 
-pub struct Change {
+pub struct ChangedFile {
     pub path: PathBuf,
     /// `None` for a new file.
     pub before: Option<String>,
@@ -50,7 +50,7 @@ pub struct Change {
 }
 
 pub struct Moved {
-    pub files: Vec<Change>,
+    pub files: Vec<ChangedFile>,
     /// Why the old file still exports the name, if it does.
     pub still_exported: Option<String>,
 }

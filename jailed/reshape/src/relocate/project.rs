@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::imports::System;
-use super::{Change, Files, Move};
+use super::{ChangedFile, Files, Move};
 use crate::text::{Edit, edited};
 use crate::{Result, Source};
 
@@ -63,14 +63,14 @@ impl<'a> Project<'a> {
         self.replace(path, edited(&self.read(path)?.text, edits))
     }
 
-    pub fn into_changes(self) -> Result<Vec<Change>> {
+    pub fn into_changes(self) -> Result<Vec<ChangedFile>> {
         for (path, source) in &self.changed {
             let parsed_before = self.original(path).map_or(true, |before| before.root().must_parse().is_ok());
             if parsed_before && source.root().must_parse().is_err() {
                 refuse!("{} would not parse. Code with JSX needs a file that allows it", name_of(path));
             }
         }
-        let change = |(path, source): (&PathBuf, &Rc<Source>)| Change {
+        let change = |(path, source): (&PathBuf, &Rc<Source>)| ChangedFile {
             path: path.clone(),
             before: self.original(path).ok().map(|before| before.text.clone()),
             after: source.text.clone(),

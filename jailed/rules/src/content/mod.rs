@@ -15,7 +15,7 @@ use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use messages::scan::InputKind;
 
-use crate::data::Entry;
+use crate::data::RuleWith;
 use crate::{Hit, Level, Rule};
 use findings::Findings;
 pub use injection::InputOptions;
@@ -25,8 +25,8 @@ pub use secret::redact;
 
 #[derive(Clone, Copy)]
 enum Sought {
-    Secret(&'static Entry<secret::Secret>),
-    Wording(&'static Entry<agent_instruction::Wording>),
+    Secret(&'static RuleWith<secret::Secret>),
+    Wording(&'static RuleWith<agent_instruction::Wording>),
 }
 
 static SEARCHER: LazyLock<Searcher<Sought>> = LazyLock::new(|| {

@@ -15,7 +15,7 @@ use super::hidden_text::reveal;
 use super::place::{Kind, Place};
 use super::search::{Pattern, Searcher, after, before};
 use crate::Level;
-use crate::data::{Entry, RuleSet};
+use crate::data::{RuleSet, RuleWith};
 
 pub(super) static RULES: RuleSet<Wording> =
     RuleSet::new(include_str!("../../../data/agent-instruction.toml"));
@@ -61,10 +61,10 @@ enum Scope {
     Input,
 }
 
-type Match = (&'static Entry<Wording>, Range<usize>);
+type Match = (&'static RuleWith<Wording>, Range<usize>);
 
 pub(super) fn find(text: &str) -> Vec<Match> {
-    static SEARCHER: LazyLock<Searcher<&Entry<Wording>>> =
+    static SEARCHER: LazyLock<Searcher<&RuleWith<Wording>>> =
         LazyLock::new(|| Searcher::new(RULES.entries().iter().map(|entry| (entry, &entry.extra.pattern))));
     SEARCHER.find(text)
 }

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::findings::{Findings, excerpt, quote};
 use super::search::{Pattern, Searcher};
 use crate::Level;
-use crate::data::{Entry, RuleSet};
+use crate::data::{RuleSet, RuleWith};
 
 static RULES: RuleSet<Payload> = RuleSet::new(include_str!("../../../data/injection.toml"));
 
@@ -38,7 +38,7 @@ pub struct InputOptions<'a> {
 
 /// A stored payload harms only a program that mishandles it, so it warns.
 pub(super) fn scan_data(text: &str, findings: &mut Findings) {
-    static SEARCHER: LazyLock<Searcher<&Entry<Payload>>> =
+    static SEARCHER: LazyLock<Searcher<&RuleWith<Payload>>> =
         LazyLock::new(|| Searcher::new(RULES.entries().iter().map(|entry| (entry, &entry.extra.pattern))));
     for (entry, range) in SEARCHER.find(text) {
         findings.add(&entry.rule, Level::Warn, range.clone(), &text[range.clone()], || quote(text, &range));
@@ -53,14 +53,14 @@ pub(super) fn validate(text: &str, kinds: &[InputKind], options: &InputOptions, 
             || !text.contains(char::is_whitespace));
     let mut broken: Vec<&str> = Vec::new();
     for (depth, form) in forms(text).iter().enumerate() {
-        let mut found: Vec<(&'static Entry<Payload>, Range<usize>)> = Vec::new();
+        let mut found: Vec<(&'static RuleWith<Payload>, Range<usize>)> = Vec::new();
         if wants(InputKind::Sql) {
             found.extend(sql::find(form, options.allowed_keywords));
         }
         if is_path {
             found.extend(path::find(form, options.project_root));
         }
-        let is_judged = |entry: &Entry<Payload>| {
+        let is_judged = |entry: &RuleWith<Payload>| {
             entry.extra.kind == InputKind::Sql || (is_path && entry.rule.id == path::TRAVERSAL)
         };
         for entry in RULES.entries().iter().filter(|entry| wants(entry.extra.kind) && !is_judged(entry)) {

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::{Payload, RULES};
-use crate::data::Entry;
+use crate::data::RuleWith;
 use crate::subject::fold;
 
 pub(super) const TRAVERSAL: &str = "injection-path-traversal";
 
-pub(super) fn find(path: &str, root: Option<&str>) -> Option<(&'static Entry<Payload>, Range<usize>)> {
+pub(super) fn find(path: &str, root: Option<&str>) -> Option<(&'static RuleWith<Payload>, Range<usize>)> {
     leaves(path.trim(), root).then(|| (RULES.entry(TRAVERSAL), 0..path.len()))
 }
 

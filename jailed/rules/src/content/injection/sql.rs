@@ -6,7 +6,7 @@ use messages::scan::InputKind;
 use serde::Deserialize;
 
 use super::{Payload, RULES};
-use crate::data::Entry;
+use crate::data::RuleWith;
 
 /// A statement's first word, and words of which one must follow for it not to be plain English.
 const STATEMENTS: &[(&str, &[&str])] = &[
@@ -35,7 +35,7 @@ pub(super) enum InQuery {
     Only,
 }
 
-pub(super) fn find(text: &str, allowed: &[String]) -> Vec<(&'static Entry<Payload>, Range<usize>)> {
+pub(super) fn find(text: &str, allowed: &[String]) -> Vec<(&'static RuleWith<Payload>, Range<usize>)> {
     let is_allowed =
         |word: &str| allowed.iter().flat_map(|phrase| words(phrase)).any(|a| a.eq_ignore_ascii_case(word));
     let query = is_statement(text).then(|| blank_strings(text)).flatten();

@@ -14,7 +14,7 @@ use super::findings::Findings;
 use super::place::{Kind, Place};
 use super::search::{Pattern, Searcher, after, before};
 use crate::Level;
-use crate::data::{Entry, RuleSet};
+use crate::data::{RuleSet, RuleWith};
 use checksum::Checksum;
 use placeholder::{is_placeholder, is_random};
 
@@ -46,10 +46,10 @@ enum Shape {
     UrlPassword,
 }
 
-pub(super) type Match = (&'static Entry<Secret>, Range<usize>);
+pub(super) type Match = (&'static RuleWith<Secret>, Range<usize>);
 
 pub(super) fn find(text: &str) -> Vec<Match> {
-    static SEARCHER: LazyLock<Searcher<&Entry<Secret>>> =
+    static SEARCHER: LazyLock<Searcher<&RuleWith<Secret>>> =
         LazyLock::new(|| Searcher::new(RULES.entries().iter().map(|entry| (entry, &entry.extra.pattern))));
     SEARCHER.find(text)
 }
@@ -86,7 +86,7 @@ fn unit_tests(text: &str) -> Range<usize> {
 
 /// The level of a match and a remark on it, or nothing for a placeholder.
 fn assess(
-    entry: &Entry<Secret>,
+    entry: &RuleWith<Secret>,
     text: &str,
     range: &Range<usize>,
     place: Place,
@@ -170,7 +170,7 @@ fn url_level(password: &str, rest: &str, place: Place) -> Option<Level> {
 }
 
 /// Names the rule and shows nothing of the secret.
-fn mask(entry: &Entry<Secret>, secret: &str) -> String {
+fn mask(entry: &RuleWith<Secret>, secret: &str) -> String {
     format!("[redacted {}, {} characters]", entry.rule.id.trim_start_matches("secret-"), secret.len())
 }
 
