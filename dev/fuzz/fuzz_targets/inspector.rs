@@ -5,8 +5,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use messages::inspect::*;
 use protocol::frame;
-use protocol::inspect::*;
+use protocol::inspector::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
