@@ -102,18 +102,11 @@ fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
 }
 
 fn check_unserved(source: &Source, word: &Word) -> Result<Vec<()>, Skipped> {
-    if matches!(source.content(), Content::Text(text) if !word.may_be_in(text)) {
-        return Ok(Vec::new());
-    }
-    // A notebook keeps its code in JSON strings, where an escape can touch a name.
     let text = match source.content() {
-        Content::Text(text) => text.replace("\\n", " ").replace("\\t", " "),
-        _ => source.text_to_scan(word)?.to_owned(),
+        Content::Text(text) => text,
+        _ => source.text_to_scan(word)?,
     };
-    if word.matches(&text).next().is_none() {
-        return Ok(Vec::new());
-    }
-    Err(source.unserved())
+    if word.is_in_escaped(text) { Err(source.unserved()) } else { Ok(Vec::new()) }
 }
 
 pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> Answer<Declaration> {

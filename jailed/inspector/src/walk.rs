@@ -3,7 +3,7 @@
 //! Tracked paths are never opened. They only keep the walk from leaving out what it finds, so one
 //! that is missing, absolute or behind a symlink has no effect.
 
-use std::fs::{DirEntry, FileType};
+use std::fs::FileType;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -83,8 +83,7 @@ struct Directory {
 
 impl Walk<'_> {
     fn directory(&mut self, dir: &mut Directory) -> io::Result<()> {
-        let entry = |entry: io::Result<DirEntry>| entry.and_then(|e| Ok((e.file_name(), e.file_type()?)));
-        let entries = dir.path.read_dir()?.map(entry).collect::<io::Result<Vec<_>>>()?;
+        let entries = disk::children(&dir.path)?;
         let holds = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
         let is_foreign = match self.wanted {
             Wanted::EvenIgnored => holds(".git"),

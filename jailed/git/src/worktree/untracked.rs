@@ -40,9 +40,7 @@ impl Walk<'_> {
     fn directory(&mut self, prefix: &str, mut rules: IgnoreRules) -> io::Result<()> {
         let (dir, under) = (self.request.repository.join(prefix), &self.request.under);
         rules.add(prefix.as_bytes(), &read_rules(&dir.join(".gitignore"))?);
-        for entry in dir.read_dir()? {
-            let entry = entry?;
-            let (name, kind) = (entry.file_name(), entry.file_type()?);
+        for (name, kind) in disk::children(&dir)? {
             let file = format!("{prefix}{}", name.to_string_lossy());
             let is_wanted =
                 is_under(file.as_bytes(), under) || (kind.is_dir() && is_under(under.as_bytes(), &file));
@@ -62,7 +60,7 @@ impl Walk<'_> {
                 self.found.push(file);
             } else if kind.is_dir() {
                 let prefix = file + "/";
-                if self.holds_tracked(&prefix) || !disk::exists(&entry.path().join(".git")) {
+                if self.holds_tracked(&prefix) || !disk::exists(&dir.join(&name).join(".git")) {
                     self.pending.push((prefix, rules.clone()));
                 } else if !is_tracked {
                     self.found.push(prefix);

@@ -117,10 +117,6 @@ fn may_hold(file: &Path, mention: &Mention, max_bytes: u64) -> bool {
     let Ok(text) = disk::read_text(file, max_bytes) else { return true };
     match mention {
         Mention::Part(part) => text.to_lowercase().contains(&part.to_lowercase()),
-        Mention::Word(word) => {
-            // A notebook keeps its code in JSON strings, where an escape can touch a name.
-            let text = text.replace("\\n", " ").replace("\\t", " ");
-            Word::new(word, Spelling { extra: &[], sigil: None }).matches(&text).next().is_some()
-        }
+        Mention::Word(word) => Word::new(word, Spelling { extra: &[], sigil: None }).is_in_escaped(&text),
     }
 }

@@ -1,8 +1,7 @@
 //! Lists what is on disk. Ignore rules only tell a clone's own files from the repository's.
 
 use std::ffi::OsStr;
-use std::fs::{self, FileType};
-use std::io;
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -84,13 +83,7 @@ impl Walk<'_> {
     fn list(&self, mut dir: Directory) -> Listing {
         let mut found = Listing::default();
         let own_path = dir.prefix.strip_suffix(b"/").unwrap_or_default().to_vec();
-        let child =
-            |child: io::Result<fs::DirEntry>| child.and_then(|it| Ok((it.file_name(), it.file_type()?)));
-        let children = match dir
-            .path
-            .read_dir()
-            .and_then(|all| all.map(child).collect::<io::Result<Vec<_>>>())
-        {
+        let children = match disk::children(&dir.path) {
             Ok(children) => children,
             Err(error) => {
                 found.unreadable(&own_path, disk::reason(&error), dir.ignored && !dir.tracks(&dir.prefix));

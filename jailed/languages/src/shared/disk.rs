@@ -1,6 +1,7 @@
 //! Reading files that may be anything: a FIFO, a device, a symlink or far too large.
 
-use std::fs::{File, Metadata};
+use std::ffi::OsString;
+use std::fs::{File, FileType, Metadata};
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -82,6 +83,11 @@ pub fn read_to_search(
         file.take(max_bytes).read_to_end(buffer).map_err(failed)?;
     }
     if metadata.len().max(buffer.len() as u64) > max_bytes { Err(TOO_LARGE.into()) } else { Ok(true) }
+}
+
+/// What a directory holds. No symlink is followed.
+pub fn children(dir: &Path) -> io::Result<Vec<(OsString, FileType)>> {
+    dir.read_dir()?.map(|child| child.and_then(|it| Ok((it.file_name(), it.file_type()?)))).collect()
 }
 
 /// As git stores it: with slashes, on every system.
