@@ -1,5 +1,6 @@
 //! Gives each request and notification to the code that answers it.
 
+use git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
 use messages::calls::{DescribeCallables, DescribeMentions};
 use messages::coverage::{FindUnchecked, TakeCensus};
 use messages::edit::{Render, Respell};
@@ -28,10 +29,9 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use crate::coverage::{census, unchecked};
 use crate::edit::plans;
-use crate::git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
-use crate::workspace::{Change, Workspace};
+use crate::workspace::{ChangedPath, Workspace};
 use crate::{calls, edit, impact, ledger, names, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
@@ -76,7 +76,7 @@ impl Handlers {
             return;
         }
         let change = |event: FileEvent| {
-            Some(Change { path: uri::to_path(&event.uri)?, in_place: event.r#type == FILE_CHANGED })
+            Some(ChangedPath { path: uri::to_path(&event.uri)?, in_place: event.r#type == FILE_CHANGED })
         };
         let events = serde_json::from_str::<FileEvents>(params).ok();
         match events.and_then(|events| events.changes.into_iter().map(change).collect::<Option<Vec<_>>>()) {
@@ -97,7 +97,7 @@ impl Handlers {
         match method {
             "initialize" => {
                 let options = decode::<Initialize>(params)?.initialization_options;
-                crate::languages::users::add(&options.languages);
+                languages::add(&options.languages);
                 *scanner = Scanner::new(options.clone());
                 *workspace = Workspace::new(options);
                 encode(Ok(serde_json::json!({ "capabilities": {} })))

@@ -3,6 +3,11 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
+use languages::Language;
+use languages::outline::UNKNOWN;
+use languages::positions::Cursor;
+use languages::source::{Content, Source};
+use languages::words::Word;
 use memchr::memmem;
 use messages::inspect::{
     Classify, Declaration, DefaultImport, FileMatches, FindDeclarationAt, FindDeclarations,
@@ -13,11 +18,6 @@ use messages::search::NameAt;
 use protocol::Position;
 use rayon::prelude::*;
 
-use crate::languages::Language;
-use crate::outline::UNKNOWN;
-use crate::positions::Cursor;
-use crate::source::{Content, Source};
-use crate::words::Word;
 use crate::workspace::Workspace;
 
 /// `None` asks for a tracked list.
@@ -102,18 +102,11 @@ fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
 }
 
 fn check_unserved(source: &Source, word: &Word) -> Result<Vec<()>, Skipped> {
-    if matches!(source.content(), Content::Text(text) if !word.may_be_in(text.as_bytes())) {
-        return Ok(Vec::new());
-    }
-    // A notebook keeps its code in JSON strings, where an escape can touch a name.
     let text = match source.content() {
-        Content::Text(text) => text.replace("\\n", " ").replace("\\t", " "),
-        _ => source.text_to_scan(word)?.to_owned(),
+        Content::Text(text) => text,
+        _ => source.text_to_scan(word)?,
     };
-    if word.matches(&text).next().is_none() {
-        return Ok(Vec::new());
-    }
-    Err(source.unserved())
+    if word.is_in_escaped(text) { Err(source.unserved()) } else { Ok(Vec::new()) }
 }
 
 pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> Answer<Declaration> {
@@ -123,8 +116,8 @@ pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> An
         let part = request.name.to_lowercase();
         return Ok(Some(gather(&files.sources, files.skipped, |source| {
             let may_declare = match source.content() {
-                Content::Undecodable(bytes) => {
-                    Word::new(&part, language.spelling).may_be_in(&bytes.to_ascii_lowercase())
+                Content::Undecodable(rest) => {
+                    Word::new(&part, language.spelling).may_be_in(&rest.to_ascii_lowercase())
                 }
                 _ => may_declare_part(language, source.text()?, &part),
             };

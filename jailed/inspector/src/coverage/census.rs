@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use languages::disk;
+use languages::has_extension;
+use languages::words::{Spelling, Word};
 use messages::coverage::{Mention, SourceFiles, TakeCensus};
 use rayon::prelude::*;
 
-use crate::disk;
-use crate::languages::{self, has_extension};
-use crate::words::{Spelling, Word};
 use crate::workspace::Workspace;
 
 const MAX_NAMED_FILES: usize = 5;
@@ -114,14 +114,9 @@ fn has_shebang(file: &Path) -> bool {
 
 /// A file that cannot be read may hold anything.
 fn may_hold(file: &Path, mention: &Mention, max_bytes: u64) -> bool {
-    let Ok((bytes, _)) = disk::read(file, max_bytes) else { return true };
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+    let Ok(text) = disk::read_text(file, max_bytes) else { return true };
     match mention {
         Mention::Part(part) => text.to_lowercase().contains(&part.to_lowercase()),
-        Mention::Word(word) => {
-            // A notebook keeps its code in JSON strings, where an escape can touch a name.
-            let text = text.replace("\\n", " ").replace("\\t", " ");
-            Word::new(word, Spelling { extra: &[], sigil: None }).matches(&text).next().is_some()
-        }
+        Mention::Word(word) => Word::new(word, Spelling { extra: &[], sigil: None }).is_in_escaped(&text),
     }
 }

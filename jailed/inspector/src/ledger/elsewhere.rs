@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use languages::disk;
+use languages::evidence::Evidence;
+use languages::has_extension;
+use languages::prose::{Around, is_word};
+use languages::source::SCANS_WITHOUT_FILTER;
+use languages::words::{Filter, Word};
 use messages::inspect::Skipped;
 use messages::ledger::Mention;
-
-use super::Evidence;
-use super::prose::{Around, is_word};
-use crate::disk;
-use crate::languages::{self, has_extension};
-use crate::source::SCANS_WITHOUT_FILTER;
-use crate::words::{Filter, Word};
+use protocol::text::decode;
 
 /// Nothing in these is run or looked up.
 const DOCUMENTS: &str = "md markdown rst txt adoc asciidoc org tex po pot map snap lock svg css scss sass less \
@@ -50,11 +50,11 @@ impl TextFile {
         if self.filter.get().is_some_and(|filter| !filter.as_ref().is_some_and(may_hold)) {
             return Ok(None);
         }
-        let text = match disk::read_text(&self.path, max_bytes) {
+        let (mut bytes, is_code) = (Vec::new(), languages::is_source_code(&self.path));
+        let text = match disk::read_to_search(&self.path, max_bytes, is_code, &mut bytes) {
+            Ok(is_text) => is_text.then(|| decode(&bytes).text.into_owned()),
             Err(_) if Kind::by_name(&self.path) == Kind::Document => return Ok(None),
-            other => {
-                other.map_err(|error| Skipped { file: self.path.clone(), reason: disk::reason(&error) })?
-            }
+            Err(reason) => return Err(Skipped { file: self.path.clone(), reason }),
         };
         if text.is_none() || self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER {
             self.filter.get_or_init(|| text.as_deref().map(Filter::new));
@@ -160,8 +160,9 @@ fn setting(line: Around) -> Mention {
 
 #[cfg(test)]
 mod tests {
+    use languages::testing::{around, path};
+
     use super::*;
-    use crate::ledger::prose::tests::{around, path};
 
     #[test]
     fn a_file_s_kind_decides_what_a_name_in_it_may_be() {

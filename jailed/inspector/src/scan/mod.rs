@@ -17,6 +17,8 @@ mod working_tree;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use git::Secrets;
+use languages::disk;
 use messages::scan::{
     Category, Compiled, Head, InputKind, Report, ScanOptions, ScanPath, ScanText, ValidateInput,
 };
@@ -26,8 +28,8 @@ use protocol::{Code, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use rules::{InputOptions, Level, Repository};
 
-use self::change::Change;
-use self::files::{Entries, Files};
+use self::change::ScanTarget;
+use self::files::{Files, ListedFiles};
 use self::found::{Found, Outcome, Rule};
 use self::guard::Guard;
 use self::judge::Judge;
@@ -35,8 +37,6 @@ use self::policy::{Policy, Sides};
 use self::range::Range;
 use self::scope::Scope;
 use self::working_tree::Walk;
-use crate::disk;
-use crate::secrets::Secrets;
 
 /// Well within the jail's limit.
 const MAX_THREADS: usize = 64;
@@ -70,9 +70,9 @@ impl Scanner {
         let scoring = self.guard.start(*use_guard_model)?;
         let mut outcome = Outcome::default();
         if text.len() as u64 > self.options.max_file_bytes {
-            outcome.skip(path, "it is larger than limits.file_mb", true);
+            outcome.skip(path, disk::TOO_LARGE, true);
         } else {
-            let found = examine::text(&Files::new(Entries::new(), None, 0), path, without_bom(text));
+            let found = examine::text(&Files::new(ListedFiles::new(), None, 0), path, without_bom(text));
             outcome = Outcome { found, files: 1, bytes: text.len() as u64, ..outcome };
             if let Some(scoring) = scoring {
                 outcome.found.extend(scoring.whole(path, without_bom(text))?);
@@ -151,7 +151,7 @@ impl Scanner {
         let policy = Policy::load(&options.policy, &Sides { top, head: &head, base: sides, max_bytes })?;
 
         let scope = Scope::new(under, &options.exclude, &policy.exclude)?;
-        let change = Change {
+        let change = ScanTarget {
             head: &head,
             base: fork.as_ref(),
             scope: &scope,

@@ -3,6 +3,9 @@
 use std::path::Path;
 
 use anyhow::Context;
+use git::objects::Objects;
+use git::repository;
+use git::trees::Leaf;
 use gix::objs::tree::EntryKind;
 use gix::{ObjectId, Repository};
 use gix_index::State;
@@ -10,11 +13,8 @@ use gix_index::entry::{Flags, Mode};
 use messages::scan::{Head, ScanOptions};
 use protocol::{Code, Error, Result};
 
-use super::files::{Content, Entries, Entry};
+use super::files::{Content, ListedFile, ListedFiles};
 use super::working_tree::Walk;
-use crate::git::objects::Objects;
-use crate::git::trees::Leaf;
-use crate::git::{self, repository};
 
 pub struct Range {
     pub repository: Repository,
@@ -64,17 +64,17 @@ impl Range {
         Ok(Some(Self { objects: Objects::new(&repository), repository, head, base }))
     }
 
-    pub fn entries_of(&self, commit: ObjectId) -> anyhow::Result<Entries> {
+    pub fn entries_of(&self, commit: ObjectId) -> anyhow::Result<ListedFiles> {
         let leaves = self.objects.leaves(self.objects.tree_of(commit)?, &[])?;
-        Ok(leaves.into_iter().map(|leaf| Entry::of_leaf(&self.objects, leaf)).collect())
+        Ok(leaves.into_iter().map(|leaf| ListedFile::of_leaf(&self.objects, leaf)).collect())
     }
 
-    pub fn head_entries(&self, top: &Path, under: &[u8], head: &Head) -> anyhow::Result<Entries> {
+    pub fn head_entries(&self, top: &Path, under: &[u8], head: &Head) -> anyhow::Result<ListedFiles> {
         let own_index = self.repository.git_dir().join("index");
         let read = |file| git::index::read(file).context("its index cannot be read");
         match head {
             Head::Revision(_) => self.entries_of(self.head.context("it has no commit")?),
-            Head::Staged { index: Some(file) } if !crate::disk::exists(file) => {
+            Head::Staged { index: Some(file) } if !languages::disk::exists(file) => {
                 anyhow::bail!("GIT_INDEX_FILE names {}, which is not in it", file.display())
             }
             Head::Staged { index } => self.indexed(&read(index.as_ref().unwrap_or(&own_index))?, |_| true),
@@ -91,13 +91,18 @@ impl Range {
         }
     }
 
-    fn indexed(&self, index: &State, wanted: impl Fn(&gix_index::Entry) -> bool) -> anyhow::Result<Entries> {
-        let mut entries = Entries::new();
+    fn indexed(
+        &self,
+        index: &State,
+        wanted: impl Fn(&gix_index::Entry) -> bool,
+    ) -> anyhow::Result<ListedFiles> {
+        let mut entries = ListedFiles::new();
         for entry in index.entries().iter().filter(|entry| wanted(entry)) {
             let (path, id) = (entry.path(index).to_vec(), entry.id);
             let leaves = match entry.mode {
                 _ if entry.stage_raw() != 0 => {
-                    entries.insert(path, Entry::new(Content::Unreadable("it has a merge conflict".into())));
+                    entries
+                        .insert(path, ListedFile::new(Content::Unreadable("it has a merge conflict".into())));
                     continue;
                 }
                 Mode::DIR => {
@@ -108,7 +113,7 @@ impl Range {
                 Mode::COMMIT => vec![Leaf { path, kind: EntryKind::Commit, id }],
                 _ => vec![Leaf { path, kind: EntryKind::Blob, id }],
             };
-            entries.extend(leaves.into_iter().map(|leaf| Entry::of_leaf(&self.objects, leaf)));
+            entries.extend(leaves.into_iter().map(|leaf| ListedFile::of_leaf(&self.objects, leaf)));
         }
         Ok(entries)
     }
@@ -123,7 +128,7 @@ fn no_revision(repository: &Repository, role: &str, revision: &str) -> Error {
         "is empty. Name a branch, a tag or a commit".into()
     } else if revision.contains("..") {
         "is a range. Give its two ends as the base and the head".into()
-    } else if crate::disk::exists(&repository.common_dir().join("objects/info/alternates")) {
+    } else if languages::disk::exists(&repository.common_dir().join("objects/info/alternates")) {
         "is not in this clone, which borrows objects from another that the jail cannot read. Run `git repack \
          -a -d`, and delete objects/info/alternates from its git directory"
             .into()

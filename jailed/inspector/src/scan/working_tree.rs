@@ -1,21 +1,20 @@
 //! Lists what is on disk. Ignore rules only tell a clone's own files from the repository's.
 
 use std::ffi::OsStr;
-use std::fs::{self, FileType};
-use std::io;
+use std::fs::FileType;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use anyhow::Result;
+use git::ignore::{Case, IgnoreRules, read_rules};
+use git::repository;
 use gix::ObjectId;
 use gix_index::State;
-use ignore::gitignore::Gitignore;
+use languages::{disk, os};
 use protocol::RealPath;
 use rayon::prelude::*;
 
-use super::files::{Content, Entries, Entry};
-use crate::git::{self, repository};
-use crate::{disk, os, walk};
+use super::files::{Content, ListedFile, ListedFiles};
 
 #[rustfmt::skip]
 const DEPENDENCY_DIRS: &[&str] = &[
@@ -42,21 +41,13 @@ struct Checkout {
     index: State,
 }
 
-/// Compiled only when an untracked file is met.
-struct Rules {
-    file: PathBuf,
-    prefix_len: usize,
-    matcher: OnceLock<Option<Gitignore>>,
-}
-
 #[derive(Clone, Default)]
 struct Directory {
     path: PathBuf,
     /// Its path from the top, with a final slash unless empty.
     prefix: Vec<u8>,
     checkouts: Vec<Arc<Checkout>>,
-    /// The nearest last.
-    rules: Vec<Arc<Rules>>,
+    rules: IgnoreRules,
     /// An ignore rule covers it, and so all that is untracked beneath it.
     ignored: bool,
     only_tracked: bool,
@@ -64,18 +55,19 @@ struct Directory {
 
 #[derive(Default)]
 struct Listing {
-    entries: Vec<(Vec<u8>, Entry)>,
+    entries: Vec<(Vec<u8>, ListedFile)>,
     dirs: Vec<Directory>,
 }
 
 impl Listing {
     fn unreadable(&mut self, path: &[u8], reason: String, ignored: bool) {
-        self.entries.push((path.to_vec(), Entry { ignored, ..Entry::new(Content::Unreadable(reason)) }));
+        self.entries
+            .push((path.to_vec(), ListedFile { ignored, ..ListedFile::new(Content::Unreadable(reason)) }));
     }
 }
 
 impl Walk<'_> {
-    pub fn entries(&self) -> Entries {
+    pub fn entries(&self) -> ListedFiles {
         let mut entries = Vec::new();
         let mut pending = vec![Directory { path: self.top.into(), ..Directory::default() }];
         while !pending.is_empty() {
@@ -91,13 +83,7 @@ impl Walk<'_> {
     fn list(&self, mut dir: Directory) -> Listing {
         let mut found = Listing::default();
         let own_path = dir.prefix.strip_suffix(b"/").unwrap_or_default().to_vec();
-        let child =
-            |child: io::Result<fs::DirEntry>| child.and_then(|it| Ok((it.file_name(), it.file_type()?)));
-        let children = match dir
-            .path
-            .read_dir()
-            .and_then(|all| all.map(child).collect::<io::Result<Vec<_>>>())
-        {
+        let children = match disk::children(&dir.path) {
             Ok(children) => children,
             Err(error) => {
                 found.unreadable(&own_path, disk::reason(&error), dir.ignored && !dir.tracks(&dir.prefix));
@@ -110,7 +96,9 @@ impl Walk<'_> {
             && !self.under.starts_with(&own_path)
             && is_dependencies(&own_path, holds)
         {
-            found.entries.push((own_path, Entry { ignored: true, ..Entry::new(Content::Dependencies) }));
+            found
+                .entries
+                .push((own_path, ListedFile { ignored: true, ..ListedFile::new(Content::Dependencies) }));
             dir.only_tracked = true;
         }
         if holds(".git") && !dir.only_tracked {
@@ -130,7 +118,7 @@ impl Walk<'_> {
     }
 
     fn enter_checkout(&self, dir: &mut Directory, dot_git: &[u8], found: &mut Listing) -> Result<()> {
-        dir.rules.clear();
+        dir.rules = IgnoreRules::default();
         let Some(git_dir) = repository::git_dir(&dir.path)? else { return Ok(()) };
         let common_dir = repository::common_dir(&git_dir)?;
         let own_index = self.compared.filter(|_| dir.prefix.is_empty()).map(|(index, _)| index.clone());
@@ -138,9 +126,10 @@ impl Walk<'_> {
             let mut add = |name: &[u8], file: PathBuf| {
                 // A hook is often a symlink. The jail decides whether its target can be read.
                 let content = Content::File(file.real_path().unwrap_or(file));
-                found
-                    .entries
-                    .push(([dot_git, b"/", name].concat(), Entry { ignored: true, ..Entry::new(content) }));
+                found.entries.push((
+                    [dot_git, b"/", name].concat(),
+                    ListedFile { ignored: true, ..ListedFile::new(content) },
+                ));
             };
             let configs = [("config", &common_dir), ("config.worktree", &git_dir)];
             for (name, dir) in configs.into_iter().filter(|(name, dir)| disk::exists(&dir.join(name))) {
@@ -182,12 +171,12 @@ impl Walk<'_> {
             return;
         }
         let entry = if kind.is_file() {
-            Entry { id: self.id_of(&path, &file), content: Content::File(file), ignored }
+            ListedFile { id: self.id_of(&path, &file), content: Content::File(file), ignored }
         } else if kind.is_symlink() {
             let target = disk::link_target(&file);
             let content =
                 target.map_or_else(|error| Content::Unreadable(disk::reason(&error)), Content::Link);
-            Entry { content, id: None, ignored }
+            ListedFile { content, id: None, ignored }
         } else {
             // Git cannot carry a socket, a FIFO or a device.
             return found.unreadable(&path, disk::NOT_REGULAR.into(), !dir.tracks(&path));
@@ -216,8 +205,9 @@ impl Walk<'_> {
 }
 
 impl Directory {
+    /// Rules that cannot be read ignore nothing, so no file is passed over because of them.
     fn add_rules(&mut self, file: PathBuf) {
-        self.rules.push(Arc::new(Rules { file, prefix_len: self.prefix.len(), matcher: OnceLock::new() }));
+        self.rules.add(&self.prefix, &read_rules(&file).unwrap_or_default());
     }
 
     /// Whether an index has this path or, if it ends with a slash, one beneath it.
@@ -231,12 +221,7 @@ impl Directory {
     }
 
     fn ignores(&self, path: &[u8], is_dir: bool) -> bool {
-        let verdict = |rules: &Arc<Rules>| {
-            let matcher = rules.matcher.get_or_init(|| walk::read_rules(&rules.file)).as_ref()?;
-            let found = matcher.matched(os::path_of(&path[rules.prefix_len..]), is_dir);
-            (!found.is_none()).then(|| found.is_ignore())
-        };
-        self.ignored || self.rules.iter().rev().find_map(verdict).unwrap_or(false)
+        self.ignored || self.rules.ignores(path, is_dir, Case::Sensitive)
     }
 }
 

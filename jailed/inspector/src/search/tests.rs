@@ -4,7 +4,7 @@ use protocol::Position;
 
 use super::*;
 use crate::testing::Fixture;
-use crate::workspace::Change;
+use crate::workspace::ChangedPath;
 
 fn find_x(fixture: &mut Fixture, language: &str) -> Found<FileMatches> {
     let request = FindWord { scope: fixture.scope(language), word: "x".into() };
@@ -48,7 +48,8 @@ fn what_cannot_be_searched_is_named() {
     fixture.write("big.py", vec![b' '; 3 << 20]);
     fixture.write("latin.py", b"x \xe9");
     fixture.write("other.py", b"y \xe9");
-    fixture.write("wide.py", b"\xff\xfey\0");
+    fixture.write("marked.py", b"\xff\xfex\0");
+    fixture.write("wide.py", b"y\0");
     fixture.write(OsStr::from_bytes(b"\xff.py"), "x");
     fixture.fifo(".gitignore");
     fixture.fifo("pipe.py");
@@ -56,7 +57,8 @@ fn what_cannot_be_searched_is_named() {
         symlink(target, fixture.dir.join(link)).unwrap();
     }
     symlink(outside.dir.join("a.py"), fixture.dir.join("out.py")).unwrap();
-    let expected = "a.py !big.py !holds.ipynb !latin.py !loop.py !out.py !pipe.py !wide.py !\u{fffd}.py";
+    let expected =
+        "a.py marked.py !big.py !holds.ipynb !latin.py !loop.py !out.py !pipe.py !wide.py !\u{fffd}.py";
     // Later searches go through the word filters.
     for _ in 0..6 {
         assert_eq!(holders(&mut fixture), expected);
@@ -67,7 +69,7 @@ fn what_cannot_be_searched_is_named() {
 fn reported_changes_are_in_the_next_answer() {
     let mut fixture = Fixture::new(&[("a.py", "y"), ("lib/b.py", "x"), (".gitignore", "")]);
     let after = |fixture: &mut Fixture, name: &str, in_place| {
-        fixture.workspace.apply(&[Change { path: fixture.dir.join(name), in_place }]);
+        fixture.workspace.apply(&[ChangedPath { path: fixture.dir.join(name), in_place }]);
         holders(fixture)
     };
     assert_eq!(holders(&mut fixture), "lib/b.py");
@@ -145,8 +147,31 @@ fn imports_name_their_packages() {
     assert_eq!(found[4].position, Position { line: 0, character: 7 });
 }
 
+#[test]
+fn markup_matches_a_name_in_any_of_its_spellings() {
+    let text = "<template>
+<my-button :unit-price='unit - price' @price-click.stop v-auto-focus aria-label='label'></my-button>
+<MyButton unitPrice />
+</template>";
+    let mut fixture =
+        Fixture::new(&[("a.vue", text), ("b.vue", "<template lang='pug'>\nmy-button</template>")]);
+    let mut lines_and_columns = |file: &str, word: &str| {
+        let request = FindWordIn { file: fixture.dir.join(file), word: word.into() };
+        let found = word_in(&mut fixture.workspace, &request).unwrap();
+        found.into_iter().map(|at| (at.line, at.character)).collect::<Vec<_>>()
+    };
+    assert_eq!(lines_and_columns("a.vue", "MyButton"), [(1, 1), (1, 90), (2, 1)]);
+    assert_eq!(lines_and_columns("a.vue", "myButton"), [(1, 1), (1, 90), (2, 1)]);
+    assert_eq!(lines_and_columns("a.vue", "unitPrice"), [(1, 12), (2, 10)]);
+    assert_eq!(lines_and_columns("a.vue", "onPriceClick"), [(1, 39)]);
+    assert_eq!(lines_and_columns("a.vue", "vAutoFocus"), [(1, 56)]);
+    assert_eq!(lines_and_columns("a.vue", "price"), [(1, 31)]);
+    assert_eq!(lines_and_columns("a.vue", "label"), [(1, 81)]);
+    assert_eq!(lines_and_columns("b.vue", "MyButton"), [(1, 0)]);
+}
+
 proptest! {
-    #![proptest_config(crate::testing::seeded())]
+    #![proptest_config(languages::testing::seeded())]
 
     #[test]
     fn encodings_shift_no_position(bom in "\u{feff}?", ending in "\n|\r\n|\r", line in 0..3u32, emoji in 0..3u32) {
