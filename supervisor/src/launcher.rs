@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use jail_helper::{Holder, Jailed, Plan, Run, Streams, TreeGrant};
 use lsp::{Backlog, Folders};
 use policies::{Access, Catalog, LibraryPlace, Policy, Scripts, WORKSPACE_COPY};
+use protocol::config::Jail;
 use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result};
 use serde_json::Value;
@@ -45,7 +46,7 @@ impl Launcher {
     pub(crate) fn new(
         session: Session,
         scratch: Scratch,
-        self_test: Arc<SelfTest>,
+        start_self_test: impl FnOnce(Jail) -> Result<Arc<SelfTest>>,
         activity: Arc<Notify>,
     ) -> Result<Self> {
         if session.roots.is_empty() {
@@ -66,6 +67,7 @@ impl Launcher {
             .filter(|policy| policy.is_users)
             .try_for_each(|it| lsp::Quirks::parse(it).map(drop))
             .map_err(invalid)?;
+        let self_test = start_self_test(session.config.jail)?;
         let tree = Tree::new(Index::new(&session, boundary.secrets.clone(), catalog.clone())?);
         let launcher = Self {
             session,

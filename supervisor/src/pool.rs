@@ -70,8 +70,8 @@ impl Supervisor {
 
     /// One that no connection shares.
     pub fn new_snapshot(&self, session: Session) -> Result<Snapshot> {
-        let self_test = self.self_test(session.config.jail)?;
-        let launcher = Launcher::new(session, self.new_scratch()?, self_test, self.activity.clone())?;
+        let launcher =
+            Launcher::new(session, self.new_scratch()?, |jail| self.self_test(jail), self.activity.clone())?;
         Ok(Snapshot::new(launcher, self.restarts.clone()))
     }
 

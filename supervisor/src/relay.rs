@@ -55,16 +55,18 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
     ignored::check_stamps(launcher).await?;
     ignored::shut_to(snapshot, server).await?;
     let ask = |provider: Arc<Provider>| async move {
-        let turn = match request.overlay.is_empty() {
-            true => (Some(provider.overlay_lock.read().await), None),
-            false => (None, Some(provider.overlay_lock.write().await)),
-        };
         let channel = Guarded::new(&provider, &view.boundary, &request.calls);
+        let exchange = async {
+            let _turn = match request.overlay.is_empty() {
+                true => (Some(provider.overlay_lock.read().await), None),
+                false => (None, Some(provider.overlay_lock.write().await)),
+            };
+            provider.conversation.exchange(&channel, request, documents, retries).await.is_ok()
+        };
         let is_answered = tokio::select! {
-            outcome = provider.conversation.exchange(&channel, request, documents, retries) => outcome.is_ok(),
+            is_answered = exchange => is_answered,
             () = forward_progress(&provider, progress) => false,
         };
-        drop(turn);
         // An ignored file that has appeared meanwhile voids the provider, and with it this answer.
         ignored::shut_to(snapshot, server).await.map_err(End::Refused)?;
         if is_answered {

@@ -87,7 +87,7 @@ impl Slot {
             }
         }
         Err(Code::ProviderFailed.because(format!(
-            "files that the jail must withhold kept appearing while the {} provider worked. Call again",
+            "files kept changing, or secrets kept appearing, while the {} provider worked. Call again",
             self.policy.name
         )))
     }

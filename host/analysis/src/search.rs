@@ -31,7 +31,7 @@ pub struct Wanted {
     pub context: usize,
 }
 
-pub struct Surveyed<T> {
+pub struct SearchResult<T> {
     pub found: T,
     /// Checkouts, such as worktrees, that lie among the files and answer for themselves.
     pub separate_projects: usize,
@@ -44,11 +44,11 @@ pub async fn search_text(
     pattern: Pattern,
     every_match: bool,
     wanted: Wanted,
-) -> Result<Surveyed<Hits>> {
+) -> Result<SearchResult<Hits>> {
     let request = |selection| SearchText { sweep: sweep(cx, selection, wanted), pattern, every_match };
-    let surveyed = survey(cx, files, request).await?;
-    cx.note().skip(surveyed.found.skipped.iter().cloned());
-    Ok(surveyed)
+    let findings = survey(cx, files, request).await?;
+    cx.note().skip(findings.found.skipped.iter().cloned());
+    Ok(findings)
 }
 
 pub async fn search_syntax(
@@ -57,17 +57,17 @@ pub async fn search_syntax(
     query: String,
     language: Option<String>,
     wanted: Wanted,
-) -> Result<Surveyed<Hits>> {
+) -> Result<SearchResult<Hits>> {
     let request = |selection| SearchSyntax { sweep: sweep(cx, selection, wanted), query, language };
-    let surveyed = survey(cx, files, request).await?;
-    cx.note().skip(surveyed.found.skipped.iter().cloned());
-    Ok(surveyed)
+    let findings = survey(cx, files, request).await?;
+    cx.note().skip(findings.found.skipped.iter().cloned());
+    Ok(findings)
 }
 
-pub async fn structure(cx: &Context, files: &Files, fold: Fold, slice: Slice) -> Result<Surveyed<Tree>> {
-    let surveyed = survey(cx, files, |selection| ListTree { selection, slice, fold }).await?;
-    cx.note().skip(surveyed.found.skipped.iter().cloned());
-    Ok(surveyed)
+pub async fn structure(cx: &Context, files: &Files, fold: Fold, slice: Slice) -> Result<SearchResult<Tree>> {
+    let findings = survey(cx, files, |selection| ListTree { selection, slice, fold }).await?;
+    cx.note().skip(findings.found.skipped.iter().cloned());
+    Ok(findings)
 }
 
 impl Files {
@@ -114,7 +114,7 @@ async fn survey<T, M>(
     cx: &Context,
     files: &Files,
     request: impl FnOnce(Selection) -> M,
-) -> Result<Surveyed<T>>
+) -> Result<SearchResult<T>>
 where
     M: Method<Answer = Option<Result<T>>>,
 {
@@ -137,7 +137,7 @@ where
     let separate_projects = cx.separate_projects(&projects, None).filter(is_under).count();
     let Files { globs, include_ignored, .. } = files.clone();
     let selection = Selection { projects: projects.clone(), under, globs, bases, include_ignored };
-    Ok(Surveyed { found: cx.with_tracked(&projects, &request(selection)).await??, separate_projects })
+    Ok(SearchResult { found: cx.with_tracked(&projects, &request(selection)).await??, separate_projects })
 }
 
 /// Adds the repositories in a root that is only a folder of them.

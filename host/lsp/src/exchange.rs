@@ -13,7 +13,7 @@ use serde_json::json;
 use tokio::sync::{Mutex, MutexGuard};
 
 use crate::documents::Documents;
-use crate::{Backlog, Channel, Client, Ended, Quirks};
+use crate::{Backlog, Channel, Client, Ended, Located, Quirks};
 
 /// The client's side of one provider, for as long as that runs.
 pub struct Conversation {
@@ -33,7 +33,9 @@ struct Exchange<'a> {
     /// The document of each call.
     documents: &'a [PathBuf],
     /// Files to open before the next calls.
-    to_open: Vec<PathBuf>,
+    to_open: BTreeSet<PathBuf>,
+    /// The places that were looked at for a miscount. A file that cannot be opened gets no second try.
+    examined: BTreeSet<Located>,
 }
 
 impl Conversation {
@@ -57,8 +59,14 @@ impl Conversation {
         documents: &[PathBuf],
         retries: &Retries,
     ) -> Result<(), Ended> {
-        let mut exchange =
-            Exchange { conversation: self, channel, request, documents, to_open: request.open.clone() };
+        let mut exchange = Exchange {
+            conversation: self,
+            channel,
+            request,
+            documents,
+            to_open: request.open.iter().cloned().collect(),
+            examined: BTreeSet::new(),
+        };
         let mut unanswered = Vec::from_iter(0..documents.len());
         loop {
             let (mut repeated, mut postponed) = exchange.round(unanswered).await?;
@@ -101,16 +109,28 @@ impl<'a> Exchange<'a> {
 
         let mut repeated = Vec::new();
         for (index, answer) in waiting {
-            let Some(mut places) = answer.await?.filter(|_| signals.reloads() == reloads) else {
+            let Some(places) = answer.await?.filter(|_| signals.reloads() == reloads) else {
                 repeated.push(index);
                 continue;
             };
-            let synced = conversation.documents.lock().await;
-            places.retain(|place| synced.is_miscounted(place, channel));
-            repeated.extend((!places.is_empty()).then_some(index));
-            self.to_open.extend(places.into_iter().map(|place| place.file));
+            let mut is_miscounted = false;
+            for place in places {
+                is_miscounted |= self.must_open(place).await;
+            }
+            repeated.extend(is_miscounted.then_some(index));
         }
         Ok((repeated, postponed))
+    }
+
+    /// Whether an answer's positions in a file are off, until the server is sent that file's text.
+    async fn must_open(&mut self, place: Located) -> bool {
+        if self.examined.insert(place.clone()) {
+            if self.conversation.documents.lock().await.is_miscounted(&place, self.channel) {
+                self.to_open.insert(place.file.clone());
+            }
+            tokio::task::consume_budget().await;
+        }
+        self.to_open.contains(&place.file)
     }
 
     /// Brings the server in step with the files and the request's overlay.
@@ -123,7 +143,7 @@ impl<'a> Exchange<'a> {
         }
         synced.overlay(&self.request.overlay, channel);
         synced.reopen_overlay(&self.request.overlay, channel).await?;
-        synced.show(&std::mem::take(&mut self.to_open), channel).await?;
+        synced.show(&Vec::from_iter(std::mem::take(&mut self.to_open)), channel).await?;
         Ok(synced)
     }
 

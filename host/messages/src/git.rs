@@ -264,7 +264,7 @@ pub enum Detail {
 }
 
 #[derive(Debug, Clone, Hash, Serialize, Deserialize)]
-pub struct Change {
+pub struct FileDiff {
     pub file: String,
     /// The name before a rename.
     pub from: Option<String>,

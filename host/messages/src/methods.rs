@@ -28,7 +28,7 @@ methods! {
     git::FindMergeBase => Result<Option<String>>, "git/mergeBase";
     git::Diverge => Result<[git::OwnCommits; 2]>, "git/diverge";
     git::ReadBaseline => Result<git::Baseline>, "git/baseline";
-    git::Diff => Result<Vec<git::Change>>, "git/diff";
+    git::Diff => Result<Vec<git::FileDiff>>, "git/diff";
     git::CompareWorktree => Result<git::Worktree>, "inspect/worktree";
     inspect::SetTracked => (), "inspect/setTracked";
     inspect::ListFiles => Option<Found<PathBuf>>, "inspect/files";

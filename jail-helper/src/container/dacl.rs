@@ -33,9 +33,9 @@ const _: () = {
     assert!(ALLOWS_ON_CONDITION as u32 == ACCESS_ALLOWED_CALLBACK_ACE_TYPE);
 };
 
-pub struct Entry<'a>(&'a [u8]);
+pub struct AccessRule<'a>(&'a [u8]);
 
-impl Entry<'_> {
+impl AccessRule<'_> {
     /// The SID that it allows something, if it is of that kind.
     pub fn allowed(&self) -> Option<&[u8]> {
         let sid = [ALLOWS, ALLOWS_ON_CONDITION].contains(&self.0[0]).then(|| &self.0[HEADER_BYTES..])?;
@@ -51,13 +51,13 @@ impl Entry<'_> {
     }
 }
 
-pub fn entries(list: &[u8]) -> io::Result<Vec<Entry<'_>>> {
+pub fn entries(list: &[u8]) -> io::Result<Vec<AccessRule<'_>>> {
     let number = |bytes: &[u8], at: usize| Some(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?));
     let split = || {
         let mut rest = list.get(HEADER_BYTES..)?;
         let next = |_| {
             let size = Some(usize::from(number(rest, 2)?)).filter(|size| *size >= HEADER_BYTES)?;
-            rest.split_off(..size).map(Entry)
+            rest.split_off(..size).map(AccessRule)
         };
         (0..number(list, 4)?).map(next).collect::<Option<Vec<_>>>()
     };
@@ -86,7 +86,7 @@ pub fn replace(list: &[u8], container: &[u8], aces: &BTreeSet<Ace>) -> io::Resul
     let added = aces
         .iter()
         .map(|ace| [&[ALLOWS, ace.inheritance][..], &size, &ace.mask.to_le_bytes(), container].concat());
-    let place = kept.iter().position(Entry::is_inherited).unwrap_or(kept.len());
+    let place = kept.iter().position(AccessRule::is_inherited).unwrap_or(kept.len());
     let mut all: Vec<_> = kept.iter().map(|entry| entry.0.to_vec()).collect();
     all.splice(place..place, added);
     let body = all.concat();

@@ -63,14 +63,14 @@ impl Blueprint {
         let scratch = drive_path(&plan.scratch)?;
         let mut grants = BTreeMap::<_, BTreeSet<_>>::new();
         let mut allow = |path: DrivePath, rights: &[Right]| grants.entry(path).or_default().extend(rights);
-        let mut tops = BTreeSet::new();
+        let mut granted = BTreeSet::new();
         for (paths, rights) in [
             (&plan.extras.data, &[Right::ReadFile, Right::ReadTree][..]),
             (&plan.extras.code, &[Right::RunFile, Right::RunTree]),
             (&plan.extras.programs, &[Right::RunFile]),
         ] {
             for path in paths {
-                tops.insert(drive_path(path)?);
+                granted.insert(drive_path(path)?);
                 allow(drive_path(path)?, rights);
             }
         }
@@ -88,32 +88,32 @@ impl Blueprint {
                 }
             }
             guarded.extend(tree.list.then(|| root.clone()));
-            tops.insert(root);
+            granted.insert(root);
         }
         for grant in &plan.writes {
             let root = drive_path(&grant.root)?;
             for (entries, right) in [(&grant.dirs, Right::Make), (&grant.files, Right::WriteFile)] {
                 for path in beneath(&root, entries) {
-                    tops.insert(path.clone());
+                    granted.insert(path.clone());
                     allow(path, &[right]);
                 }
             }
         }
         allow(scratch.clone(), &[Right::WriteTree]);
         allow(program.clone(), &[Right::RunFile]);
-        tops.insert(program.clone());
+        granted.insert(program.clone());
         let passing = plan.holder.passing_dir.as_deref().map(drive_path).transpose()?;
-        tops.retain(|top| !passing.as_ref().is_some_and(|dir| top.starts_with(dir)));
+        granted.retain(|top| !passing.as_ref().is_some_and(|dir| top.starts_with(dir)));
 
         // No later process is to inherit a right to write, even from a launch that crashed.
         let is_one_shot = !plan.writes.is_empty();
         let identity = serde_json::to_vec(&(
             &plan.holder.policy,
-            &tops,
+            &granted,
             &plan.secrets,
             is_one_shot.then_some(&scratch),
         ))?;
-        let mut lasting = Vec::from_iter(tops);
+        let mut lasting = Vec::from_iter(granted);
         lasting.dedup_by(|inner, outer| inner.starts_with(outer));
         Ok(Self {
             name: format!("glovebox.{}", hex::encode(&Sha256::digest(identity)[..16])),

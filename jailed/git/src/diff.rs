@@ -1,7 +1,7 @@
 //! The changes between two commits, the index and the working tree.
 
 use gix::bstr::ByteSlice;
-use messages::git::{Change, Detail, Diff, Edit, Omission, Side, Status, is_under};
+use messages::git::{Detail, Diff, Edit, FileDiff, Omission, Side, Status, is_under};
 use protocol::Result;
 use protocol::inspector::Options;
 
@@ -14,7 +14,7 @@ use crate::secrets::Secrets;
 /// Escaped as JSON, this still fits a frame.
 const MAX_PATCH_BYTES: usize = 12 << 20;
 
-pub fn changes(request: Diff, options: &Options) -> Result<Vec<Change>> {
+pub fn changes(request: Diff, options: &Options) -> Result<Vec<FileDiff>> {
     let Diff { repository, old, new, under, detail } = request;
     let store = Store::open(&repository)?;
     let blobs = Blobs { store: &store, max_file_bytes: options.max_file_bytes };
@@ -46,7 +46,7 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for pair in &pairs {
         let edit = moved.as_ref().map(|moved| edit(pair, moved));
-        changes.push(Change {
+        changes.push(FileDiff {
             file: pair.file.to_str_lossy().into(),
             from: pair.from.as_ref().map(|name| name.to_str_lossy().into()),
             status: status(pair),
@@ -56,7 +56,7 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<Change>> {
     }
     for file in conflicts.into_iter().filter(|file| is_under(file.as_bytes(), &under)) {
         let omitted = Some(Omission::Other("it is in conflict; give `base` to see it".into()));
-        changes.push(Change { file, from: None, status: Status::Conflicted, edit: None, omitted });
+        changes.push(FileDiff { file, from: None, status: Status::Conflicted, edit: None, omitted });
     }
     changes.sort_by(|a, b| a.file.cmp(&b.file));
     Ok(changes)

@@ -30,28 +30,29 @@ const NOTIFICATIONS: [&str; 4] = [
 const INTERRUPTED: [i64; 2] = [-32801, -32802];
 const MAX_REFUSAL_BYTES: usize = 300;
 
+/// A call's last answer, and how many locations the filter took out of it.
+type Filtered = (Result<Box<RawValue>>, usize);
+
 pub struct Guarded<'a> {
     provider: &'a Provider,
     boundary: &'a Boundary,
     calls: &'a [Call],
     filter: Mutex<Filter<'a>>,
-    results: Mutex<Vec<Result<Box<RawValue>>>>,
+    results: Mutex<Vec<Filtered>>,
 }
 
 impl<'a> Guarded<'a> {
     pub fn new(provider: &'a Provider, boundary: &'a Boundary, calls: &'a [Call]) -> Self {
-        let results = Mutex::new(vec![Err(refused(provider, "it was never asked")); calls.len()]);
+        let results = Mutex::new(vec![(Err(refused(provider, "it was never asked")), 0); calls.len()]);
         Self { provider, boundary, calls, filter: Mutex::new(Filter::new(boundary)), results }
     }
 
     pub fn finish(self) -> Relayed {
         let mut notices = self.provider.conversation.client.notices();
         notices.retain(|notice| notice.file.as_ref().is_none_or(|file| self.boundary.check(file).is_ok()));
-        Relayed {
-            results: std::mem::take(&mut lock(&self.results)),
-            dropped: lock(&self.filter).dropped,
-            notices,
-        }
+        let (results, dropped): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut *lock(&self.results)).into_iter().unzip();
+        Relayed { results, dropped: dropped.iter().sum(), notices }
     }
 
     /// Sends the inspector a request, after the changes to files that precede it.
@@ -91,7 +92,7 @@ impl Channel for Guarded<'_> {
     fn answer(&self, index: usize, answer: Result<Value>) {
         let filtered =
             answer.and_then(|answer| lock(&self.filter).answer(answer).map_err(|_| self.malformed()));
-        lock(&self.results)[index] = filtered;
+        lock(&self.results)[index] = (filtered, std::mem::take(&mut lock(&self.filter).dropped));
     }
 
     fn ask_configuration(&self, document: &Path) -> BoxFuture<'_, Result<Value, Ended>> {

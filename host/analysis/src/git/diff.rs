@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use messages::git::{Change, Detail, Diff, Omission, Side};
+use messages::git::{Detail, Diff, FileDiff, Omission, Side};
 use messages::impact::{Revision, Texts};
 use messages::inspect::Skipped;
 use protocol::{Code, Result, Shown};
@@ -47,7 +47,7 @@ pub async fn changed_files(cx: &Context, base: &str, head: Option<&str>) -> Resu
     let stale: HashSet<_> =
         since.iter().flat_map(|change| change.from.iter().chain([&change.file])).collect();
     let mut changed = Vec::new();
-    for Change { file, from, edit, .. } in repository.changes(old, new, Detail::Declarations).await? {
+    for FileDiff { file, from, edit, .. } in repository.changes(old, new, Detail::Declarations).await? {
         let mut revision = edit.and_then(|edit| edit.revision);
         let left = from.map(|from| (from, revision.as_mut().map(old_half)));
         for (file, revision) in left.into_iter().chain([(file, revision)]) {
@@ -129,7 +129,7 @@ impl Repository<'_> {
         Ok((Side::Commit(fork), Side::Commit(tip)))
     }
 
-    pub async fn changes(&self, old: Side, new: Side, detail: Detail) -> Result<Vec<Change>> {
+    pub async fn changes(&self, old: Side, new: Side, detail: Detail) -> Result<Vec<FileDiff>> {
         let request = Diff { repository: self.dir.clone(), old, new, under: self.under.clone(), detail };
         let mut changes = self.ask(request).await?;
         for change in &mut changes {
@@ -144,7 +144,7 @@ impl Repository<'_> {
     }
 
     /// Escapes a patch, and notes each way in which it then falls short of the change.
-    fn make_showable(&self, change: &mut Change) {
+    fn make_showable(&self, change: &mut FileDiff) {
         let mut reason = change.omitted.as_ref().map(|omitted| match omitted {
             Omission::Secret => "a secret's content is withheld",
             Omission::Binary => "binary content is left out",

@@ -3,7 +3,7 @@
 use rmcp::model::{Tool, ToolAnnotations};
 
 use super::Server;
-use crate::tools::{self, Entry, Schema, Toolset, roots};
+use crate::tools::{self, Registration, Schema, Toolset, roots};
 
 const PURPOSE: &str = "glovebox answers questions about code from jailed compilers, so it is safe on untrusted \
 repositories. Prefer it to grep for anything about a symbol.";
@@ -34,7 +34,7 @@ impl Server {
     pub(super) fn listed_tools(&self) -> Vec<Tool> {
         let reads = || ToolAnnotations::new().read_only(true);
         let changes = |destroys| ToolAnnotations::new().read_only(false).destructive(destroys);
-        let own = |tool: &Entry| {
+        let own = |tool: &Registration| {
             let writes = tool.can_write && self.workspace.allows_writes;
             let effect = if writes { changes(tool.toolset == Toolset::Refactor) } else { reads() };
             describe(tool.name, tool.description, (tool.schema)(), effect)

@@ -55,7 +55,7 @@ trait Tool: DeserializeOwned + JsonSchema + Send + 'static {
     fn run(self, cx: &Context) -> impl Future<Output = Result<Answer>> + Send;
 }
 
-pub struct Entry {
+pub struct Registration {
     pub name: &'static str,
     /// The toolset that lists it.
     pub toolset: Toolset,
@@ -71,8 +71,8 @@ pub struct Entry {
     run: for<'a> fn(&'a Context, Arguments) -> BoxFuture<'a, Result<Answer>>,
 }
 
-fn entry<T: Tool>(toolset: Toolset) -> Entry {
-    Entry {
+fn entry<T: Tool>(toolset: Toolset) -> Registration {
+    Registration {
         name: T::NAME,
         toolset,
         belongs_to: toolset,
@@ -94,7 +94,7 @@ async fn answer<T: Tool>(cx: &Context, arguments: Arguments) -> Result<Answer> {
     }
 }
 
-pub static ALL: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+pub static ALL: LazyLock<Vec<Registration>> = LazyLock::new(|| {
     let own = [
         (Toolset::Lsp, lsp::TOOLS),
         (Toolset::Repo, repo::TOOLS),
@@ -113,14 +113,14 @@ impl Toolset {
 }
 
 /// The default toolsets apply unless one of them is named.
-pub fn enabled(toolsets: &[Toolset]) -> impl Iterator<Item = &'static Entry> {
+pub fn enabled(toolsets: &[Toolset]) -> impl Iterator<Item = &'static Registration> {
     ALL.iter().filter(|entry| {
         toolsets.contains(&entry.toolset)
             || (entry.toolset != Toolset::Compat && toolsets.iter().all(Toolset::is_extra))
     })
 }
 
-pub fn find(name: &str, toolsets: &[Toolset]) -> Result<&'static Entry> {
+pub fn find(name: &str, toolsets: &[Toolset]) -> Result<&'static Registration> {
     if [roots::PREPARE, roots::AUTHORIZE].contains(&name) {
         return Err(roots::unavailable());
     }

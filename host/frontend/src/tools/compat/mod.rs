@@ -17,9 +17,9 @@ use sets::{CallPage, ReferencePage, ReferenceSet};
 use super::Toolset::{Compat, Git, Lsp, Scan};
 use super::lsp::call_hierarchy::CallHierarchy;
 use super::scan::validate_input::ValidateInput;
-use super::{Arguments, Entry, Schema, entry};
+use super::{Arguments, Registration, Schema, entry};
 
-pub fn tools() -> impl Iterator<Item = Entry> {
+pub fn tools() -> impl Iterator<Item = Registration> {
     let (references, validate) = (|| entry::<ReferenceSet>(Lsp), || entry::<ValidateInput>(Scan));
     let tools = [
         entry::<git_branch_status::GitBranchStatus>(Git),
@@ -47,10 +47,10 @@ pub fn tools() -> impl Iterator<Item = Entry> {
             .named("detect_prompt_injection", "Checks text for prompt injection.")
             .taking::<validators::Prompt>(|given| validating(given, "prompt")),
     ];
-    tools.into_iter().map(|tool| Entry { toolset: Compat, ..tool })
+    tools.into_iter().map(|tool| Registration { toolset: Compat, ..tool })
 }
 
-impl Entry {
+impl Registration {
     fn named(self, name: &'static str, description: &'static str) -> Self {
         Self { name, description, ..self }
     }

@@ -1,7 +1,7 @@
 //! How the git tools show commits, changed files and patches.
 
 use analysis::git::FileStatus;
-use messages::git::{Change, Commit, Head, Omission, Status, Upstream};
+use messages::git::{Commit, FileDiff, Head, Omission, Status, Upstream};
 
 use crate::tools::plumbing::diff_text;
 use crate::tools::plumbing::page::Page;
@@ -20,7 +20,7 @@ pub enum Item<'a> {
         commit: &'a Commit,
     },
     Status(&'a FileStatus),
-    File(&'a Change),
+    File(&'a FileDiff),
     /// A file's first line carries the patch's headers. The further rows of a wrapped line carry nothing.
     Line {
         /// Which of the changes it belongs to.
@@ -78,7 +78,7 @@ impl Item<'_> {
 }
 
 /// The lines of the changes' patches. Those of all pages, joined, are the whole patch.
-pub fn lines(changes: &[Change]) -> Vec<Item<'_>> {
+pub fn lines(changes: &[FileDiff]) -> Vec<Item<'_>> {
     let mut items = Vec::new();
     for (index, change) in changes.iter().enumerate() {
         let (heading, patch) = (describe(change), change.edit.as_ref().map_or("", |edit| &edit.patch));
@@ -110,7 +110,7 @@ fn moved(from: Option<&str>, file: &str) -> Shown {
     from.map_or(path(file), |from| shown!("{} -> {}", path(from), path(file)))
 }
 
-fn describe(change: &Change) -> Shown {
+fn describe(change: &FileDiff) -> Shown {
     let mut notes = Vec::new();
     if let Some(edit) = &change.edit {
         notes.push(shown!("+{} -{}", edit.added, edit.removed));
@@ -122,7 +122,7 @@ fn describe(change: &Change) -> Shown {
     shown!("{} {}{}", word(change.status), moved(change.from.as_deref(), &change.file), notes)
 }
 
-fn omission(change: &Change) -> Option<Shown> {
+fn omission(change: &FileDiff) -> Option<Shown> {
     change.omitted.as_ref().map(|omitted| match omitted {
         Omission::Secret => Shown::line("secret, withheld"),
         Omission::Binary => Shown::line("binary"),
@@ -130,7 +130,7 @@ fn omission(change: &Change) -> Option<Shown> {
     })
 }
 
-pub fn file(change: &Change) -> Value {
+pub fn file(change: &FileDiff) -> Value {
     let mut value = json!({"file": Shown::line(&change.file), "status": change.status});
     let more = [
         ("from", change.from.as_ref().map(|from| json!(Shown::line(from)))),

@@ -7,9 +7,9 @@ pub mod git_rows;
 mod init;
 pub mod status;
 
-use super::{Entry, Toolset, entry};
+use super::{Registration, Toolset, entry};
 
-pub const TOOLS: &[fn(Toolset) -> Entry] = &[
+pub const TOOLS: &[fn(Toolset) -> Registration] = &[
     entry::<status::GitStatus>,
     entry::<commit_history::GitCommitHistory>,
     entry::<compare_branches::GitCompareBranches>,

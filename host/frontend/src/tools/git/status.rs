@@ -1,5 +1,5 @@
 use analysis::git::{FileStatus, Repository};
-use messages::git::{self, Change};
+use messages::git::{self, FileDiff};
 
 use super::git_rows::{self, Cut, Item};
 use crate::tools::prelude::*;
@@ -28,7 +28,7 @@ pub async fn answer(
     cx: &Context,
     repository: &Repository<'_>,
     untracked: bool,
-    changes: Option<&[Change]>,
+    changes: Option<&[FileDiff]>,
     paging: &Paging,
 ) -> Result<Answer> {
     let head = repository.head().await?;

@@ -8,9 +8,9 @@ mod hover;
 pub mod references;
 mod workspace_symbols;
 
-use super::{Entry, Toolset, entry};
+use super::{Registration, Toolset, entry};
 
-pub const TOOLS: &[fn(Toolset) -> Entry] = &[
+pub const TOOLS: &[fn(Toolset) -> Registration] = &[
     entry::<definition::Definition>,
     entry::<references::References>,
     entry::<hover::Hover>,

@@ -13,7 +13,7 @@ use tokio::time::Instant;
 
 use super::arguments::FOCUS;
 use crate::lock;
-use crate::tools::{Arguments, Entry, Outcome, Toolset};
+use crate::tools::{Arguments, Outcome, Registration, Toolset};
 use crate::workspace::{Attached, Progress, Workspace};
 
 /// After this many, an answer is given with the changing files as a gap.
@@ -45,7 +45,7 @@ impl Backend for Caller {
 
 pub async fn run(
     workspace: &Workspace,
-    tool: &Entry,
+    tool: &Registration,
     arguments: Arguments,
     progress: Progress,
     retries: &Retries,
@@ -57,7 +57,7 @@ pub async fn run(
 
 async fn until_settled(
     mut workspace: &Workspace,
-    tool: &Entry,
+    tool: &Registration,
     arguments: Arguments,
     progress: Progress,
     retries: &Retries,
@@ -69,13 +69,13 @@ async fn until_settled(
     }
     let deadline = Instant::now() + workspace.launch()?.config.limits.answer_seconds.duration();
     let mut failure = Code::NoWorkspaceRoot.because("the roots kept changing. Call again");
-    let mut is_first = true;
+    let (mut is_first, earlier) = (true, retries.used());
     while std::mem::take(&mut is_first) || retries.allow_another() {
         let attached = match workspace.attach().await {
             Err(error)
                 if error.code == Code::NoWorkspaceRoot
                     && !(tool.needs_root)(&arguments)
-                    && retries.used() == 0 =>
+                    && retries.used() == earlier =>
             {
                 workspace = workspace.rootless()?;
                 continue;
@@ -95,7 +95,7 @@ async fn until_settled(
             }
             Err(error) => (error.into(), false),
         };
-        let may_repeat = retries.used() < MAX_RETRIES_FOR_EDITS && Instant::now() < deadline;
+        let may_repeat = retries.used() - earlier < MAX_RETRIES_FOR_EDITS && Instant::now() < deadline;
         if outcome.wrote {
             return Ok(outcome.warn_of(&lock(&caller.missing_layers)));
         } else if !caller.attached.link.is_open() {
@@ -117,7 +117,7 @@ async fn begin(caller: &Arc<Caller>, deadline: Instant, recovered: &mut Vec<Stri
     fresh().await
 }
 
-async fn once(cx: &mut Context, tool: &Entry, mut arguments: Arguments) -> Result<Outcome> {
+async fn once(cx: &mut Context, tool: &Registration, mut arguments: Arguments) -> Result<Outcome> {
     if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str()) {
         cx.focus_on(dir.as_ref()).await?;
     }

@@ -6,9 +6,9 @@ mod inline_variable;
 mod move_to_file;
 mod rename;
 
-use super::{Entry, Toolset, entry};
+use super::{Registration, Toolset, entry};
 
-pub const TOOLS: &[fn(Toolset) -> Entry] = &[
+pub const TOOLS: &[fn(Toolset) -> Registration] = &[
     entry::<rename::RefactorRename>,
     entry::<extract_function::ExtractFunction>,
     entry::<inline_variable::InlineVariable>,

@@ -1,6 +1,6 @@
 //! How the searches show what they found.
 
-use analysis::{Files, Spot, Surveyed};
+use analysis::{Files, SearchResult, Spot};
 use messages::search::{Hit, Hits};
 
 use crate::tools::prelude::*;
@@ -15,10 +15,10 @@ pub async fn answer(
     cx: &Context,
     files: &Files,
     paging: Option<&Paging>,
-    surveyed: Surveyed<Hits>,
+    result: SearchResult<Hits>,
     noun: &str,
 ) -> Result<Answer> {
-    let Surveyed { found, separate_projects } = surveyed;
+    let SearchResult { found, separate_projects } = result;
     let searched = found.files_searched.max(found.files_with_hits);
     let status = files.status(cx, "Searched", searched).await?;
     let mut fields = json!({

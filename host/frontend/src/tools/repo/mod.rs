@@ -9,9 +9,9 @@ mod search_syntax;
 mod search_text;
 mod structure;
 
-use super::{Entry, Toolset, entry};
+use super::{Registration, Toolset, entry};
 
-pub const TOOLS: &[fn(Toolset) -> Entry] = &[
+pub const TOOLS: &[fn(Toolset) -> Registration] = &[
     entry::<structure::RepoStructure>,
     entry::<read_code::ReadCode>,
     entry::<search_text::SearchText>,

@@ -1,6 +1,6 @@
 use std::cmp::Reverse;
 
-use analysis::{Files, Surveyed};
+use analysis::{Files, SearchResult};
 use messages::search::{EntryKind, Fold, Size, TreeEntry};
 use serde::Serialize;
 
@@ -57,7 +57,7 @@ impl Tool for RepoStructure {
             (None, None) => Fold::ToFit { entries: ROOM_ENTRIES, bytes: ROOM_BYTES, overhead },
         };
         let files = Files { path: self.path, ..Files::default() };
-        let Surveyed { found: tree, separate_projects } =
+        let SearchResult { found: tree, separate_projects } =
             analysis::structure(cx, &files, fold, self.paging.slice()?).await?;
         let status = files.status(cx, "Listed", tree.size.files).await?;
         let rows = tree.entries.items.iter().map(|entry| row(cx, entry, format));

@@ -6,9 +6,9 @@ mod scan_repo;
 pub mod validate_input;
 mod validate_shell;
 
-use super::{Entry, Toolset, entry};
+use super::{Registration, Toolset, entry};
 
-pub const TOOLS: &[fn(Toolset) -> Entry] = &[
+pub const TOOLS: &[fn(Toolset) -> Registration] = &[
     entry::<scan_repo::ScanRepo>,
     entry::<scan_file::ScanFile>,
     entry::<validate_shell::ValidateShell>,
