@@ -144,7 +144,8 @@ fn the_other_questions(host: &mut Host) {
 
     let diagnostics = host.call("lsp_diagnostics", json!({}));
     assert_eq!(places(&diagnostics["diagnostics"]), ["src/App.vue:5:26"], "{diagnostics:#}");
-    assert_eq!(diagnostics["complete"], true, "{diagnostics:#}");
+    let only_gap = "checked for syntax alone, as it has neither `checkJs` nor `// @ts-check`: src/old ü.vue.";
+    assert_eq!(gaps(&diagnostics), format!("JavaScript was {only_gap}"));
 }
 
 fn a_rename_keeps_each_spelling(host: &mut Host) {
