@@ -62,7 +62,7 @@ class Glovebox:
 
     def start(self, *args: str) -> subprocess.Popen[bytes]:
         """In a process group of its own, as a shell starts a job."""
-        argv, pipe = (self._binary, *args), subprocess.PIPE
+        argv, pipe = (str(self._binary), *args), subprocess.PIPE
         return subprocess.Popen(argv, cwd=self.scratch, env=self._env, stdout=pipe, process_group=0)
 
     def provider(self, name: str, program: str) -> Path:

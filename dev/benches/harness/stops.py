@@ -1,4 +1,4 @@
-"""Stop glovebox in each orderly way during a rename of 300 files, and look for a half-written tree."""
+"""Stop glovebox in each orderly way during a large rename, and look for a half-written tree."""
 
 import argparse
 import json
@@ -59,7 +59,9 @@ class Scene:
         self._daemon: Process | None = None
         suffix, module, user = marked.SOURCES[language]
         self._module = f"lib.{suffix}"
-        self._texts = {self._module: module} | {f"use{n:03}.{suffix}": user for n in range(1, FILES)}
+        self._texts = {self._module: module} | {
+            f"use{n:03}.{suffix}": user for n in range(1, FILES)
+        }
         self._root.mkdir()
         (self._root / "tsconfig.json").write_text("{}")
         self.reset()
@@ -77,7 +79,10 @@ class Scene:
             return None
         found = {file: (self._root / file).read_text() for file in reversed(self._texts)}
         for name in NAMES:
-            if all(found[file] == text.format(name=name, module="lib") for file, text in self._texts.items()):
+            if all(
+                found[file] == text.format(name=name, module="lib")
+                for file, text in self._texts.items()
+            ):
                 return name
         return None
 
@@ -127,21 +132,29 @@ class Scene:
             return is_inside
         if victim.poll() is None:
             # A terminal signals the whole process group.
-            os.kill(*((-victim.pid, signal.SIGINT) if means == "Ctrl-C" else (victim.pid, signal.SIGTERM)))
+            os.kill(
+                *(
+                    (-victim.pid, signal.SIGINT)
+                    if means == "Ctrl-C"
+                    else (victim.pid, signal.SIGTERM)
+                )
+            )
         is_inside = self.is_writing()
         _wait(lambda: victim.poll() is not None)
         return is_inside
 
 
 def _trial(scene: Scene, means: str, delay: float, is_aimed: bool, tally: Tally) -> None:
-    # Each signal goes by turns to a call that holds its own supervisor, and to the daemon or its caller.
+    # Each signal goes by turns to a call that holds its own supervisor,
+    # and to the daemon or its caller.
     daemon = scene.daemon() if means == "daemon stop" or tally.stops % 2 else None
     call = scene.rename() if daemon else scene.rename("--no-daemon")
     victim = daemon if daemon and means != "Ctrl-C" else call
     if is_aimed:
         scene.await_write(call)
     time.sleep(delay)
-    # A caller that outlives its daemon would start another, and write while the files are being judged.
+    # A caller that outlives its daemon would start another,
+    # and write while the files are being judged.
     is_paused = victim is not call and call.poll() is None
     if is_paused:
         os.kill(call.pid, signal.SIGSTOP)
@@ -185,7 +198,8 @@ def run(args: argparse.Namespace) -> bool:
     ]
     method = (
         f"A rename in {FILES} {language} files plans for {planning * 1000:,.0f} ms and writes for "
-        f"{writing * 1000:,.0f} ms. {UNAIMED:.0%} of the stops fall anywhere in that time, and the others "
-        f"are aimed at the write. Untold counts the changes that the call did not report; seed {args.seed}."
+        f"{writing * 1000:,.0f} ms. {UNAIMED:.0%} of the stops fall anywhere in that time, "
+        "and the others are aimed at the write. Untold counts the changes that the call did not "
+        f"report; seed {args.seed}."
     )
     return verdicts.show(HEADER, rows, method)
