@@ -4,8 +4,8 @@ use std::fs;
 
 use testkit::*;
 
-use crate::ignored::{check, plant};
-use crate::{CANARY, assert_no_canary, hover, order, taken_over};
+use crate::ignored::check;
+use crate::{CANARY, hover, order, taken_over};
 
 /// Clones a repository of one file to a bare one under the root, whose remote holds the canary.
 fn clone_bare(sandbox: &Sandbox, name: &str) -> Tree {
@@ -116,13 +116,13 @@ fn imitating_git_data_hides_nothing_from_a_complete_answer_or_the_gate() {
 #[test]
 fn imitating_git_data_gains_no_grant() {
     let sandbox = sandbox!("--- src/HEAD\n--- src/objects/a\n--- src/refs/a");
-    plant(&sandbox.root, "src/config src/.env src/private/a.txt");
+    crate::ignored::plant(&sandbox.root, "src/config src/.env src/private/a.txt");
     let read = |file: &str| {
         let mut jail = sandbox.command(&["jail", "--policy", "git", "--", "/bin/cat"]);
         String::from_utf8(jail.arg(sandbox.root.path(file)).output().unwrap().stdout).unwrap()
     };
-    assert_no_canary(read("src/config"));
+    crate::assert_no_canary(read("src/config"));
     sandbox.root.write(".git", "gitdir: src\n");
     assert!(read("src/config").contains(CANARY));
-    assert_no_canary(read("src/.env") + &read("src/private/a.txt"));
+    crate::assert_no_canary(read("src/.env") + &read("src/private/a.txt"));
 }
