@@ -237,3 +237,19 @@ fn an_assignment_that_unpacks_a_member_is_open() {
         "--- size.js\nexports.height = 1;\n--- main.js\nlet height;\n({ height } = require('./size'));";
     check("height", fixture, &["main.js:2 unresolved"]);
 }
+
+#[test]
+fn a_variable_that_holds_a_method_is_no_use_of_it() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export interface Schema { parse(): void }
+        export function run(schema: Schema) {
+          const parse = schema.parse;
+          parse();
+        }
+        "
+    );
+    let result = sandbox.call("lsp_references", first(&sandbox, "a.ts", "parse"));
+    assert_eq!(complete(&result), ["a.ts:1:27", "a.ts:3:24"]);
+}

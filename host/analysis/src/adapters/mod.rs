@@ -80,6 +80,11 @@ pub(crate) trait Adapter: Sync {
         true
     }
 
+    /// Whether the definition of a called name ends with the signature that is called, whatever that is named.
+    fn adds_called_signature(&self) -> bool {
+        false
+    }
+
     /// Whether it takes the top-level names of all files that import nothing for one scope.
     fn joins_scripts(&self) -> bool {
         false

@@ -30,6 +30,10 @@ impl Adapter for TypeScript {
         })
     }
 
+    fn adds_called_signature(&self) -> bool {
+        true
+    }
+
     fn joins_scripts(&self) -> bool {
         true
     }
