@@ -253,3 +253,10 @@ fn a_variable_that_holds_a_method_is_no_use_of_it() {
     let result = sandbox.call("lsp_references", first(&sandbox, "a.ts", "parse"));
     assert_eq!(complete(&result), ["a.ts:1:27", "a.ts:3:24"]);
 }
+
+#[test]
+fn a_string_s_line_that_starts_like_a_comment_is_still_read() {
+    let fixture =
+        "--- a.py\nclass Row:\n    def title(self): ...\n--- b.py\nPAGE = '''\n# {{ row.title }}\n'''";
+    check("title", fixture, &["b.py:2 in-template"]);
+}

@@ -55,7 +55,11 @@ fn sites(source: &Source, places: &[Position]) -> Option<Vec<Site>> {
     };
     let mut sites: Vec<_> = places.iter().map(by_outline).collect();
     let is_in_comment = |(offset, site): &(usize, Site)| {
-        site.role == Role::Text && is_comment_line(Around::new(text, *offset..*offset).line().before)
+        let around = || Around::new(text, source.language.spelling.widen(text, *offset..*offset));
+        // A line of a string can start as a comment does, so the match must be prose in a string too.
+        site.role == Role::Text
+            && is_comment_line(around().line().before)
+            && around().in_string() == Mention::Prose
     };
     if let Some((file, evidence)) =
         Some(source).filter(|_| !sites.iter().all(is_in_comment)).and_then(Parsed::of)
