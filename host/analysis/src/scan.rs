@@ -70,6 +70,9 @@ pub struct Finding {
     /// The same from the repository's top, as a policy names it.
     #[serde(skip)]
     pub policy_file: String,
+    /// Other files that the message may quote, named as `raw_file` is.
+    #[serde(skip)]
+    also_quotes: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
@@ -119,14 +122,17 @@ pub async fn scan_discreetly(cx: &Context, request: Scan) -> Result<Report> {
     let is_of_files = matches!(request, Scan::Directory { .. } | Scan::File { .. });
     let mut report = scan(cx, request).await?;
     let Some(root) = cx.roots().first().filter(|_| is_of_files) else { return Ok(report) };
-    let start = |finding: &Finding| Spot::new(root.join(&finding.raw_file), Default::default());
-    let starts = Vec::from_iter(report.findings.iter().map(start).collect::<BTreeSet<_>>());
+    let quoted = |finding: &Finding| {
+        let files = finding.also_quotes.iter().chain([&finding.raw_file]);
+        Vec::from_iter(files.map(|file| Spot::new(root.join(file), Default::default())))
+    };
+    let starts = Vec::from_iter(report.findings.iter().flat_map(quoted).collect::<BTreeSet<_>>());
     let answers = starts.iter().zip(cx.excerpts(&starts).await?);
     // The inspector's failure leaves open whether git ignores the file.
     let is_refusal = |error: &Error| matches!(error.code, Code::PathIsSecret | Code::ProviderFailed);
     let withheld = answers.filter(|(_, answer)| answer.as_ref().is_err_and(is_refusal));
     let withheld = BTreeSet::from_iter(withheld.map(|(start, _)| start));
-    for finding in report.findings.iter_mut().filter(|finding| withheld.contains(&start(finding))) {
+    for finding in report.findings.iter_mut().filter(|it| quoted(it).iter().any(|at| withheld.contains(at))) {
         finding.message =
             Shown::line(format!("{} The file is withheld, so it is not quoted.", finding.reason));
     }
@@ -188,6 +194,7 @@ fn show(cx: &Context, report: scan::Report) -> Report {
         commit: it.commit.map(text),
         reason: text(it.reason),
         raw_file: name(&it.file),
+        also_quotes: it.also_quotes.iter().map(|file| name(file)).collect(),
         policy_file: it.file,
     };
     let skip = |it: scan::Skip| Skip {

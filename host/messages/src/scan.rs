@@ -207,6 +207,8 @@ pub struct Finding {
     pub remedy: String,
     /// For a secret that the change added and then removed, a commit that holds it.
     pub commit: Option<String>,
+    /// Other files that the message may quote, such as the script that a hook runs.
+    pub also_quotes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -49,11 +49,13 @@ pub struct Hit {
     /// What identifies the finding wherever it moves in its file: the secret, or the command with the
     /// scripts that it runs. It is only ever hashed.
     pub content: String,
+    /// Other files that the message may quote, named as the examined one is.
+    pub also_quotes: Vec<String>,
 }
 
 impl Rule {
     pub(crate) fn hit(&'static self, range: Range<usize>, message: String, content: String) -> Hit {
-        Hit { rule: self, level: self.level, range, message, content }
+        Hit { rule: self, level: self.level, range, message, content, also_quotes: Vec::new() }
     }
 }
 

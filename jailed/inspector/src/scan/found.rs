@@ -27,6 +27,7 @@ pub struct Found {
     /// A hash of what was found, whatever its line endings.
     pub content: [u8; 32],
     pub commit: Option<String>,
+    pub also_quotes: Vec<String>,
 }
 
 /// What came of looking at some files.
@@ -72,6 +73,7 @@ impl Rule {
             message,
             content,
             commit: None,
+            also_quotes: Vec::new(),
         }
     }
 }
@@ -82,11 +84,11 @@ impl Found {
             return Vec::new();
         }
         let checkpoints = Checkpoints::new(text);
-        let locate = |Hit { rule, level, range, message, content }| {
+        let locate = |Hit { rule, level, range, message, content, also_quotes }| {
             let rules::Rule { id, category, sensitivity, reason, remedy, .. } = rule;
             let rule = Rule { id, category: *category, sensitivity: *sensitivity, reason, remedy };
             let position = checkpoints.position(text, text.floor_char_boundary(range.start));
-            Self { position, ..rule.found(level, file, message, &content) }
+            Self { position, also_quotes, ..rule.found(level, file, message, &content) }
         };
         hits.into_iter().map(locate).collect()
     }

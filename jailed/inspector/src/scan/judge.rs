@@ -119,7 +119,7 @@ impl Judge<'_> {
 }
 
 fn finding((severity, found, fingerprint): (Severity, Found, String)) -> Finding {
-    let Found { rule, file, position, message, commit, .. } = found;
+    let Found { rule, file, position, message, commit, also_quotes, .. } = found;
     let mut message = rules::redact(&message);
     if message.len() > MAX_MESSAGE_BYTES {
         message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
@@ -135,5 +135,6 @@ fn finding((severity, found, fingerprint): (Severity, Found, String)) -> Finding
         reason: rule.reason.into(),
         remedy: rule.remedy.into(),
         commit,
+        also_quotes,
     }
 }

@@ -16,6 +16,8 @@ const LOOK_UP_BYTES: usize = 256;
 pub(super) struct Followed {
     /// The path and text of every script that was reached.
     pub scripts: String,
+    /// The names of those scripts.
+    pub files: Vec<String>,
     /// By rule id, the first thing found that is worse than running at all.
     pub remarks: BTreeMap<&'static str, String>,
 }
@@ -124,6 +126,7 @@ impl<'a> Follower<'a> {
             }
             for found in &pending[known..] {
                 followed.scripts.extend(["\0", &found.name, "\0", &found.text]);
+                followed.files.push(found.name.clone());
             }
             if self.bytes_left == 0 {
                 followed

@@ -203,13 +203,10 @@ impl Scan<'_> {
             followed.remarks.remove("auto-run-unreadable");
         }
         for (id, remark) in followed.remarks {
-            self.hits.push(RULES.get(id).hit(
-                range.clone(),
-                format!("{message} — {remark}"),
-                content.clone(),
-            ));
+            let hit = RULES.get(id).hit(range.clone(), format!("{message} — {remark}"), content.clone());
+            self.hits.push(Hit { also_quotes: followed.files.clone(), ..hit });
         }
-        self.hits.push(Hit { rule, level, range, message, content });
+        self.hits.push(Hit { level, ..rule.hit(range, message, content) });
     }
 }
 

@@ -34,7 +34,7 @@ impl Findings {
         *count += 1;
         if *count <= MOST_HITS {
             *latest = self.hits.len();
-            self.hits.push(Hit { rule, level, range, message: message(), content: content.to_owned() });
+            self.hits.push(Hit { level, ..rule.hit(range, message(), content.to_owned()) });
         } else {
             self.hits[*latest].content.extend(["\n", content]);
         }
