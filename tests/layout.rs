@@ -13,15 +13,16 @@ const MAX_TOP_FOLDERS: usize = 13;
 const MAX_ACCESS_LINES: usize = 10_500;
 const MAX_READING_LINES: usize = 3_500;
 /// Files and folders that are built only for other systems, or only to test their logic.
-const NOT_FOR_LINUX: [&str; 6] = ["container", "drive_path", "macos", "seatbelt", "unwatched", "windows"];
+const NOT_FOR_LINUX: [&str; 6] = ["container", "drive_path", "macos", "seatbelt", "unbrokered", "windows"];
 
 /// Each crate's folder, with the folders of the crates that it may depend on.
-const MAY_USE: [(&str, &str); 14] = [
+const MAY_USE: [(&str, &str); 15] = [
     ("protocol", ""),
     ("policies", "protocol"),
     ("jail-helper", "protocol policies"),
     ("host/lsp", "protocol policies"),
-    ("supervisor", "protocol policies jail-helper host/lsp"),
+    ("host/watch", "protocol policies jail-helper host/lsp"),
+    ("supervisor", "protocol policies jail-helper host/lsp host/watch"),
     ("authority", "protocol policies jail-helper supervisor host/lsp"),
     ("host/messages", "protocol"),
     ("host/analysis", "protocol host/lsp host/messages"),

@@ -124,6 +124,10 @@ impl Launch {
         })
     }
 
+    pub fn has_present_policies(&self) -> bool {
+        settings::policies().is_ok_and(|policies| policies == self.policies)
+    }
+
     /// The directories from which no program is taken.
     pub fn untrusted_dirs(&self) -> Vec<PathBuf> {
         self.untrusted_with(&self.named.accepted)

@@ -1,9 +1,8 @@
 //! What every system reports of its files and processes, in one shape.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FileKind {
@@ -31,7 +30,22 @@ impl Stat {
     pub fn identity(&self) -> (u64, u64) {
         (self.device, self.inode)
     }
+
+    /// Whether it may have changed since then, given how coarse a filesystem's clock is.
+    pub fn may_be_newer_than(&self, time: SystemTime) -> bool {
+        let (seconds, nanoseconds) = self.changed;
+        // Some filesystems keep times to two seconds; the others follow the kernel's tick.
+        let tick = if nanoseconds == 0 { Duration::from_secs(3) } else { Duration::from_millis(50) };
+        UNIX_EPOCH + Duration::new(seconds.unsigned_abs(), nanoseconds as u32) + tick >= time
+    }
+
+    /// What the next change will move. It is `None` while a change could still leave the times as they are.
+    pub fn settled_times(&self) -> Option<Times> {
+        (!self.may_be_newer_than(SystemTime::now())).then_some((self.inode, self.modified, self.changed))
+    }
 }
+
+pub type Times = (u64, (i64, i64), (i64, i64));
 
 pub struct DirEntry {
     pub name: OsString,
@@ -40,12 +54,20 @@ pub struct DirEntry {
     pub inode: u64,
 }
 
-#[derive(Default)]
-pub struct Events {
-    pub touched: BTreeSet<PathBuf>,
-    /// Files that were created or moved in, whether or not they are still there.
-    pub arrived: BTreeSet<PathBuf>,
-    pub overflowed: bool,
+/// A system call that waits for the supervisor.
+pub struct Asked {
+    /// Absolute, and as the process spelled it.
+    pub path: PathBuf,
+    pub intent: Intent,
+    pub follows_link: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    List,
+    /// It only asks whether something is there, and what.
+    Look,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

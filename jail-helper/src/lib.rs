@@ -12,10 +12,10 @@ mod plan;
 pub mod probe;
 #[cfg(any(target_os = "macos", test))]
 mod seatbelt;
+#[cfg(not(target_os = "linux"))]
+mod unbrokered;
 #[cfg(unix)]
 mod unix;
-#[cfg(not(target_os = "linux"))]
-mod unwatched;
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -31,14 +31,14 @@ mod windows;
 use windows as os;
 
 pub use facts::*;
+#[cfg(target_os = "linux")]
+pub use linux::path_in;
 // The jail.
-pub use os::{Group, confine, launch};
+pub use os::{Broker, Group, confine, launch};
 // The daemon's endpoint, and the directories that only the user can enter.
 pub use os::{Listener, PrivateDir, connect, lockable, make_private, make_private_dir, make_private_dirs};
 // Files.
 pub use os::{Dir, create_file, is_symlink_refusal, stat_of, stat_path, sync_dir, true_spelling};
-// File events.
-pub use os::{Readiness, Watch, Watcher};
 // This process and its user.
 pub use os::{StopRequest, account_home, detach, exit_code, own_executable, own_memory_bytes, stop_request};
 pub use plan::*;
@@ -61,4 +61,6 @@ pub struct Jailed {
     pub child: Child,
     pub group: Group,
     pub layers: Layers,
+    /// If the plan asked for one. The process waits at its first open until this is served.
+    pub broker: Option<Broker>,
 }

@@ -11,6 +11,7 @@ pub struct Plan {
     pub run: Run,
     pub working_dir: PathBuf,
     pub trees: Vec<TreeGrant>,
+    pub brokered: Option<Brokered>,
     pub extras: Extras,
     /// The names that stay shut in the trees, for a system that can deny by name.
     pub secrets: Option<SecretNames>,
@@ -22,6 +23,14 @@ pub struct Plan {
     pub jail: Jail,
     pub accept_weak_jail: bool,
     pub holder: Holder,
+}
+
+/// The calls that wait for the supervisor.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Brokered {
+    Reads,
+    /// Listings and lookups are never refused. They tell what a language server's answers rest on.
+    ReadsAndLooks,
 }
 
 /// For a system whose grants are written to disk, and so need an owner and the user's consent.
@@ -41,6 +50,7 @@ impl Plan {
             run,
             working_dir: scratch.clone(),
             trees: Vec::new(),
+            brokered: None,
             extras: Extras::default(),
             secrets: None,
             writes: Vec::new(),
@@ -99,6 +109,11 @@ pub struct TreeGrant {
 impl TreeGrant {
     pub fn whole(root: PathBuf) -> Self {
         Self { root, list: true, dirs: vec![PathBuf::new()], files: Vec::new(), withheld: Vec::new() }
+    }
+
+    /// It grants no file.
+    pub fn listing(root: PathBuf) -> Self {
+        Self { dirs: Vec::new(), ..Self::whole(root) }
     }
 }
 

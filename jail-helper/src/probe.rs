@@ -13,12 +13,16 @@ use serde::{Deserialize, Serialize};
 use tokio::io::AsyncWriteExt;
 
 use crate::os::probes;
-use crate::{Holder, Layers, Plan, Run, Streams, TreeGrant};
+use crate::{Brokered, Holder, Layer, Layers, Plan, Run, Streams, TreeGrant};
 
 /// The built-in role that runs the probes inside a jail.
 pub const ROLE: &str = "probe";
 /// The first argument that makes this binary end at once, as the other program of a probe.
 pub const IDLE_ROLE: &str = "probe-child";
+
+const BROKER: &str = "broker";
+const BROKER_REMEDY: &str =
+    "optional; without it, grants are fixed at launch, and a new secret takes a new server";
 
 pub(crate) type Probe = (&'static str, fn(&Targets) -> io::Result<()>);
 
@@ -85,6 +89,11 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// Whether reads were decided as they happened. Otherwise the grants were fixed at launch.
+    pub fn has_broker(&self) -> bool {
+        self.layers.0.iter().any(|layer| layer.name == BROKER && layer.enforced)
+    }
+
     /// What got through.
     pub fn allowed(&self) -> impl Iterator<Item = &'static str> {
         self.probes.iter().filter(|probe| probe.outcome == Outcome::Allowed).map(|probe| probe.name)
@@ -101,7 +110,7 @@ pub async fn trial(dir: &Path, jail: Jail) -> Result<Trial> {
         let targets = targets.clone();
         move || run(&targets)
     });
-    let inside = run_jailed(&targets, jail).await;
+    let inside = run_in_best_mode(&targets, jail).await;
     let outside = control.await.map_err(|error| void(error.to_string()))?;
     let (layers, inside) = inside?;
     if let Some((name, _)) = GRANTED.iter().find(|(name, _)| inside.get(*name) != Some(&true)) {
@@ -135,21 +144,42 @@ fn set_up(dir: &Path, tcp: Option<&TcpListener>) -> io::Result<(Targets, probes:
     probes::Fixtures::new(&targets).map(|fixtures| (targets, fixtures))
 }
 
-async fn run_jailed(targets: &Targets, jail: Jail) -> Result<(Layers, BTreeMap<String, bool>)> {
+type Outcomes = (Layers, BTreeMap<String, bool>);
+
+/// Only a trial tells whether a broker works: the listener may be taken, or the jail's memory unreadable.
+async fn run_in_best_mode(targets: &Targets, jail: Jail) -> Result<Outcomes> {
+    if !cfg!(target_os = "linux") {
+        return run_jailed(targets, jail, None).await;
+    }
+    let brokered = match jail.broker {
+        true => run_jailed(targets, jail, Some(Brokered::ReadsAndLooks)).await.map_err(|error| error.message),
+        false => Err("turned off in config.toml".into()),
+    };
+    let ((mut layers, inside), failure) = match brokered {
+        Ok(outcomes) if outcomes.1.get(GRANTED[0].0) == Some(&true) => (outcomes, None),
+        other => {
+            let failure =
+                other.err().unwrap_or("it cannot read a jailed process's paths, or hand it a file".into());
+            (run_jailed(targets, jail, None).await?, Some(failure))
+        }
+    };
+    let broker = Layer::required(BROKER, failure.is_none(), BROKER_REMEDY);
+    let detail = failure.or(Some("which decides each read as it happens".into()));
+    layers.0.push(Layer { required: false, detail, ..broker });
+    Ok((layers, inside))
+}
+
+async fn run_jailed(targets: &Targets, jail: Jail, brokered: Option<Brokered>) -> Result<Outcomes> {
     // macOS shuts a secret by its name too. That rule is the less certain, so it is the one tried.
     let (withheld, secrets) = if cfg!(target_os = "macos") {
         (vec![".git".into()], Some(SecretNames { secret: vec![".env".into()], exempt: Vec::new() }))
     } else {
         (vec![".env".into(), ".git".into()], None)
     };
-    let root = TreeGrant {
-        dirs: Vec::new(),
-        files: vec!["a.ts".into()],
-        withheld,
-        ..TreeGrant::whole(targets.root.clone())
-    };
+    let files = Vec::from_iter(brokered.is_none().then(|| "a.ts".into()));
     let plan = Plan {
-        trees: vec![root],
+        trees: vec![TreeGrant { files, withheld, ..TreeGrant::listing(targets.root.clone()) }],
+        brokered,
         secrets,
         jail,
         // The probes read nothing hostile, and their report should say what a weak jail lets through.
@@ -163,6 +193,13 @@ async fn run_jailed(targets: &Targets, jail: Jail) -> Result<(Layers, BTreeMap<S
     };
     let mut jailed = crate::launch(plan, Streams::Piped).await?;
     let ask = async {
+        if let Some(broker) = jailed.broker {
+            let source = targets.root.join("a.ts");
+            broker.serve(move |broker, asked| {
+                let opened = broker.open(asked, |path| path == source && asked.intent == crate::Intent::Read);
+                opened.map(|(_, file)| file)
+            })?;
+        }
         let mut input = jailed.child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
         input.write_all(&serde_json::to_vec(targets)?).await?;
         drop(input);

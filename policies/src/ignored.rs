@@ -33,3 +33,26 @@ pub fn bears_on_verdicts(entry: &Path) -> bool {
     let mut names = [".gitignore", ".git"].iter().chain(&ENVIRONMENT_MARKERS);
     entry.file_name().is_some_and(|name| names.any(|known| name.eq_ignore_ascii_case(known)))
 }
+
+impl crate::Policy {
+    /// Whether its server may be handed a file of this name from a root.
+    pub fn reads_kind_of(&self, file: &Path) -> bool {
+        let is_input = self.language.as_ref().is_some_and(|language| language.depends_on(file));
+        is_input || self.workspace.kinds.as_ref().is_none_or(|kinds| kinds.matches(file))
+    }
+
+    /// Whether a source could bring this file into its server's answers, although it is no source: as data
+    /// that it imports or includes, or through a symlink. It is then withheld if git ignores it.
+    pub fn may_quote_data(&self, top: &Path, spelled: &Path, file: &Path) -> bool {
+        let Some(language) = &self.language else { return false };
+        let is_data = match language.reads.matches(file) {
+            true => is_importable(file),
+            // What else a user's own server reads may be generated settings that it cannot do without.
+            false => self.workspace.kinds.is_none() && !self.is_users,
+        };
+        let is_dependency = || file.strip_prefix(top).unwrap_or(file).iter().any(is_dependency_dir);
+        language.id_of(file).is_none()
+            && !language.restarts.matches(file)
+            && (spelled.file_name() != file.file_name() || (is_data && !is_dependency()))
+    }
+}

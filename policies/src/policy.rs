@@ -74,6 +74,8 @@ impl TryFrom<String> for Reason {
 #[serde(deny_unknown_fields)]
 pub struct Workspace {
     pub access: Access,
+    /// If set, a server is handed only these and the files that its `[language]` names.
+    pub kinds: Option<Names>,
     pub reason: Reason,
 }
 

@@ -106,17 +106,19 @@ pub struct Secrets {
     pub show_ignored: Vec<String>,
 }
 
-/// Neither key can take the jail below its guarantees.
+/// No key can take the jail below its guarantees.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Jail {
     pub namespaces: bool,
+    /// Without it, grants are fixed at launch.
+    pub broker: bool,
     pub max_landlock_abi: Option<u8>,
 }
 
 impl Default for Jail {
     fn default() -> Self {
-        Self { namespaces: true, max_landlock_abi: None }
+        Self { namespaces: true, broker: true, max_landlock_abi: None }
     }
 }
 

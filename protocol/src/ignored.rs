@@ -73,6 +73,15 @@ pub struct Tracked {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct JudgeFiles(pub Vec<PathBuf>);
 
+/// Of each path, whether searches leave it out with all beneath it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct FindLeftOut(pub Vec<PathBuf>);
+
+impl Method for FindLeftOut {
+    const NAME: &'static str = "ignored/leftOut";
+    type Answer = Vec<bool>;
+}
+
 impl Method for FindStale {
     const NAME: &'static str = "ignored/stale";
     type Answer = Vec<PathBuf>;

@@ -31,8 +31,6 @@ pub enum ToFrontend {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Reply {
     pub answer: Result<Box<RawValue>>,
-    /// Differs between two replies if a file that a language server reads changed in between.
-    pub revision: Option<u64>,
     /// What a jail started under `--accept-weak-jail` lacks.
     pub missing_layers: BTreeSet<String>,
 }
@@ -72,7 +70,8 @@ macro_rules! requests {
 requests! {
     Session => (),
     Release => (),
-    GetLayout => Box<RawValue>,
+    Begin => Begun,
+    End => Ending,
     SetToolchain => (),
     Locate => Located,
     Read => Box<RawValue>,
@@ -123,18 +122,54 @@ pub struct Session {
     pub accept_weak_jail: bool,
     /// A project's own copy of a server may run, jailed, where a policy says how to find one.
     pub allow_workspace_copies: bool,
-    /// Spares the walk and the watches that find secrets, so only a policy that may read them can run.
+    /// Spares the walk and the watches, so only a policy that reads everything can run.
     pub scan_only: bool,
     pub config: Config,
+}
+
+impl Session {
+    /// The roots and read grants that lie in no other.
+    pub fn tops(&self) -> Vec<PathBuf> {
+        let mut tops = Vec::from_iter(self.roots.union(&self.reads).cloned());
+        tops.dedup_by(|inner, outer| inner.starts_with(outer));
+        tops
+    }
 }
 
 /// Gives up the snapshot. Its providers stop unless another connection shares them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Release;
 
-/// Asks for the projects and languages under the roots. The LSP client answers.
+/// Opens a tool call. Its requests are answered from files that are at least this new.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct GetLayout;
+pub struct Begin;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Begun {
+    /// The projects and languages under the roots, as the LSP client describes them.
+    pub layout: Box<RawValue>,
+    pub since: u64,
+    /// Differs between two calls if a language server's answers could.
+    pub revision: u64,
+}
+
+/// Closes a tool call, before any of its answer is shown, by naming what the answer rests on.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct End {
+    pub since: u64,
+    /// Those whose servers were asked.
+    pub languages: BTreeSet<String>,
+    /// Those that were named or quoted.
+    pub files: BTreeSet<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Undisturbed,
+    Changed,
+    /// A provider may have read a secret. Nothing of the answer may be shown, not even an error.
+    Void,
+}
 
 /// Canonical paths outside the roots, by the names that a policy gives them.
 pub type Toolchain = BTreeMap<String, PathBuf>;

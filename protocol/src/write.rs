@@ -40,10 +40,10 @@ pub struct Rewrite {
 /// Changes files under a root. Only a connection whose session allows writes may ask.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Write {
-    /// `revision` is that of the replies from which they were planned.
+    /// `basis` is what they were planned from.
     Sources {
         rewrites: Vec<Rewrite>,
-        revision: Option<u64>,
+        basis: crate::ipc::End,
     },
     Repository {
         dir: PathBuf,
@@ -54,7 +54,7 @@ pub enum Write {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Written {
     Done,
-    /// Nothing was written, since the revision has moved on.
+    /// Nothing was written, since their basis has changed.
     Outdated,
 }
 

@@ -11,7 +11,6 @@ use jail_helper::{Dir, FileKind};
 use lsp::read::CheckedFile;
 use policies::{SecretList, ShownIgnored, git_data};
 use protocol::config::Megabytes;
-use protocol::ignored::Withheld;
 use protocol::ipc::Session;
 use protocol::text::{self, Decoded};
 use protocol::{Code, Error, Result};
@@ -24,8 +23,6 @@ pub struct Boundary {
     /// The libraries of one connection's toolchains.
     toolchains: BTreeSet<PathBuf>,
     pub secrets: SecretList,
-    /// The ignored files whose text no language server may be sent.
-    shut: Arc<Mutex<BTreeSet<PathBuf>>>,
     file_limit: Megabytes,
 }
 
@@ -42,7 +39,6 @@ impl Boundary {
         // Only the inspector matches these patterns, but a bad one must fail every call.
         ShownIgnored::new(&session.config.secrets)?;
         Ok(Self {
-            shut: Arc::default(),
             roots: session.roots.clone(),
             readable: Arc::new(Mutex::new(&session.roots | &session.reads)),
             toolchains: BTreeSet::new(),
@@ -120,24 +116,6 @@ impl Boundary {
                 spelled.display()
             ))),
         }
-    }
-
-    pub fn shut(&self, ignored: BTreeSet<PathBuf>) {
-        *crate::lock(&self.shut) = ignored;
-    }
-
-    /// A file's text, for a language server. A symlink may give any file the name of a source.
-    pub fn read(&self, path: &Path) -> Result<String> {
-        let checked = self.check(path)?;
-        let shut = crate::lock(&self.shut);
-        // A directory is shut only for as long as it holds no source.
-        let is_shut = shut.contains(&checked.path)
-            || (checked.path != path && checked.path.ancestors().any(|dir| shut.contains(dir)));
-        drop(shut);
-        if is_shut {
-            return Err(Withheld::Ignored.refusal(path));
-        }
-        checked.text()
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use protocol::ipc::{self, Locate, Located, Read, Reply, Request, ToFrontend, ToSupervisor};
+use protocol::ipc::{self, Begun, Ending, Locate, Located, Read, Reply, Request, ToFrontend, ToSupervisor};
 use protocol::{Code, Result, Shown, frame};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -15,7 +15,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use crate::pool::Lease;
 use crate::relay::{self, Progress};
 use crate::view::View;
-use crate::{Supervisor, ignored, write};
+use crate::{Supervisor, call, ignored, write};
 
 struct Connection {
     supervisor: Arc<Supervisor>,
@@ -70,7 +70,7 @@ impl Connection {
             ToSupervisor::Cancel { id } => self.running.remove(&id).iter().for_each(AbortHandle::abort),
             ToSupervisor::Request { id, request } => {
                 if let Some(answer) = self.start(id, request).transpose() {
-                    let reply = Reply { answer, revision: None, missing_layers: Default::default() };
+                    let reply = Reply { answer, missing_layers: Default::default() };
                     let _ = self.outgoing.send(ToFrontend::Reply { id, reply });
                 }
             }
@@ -121,25 +121,30 @@ async fn reply(
     let launcher = &view.snapshot.launcher;
     let (began, name) = (Instant::now(), Shown::line(request.name()));
     let answer = match request {
-        Request::GetLayout(_) => layout(view).await,
-        Request::Locate(request) => locate(view, &request).and_then(raw),
+        Request::Begin(_) => begin(view).await.and_then(raw),
+        Request::End(basis) => call::end(&view.snapshot, &basis, false).await.and_then(raw),
+        Request::Locate(request) => locate(view, &request).await.and_then(raw),
         Request::Read(request) => read(view, *request).await,
         Request::Relay(request) => relay::relay(view, &request, progress).await.and_then(raw),
         Request::Inspect(request) => relay::inspect(&view.snapshot, &request).await,
         Request::Compare(request) => write::compare(launcher, &request).await.and_then(raw),
-        Request::Write(request) => write::write(launcher, writes, *request).await.and_then(raw),
+        Request::Write(request) => {
+            let is_current = |basis| async move {
+                Ok(call::end(&view.snapshot, &basis, true).await? == Ending::Undisturbed)
+            };
+            write::write(launcher, writes, *request, is_current).await.and_then(raw)
+        }
         Request::Recover(_) => write::recover(launcher, writes).await.and_then(raw),
         _ => Err(Code::InvalidArgument.because("a connection's snapshot cannot change")),
     };
     if let Some(error) = answer.as_ref().err().filter(|error| error.code != Code::ProviderFailed) {
         tracing::info!("refused: {}", Shown::line(error).clipped(400));
     }
-    let revision = launcher.tree.current().await.ok().map(|index| index.revision);
     tracing::debug!(request = %name, took = ?began.elapsed(), "answered");
-    Reply { answer, revision, missing_layers: launcher.missing_layers() }
+    Reply { answer, missing_layers: launcher.missing_layers() }
 }
 
-fn locate(view: &View, request: &Locate) -> Result<Located> {
+async fn locate(view: &View, request: &Locate) -> Result<Located> {
     if request.path.as_os_str().as_encoded_bytes().contains(&0) {
         return Err(Code::InvalidArgument.because("a path cannot hold a NUL character"));
     }
@@ -150,14 +155,16 @@ fn locate(view: &View, request: &Locate) -> Result<Located> {
         other => other?,
     };
     let path = checked.path().to_path_buf();
+    view.snapshot.launcher.tree.lock().await.look_for_checkouts(&path);
     let language = view.snapshot.launcher.catalog.language_of(&path).filter(|_| !is_dir).map(str::to_owned);
     Ok(Located { path, is_dir, language })
 }
 
-async fn layout(view: &View) -> Result<Box<RawValue>> {
-    let launcher = &view.snapshot.launcher;
-    let index = launcher.tree.current().await?;
-    raw(view.servers(&index).layout(&launcher.catalog, write::is_unfinished(launcher)))
+async fn begin(view: &View) -> Result<Begun> {
+    let (launcher, (since, revision)) = (&view.snapshot.launcher, call::begin(&view.snapshot).await?);
+    let layout =
+        view.servers(&*launcher.tree.lock().await).layout(&launcher.catalog, write::is_unfinished(launcher));
+    Ok(Begun { layout: raw(layout)?, since, revision })
 }
 
 async fn read(view: &View, request: Read) -> Result<Box<RawValue>> {

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncWriteExt, BufReader};
 
 use crate::Launcher;
+use crate::reads::Reads;
 
 #[derive(Deserialize)]
 struct Answer {
@@ -23,7 +24,7 @@ pub async fn of(
     language: &str,
     project: &Path,
     variables: &Value,
-    plan: &Plan,
+    (plan, reads): (&Plan, Option<Reads>),
 ) -> Result<Description> {
     let limits = plan.limits;
     let params =
@@ -31,7 +32,8 @@ pub async fn of(
     let request = json!({"id": 1, "method": DescribeProject::METHOD, "params": params});
     let mut plan = Plan { run: Run::Builtin(inspector::ROLE.into()), ..plan.clone() };
     plan.extras.starts_processes = false;
-    let mut jailed = launcher.launch(plan, Streams::Piped).await?;
+    let reads = reads.map(|reads| Reads { is_describing: true, ..reads });
+    let mut jailed = launcher.launch(plan, reads, Streams::Piped).await?;
     let exchange = async {
         jailed.child.stdin.take()?.write_all(&frame::encode(&request).ok()?).await.ok()?;
         let mut output = BufReader::new(jailed.child.stdout.take()?);

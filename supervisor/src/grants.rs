@@ -1,96 +1,49 @@
-//! Turns a policy and the present tree into read grants.
+//! The grants of the policies that read git's data, and of the guard model.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use jail_helper::{Dir, TreeGrant};
-use policies::{Access, Policy, is_git_dir};
+use jail_helper::{Dir, FileKind, TreeGrant};
+use policies::{Policy, SecretList, git_data};
 use protocol::inspector::GuardModel;
 use protocol::ipc::Session;
 use protocol::{Code, RealPath, Result};
 
-use crate::tree::{Index, Kind};
-
 const MAX_POINTER_BYTES: u64 = 8192;
 
-#[derive(Default)]
-pub struct Grants {
-    pub trees: Vec<TreeGrant>,
-    /// Directories granted entry by entry. What appears in one later is out of the rules' reach.
-    pub split: HashSet<PathBuf>,
-}
-
-pub fn for_policy(policy: &Policy, index: &Index) -> Grants {
-    match policy.workspace.access {
-        Access::Sources => sources(index, &index.imports.shut_to(policy)),
-        Access::Git => git(index),
-        Access::Everything => everything(index),
-        Access::NamedFiles => Grants::default(),
-    }
-}
-
-/// Landlock cannot deny beneath a grant, so each ancestor of a hidden entry grants its other entries.
-fn sources(index: &Index, ignored: &BTreeSet<PathBuf>) -> Grants {
-    let mut grants = Grants::default();
-    for top in &index.outer_dirs {
-        let is_in_ignored = |path: &Path| path.ancestors().skip(1).any(|dir| ignored.contains(dir));
-        let hidden =
-            index.hidden.keys().chain(ignored).filter(|path| path.starts_with(top) && !is_in_ignored(path));
-        let mut split = HashSet::new();
-        for path in hidden.clone() {
-            for dir in path.ancestors().skip(1).take_while(|dir| dir.starts_with(top)) {
-                if !split.insert(dir) {
-                    break;
-                }
-            }
-        }
-        let mut tree = TreeGrant::whole(top.clone());
-        if !split.is_empty() || index.hidden.contains_key(top) {
-            tree.dirs.clear();
-            // With a name that cannot travel, only the entry-by-entry grant is safe.
-            tree.withheld = hidden.map(|path| relative(path, top)).collect::<Option<_>>().unwrap_or_default();
-        }
-        for (path, kind) in split.iter().flat_map(|dir| index.children(dir)) {
-            match kind {
-                _ if ignored.contains(path) => {}
-                Kind::Dir if !split.contains(path) => tree.dirs.extend(relative(path, top)),
-                Kind::File => tree.files.extend(relative(path, top)),
-                _ => {}
-            }
-        }
-        grants.split.extend(split.into_iter().map(Path::to_path_buf));
-        grants.trees.push(tree);
-    }
-    grants
-}
-
-fn git(index: &Index) -> Grants {
-    let mut grants = Grants::default();
-    // A commit can give a directory the form of git's, but cannot hold the `.git` that leads to it.
-    let pointed_at = Vec::from_iter(index.projects().iter().filter_map(|project| pointer_target(project)));
-    let is_in_use = |entry: &Path| {
-        entry.file_name().is_some_and(is_git_dir)
-            || entry.parent().is_some_and(|dir| pointed_at.iter().any(|target| target.starts_with(dir)))
+/// Each project's `.git`, and git's entries in the directories that those lead to. A commit can give a
+/// directory the form of git's, but cannot hold the `.git` that leads to it.
+pub fn git(session: &Session, projects: &BTreeSet<PathBuf>, secrets: &SecretList) -> Vec<TreeGrant> {
+    let is_under_root = |dir: &&Path| session.roots.iter().any(|root| dir.starts_with(root));
+    let targets = Vec::from_iter(projects.iter().filter_map(|project| pointer_target(project)));
+    let git_dirs = targets.iter().flat_map(|target| target.ancestors()).filter(is_under_root);
+    let inside = BTreeSet::from_iter(git_dirs.filter(|dir| git_data::has_form_at(dir))).into_iter();
+    let mut entries =
+        Vec::from_iter(inside.flat_map(Path::read_dir).flatten().flatten().map(|entry| entry.path()));
+    entries
+        .retain(|it| git_data::owns(it.file_name().unwrap_or_default(), it.is_dir()) && !secrets.matches(it));
+    entries.extend(projects.iter().map(|project| project.join(".git")));
+    let grant = |top: PathBuf| {
+        let of_kind = |kind| {
+            let own =
+                entries.iter().filter(|it| jail_helper::stat_path(it).is_ok_and(|stat| stat.kind == kind));
+            own.filter_map(|entry| relative(entry, &top)).collect()
+        };
+        let (dirs, files) = (of_kind(FileKind::Dir), of_kind(FileKind::File));
+        TreeGrant { list: false, dirs, files, ..TreeGrant::whole(top) }
     };
-    for top in &index.outer_dirs {
-        let mut tree = TreeGrant { list: false, dirs: Vec::new(), ..TreeGrant::whole(top.clone()) };
-        for (path, kind) in index.git_entries().filter(|(entry, _)| is_in_use(entry)) {
-            let entries = if kind == Kind::GitDir { &mut tree.dirs } else { &mut tree.files };
-            entries.extend(relative(path, top));
-        }
-        grants.trees.push(tree);
-    }
-    let outside = index.roots.iter().filter_map(|root| outside_git_dir(root, &index.roots));
-    grants.trees.extend(outside.map(TreeGrant::whole));
-    grants
+    session.tops().into_iter().map(grant).chain(outside_git_dirs(session)).collect()
 }
 
-fn everything(index: &Index) -> Grants {
-    let mut roots: Vec<_> = index.roots.iter().cloned().collect();
+pub fn everything(session: &Session) -> Vec<TreeGrant> {
+    let mut roots = Vec::from_iter(session.roots.iter().cloned());
     roots.dedup_by(|inner, outer| inner.starts_with(outer));
-    let outside = index.roots.iter().filter_map(|root| outside_git_dir(root, &index.roots));
-    Grants { trees: roots.into_iter().chain(outside).map(TreeGrant::whole).collect(), ..Grants::default() }
+    roots.into_iter().map(TreeGrant::whole).chain(outside_git_dirs(session)).collect()
+}
+
+fn outside_git_dirs(session: &Session) -> impl Iterator<Item = TreeGrant> {
+    session.roots.iter().filter_map(|root| outside_git_dir(root, &session.roots)).map(TreeGrant::whole)
 }
 
 pub fn check_guard_model(session: &Session) -> Result<()> {
@@ -118,7 +71,7 @@ pub fn guard_model(policy: &Policy, session: &Session) -> Vec<TreeGrant> {
 }
 
 /// A name that is not UTF-8 cannot travel in a plan, and so is not granted.
-fn relative(path: &Path, top: &Path) -> Option<PathBuf> {
+pub fn relative(path: &Path, top: &Path) -> Option<PathBuf> {
     path.strip_prefix(top).ok()?.to_str().map(PathBuf::from)
 }
 

@@ -2,30 +2,41 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use jail_helper::{Holder, Jailed, Plan, Run, Streams, TreeGrant};
+use jail_helper::{Brokered, Holder, Jailed, Plan, Run, Streams, TreeGrant};
 use lsp::{Backlog, Folders};
 use policies::{Access, Catalog, LibraryPlace, Policy, Scripts, WORKSPACE_COPY};
 use protocol::config::Jail;
 use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result};
 use serde_json::Value;
-use tokio::sync::Notify;
+use tokio::sync::{Mutex as AsyncMutex, Notify, OnceCell, OwnedMutexGuard};
+use watch::{Follower, Looks, Tree};
 
 use crate::boundary::Boundary;
+use crate::fixed::{Fixed, Granted, Survey};
 use crate::inbox::Inbox;
+use crate::reads::{Questions, Reads};
 use crate::resolved_policy::ResolvedPolicy;
 use crate::scratch::no_scratch;
 use crate::self_test::SelfTest;
-use crate::tree::{Index, Tree};
 use crate::{Scratch, grants, lock};
 
 pub struct Launcher {
     pub(crate) session: Session,
     pub catalog: Catalog,
     pub(crate) boundary: Boundary,
-    pub(crate) tree: Tree,
+    pub(crate) tree: Arc<AsyncMutex<Tree>>,
+    /// It stays empty where there is a broker. Whoever locks both takes the tree first.
+    pub(crate) fixed: Arc<AsyncMutex<Fixed>>,
+    /// When a provider was last found able to read a secret, by the tree's clock.
+    pub(crate) last_void: AtomicU64,
+    /// Differs whenever what git ignores may.
+    pub(crate) rules_stamp: AtomicU64,
+    has_broker: OnceCell<bool>,
+    questions: Questions,
     /// Tells the pool that a provider has started, rested or stopped.
     pub(crate) activity: Arc<Notify>,
     self_test: Arc<SelfTest>,
@@ -33,13 +44,14 @@ pub struct Launcher {
     scratch: Scratch,
 }
 
-pub(crate) struct Prepared {
+pub struct Prepared {
     pub plan: Plan,
-    pub scratch: Scratch,
-    pub inbox: Arc<Inbox>,
-    pub folders: Folders,
+    pub reads: Option<Reads>,
+    pub(crate) scratch: Scratch,
+    pub(crate) inbox: Arc<Inbox>,
+    pub(crate) folders: Folders,
     /// For the policy's placeholders, in every folder.
-    pub variables: Value,
+    pub(crate) variables: Value,
 }
 
 impl Launcher {
@@ -48,6 +60,7 @@ impl Launcher {
         scratch: Scratch,
         start_self_test: impl FnOnce(Jail) -> Result<Arc<SelfTest>>,
         activity: Arc<Notify>,
+        questions: Questions,
     ) -> Result<Self> {
         if session.roots.is_empty() {
             return Err(Code::NoWorkspaceRoot.because("a snapshot needs a root. Pass --root DIR"));
@@ -68,12 +81,24 @@ impl Launcher {
             .try_for_each(|it| lsp::Quirks::parse(it).map(drop))
             .map_err(invalid)?;
         let self_test = start_self_test(session.config.jail)?;
-        let tree = Tree::new(Index::new(&session, boundary.secrets.clone(), catalog.clone())?);
+        let (secrets, judge) = (boundary.secrets.clone(), boundary.clone());
+        let resolve = Box::new(move |path: &Path| Some(judge.check(path).ok()?.path().to_path_buf()));
+        let mut tree = Tree::new(&session, secrets.clone(), catalog.clone(), resolve)?;
+        if !cfg!(target_os = "linux") || !session.config.jail.broker {
+            tree.follow_everything();
+        }
+        let (tops, inputs, limits) = (session.tops(), catalog.inputs()?, session.config.limits);
+        let fixed = Fixed::new(Survey { tops, secrets, inputs, limits, dirs: Default::default() });
         let launcher = Self {
             session,
             catalog,
             boundary,
-            tree,
+            tree: Arc::new(tree.into()),
+            fixed: Arc::new(fixed.into()),
+            last_void: 0.into(),
+            rules_stamp: 0.into(),
+            has_broker: OnceCell::new(),
+            questions,
             activity,
             self_test,
             missing_layers: Mutex::default(),
@@ -87,10 +112,31 @@ impl Launcher {
         Ok(launcher)
     }
 
+    /// Whether reads are decided as they happen. The self-test finds that out, and it holds for the snapshot.
+    pub(crate) async fn has_broker(&self) -> Result<bool> {
+        let find_out = || self.self_test.has_broker(self.session.accept_weak_jail);
+        self.has_broker.get_or_try_init(find_out).await.copied()
+    }
+
+    /// The tree, with every earlier change told to the providers. Without events, `only` narrows the rescan.
+    pub(crate) async fn catch_up(&self, only: Option<&BTreeSet<PathBuf>>) -> Result<OwnedMutexGuard<Tree>> {
+        let mut tree = self.tree.clone().lock_owned().await;
+        if tree.is_behind(only) { blocking(tree, Tree::catch_up).await } else { Ok(tree) }
+    }
+
+    pub(crate) async fn survey(&self) -> Result<OwnedMutexGuard<Fixed>> {
+        blocking(self.fixed.clone().lock_owned().await, |fixed| fixed.survey.renew()).await
+    }
+
     /// Every launch must first pass the self-test.
-    pub async fn launch(&self, plan: Plan, streams: Streams) -> Result<Jailed> {
+    pub async fn launch(&self, plan: Plan, reads: Option<Reads>, streams: Streams) -> Result<Jailed> {
         let missing = self.self_test.admit(plan.accept_weak_jail).await?;
-        let jailed = jail_helper::launch(plan, streams).await?;
+        let mut jailed = jail_helper::launch(plan, streams).await?;
+        if let Some((broker, reads)) = jailed.broker.take().zip(reads) {
+            let no_thread =
+                |error| Code::ProviderFailed.because(format!("the broker did not start: {error}"));
+            broker.serve(move |broker, asked| reads.decide(broker, asked)).map_err(no_thread)?;
+        }
         lock(&self.missing_layers)
             .extend(jailed.layers.missing().map(|layer| layer.name.clone()).chain(missing));
         Ok(jailed)
@@ -109,18 +155,6 @@ impl Launcher {
                 .parent()?
                 .to_path_buf(),
         )
-    }
-
-    /// The plan under which something would run in a provider's place, and its scratch directory.
-    pub async fn plan(
-        &self,
-        policy: &'static Policy,
-        toolchain: &Toolchain,
-        run: Run,
-    ) -> Result<(Plan, Scratch)> {
-        let project = self.session.roots.first().map(PathBuf::as_path);
-        let launch = self.prepare(policy, toolchain, Some(run), project).await?;
-        Ok((launch.plan, launch.scratch))
     }
 
     pub(crate) async fn prepare(
@@ -143,32 +177,57 @@ impl Launcher {
         for (name, text) in scripts {
             std::fs::write(scratch.path().join(name), text).map_err(no_scratch)?;
         }
+        let (access, tops) = (policy.workspace.access, self.session.tops());
+        let is_brokered = access == Access::Sources && self.has_broker().await?;
         // Granting and subscribing under one lock leaves no change between the two.
-        let mut index = self.tree.current().await?;
-        let mut grants = grants::for_policy(policy, &index);
-        let inbox = Arc::new(Inbox::new(
-            policy,
-            Backlog::new(policy, grants.split, toolchain.get(WORKSPACE_COPY).cloned()),
-        ));
-        index.subscribe(policy, Arc::downgrade(&inbox));
+        let mut tree = self.tree.lock().await;
+        let fixed = if access == Access::Sources && !is_brokered { Some(self.survey().await?) } else { None };
+        let mut granted = fixed.as_ref().map_or_else(Granted::default, |fixed| fixed.grant(policy));
+        let mut trees = match access {
+            Access::Sources if is_brokered => tops.iter().cloned().map(TreeGrant::listing).collect(),
+            Access::Sources => std::mem::take(&mut granted.trees),
+            Access::Git => grants::git(&self.session, &tree.projects(), &self.boundary.secrets),
+            Access::Everything => grants::everything(&self.session),
+            Access::NamedFiles => Vec::new(),
+        };
+        let (extras, mut libraries) = (resolved.extras(&variables), resolved.libraries());
+        let looks = (is_brokered && policy.language.is_some())
+            .then(|| Looks::new([&tops[..], &extras.data].concat(), self.session.config.files.max_watches));
+        let brokered =
+            is_brokered.then_some(if looks.is_some() { Brokered::ReadsAndLooks } else { Brokered::Reads });
+        let backlog =
+            Backlog::new(policy, std::mem::take(&mut granted.split), toolchain.get(WORKSPACE_COPY).cloned());
+        let inbox = Arc::new(Inbox::new(Follower { policy, backlog: Arc::new(backlog), looks }));
+        tree.subscribe(&inbox.follower);
+        fixed.into_iter().zip([granted]).for_each(|(mut fixed, granted)| fixed.hold(inbox.clone(), granted));
 
-        let library = self.library_beside_program(policy);
-        if let Some(library) =
-            library.filter(|library| !index.outer_dirs.iter().any(|top| library.starts_with(top)))
-        {
-            self.boundary.add_library(library.clone());
-            grants.trees.push(TreeGrant::whole(library));
+        if let Some(library) = self.library_beside_program(policy) {
+            if !tops.iter().any(|top| library.starts_with(top)) {
+                self.boundary.add_library(library.clone());
+                trees.push(TreeGrant::whole(library.clone()));
+            }
+            libraries.push(library);
         }
-        grants.trees.extend(grants::guard_model(policy, &self.session));
+        trees.extend(grants::guard_model(policy, &self.session));
         let folders =
-            |project| lsp::folders(policy, project, &index.projects(), &self.session, &index.inventory);
+            |project| lsp::folders(policy, project, &tree.projects(), &self.session, &tree.inventory);
         let folders = project.map(folders).unwrap_or_default();
+        let reads = is_brokered.then(|| Reads {
+            tops,
+            libraries,
+            secrets: self.boundary.secrets.clone(),
+            max_source_bytes: self.session.config.limits.file_mb.bytes(),
+            is_describing: false,
+            inbox: inbox.clone(),
+            questions: self.questions.clone(),
+        });
         let plan = Plan {
             run,
             working_dir: project.unwrap_or(scratch.path()).to_path_buf(),
-            trees: grants.trees,
-            extras: resolved.extras(&variables),
-            secrets: (policy.workspace.access == Access::Sources).then(|| self.boundary.secrets.as_data()),
+            trees,
+            brokered,
+            extras,
+            secrets: (access == Access::Sources).then(|| self.boundary.secrets.as_data()),
             writes: Vec::new(),
             scratch: scratch.path().to_path_buf(),
             limits: self.session.config.limits,
@@ -180,6 +239,15 @@ impl Launcher {
                 passing_dir: self.scratch.path().parent().map(Path::to_path_buf),
             },
         };
-        Ok(Prepared { plan, scratch, inbox, folders, variables })
+        Ok(Prepared { plan, reads, scratch, inbox, folders, variables })
     }
+}
+
+/// The work owns the lock, so it finishes even if the request is cancelled.
+async fn blocking<T: Send + 'static>(
+    mut state: OwnedMutexGuard<T>,
+    work: fn(&mut T) -> Result<()>,
+) -> Result<OwnedMutexGuard<T>> {
+    let task = tokio::task::spawn_blocking(move || work(&mut state).map(|()| state));
+    task.await.map_err(|error| Code::ProviderFailed.because(format!("the directory walk failed: {error}")))?
 }

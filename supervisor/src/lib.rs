@@ -2,12 +2,14 @@
 //! It parses no repository content and writes nothing under a root.
 //!
 //! Everything here runs on one long-lived thread, since a provider dies with the thread that
-//! started it. Directory walks are handed to blocking threads.
+//! started it. Directory walks are handed to blocking threads, and each broker has a thread of its own.
 
 mod boundary;
+mod call;
 mod connection;
 pub mod daemon;
 mod description;
+mod fixed;
 mod grants;
 mod guard;
 mod ignored;
@@ -16,6 +18,7 @@ mod launcher;
 mod liveness;
 mod pool;
 mod provider;
+mod reads;
 mod relay;
 mod resolved_policy;
 mod runtime_dir;
@@ -23,12 +26,12 @@ mod scratch;
 mod self_test;
 mod slot;
 mod snapshot;
-mod tree;
 mod view;
 mod write;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use call::{prepare_stand_in, try_out};
 pub use launcher::Launcher;
 pub use pool::Supervisor;
 pub use runtime_dir::RuntimeDir;

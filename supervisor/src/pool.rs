@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 
 use protocol::ipc::{DaemonStatus, ProviderStatus, Session};
 use protocol::{Result, Shown, config};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, mpsc, watch};
 
 use crate::liveness::End;
 use crate::scratch::no_scratch;
 use crate::self_test::SelfTest;
-use crate::{Launcher, RuntimeDir, Scratch, Snapshot, UnderWay, lock};
+use crate::{Launcher, RuntimeDir, Scratch, Snapshot, UnderWay, ignored, lock};
 
 /// A provider that answered this recently is likely in the middle of someone's call.
 const EVICTION_GRACE: Duration = Duration::from_secs(1);
@@ -69,10 +69,14 @@ impl Supervisor {
     }
 
     /// One that no connection shares.
-    pub fn new_snapshot(&self, session: Session) -> Result<Snapshot> {
+    pub fn new_snapshot(&self, session: Session) -> Result<Arc<Snapshot>> {
+        let (questions, asked) = mpsc::unbounded_channel();
+        let self_test = |jail| self.self_test(jail);
         let launcher =
-            Launcher::new(session, self.new_scratch()?, |jail| self.self_test(jail), self.activity.clone())?;
-        Ok(Snapshot::new(launcher, self.restarts.clone()))
+            Launcher::new(session, self.new_scratch()?, self_test, self.activity.clone(), questions)?;
+        let snapshot = Arc::new(Snapshot::new(launcher, self.restarts.clone()));
+        tokio::spawn(ignored::answer_brokers(Arc::downgrade(&snapshot), asked));
+        Ok(snapshot)
     }
 
     fn self_test(&self, jail: config::Jail) -> Result<Arc<SelfTest>> {
@@ -89,11 +93,23 @@ impl Supervisor {
 
     pub(crate) fn lease(self: &Arc<Self>, session: Session) -> Result<Lease> {
         let mut snapshots = lock(&self.snapshots);
+        // Nobody will ask for the snapshot from before an edit of the user's policies or settings again.
+        let is_superseded = |other: &Session| {
+            let edited = Session {
+                policies: session.policies.clone(),
+                config: session.config.clone(),
+                ..other.clone()
+            };
+            *other != session && edited == session
+        };
+        for (_, old) in snapshots.extract_if(|other, shared| shared.leases == 0 && is_superseded(other)) {
+            retire(&old.snapshot);
+        }
         let shared = match snapshots.entry(session.clone()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
                 tracing::info!(roots = %describe(&session), "new snapshot");
-                place.insert(Shared { snapshot: Arc::new(self.new_snapshot(session)?), leases: 0 })
+                place.insert(Shared { snapshot: self.new_snapshot(session)?, leases: 0 })
             }
         };
         shared.leases += 1;

@@ -12,7 +12,7 @@ use crate::guard::{Filter, Guarded, not_allowed, refused};
 use crate::liveness::End;
 use crate::provider::Provider;
 use crate::view::View;
-use crate::{Snapshot, ignored};
+use crate::{Snapshot, call, ignored};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
@@ -22,7 +22,7 @@ pub async fn inspect(snapshot: &Snapshot, request: &Inspect) -> Result<Box<RawVa
     let policy = inspector::policy_for(&request.method).ok_or_else(|| not_allowed(&request.method))?;
     let ask = |provider: Arc<Provider>| async move {
         if inspector::family_of(&request.method) == inspector::SEARCHES {
-            let checkouts = snapshot.launcher.tree.current().await?.checkouts_around(None);
+            let checkouts = snapshot.launcher.tree.lock().await.checkouts_around(None);
             ignored::brief(snapshot, &provider, checkouts).await?;
         }
         let channel = Guarded::new(&provider, &snapshot.launcher.boundary, &[]);
@@ -38,8 +38,8 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
     let policy = policy.filter(|policy| policy.language.is_some() && policy.principal().is_none());
     let policy = policy.ok_or_else(|| not_allowed(&request.language))?;
     let choice = {
-        let index = launcher.tree.current().await?;
-        let servers = view.servers(&index);
+        let tree = launcher.tree.lock().await;
+        let servers = view.servers(&tree);
         if !servers.projects.contains(&request.project) {
             let project = request.project.display();
             return Err(Code::FileNotFound.because(format!("{project} is no longer a project. Call again")));
@@ -51,9 +51,11 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
     for (file, _) in &request.overlay {
         launcher.boundary.check(file)?;
     }
-    let (documents, server, retries) = (&documents, choice.policy, &Retries::default());
-    ignored::check_stamps(launcher).await?;
-    ignored::shut_to(snapshot, server).await?;
+    let (documents, retries) = (&documents, &Retries::default());
+    let slot = view.slot(&choice, request.project.clone());
+    if slot.usable().is_none() {
+        call::before_launch(snapshot, choice.policy).await?;
+    }
     let ask = |provider: Arc<Provider>| async move {
         let channel = Guarded::new(&provider, &view.boundary, &request.calls);
         let exchange = async {
@@ -67,15 +69,13 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
             is_answered = exchange => is_answered,
             () = forward_progress(&provider, progress) => false,
         };
-        // An ignored file that has appeared meanwhile voids the provider, and with it this answer.
-        ignored::shut_to(snapshot, server).await.map_err(End::Refused)?;
         if is_answered {
-            Ok(channel.finish())
+            Ok(channel.finish(&request.project))
         } else {
             Err(provider.liveness.ending().unwrap_or(End::Retired))
         }
     };
-    let mut relayed = view.slot(&choice, request.project.clone()).run(retries, ask).await?;
+    let mut relayed = slot.run(retries, ask).await?;
     relayed.notices.extend(choice.shortfalls);
     Ok(relayed)
 }

@@ -3,8 +3,9 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
-use jail_helper::lockable;
+use jail_helper::{PrivateDir, lockable};
 use protocol::RealPath;
 
 use crate::RuntimeDir;
@@ -15,38 +16,43 @@ const ENTRY_BYTES: u64 = 4096;
 /// A directory that is removed when this is dropped.
 pub struct Scratch {
     path: PathBuf,
+    home: Arc<Home>,
+}
+
+/// The directory for all of one process's providers.
+struct Home {
+    /// The directory that keeps other users out: the runtime directory, or else this one.
+    private: PathBuf,
+    path: PathBuf,
     /// Shows other processes that the directory's owner is alive.
-    _lock: Option<File>,
+    lock: Mutex<Option<File>>,
 }
 
 impl Scratch {
     /// The directory for all of this process's providers. Those of dead processes are cleared.
     pub fn for_process(runtime: Option<&RuntimeDir>) -> io::Result<Self> {
-        let Some(runtime) = runtime else { return Self::inside(&std::env::temp_dir().real_path()?) };
-        let parent = runtime.subdir("scratch")?;
+        let parent = runtime.map_or_else(|| std::env::temp_dir().real_path(), |it| it.subdir("scratch"))?;
         // Keeps a sweep away from a directory that is made but not yet locked.
-        let turn = lockable(&parent)?;
-        turn.lock()?;
-        for other in fs::read_dir(&parent)?.flatten().map(|entry| entry.path()) {
+        let turn =
+            runtime.map(|_| lockable(&parent).and_then(|turn| turn.lock().map(|()| turn))).transpose()?;
+        for other in turn.iter().flat_map(|_| fs::read_dir(&parent)).flatten().flatten().map(|it| it.path()) {
             if lockable(&other).is_ok_and(|dir| dir.try_lock().is_ok()) {
                 let _ = remove(&other);
             }
         }
-        let mut own = Self::inside(&parent)?;
-        own._lock.insert(lockable(&own.path)?).lock()?;
-        Ok(own)
+        let path = make_inside(&parent)?;
+        let private = runtime.map_or(path.as_path(), RuntimeDir::path).to_path_buf();
+        let home = Home { private, path: path.clone(), lock: Mutex::default() };
+        home.claim().map(|()| Self { path, home: Arc::new(home) })
     }
 
+    /// A temp cleaner may have removed this directory, or any around it.
     pub fn child(&self) -> io::Result<Self> {
-        Self::inside(&self.path)
-    }
-
-    fn inside(parent: &Path) -> io::Result<Self> {
-        let made = tempfile::Builder::new()
-            .prefix("")
-            .disable_cleanup(true)
-            .make_in(parent, jail_helper::make_private_dir)?;
-        Ok(Self { path: made.path().to_path_buf(), _lock: None })
+        if !self.path.is_dir() {
+            self.home.claim()?;
+            jail_helper::make_private_dirs(&self.path)?;
+        }
+        Ok(Self { path: make_inside(&self.path)?, home: self.home.clone() })
     }
 
     pub fn path(&self) -> &Path {
@@ -79,6 +85,23 @@ impl Scratch {
         }
         false
     }
+}
+
+impl Home {
+    fn claim(&self) -> io::Result<()> {
+        let mut held = crate::lock(&self.lock);
+        if held.is_none() || !self.path.is_dir() {
+            PrivateDir::claim(&self.private)?;
+            jail_helper::make_private_dirs(&self.path)?;
+            held.insert(lockable(&self.path)?).lock()?;
+        }
+        Ok(())
+    }
+}
+
+fn make_inside(parent: &Path) -> io::Result<PathBuf> {
+    let mut builder = tempfile::Builder::new();
+    Ok(builder.prefix("").disable_cleanup(true).make_in(parent, jail_helper::make_private_dir)?.path().into())
 }
 
 impl Drop for Scratch {

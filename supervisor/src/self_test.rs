@@ -45,6 +45,11 @@ impl SelfTest {
         Ok(known.insert(trial).clone())
     }
 
+    pub async fn has_broker(&self, accept_weak_jail: bool) -> Result<bool> {
+        let trial = self.trial().await.map(|trial| trial.has_broker());
+        if accept_weak_jail { Ok(trial.unwrap_or(false)) } else { trial }
+    }
+
     /// Refuses a jail that is weak, unless the user accepts that. Then it names what is missing.
     pub async fn admit(&self, accept_weak_jail: bool) -> Result<Vec<String>> {
         let trial = match self.trial().await {

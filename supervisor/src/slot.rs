@@ -64,7 +64,7 @@ impl Slot {
     }
 
     /// Runs a request on a provider that is in step with the files. It is retried once after a
-    /// failure, and repeated if a secret appears before its answer can be released.
+    /// failure, and repeated if the provider is replaced meanwhile.
     pub async fn run<T, F>(
         self: &Arc<Self>,
         retries: &Retries,
@@ -87,7 +87,7 @@ impl Slot {
             }
         }
         Err(Code::ProviderFailed.because(format!(
-            "files kept changing, or secrets kept appearing, while the {} provider worked. Call again",
+            "files kept changing while the {} provider worked. Call again",
             self.policy.name
         )))
     }
@@ -96,20 +96,17 @@ impl Slot {
     where
         F: Future<Output = Result<T, End>>,
     {
-        drop(self.launcher.tree.current().await?);
         let provider = match self.usable() {
             Some(provider) => provider,
             // A task of its own, so that a cancelled request does not waste a start that others await.
             None => tokio::spawn(self.clone().start()).await.map_err(|_| End::Retired)??,
         };
-        let answer = request(provider.clone()).await;
-        drop(self.launcher.tree.current().await?);
-        // Even a failure's message could quote a secret that the provider was able to read.
-        if provider.inbox.is_void() { Err(End::Retired) } else { answer }
+        request(provider).await
     }
 
-    fn usable(&self) -> Option<Arc<Provider>> {
-        self.running().filter(|provider| !provider.inbox.backlog.is_stale())
+    /// A temp cleaner may have taken its scratch directory.
+    pub fn usable(&self) -> Option<Arc<Provider>> {
+        self.running().filter(|it| !it.inbox.follower.backlog.is_outdated() && it.scratch.is_dir())
     }
 
     async fn start(self: Arc<Self>) -> Result<Arc<Provider>, End> {

@@ -6,7 +6,6 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use policies::Policy;
-use protocol::Result;
 use protocol::ipc::Toolchain;
 
 use crate::slot::Slot;
@@ -55,11 +54,5 @@ impl Snapshot {
 
     pub(crate) fn slots(&self) -> Vec<Arc<Slot>> {
         lock(&self.slots).values().cloned().collect()
-    }
-
-    /// Starts a provider on the first root, to see that it can.
-    pub async fn try_out(&self, policy: &'static Policy, toolchain: Toolchain) -> Result<()> {
-        let project = self.launcher.session.roots.first().filter(|_| policy.language.is_some());
-        self.slot(policy, project.cloned(), toolchain).run(&Default::default(), |_| async { Ok(()) }).await
     }
 }

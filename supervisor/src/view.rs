@@ -9,12 +9,12 @@ use std::time::Instant;
 use lsp::{Choice, Machine, MissingToolchains, Servers};
 use policies::{Policy, WORKSPACE_COPY};
 use protocol::ipc::{SetToolchain, Toolchain};
+use watch::Tree;
 
 use crate::Snapshot;
 use crate::boundary::Boundary;
 use crate::resolved_policy::ResolvedPolicy;
 use crate::slot::Slot;
-use crate::tree::Index;
 
 #[derive(Clone)]
 pub struct View {
@@ -50,9 +50,9 @@ impl View {
         }
     }
 
-    pub fn servers<'a>(&'a self, index: &'a Index) -> Servers<'a> {
-        let (session, inventory) = (&self.snapshot.launcher.session, &index.inventory);
-        Servers { session, inventory, projects: index.projects(), missing: &self.missing, machine: self }
+    pub fn servers<'a>(&'a self, tree: &'a Tree) -> Servers<'a> {
+        let (session, inventory) = (&self.snapshot.launcher.session, &tree.inventory);
+        Servers { session, inventory, projects: tree.projects(), missing: &self.missing, machine: self }
     }
 
     pub fn slot(&self, choice: &Choice, project: PathBuf) -> Arc<Slot> {

@@ -2,7 +2,7 @@ use std::io::{BufReader, Write as _};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 
-use protocol::ipc::{GetLayout, Reply, Request, Session, ToFrontend, ToSupervisor};
+use protocol::ipc::{Begin, Begun, End, Reply, Request, Session, ToFrontend, ToSupervisor};
 use protocol::write::{Rewrite, Write};
 use protocol::{Code, frame};
 use testkit::*;
@@ -97,13 +97,14 @@ pub fn send(
         ..Session::default()
     };
     ask(session.into()).answer.unwrap();
-    let revision = ask(GetLayout.into()).revision;
+    let Begun { since, .. } = serde_json::from_str(ask(Begin.into()).answer.unwrap().get()).unwrap();
+    let basis = End { since, ..End::default() };
     let rewrite = |(file, before, after): &(&str, Option<&str>, &str)| Rewrite {
         file: sandbox.root.path(file),
         before: before.map(str::to_owned),
         after: (*after).into(),
     };
-    ask(Write::Sources { rewrites: changes.iter().map(rewrite).collect(), revision }.into()).answer.map(drop)
+    ask(Write::Sources { rewrites: changes.iter().map(rewrite).collect(), basis }.into()).answer.map(drop)
 }
 
 #[test]

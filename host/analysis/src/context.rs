@@ -10,7 +10,9 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, try_join_all};
 use lsp::{Language, Layout, Traits};
 use protocol::inspector::Method;
-use protocol::ipc::{Ask, GetLayout, Inspect, Locate, Located, Reply, Request, SetToolchain, Toolchain};
+use protocol::ipc::{
+    Ask, Begin, Begun, End, Ending, Inspect, Locate, Located, Reply, Request, SetToolchain, Toolchain,
+};
 use protocol::write::{Write, Written};
 use protocol::{Code, Error, Result, Shown};
 use serde::de::DeserializeOwned;
@@ -35,7 +37,9 @@ pub struct Context {
     backend: Arc<dyn Backend>,
     pub(crate) memo: Arc<Memo>,
     pub(crate) layout: Arc<Layout>,
-    pub(crate) revision: Option<u64>,
+    pub(crate) revision: u64,
+    /// What the answer rests on so far.
+    basis: Arc<Mutex<End>>,
     /// The directory that relative paths and workspace searches are narrowed to.
     pub(crate) focus: Option<PathBuf>,
     deadline: Instant,
@@ -46,14 +50,17 @@ pub struct Context {
 
 impl Context {
     pub async fn begin(backend: Arc<dyn Backend>, memo: Arc<Memo>, deadline: Instant) -> Result<Self> {
-        let (layout, revision) =
-            timeout_at(deadline, layout_with_toolchains(&*backend)).await.map_err(|_| out_of_time())??;
+        let (layout, Begun { since, revision, .. }) =
+            timeout_at(deadline, begin_with_toolchains(&*backend, &memo))
+                .await
+                .map_err(|_| out_of_time())??;
         let (changed, wrote, gaps) = Default::default();
         Ok(Self {
             backend,
             memo,
-            layout: Arc::new(layout),
+            layout,
             revision,
+            basis: Arc::new(Mutex::new(End { since, ..End::default() })),
             focus: None,
             deadline,
             changed,
@@ -70,6 +77,7 @@ impl Context {
             memo: self.memo.clone(),
             layout: self.layout.clone(),
             revision: self.revision,
+            basis: self.basis.clone(),
             focus: self.focus.clone(),
             deadline: self.deadline,
             changed: self.changed.clone(),
@@ -90,7 +98,23 @@ impl Context {
         Ok(())
     }
 
-    /// Whether the files changed while this answer was being composed.
+    /// Closes the call. Nothing of an answer may be shown before this, nor after a [`Ending::Void`].
+    pub async fn end(&self) -> Result<Ending> {
+        // The supervisor has checked a write's basis, which the write itself has changed since.
+        if self.may_have_written() {
+            return Ok(Ending::Undisturbed);
+        }
+        let basis = self.basis().clone();
+        let ending = parse(&self.backend.send(basis.into()).await?.answer?)?;
+        self.changed.fetch_or(ending != Ending::Undisturbed, Ordering::Relaxed);
+        Ok(ending)
+    }
+
+    pub(crate) fn basis(&self) -> MutexGuard<'_, End> {
+        self.basis.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether what the answer rests on changed while it was being composed. [`Self::end`] finds that out.
     pub fn files_changed(&self) -> bool {
         self.changed.load(Ordering::Relaxed)
     }
@@ -109,10 +133,14 @@ impl Context {
 
     pub(crate) async fn ask<R: Ask>(&self, request: R) -> Result<R::Answer> {
         let request = request.into();
+        match &request {
+            Request::Relay(relay) => drop(self.basis().languages.insert(relay.language.clone())),
+            Request::Read(read) => self.basis().files.extend(read.files.iter().cloned()),
+            _ => {}
+        }
         let deadline =
             if matches!(request, Request::Relay(_)) { self.deadline } else { self.deadline + WRAP_UP };
         let reply = timeout_at(deadline, self.backend.send(request)).await.map_err(|_| out_of_time())??;
-        self.changed.fetch_or(reply.revision != self.revision && !self.may_have_written(), Ordering::Relaxed);
         parse(&reply.answer?)
     }
 
@@ -244,15 +272,15 @@ impl Context {
 }
 
 /// A toolchain is looked for only once the roots turn out to hold its language.
-async fn layout_with_toolchains(backend: &dyn Backend) -> Result<(Layout, Option<u64>)> {
+async fn begin_with_toolchains(backend: &dyn Backend, memo: &Memo) -> Result<(Arc<Layout>, Begun)> {
     let mut sought = BTreeSet::new();
     loop {
-        let reply = backend.send(GetLayout.into()).await?;
-        let layout: Layout = parse(&reply.answer?)?;
+        let begun: Begun = parse(&backend.send(Begin.into()).await?.answer?)?;
+        let layout = memo.layout(&begun.layout)?;
         let mut awaited: Vec<_> = layout.languages.iter().filter(|known| known.awaits_toolchain).collect();
         awaited.retain(|known| sought.insert(known.name.clone()));
         if awaited.is_empty() {
-            return Ok((layout, reply.revision));
+            return Ok((layout, begun));
         }
         try_join_all(awaited.into_iter().map(|known| async {
             let toolchain = backend.find_toolchain(&known.name).await;

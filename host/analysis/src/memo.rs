@@ -1,25 +1,68 @@
 //! What a connection has already been told, for as long as no file changes.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::Spot;
+use lsp::Layout;
+use messages::inspect::{IndexStamp, IndexState};
+use protocol::Result;
+use serde_json::value::RawValue;
+
+use crate::context::parse;
 use crate::server::Server;
 use crate::spot::Span;
+use crate::{Context, Spot};
 
 const MAX_ENTRIES: usize = 100_000;
 
 type Answers = HashMap<Spot, Vec<Span>>;
 
 #[derive(Default)]
-pub struct Memo(Mutex<Known>);
+pub struct Memo {
+    known: Mutex<Known>,
+    /// The last one, as it came and as it was parsed.
+    layout: Mutex<Option<(String, Arc<Layout>)>>,
+}
 
 #[derive(Default)]
 struct Known {
-    revision: Option<u64>,
+    revision: u64,
     /// By project and question.
     answers: HashMap<(PathBuf, &'static str), Answers>,
+    indexes: HashMap<PathBuf, IndexState>,
+}
+
+impl Memo {
+    pub(crate) fn layout(&self, text: &RawValue) -> Result<Arc<Layout>> {
+        let mut last = self.layout.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = last.take().filter(|(known, _)| known == text.get());
+        let known =
+            known.map_or_else(|| parse(text).map(|layout| (text.get().into(), Arc::new(layout))), Ok)?;
+        Ok(last.insert(known).1.clone())
+    }
+}
+
+impl Context {
+    fn known(&self) -> MutexGuard<'_, Known> {
+        let mut known = self.memo.known.lock().unwrap_or_else(PoisonError::into_inner);
+        if known.revision != self.revision
+            || known.answers.values().map(HashMap::len).sum::<usize>() > MAX_ENTRIES
+        {
+            *known = Known { revision: self.revision, ..Known::default() };
+        }
+        known
+    }
+
+    /// The revision moves with git's index too.
+    pub(crate) async fn index_state(&self, project: &Path) -> Result<IndexState> {
+        if let Some(state) = self.known().indexes.get(project) {
+            return Ok(state.clone());
+        }
+        let state = self.inspect(&IndexStamp { project: project.into() }).await?;
+        self.known().indexes.insert(project.into(), state.clone());
+        Ok(state)
+    }
 }
 
 impl Server<'_> {
@@ -27,19 +70,12 @@ impl Server<'_> {
         self.with_memo(question, |known| known.get(spot).cloned())
     }
 
+    /// If a file changes meanwhile, the next call has another revision, and so does not find this.
     pub fn remember(&self, question: &'static str, learned: impl IntoIterator<Item = (Spot, Vec<Span>)>) {
-        if !self.cx.files_changed() {
-            self.with_memo(question, |known| known.extend(learned));
-        }
+        self.with_memo(question, |known| known.extend(learned));
     }
 
     pub fn with_memo<T>(&self, question: &'static str, work: impl FnOnce(&mut Answers) -> T) -> T {
-        let (mut known, revision) =
-            (self.cx.memo.0.lock().unwrap_or_else(PoisonError::into_inner), self.cx.revision);
-        let is_full = known.answers.values().map(HashMap::len).sum::<usize>() > MAX_ENTRIES;
-        if revision.is_none() || known.revision != revision || is_full {
-            *known = Known { revision, answers: HashMap::new() };
-        }
-        work(known.answers.entry((self.project.clone(), question)).or_default())
+        work(self.cx.known().answers.entry((self.project.clone(), question)).or_default())
     }
 }

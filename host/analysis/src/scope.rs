@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use messages::inspect::{
-    Classify, Declaration, FileMatches, FindDeclarations, FindWord, Found, IndexStamp, Project, Role, Scope,
-    SetTracked, Skipped, Syntax, TrackedFiles,
+    Classify, Declaration, FileMatches, FindDeclarations, FindWord, Found, Project, Role, Scope, SetTracked,
+    Skipped, Syntax, TrackedFiles,
 };
 use protocol::inspector::Method;
 use protocol::{Code, Result};
@@ -74,7 +74,7 @@ impl Context {
             if stamps.contains_key(&dir) || !self.layout.projects.contains(&dir) {
                 continue;
             }
-            let state = self.without_git(&dir, self.inspect(&IndexStamp { project: dir.clone() }).await)?;
+            let state = self.without_git(&dir, self.index_state(&dir).await)?;
             pending.extend(state.submodules);
             stamps.insert(dir, (state.stamp, state.absent));
         }

@@ -36,6 +36,8 @@ pub struct Provider {
     pub toolchain: Toolchain,
     /// The optional parts that were not, each with how to install it.
     pub lacks: Vec<String>,
+    /// The last files that a user's own server tried to open beyond its grants, as it started.
+    pub refused: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -82,10 +84,11 @@ pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder)
 
 async fn try_provider(snapshot: &Snapshot, policy: &'static Policy, finder: &Finder) -> Provider {
     let found = finder.find(policy).await;
-    let failure = match &found {
-        Ok(toolchain) => snapshot.try_out(policy, toolchain.clone()).await.err(),
-        Err(remedy) => Some(Code::ProviderNotInstalled.because(remedy)),
+    let tried = match &found {
+        Ok(toolchain) => supervisor::try_out(snapshot, policy, toolchain.clone()).await,
+        Err(remedy) => Err(Code::ProviderNotInstalled.because(remedy)),
     };
+    let (failure, refused) = (tried.clone().err(), tried.unwrap_or_default());
     let lacked = policy.toolchain.iter().filter(|need| {
         !need.install.is_empty() && found.as_ref().is_ok_and(|found| !found.contains_key(&need.name))
     });
@@ -103,5 +106,6 @@ async fn try_provider(snapshot: &Snapshot, policy: &'static Policy, finder: &Fin
         detail: failure.map(|error| error.message),
         toolchain: found.unwrap_or_default(),
         lacks,
+        refused,
     }
 }

@@ -16,7 +16,9 @@ pub enum Form {
     Dir,
     File,
     Link,
-    /// No provider may read it.
+    /// A `.git`, or an entry that git owns in a directory of its own under another name.
+    Git,
+    /// A secret, a FIFO or a device.
     Hidden,
 }
 
@@ -45,7 +47,7 @@ impl FileEvent<'_> {
 pub struct Backlog {
     language: Option<&'static Language>,
     quirks: &'static Quirks,
-    /// The directories that the jail grants entry by entry.
+    /// The directories that the jail grants entry by entry. With a broker there are none.
     split: HashSet<PathBuf>,
     /// The file under a root that the provider is running.
     workspace_copy: Option<PathBuf>,
@@ -57,7 +59,8 @@ struct State {
     pending: BTreeMap<PathBuf, Pending>,
     /// Entries of split directories that are newer than the jail's rules, and so are not granted.
     unreached: HashSet<PathBuf>,
-    stale: bool,
+    is_outdated: bool,
+    is_broken: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -66,6 +69,8 @@ pub(crate) struct Pending {
     pub exists: bool,
     /// The provider cannot read the file, so it must be sent the text.
     pub unreached: bool,
+    /// It waits for [`Backlog::settle`].
+    is_unsettled: bool,
 }
 
 impl Backlog {
@@ -80,22 +85,52 @@ impl Backlog {
     }
 
     /// The provider cannot catch up. Requests under way may finish, but the next needs a new one.
-    pub fn is_stale(&self) -> bool {
-        lock(&self.state).stale
+    pub fn is_outdated(&self) -> bool {
+        lock(&self.state).is_outdated
     }
 
-    pub fn make_stale(&self) {
-        lock(&self.state).stale = true;
+    pub fn outdate(&self) {
+        lock(&self.state).is_outdated = true;
+    }
+
+    /// Not even a request under way may finish.
+    pub(crate) fn is_broken(&self) -> bool {
+        lock(&self.state).is_broken
+    }
+
+    pub(crate) fn break_off(&self) {
+        let state = &mut *lock(&self.state);
+        (state.is_outdated, state.is_broken) = (true, true);
     }
 
     pub(crate) fn take(&self) -> BTreeMap<PathBuf, Pending> {
-        std::mem::take(&mut lock(&self.state).pending)
+        lock(&self.state).pending.extract_if(.., |_, change| !change.is_unsettled).collect()
     }
 
-    pub fn add(&self, event: &FileEvent) {
+    /// The changed files that lie beyond the jail's grants.
+    pub fn unsettled(&self) -> Vec<PathBuf> {
+        let state = lock(&self.state);
+        let unsettled = state.pending.iter().filter(|(_, change)| change.is_unsettled && !state.is_outdated);
+        unsettled.map(|(path, _)| path.clone()).collect()
+    }
+
+    /// Decides what becomes of such a file. A server is sent the text of a source, unless git ignores it:
+    /// a file that is open counts as part of the project. For all else it takes a provider with new grants.
+    pub fn settle(&self, file: &Path, is_withheld: bool, is_ignored: bool) {
         let state = &mut *lock(&self.state);
-        if state.stale {
-            return;
+        let is_sent = !is_withheld && !is_ignored && self.language.is_some_and(|it| it.id_of(file).is_some());
+        state.is_outdated |= !is_sent && !is_withheld;
+        match state.pending.get_mut(file).filter(|_| is_sent) {
+            Some(change) => change.is_unsettled = false,
+            None => drop(state.pending.remove(file)),
+        }
+    }
+
+    /// Says whether the event matters to the provider.
+    pub fn add(&self, event: &FileEvent) -> bool {
+        let state = &mut *lock(&self.state);
+        if state.is_outdated {
+            return true;
         }
         if event.replaced && event.path.parent().is_some_and(|dir| self.split.contains(dir)) {
             match event.after {
@@ -104,22 +139,29 @@ impl Backlog {
             };
         }
         let unreached = event.after == Some(Form::File)
+            && !state.unreached.is_empty()
             && event.path.ancestors().any(|path| state.unreached.contains(path));
-        state.stale |= event.relinks() || state.pending.len() > MAX_PENDING;
-        state.stale |= self.workspace_copy.as_deref() == Some(event.path);
+        state.is_outdated |=
+            (event.relinks() && self.language.is_some()) || state.pending.len() > MAX_PENDING;
+        state.is_outdated |= self.workspace_copy.as_deref() == Some(event.path);
         let is_of_dir = event.after.or(event.before) == Some(Form::Dir);
         let comes_or_goes = event.before.is_some() != event.after.is_some();
+        let mut matters = state.is_outdated;
         for path in
             event.names().filter(|path| is_of_dir || self.language.is_none_or(|it| it.depends_on(path)))
         {
-            state.stale |= self.language.map_or(unreached, |language| {
+            state.is_outdated |= self.language.is_some_and(|language| {
                 language.restarts.matches(path)
-                    || (unreached && language.id_of(path).is_none())
                     || (comes_or_goes
                         && self.quirks.restarts_when_added.matches_text(&path.to_string_lossy()))
             });
             let existed = state.pending.get(path).map_or(event.before.is_some(), |earlier| earlier.existed);
-            state.pending.insert(path.into(), Pending { existed, exists: event.after.is_some(), unreached });
+            let exists = event.after.is_some();
+            state
+                .pending
+                .insert(path.into(), Pending { existed, exists, unreached, is_unsettled: unreached });
+            matters = true;
         }
+        matters
     }
 }

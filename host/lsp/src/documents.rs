@@ -21,6 +21,8 @@ pub struct Documents {
     pub max_open: usize,
     /// Files that a server which knows only what was opened has taken in. It keeps them once they are closed.
     indexed: HashSet<PathBuf>,
+    /// The file that configures each source that was asked about. `None` if no project claims it.
+    configurations: HashMap<PathBuf, Option<String>>,
     client: Arc<Client>,
     /// Counts requests. It serves as each document's version and as the time of its last use.
     turn: i32,
@@ -46,6 +48,7 @@ impl Documents {
                 .min(limits.open_files as usize)
                 .max(1),
             indexed: HashSet::new(),
+            configurations: HashMap::new(),
             client,
             turn: 0,
         }
@@ -56,7 +59,7 @@ impl Documents {
         self.turn = self.turn.saturating_add(1);
         if !self.overlaid.is_empty() && self.quirks.ready.diagnostics {
             // Its index holds the overlay's text.
-            backlog.make_stale();
+            backlog.break_off();
         }
         let was_overlaid = !self.overlaid.is_empty();
         let pending = backlog.take();
@@ -69,6 +72,8 @@ impl Documents {
         if was_overlaid || !pending.is_empty() {
             // A change to one file can change what is wrong with any other.
             self.client.signals.forget(|_| true);
+            // An import can draw a file into a project.
+            self.configurations.clear();
         }
         let reads_late = self.quirks.reads_late;
         for (path, change) in &pending {
@@ -79,7 +84,7 @@ impl Documents {
                     self.close(path, channel);
                 }
                 if change.unreached && !sent {
-                    backlog.make_stale();
+                    backlog.break_off();
                 }
             } else if change.exists && (change.existed || reads_late) {
                 self.force_reading(path, channel);
@@ -141,6 +146,34 @@ impl Documents {
             self.settle(channel).await?;
         }
         Ok(())
+    }
+
+    /// Opens one file of each project that some files lie in, unless one is open, and each file that lies in
+    /// none. Says whether it opened any.
+    pub async fn cover(&mut self, files: &[&PathBuf], channel: &dyn Channel) -> Result<bool, Ended> {
+        let Some(rules) = self.policy.language.as_ref().and_then(|it| it.configuration.as_ref()) else {
+            return Ok(false);
+        };
+        let files = Vec::from_iter(files.iter().filter(|file| self.language_id(file).is_ok()));
+        if files.iter().all(|file| self.is_open(file)) {
+            return Ok(false);
+        }
+        let unknown = files.iter().filter(|file| !self.configurations.contains_key(file.as_path()));
+        for (file, answer) in Vec::from_iter(unknown.map(|file| (file, channel.ask_configuration(file)))) {
+            let answer = answer.await?;
+            let named = answer[&rules.field].as_str().filter(|file| Path::new(file).is_absolute());
+            self.configurations.insert(file.to_path_buf(), named.map(str::to_owned));
+        }
+        let mut covered = HashSet::<String>::from_iter(
+            self.open.keys().filter_map(|it| self.configurations.get(it)?.clone()),
+        );
+        let count = self.open.len();
+        for file in files {
+            if self.configurations[file.as_path()].clone().is_none_or(|project| covered.insert(project)) {
+                let _ = self.open(file, channel);
+            }
+        }
+        Ok(self.open.len() > count)
     }
 
     /// Waits until a server that knows only what was opened has taken in every open document.

@@ -15,6 +15,9 @@ use tokio::sync::{Mutex, MutexGuard};
 use crate::documents::Documents;
 use crate::{Backlog, Channel, Client, Ended, Located, Quirks};
 
+/// So many are simply opened, which also tells why one cannot be read.
+const FEW_DOCUMENTS: usize = 4;
+
 /// The client's side of one provider, for as long as that runs.
 pub struct Conversation {
     policy: &'static Policy,
@@ -34,6 +37,8 @@ struct Exchange<'a> {
     documents: &'a [PathBuf],
     /// Files to open before the next calls.
     to_open: BTreeSet<PathBuf>,
+    /// Files whose projects must be searched, and that no answer has led into yet.
+    to_cover: BTreeSet<PathBuf>,
     /// The places that were looked at for a miscount. A file that cannot be opened gets no second try.
     examined: BTreeSet<Located>,
 }
@@ -59,12 +64,14 @@ impl Conversation {
         documents: &[PathBuf],
         retries: &Retries,
     ) -> Result<(), Ended> {
+        let stays_closed = self.quirks.answers_closed_files;
         let mut exchange = Exchange {
             conversation: self,
             channel,
             request,
             documents,
-            to_open: request.open.iter().cloned().collect(),
+            to_open: request.open.iter().filter(|_| !stays_closed).cloned().collect(),
+            to_cover: request.open.iter().filter(|_| stays_closed).cloned().collect(),
             examined: BTreeSet::new(),
         };
         let mut unanswered = Vec::from_iter(0..documents.len());
@@ -81,7 +88,10 @@ impl Conversation {
                 break;
             }
         }
-        let involved = Vec::from_iter(documents.iter().chain(&request.open));
+        let synced = self.documents.lock().await;
+        let involved = documents.iter().chain(&request.open).filter(|it| !stays_closed || synced.is_open(it));
+        let involved = Vec::from_iter(involved);
+        drop(synced);
         self.client.reports.wait_for(&involved, channel).await
     }
 
@@ -115,9 +125,17 @@ impl<'a> Exchange<'a> {
             };
             let mut is_miscounted = false;
             for place in places {
+                self.to_cover.remove(&place.file);
                 is_miscounted |= self.must_open(place).await;
             }
             repeated.extend(is_miscounted.then_some(index));
+        }
+        if repeated.is_empty() && !self.to_cover.is_empty() {
+            let unreached = std::mem::take(&mut self.to_cover);
+            let files = Vec::from_iter(self.documents.iter().chain(&unreached));
+            if conversation.documents.lock().await.cover(&files, channel).await? {
+                repeated.extend(0..self.documents.len());
+            }
         }
         Ok((repeated, postponed))
     }
@@ -138,7 +156,7 @@ impl<'a> Exchange<'a> {
         let (Conversation { client, backlog, documents, .. }, channel) = (self.conversation, self.channel);
         let mut synced = documents.lock().await;
         client.reports.expect_anew(synced.sync(backlog, channel));
-        if backlog.is_stale() {
+        if backlog.is_broken() {
             return Err(Ended);
         }
         synced.overlay(&self.request.overlay, channel);
@@ -163,13 +181,37 @@ impl<'a> Exchange<'a> {
                 && !(taken.len() < synced.max_open && taken.insert(document))
         };
         let postponed = Vec::from_iter(calls.extract_if(.., has_no_room));
+        let closed = self.closed_documents(calls);
+        synced.cover(&Vec::from_iter(closed.iter().copied()), self.channel).await?;
         calls.retain(|&index| {
+            // A server may count a byte order mark as a column.
+            if closed.contains(&self.documents[index])
+                && !synced.is_miscounted(&self.place_of(index), self.channel)
+            {
+                return true;
+            }
             let opened = synced.open(&self.documents[index], self.channel);
             opened.map_err(|error| self.channel.answer(index, Err(error))).is_ok()
         });
         synced.trim(self.channel);
         synced.settle(self.channel).await?;
         Ok(postponed)
+    }
+
+    /// The documents of a large batch of definitions, where the server need not have them open.
+    fn closed_documents(&self, calls: &[usize]) -> BTreeSet<&'a PathBuf> {
+        let (request, documents) = (self.request, self.documents);
+        let may_stay_closed = self.conversation.quirks.answers_closed_files
+            && request.overlay.is_empty()
+            && calls.iter().all(|&index| request.calls[index].method == "textDocument/definition");
+        let closed =
+            BTreeSet::from_iter(calls.iter().filter(|_| may_stay_closed).map(|&index| &documents[index]));
+        if closed.len() > FEW_DOCUMENTS { closed } else { BTreeSet::new() }
+    }
+
+    fn place_of(&self, index: usize) -> Located {
+        let on_first_line = self.request.calls[index].params["position"]["line"] == 0;
+        Located { file: self.documents[index].clone(), on_first_line }
     }
 
     /// For a server that publishes diagnostics, and takes no request for them.

@@ -73,7 +73,7 @@ impl Inventory {
     }
 
     /// The other paths that symlinks give a file. `target_of` resolves a link.
-    pub fn aliases(&mut self, path: &Path, target_of: fn(&Path) -> Option<PathBuf>) -> Vec<PathBuf> {
+    pub fn aliases(&mut self, path: &Path, target_of: &dyn Fn(&Path) -> Option<PathBuf>) -> Vec<PathBuf> {
         self.links.aliases(path, target_of)
     }
 }

@@ -20,7 +20,7 @@ impl Links {
         self.by_target = None;
     }
 
-    pub fn aliases(&mut self, path: &Path, target_of: fn(&Path) -> Option<PathBuf>) -> Vec<PathBuf> {
+    pub fn aliases(&mut self, path: &Path, target_of: &dyn Fn(&Path) -> Option<PathBuf>) -> Vec<PathBuf> {
         let by_target = self.by_target.get_or_insert_with(|| {
             let mut by_target: HashMap<_, Vec<_>> = HashMap::new();
             for link in &self.all {

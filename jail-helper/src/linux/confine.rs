@@ -18,7 +18,7 @@ use crate::unix::helper::{self, Control, Report, check_access, lower, no_jail};
 use crate::unix::loader::Linkage;
 use crate::{Layer, Layers, Plan, Run};
 
-const LANDLOCK_REMEDY: &str = "use Linux 5.19 or later with `landlock` in the `lsm=` boot parameter; in a container, allow its system calls";
+const LANDLOCK_REMEDY: &str = "use Linux 5.13 or later with `landlock` in the `lsm=` boot parameter; in a container, allow its system calls";
 const SECCOMP_REMEDY: &str =
     "use a kernel built with CONFIG_SECCOMP_FILTER; in a container, allow the `seccomp` system call";
 const ACCESS_REMEDY: &str = "It must be readable without privileges, on a filesystem that supports Landlock";
@@ -45,6 +45,12 @@ fn enter(order: &Order, control: &Control) -> Result<String, Report> {
     let landlock_abi = landlock_rules::restrict(order, &linkage).map_err(no_jail)?;
     check_access(plan, ACCESS_REMEDY).map_err(no_jail)?;
 
+    if let Some(brokered) = plan.brokered {
+        let root = super::open_canonical_dir(Path::new("/")).map_err(|error| no_jail(error.into()))?;
+        // From here on nothing may be opened, since the supervisor answers only once this has reported.
+        let listener = seccomp::listen(brokered).context("seccomp gives no listener").map_err(no_jail)?;
+        control.pass([listener, root]).map_err(no_jail)?;
+    }
     // The filter comes last, since it forbids most of the above.
     let key = ExecKey::for_plan(plan).map_err(no_jail)?;
     let seccomp = seccomp::restrict(key, &plan.extras).map_err(no_jail)?;

@@ -15,8 +15,8 @@ use super::{Order, open_beneath, open_canonical_dir};
 use crate::unix::loader::Linkage;
 use crate::{Plan, Run, TreeGrant, WriteGrant};
 
-/// The first ABI that can refuse a link or a rename across directories by rule.
-const MINIMUM_ABI: u8 = 2;
+/// It denies every link and rename across directories, where later ones let a rule allow that.
+const MINIMUM_ABI: u8 = 1;
 /// The last ABI whose rights were reviewed. Later ones add only what seccomp already denies.
 const NEWEST_ABI: u8 = 9;
 
@@ -50,7 +50,9 @@ pub fn restrict(order: &Order, linkage: &Linkage) -> Result<Option<u8>> {
     if !AccessNet::from_all(abi).is_empty() {
         ruleset = ruleset.handle_access(AccessNet::from_all(abi))?;
     }
-    if !Scope::from_all(abi).is_empty() {
+    // RHEL 9 reports an ABI whose scopes it lacks. seccomp denies all that they would.
+    let has_scopes = |scopes| Ruleset::default().scope(scopes).and_then(Ruleset::create).is_ok();
+    if !Scope::from_all(abi).is_empty() && has_scopes(Scope::from_all(abi)) {
         ruleset = ruleset.scope(Scope::from_all(abi))?;
     }
     let mut rules = Rules { ruleset: ruleset.create()?, known: AccessFs::from_all(abi) };

@@ -25,7 +25,7 @@ pub async fn launch(plan: Plan, streams: Streams) -> Result<Jailed> {
     let mut order = Order { plan, supervisor: nix::unistd::getpid().as_raw() };
     order.plan.jail.namespaces = no_namespaces.is_none();
     let mut jailed = match attempt(&order, &order.plan, streams).await? {
-        (_, Report::NoOptionalLayer(cause)) => {
+        (_, Report::NoOptionalLayer(cause), _) => {
             order.plan.jail.namespaces = false;
             let jailed = conclude(attempt(&order, &order.plan, streams).await?, &order.plan)?;
             // Only now is it known that the namespaces were at fault, and not the plan.

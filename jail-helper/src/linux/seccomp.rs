@@ -2,6 +2,7 @@
 //! from calls whose arguments a filter cannot see, such as `clone3` and `openat2`.
 
 use std::collections::BTreeMap;
+use std::os::fd::{FromRawFd, OwnedFd};
 
 use anyhow::Result;
 use libc::*;
@@ -10,7 +11,7 @@ use seccompiler::{
     BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter, SeccompRule,
 };
 
-use crate::{Extras, Plan, Run};
+use crate::{Brokered, Extras, Plan, Run};
 
 /// Calls that reach only the process itself, its open descriptors, or paths that Landlock guards.
 #[rustfmt::skip]
@@ -47,6 +48,17 @@ const ALLOWED_HERE: &[c_long] = &[
 #[cfg(target_arch = "aarch64")]
 const ALLOWED_HERE: &[c_long] = &[SYS_renameat];
 
+/// The calls that a broker can hear of, each with the index of its path. An open's flags follow its path.
+#[rustfmt::skip]
+pub const OPENS: &[(c_long, u8)] = &[(SYS_openat, 1), #[cfg(target_arch = "x86_64")] (SYS_open, 0)];
+#[rustfmt::skip]
+pub const LOOKUPS: &[(c_long, u8)] = &[
+    (SYS_newfstatat, 1), (SYS_statx, 1), (SYS_faccessat, 1), (SYS_faccessat2, 1),
+    #[cfg(target_arch = "x86_64")] (SYS_stat, 0),
+    #[cfg(target_arch = "x86_64")] (SYS_lstat, 0),
+    #[cfg(target_arch = "x86_64")] (SYS_access, 0),
+];
+
 /// Random values that `execve` must carry in two unused arguments. The program that it starts never
 /// sees them, so it can start nothing more: not the loader, and not itself from a second thread,
 /// which would shed the parent-death signal.
@@ -61,6 +73,50 @@ impl ExecKey {
         Errno::result(unsafe { getrandom(key.as_mut_ptr().cast(), size_of_val(&key), 0) })?;
         Ok(Some(Self(key)))
     }
+}
+
+/// Makes some calls wait for whoever holds the listener that this returns. What [`restrict`] denies stays denied.
+pub fn listen(brokered: Brokered) -> Result<OwnedFd> {
+    let lacks = |index, flags: c_int| {
+        let test = SeccompCmpOp::MaskedEq(u64::from(flags.cast_unsigned()));
+        SeccompRule::new(vec![SeccompCondition::new(index, SeccompCmpArgLen::Dword, test, 0)?])
+    };
+    let listing = if brokered == Brokered::Reads { O_DIRECTORY } else { 0 };
+    let mut rules = BTreeMap::new();
+    for &(call, path) in OPENS {
+        rules.insert(call, vec![lacks(path + 1, O_ACCMODE | O_CREAT | O_TRUNC | O_PATH | listing)?]);
+    }
+    if brokered == Brokered::ReadsAndLooks {
+        rules.extend(LOOKUPS.iter().map(|&(call, _)| (call, Vec::new())));
+        // With this flag they ask about a descriptor.
+        rules.extend([
+            (SYS_newfstatat, vec![lacks(3, AT_EMPTY_PATH)?]),
+            (SYS_statx, vec![lacks(2, AT_EMPTY_PATH)?]),
+        ]);
+    }
+    let arch = std::env::consts::ARCH.try_into()?;
+    let mut code = BpfProgram::try_from(SeccompFilter::new(
+        rules,
+        SeccompAction::Allow,
+        SeccompAction::Trace(0),
+        arch,
+    )?)?;
+    // seccompiler has no action for a listener, so another one stands in for it.
+    let returns =
+        code.iter_mut().filter(|step| u32::from(step.code) == BPF_RET && step.k == SECCOMP_RET_TRACE);
+    returns.for_each(|step| step.k = SECCOMP_RET_USER_NOTIF);
+    let program = sock_fprog { len: code.len().try_into()?, filter: code.as_mut_ptr().cast() };
+    // SAFETY: the program outlives the call, and its steps have the kernel's layout.
+    let install = |flags: c_ulong| {
+        Errno::result(unsafe { syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) })
+    };
+    // The second flag, of Linux 5.19, keeps a signal from restarting an open that is being answered.
+    let listener = install(SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+        .or_else(|_| install(SECCOMP_FILTER_FLAG_NEW_LISTENER))?;
+    // A kernel that only pretends gives 0.
+    anyhow::ensure!(listener > 0, "the kernel gave no descriptor");
+    // SAFETY: the call returned a new descriptor that nothing else owns.
+    Ok(unsafe { OwnedFd::from_raw_fd(listener as c_int) })
 }
 
 /// Returns whether the kernel took the filter. It kills a process that uses a foreign syscall ABI.

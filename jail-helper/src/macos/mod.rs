@@ -15,10 +15,9 @@ pub(crate) use process::{
 use protocol::Result;
 use serde::{Deserialize, Serialize};
 
+pub use crate::unbrokered::Broker;
 use crate::unix::spawn::{attempt, conclude};
 pub use crate::unix::*;
-// FSEvents reports late, and its only sound barrier is a file written in the root.
-pub use crate::unwatched::{Readiness, Watch, Watcher};
 use crate::{Jailed, Plan, Streams};
 
 #[derive(Serialize, Deserialize)]

@@ -19,6 +19,8 @@ pub const CONTROL_FD: RawFd = 3;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Report {
+    /// It carries a broker's listener, and the jail's root directory.
+    Listening,
     Confined(Layers),
     /// An optional layer is half applied, so a new helper must try without.
     NoOptionalLayer(String),
@@ -61,6 +63,19 @@ impl Control {
 
     fn send(&self, report: &Report) -> Result<()> {
         Ok((&self.0).write_all(&frame::encode(report)?)?)
+    }
+
+    /// Gives descriptors away. They travel with a report of its own, ahead of all others.
+    #[cfg(target_os = "linux")]
+    pub fn pass(&self, descriptors: [std::os::fd::OwnedFd; 2]) -> Result<()> {
+        use std::os::fd::AsRawFd;
+
+        use nix::sys::socket::{ControlMessage, MsgFlags, sendmsg};
+
+        let (report, rights) =
+            (frame::encode(&Report::Listening)?, descriptors.each_ref().map(AsRawFd::as_raw_fd));
+        let (text, rights) = ([std::io::IoSlice::new(&report)], [ControlMessage::ScmRights(&rights)]);
+        Ok(sendmsg::<()>(CONTROL_FD, &text, &rights, MsgFlags::empty(), None).map(drop)?)
     }
 
     /// Tells the supervisor what is in force, unless that is less than the plan accepts.

@@ -63,7 +63,7 @@ fn start(plan: &Plan, streams: Streams) -> Result<Jailed> {
     let job = Arc::new(job);
     let mut child = Child::new(spawned, job.clone(), pipes, streams).map_err(no_program)?;
     child.one_shot = one_shot;
-    Ok(Jailed { child, group: Group::new(job), layers })
+    Ok(Jailed { child, group: Group::new(job), layers, broker: None })
 }
 
 fn host() -> io::Result<Host> {

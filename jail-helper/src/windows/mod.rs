@@ -26,4 +26,4 @@ pub use pipe::{Listener, connect};
 pub use private::{PrivateDir, account_home, lockable, make_private, make_private_dir, make_private_dirs};
 pub use running::{StopRequest, detach, exit_code, own_executable, own_memory_bytes, stop_request};
 
-pub use crate::unwatched::*;
+pub use crate::unbrokered::Broker;

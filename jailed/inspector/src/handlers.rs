@@ -1,5 +1,7 @@
 //! Gives each request and notification to the code that answers it.
 
+use std::sync::{Arc, Mutex};
+
 use git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
 use messages::calls::{DescribeCallables, DescribeMentions};
 use messages::coverage::{FindUnchecked, TakeCensus};
@@ -19,7 +21,7 @@ use messages::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, St
 use messages::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use messages::search::{ListTree, NameAt, SearchSyntax, SearchText};
 use messages::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects};
-use protocol::ignored::{FindStale, JudgeFiles, ReadTracked, SetRules};
+use protocol::ignored::{FindLeftOut, FindStale, JudgeFiles, ReadTracked, SetRules};
 use protocol::inspector::{DescribeProject, Method, Options};
 use protocol::write::{Apply, Compare, Undo};
 use protocol::{Shown, uri};
@@ -32,7 +34,7 @@ use crate::edit::plans;
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
 use crate::workspace::{ChangedPath, Workspace};
-use crate::{calls, edit, impact, ledger, names, repo, search, usage};
+use crate::{calls, edit, impact, ledger, lock, names, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -62,16 +64,17 @@ struct FileEvent {
     r#type: u8,
 }
 
-#[derive(Default)]
+/// Its copies share their state.
+#[derive(Default, Clone)]
 pub struct Handlers {
-    ignored: Ignored,
-    indexes: Indexes,
-    scanner: Scanner,
+    ignored: Arc<Mutex<Ignored>>,
+    indexes: Arc<Mutex<Indexes>>,
+    scanner: Arc<Scanner>,
     workspace: Workspace,
 }
 
 impl Handlers {
-    pub fn notify(&mut self, method: &str, params: &str) {
+    pub fn notify(&self, method: &str, params: &str) {
         if method != "workspace/didChangeWatchedFiles" {
             return;
         }
@@ -81,36 +84,39 @@ impl Handlers {
         let events = serde_json::from_str::<FileEvents>(params).ok();
         match events.and_then(|events| events.changes.into_iter().map(change).collect::<Option<Vec<_>>>()) {
             Some(changes) => {
-                changes.iter().for_each(|change| self.ignored.notice(&change.path));
+                changes.iter().for_each(|change| lock(&self.ignored).notice(&change.path));
                 self.workspace.apply(&changes);
             }
             // Something changed, and there is no telling what.
             None => {
-                self.ignored.forget();
+                lock(&self.ignored).forget();
                 self.workspace.forget_files();
             }
         }
     }
 
-    pub fn request(&mut self, method: &str, params: &str) -> Result<Box<RawValue>, Failure> {
-        let Self { ignored, indexes, scanner, workspace } = self;
+    pub fn initialize(&mut self, params: &str) -> Result<Box<RawValue>, Failure> {
+        let options = decode::<Initialize>(params)?.initialization_options;
+        languages::add(&options.languages);
+        (self.scanner, self.workspace) = (Scanner::new(options.clone()).into(), Workspace::new(options));
+        encode(Ok(serde_json::json!({ "capabilities": {} })))
+    }
+
+    pub fn request(mut self, method: &str, params: &str) -> Result<Box<RawValue>, Failure> {
+        let Self { ignored, indexes, scanner, workspace } = &mut self;
         match method {
-            "initialize" => {
-                let options = decode::<Initialize>(params)?.initialization_options;
-                languages::add(&options.languages);
-                *scanner = Scanner::new(options.clone());
-                *workspace = Workspace::new(options);
-                encode(Ok(serde_json::json!({ "capabilities": {} })))
-            }
             DescribeProject::METHOD => encode(Ok(crate::projects::describe(&decode(params)?))),
-            IndexStamp::NAME => answer(params, |r: IndexStamp| indexes.state(&r.project)),
-            TrackedFiles::NAME => answer(params, |r: TrackedFiles| indexes.tracked(&r.project)),
-            ReadTracked::NAME => answer(params, |r: ReadTracked| Ok(tracked::read(indexes, r))),
-            FindStale::NAME => answer(params, |r: FindStale| Ok(ignored.stale(r))),
-            SetRules::NAME => answer(params, |r: SetRules| ignored.set(r)),
-            JudgeFiles::NAME => {
-                answer(params, |r: JudgeFiles| Ok(r.0.iter().map(|file| ignored.verdict(file)).collect()))
-            }
+            IndexStamp::NAME => answer(params, |r: IndexStamp| lock(indexes).state(&r.project)),
+            TrackedFiles::NAME => answer(params, |r: TrackedFiles| lock(indexes).tracked(&r.project)),
+            ReadTracked::NAME => answer(params, |r: ReadTracked| Ok(tracked::read(&mut lock(indexes), r))),
+            FindStale::NAME => answer(params, |r: FindStale| Ok(lock(ignored).stale(r))),
+            SetRules::NAME => answer(params, |r: SetRules| lock(ignored).set(r)),
+            FindLeftOut::NAME => answer(params, |r: FindLeftOut| {
+                Ok(r.0.iter().map(|path| lock(ignored).leaves_out(path)).collect())
+            }),
+            JudgeFiles::NAME => answer(params, |r: JudgeFiles| {
+                Ok(r.0.iter().map(|file| lock(ignored).verdict(file)).collect())
+            }),
             ReadHead::NAME => answer(params, |r: ReadHead| Ok(branches::head(&r))),
             ListBranches::NAME => answer(params, |r: ListBranches| Ok(branches::list(&r))),
             FindCommit::NAME => answer(params, |r: FindCommit| Ok(store::find_commit(&r))),

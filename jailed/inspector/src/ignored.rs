@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use git::ignore::{Case, IgnoreRules, read_rules};
 use languages::disk;
@@ -13,13 +13,15 @@ use policies::ShownIgnored;
 use policies::ignored::{ENVIRONMENT_MARKERS, bears_on_verdicts, is_dependency_dir};
 use protocol::ignored::{FindStale, SetRules, Withheld};
 
+use crate::walk;
+
 /// Files come and go, so the verdicts on them are dropped when there are this many.
 const MAX_VERDICTS: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Ignored {
     /// By root, read grant or nested checkout.
-    checkouts: HashMap<PathBuf, Rc<Checkout>>,
+    checkouts: HashMap<PathBuf, Arc<Checkout>>,
     shown: ShownIgnored,
     dirs: HashMap<PathBuf, Option<Directory>>,
     verdicts: HashMap<OsString, Option<Withheld>>,
@@ -39,12 +41,15 @@ struct Checkout {
 #[derive(Clone)]
 struct Directory {
     /// The outermost root or read grant around it.
-    top: Rc<Path>,
-    checkout: Rc<Checkout>,
+    top: Arc<Path>,
+    checkout: Arc<Checkout>,
     rules: IgnoreRules,
     are_rules_known: bool,
     is_ignored: bool,
     is_dependency: bool,
+    /// A search knows no rule from around its project.
+    search_rules: IgnoreRules,
+    is_unsearched: bool,
 }
 
 impl Ignored {
@@ -100,6 +105,16 @@ impl Ignored {
         self.directory(dir).is_some_and(|dir| dir.is_ignored)
     }
 
+    /// Whether searches leave a path out with all beneath it: it is ignored or holds dependencies, and
+    /// git tracks nothing there.
+    pub fn leaves_out(&mut self, path: &Path) -> bool {
+        let Some(around) = path.parent().and_then(|dir| self.directory(dir)) else { return false };
+        let is_dir = path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir());
+        let is_untracked =
+            [around.checkout.tracks(path), around.checkout.tracks_beneath(path)] == [Some(false); 2];
+        is_untracked && around.leaves_out(path, is_dir)
+    }
+
     fn judge(&mut self, file: &Path) -> Option<Withheld> {
         if languages::is_source_code(file) {
             return None;
@@ -135,7 +150,11 @@ impl Ignored {
         let is_checkout = checkout.is_some() && holds(".git");
         let mut dir = match (parent, checkout) {
             (Some(parent), Some(checkout)) if is_checkout => Directory::new(parent.top, checkout),
-            (Some(parent), _) => Directory { is_ignored: parent.ignores(path, true), ..parent },
+            (Some(parent), _) => Directory {
+                is_ignored: parent.ignores(path, true),
+                is_unsearched: parent.leaves_out(path, true),
+                ..parent
+            },
             (None, checkout) => Directory::at_top(path, checkout?),
         };
         // A project is not its own dependency, even if its environment was made in its top directory.
@@ -144,7 +163,10 @@ impl Ignored {
                 || ENVIRONMENT_MARKERS.into_iter().any(holds));
         if !dir.is_ignored && !dir.is_dependency {
             match read_rules(&path.join(".gitignore")) {
-                Ok(text) => dir.rules.add(&prefix_of(path), &text),
+                Ok(text) if text.is_empty() => {}
+                Ok(text) => [&mut dir.rules, &mut dir.search_rules]
+                    .into_iter()
+                    .for_each(|rules| rules.add(&prefix_of(path), &text)),
                 Err(_) => dir.are_rules_known = false,
             }
         }
@@ -153,7 +175,7 @@ impl Ignored {
 }
 
 impl Directory {
-    fn new(top: Rc<Path>, checkout: &Rc<Checkout>) -> Self {
+    fn new(top: Arc<Path>, checkout: &Arc<Checkout>) -> Self {
         Self {
             top,
             checkout: checkout.clone(),
@@ -161,11 +183,16 @@ impl Directory {
             are_rules_known: checkout.are_rules_known,
             is_ignored: false,
             is_dependency: false,
+            search_rules: checkout.rules.clone(),
+            is_unsearched: false,
         }
     }
 
-    fn at_top(top: &Path, checkout: &Rc<Checkout>) -> Self {
-        let dir = Self::new(top.into(), checkout);
+    fn at_top(top: &Path, checkout: &Arc<Checkout>) -> Self {
+        let mut dir = Self::new(top.into(), checkout);
+        if top != checkout.repository {
+            dir.search_rules = IgnoreRules::default();
+        }
         let mut way = top.ancestors().take_while(|step| *step != checkout.repository);
         let is_ignored = way.any(|step| dir.ignores(step, true));
         // The user chose this directory, and the repository around it has no part in it.
@@ -173,6 +200,12 @@ impl Directory {
             return Self { rules: IgnoreRules::default(), ..dir };
         }
         Self { is_ignored, ..dir }
+    }
+
+    fn leaves_out(&self, entry: &Path, is_dir: bool) -> bool {
+        self.is_unsearched
+            || self.search_rules.ignores(protocol::all_slashed(entry).as_bytes(), is_dir, self.checkout.case)
+            || (is_dir && walk::holds_dependencies(entry))
     }
 
     fn ignores(&self, entry: &Path, is_dir: bool) -> bool {

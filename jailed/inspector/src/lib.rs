@@ -2,6 +2,7 @@
 //! that it reads is hostile.
 
 mod calls;
+mod cancel;
 pub mod classifier;
 mod coverage;
 mod edit;
@@ -22,4 +23,11 @@ mod usage;
 mod walk;
 mod workspace;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use server::{serve, serve_on};
+
+/// A panic aborts a release build, so a poisoned lock needs no handling.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

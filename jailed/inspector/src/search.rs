@@ -18,6 +18,7 @@ use messages::search::NameAt;
 use protocol::Position;
 use rayon::prelude::*;
 
+use crate::cancel;
 use crate::workspace::Workspace;
 
 /// `None` asks for a tracked list.
@@ -208,7 +209,12 @@ fn gather<T: Send>(
     search: impl Fn(&Source) -> Result<Vec<T>, Skipped> + Sync,
 ) -> Found<T> {
     let mut items = Vec::new();
-    for result in sources.par_iter().map(|source| search(source)).collect::<Vec<_>>() {
+    for result in sources
+        .par_iter()
+        .filter(|_| !cancel::is_requested())
+        .map(|source| search(source))
+        .collect::<Vec<_>>()
+    {
         match result {
             Ok(found) => items.extend(found),
             Err(gap) => skipped.push(gap),

@@ -12,6 +12,7 @@ use languages::Language;
 use languages::disk;
 use messages::inspect::Skipped;
 use policies::git_data;
+use policies::ignored::ENVIRONMENT_MARKERS;
 use protocol::RealPath;
 
 const DEPENDENCY_DIRS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
@@ -38,10 +39,17 @@ pub struct Entries {
     pub skipped: Vec<Skipped>,
 }
 
+#[derive(Clone)]
 pub struct Link {
     pub path: PathBuf,
     /// `None` unless it can be read. It is looked up only for a language family.
     pub target: Option<PathBuf>,
+}
+
+/// Whether a walk passes over the untracked files of a directory, whatever the ignore rules say.
+pub fn holds_dependencies(dir: &Path) -> bool {
+    DEPENDENCY_DIRS.iter().any(|name| dir.ends_with(name))
+        || ENVIRONMENT_MARKERS.iter().any(|marker| disk::exists(&dir.join(marker)))
 }
 
 /// `tracked` is sorted.

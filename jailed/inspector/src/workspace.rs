@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use git::Secrets;
@@ -12,16 +12,26 @@ use messages::inspect::{Project, Scope, Skipped};
 use protocol::inspector::Options;
 
 use crate::ledger::TextFile;
+use crate::lock;
 use crate::walk::{self, Entries, Link, Wanted};
 
-#[derive(Default)]
+/// One request's hold on what all of them share. It is locked only to look files up, and not to work on them.
+#[derive(Default, Clone)]
 pub struct Workspace {
-    pub options: Options,
-    pub secrets: Secrets,
+    pub options: Arc<Options>,
+    pub secrets: Arc<Secrets>,
+    memory: Arc<Mutex<Memory>>,
+    /// The listings of the last scope, which outlast a change.
+    held: Vec<Arc<Listing>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    max_file_bytes: u64,
     tracked: HashMap<PathBuf, Tracked>,
     sources: HashMap<PathBuf, Arc<Source>>,
     /// By project directory and language.
-    listings: HashMap<(PathBuf, &'static str), Listing>,
+    listings: HashMap<(PathBuf, &'static str), Arc<Listing>>,
     /// Files of any kind, by project directory.
     trees: HashMap<PathBuf, Arc<Entries>>,
     text_files: HashMap<PathBuf, Arc<TextFile>>,
@@ -36,6 +46,7 @@ struct Tracked {
 }
 
 /// Both lists of files are sorted by path.
+#[derive(Clone)]
 struct Listing {
     sources: Vec<Arc<Source>>,
     unserved: Vec<Arc<Source>>,
@@ -59,36 +70,30 @@ pub struct ChangedPath {
 
 impl Workspace {
     pub fn new(options: Options) -> Self {
-        Self { secrets: Secrets::new(options.secrets.clone()), options, ..Self::default() }
-    }
-
-    pub fn set_tracked(&mut self, project: Project, mut files: Vec<String>) {
-        files.sort_unstable();
-        let tracked = self.tracked.entry(project.dir.clone()).or_default();
-        if tracked.files != files {
-            self.listings.retain(|(dir, _), _| *dir != project.dir);
-            self.trees.remove(&project.dir);
-            self.others.clear();
+        let memory = Arc::new(Memory { max_file_bytes: options.max_file_bytes, ..Memory::default() }.into());
+        Self {
+            secrets: Secrets::new(options.secrets.clone()).into(),
+            options: options.into(),
+            memory,
+            held: Vec::new(),
         }
-        *tracked = Tracked { stamp: project.stamp, files };
     }
 
     /// `None` if the tracked list for one of the scope's stamps is missing.
     pub fn files(&mut self, scope: &Scope) -> Result<Option<Files<'_>>> {
         let language = languages::named(&scope.language)
             .with_context(|| format!("an unknown language, `{}`", scope.language))?;
-        if !self.knows_tracked(&scope.projects) {
+        let mut memory = lock(&self.memory);
+        if !memory.knows_tracked(&scope.projects) {
             return Ok(None);
         }
-        for project in &scope.projects {
-            self.list(&project.dir, language);
-        }
+        self.held = scope.projects.iter().map(|project| memory.list(&project.dir, language)).collect();
+        drop(memory);
 
         let mut files = Files { language, sources: Vec::new(), unserved: Vec::new(), skipped: Vec::new() };
         let in_scope =
             |target: &PathBuf| scope.projects.iter().any(|project| target.starts_with(&project.dir));
-        for project in &scope.projects {
-            let listing = &self.listings[&(project.dir.clone(), language.name)];
+        for listing in &self.held {
             files.sources.extend(listing.sources.iter().map(Arc::as_ref));
             files.unserved.extend(listing.unserved.iter().map(Arc::as_ref));
             files.skipped.extend(listing.skipped.iter().cloned());
@@ -104,8 +109,52 @@ impl Workspace {
         Ok(Some(files))
     }
 
+    pub fn set_tracked(&self, project: Project, files: Vec<String>) {
+        lock(&self.memory).set_tracked(project, files);
+    }
+
     /// Each project's files of any kind. `None` if a tracked list is missing.
-    pub fn every_file(&mut self, projects: &[Project]) -> Option<Vec<Arc<Entries>>> {
+    pub fn every_file(&self, projects: &[Project]) -> Option<Vec<Arc<Entries>>> {
+        lock(&self.memory).every_file(projects)
+    }
+
+    /// Each project's files that are not of the scope's language. `None` if a tracked list is missing.
+    pub fn other_files(&self, scope: &Scope) -> Option<Vec<Arc<[Arc<TextFile>]>>> {
+        lock(&self.memory).other_files(scope, &self.secrets)
+    }
+
+    /// Offsets into a file are kept in 32 bits, and decoding can triple its size.
+    pub fn max_file_bytes(&self) -> u64 {
+        self.options.max_file_bytes.min(1 << 30)
+    }
+
+    /// A file that a request names. It may lie where no change is reported, so the disk is asked.
+    pub fn source(&self, path: &Path) -> Option<Arc<Source>> {
+        lock(&self.memory).source(path)
+    }
+
+    pub fn apply(&self, changes: &[ChangedPath]) {
+        lock(&self.memory).apply(changes);
+    }
+
+    pub fn forget_files(&self) {
+        lock(&self.memory).forget_files();
+    }
+}
+
+impl Memory {
+    fn set_tracked(&mut self, project: Project, mut files: Vec<String>) {
+        files.sort_unstable();
+        let tracked = self.tracked.entry(project.dir.clone()).or_default();
+        if tracked.files != files {
+            self.listings.retain(|(dir, _), _| *dir != project.dir);
+            self.trees.remove(&project.dir);
+            self.others.clear();
+        }
+        *tracked = Tracked { stamp: project.stamp, files };
+    }
+
+    fn every_file(&mut self, projects: &[Project]) -> Option<Vec<Arc<Entries>>> {
         let is_known = self.knows_tracked(projects);
         let list = |project: &Project| {
             let walk = |dir: &PathBuf| Arc::new(walk::walk(dir, Wanted::AnyFile, &self.tracked[dir].files));
@@ -114,10 +163,9 @@ impl Workspace {
         is_known.then(|| projects.iter().map(list).collect())
     }
 
-    /// Each project's files that are not of the scope's language. `None` if a tracked list is missing.
-    pub fn other_files(&mut self, scope: &Scope) -> Option<Vec<Arc<[Arc<TextFile>]>>> {
+    fn other_files(&mut self, scope: &Scope, secrets: &Secrets) -> Option<Vec<Arc<[Arc<TextFile>]>>> {
         let (trees, language) = (self.every_file(&scope.projects)?, languages::named(&scope.language));
-        let Self { others, text_files, secrets, .. } = self;
+        let Self { others, text_files, .. } = self;
         let mut of_project = |dir: &Path, tree: &Entries, language: &'static Language| {
             let is_other = |path: &&PathBuf| {
                 !language.serves(path) && !language.leaves_unserved(path) && !secrets.matches_file(path)
@@ -137,11 +185,6 @@ impl Workspace {
         )
     }
 
-    /// Offsets into a file are kept in 32 bits, and decoding can triple its size.
-    pub fn max_file_bytes(&self) -> u64 {
-        self.options.max_file_bytes.min(1 << 30)
-    }
-
     fn knows_tracked(&mut self, projects: &[Project]) -> bool {
         for project in projects {
             if self.tracked.get(&project.dir).is_none_or(|tracked| tracked.stamp != project.stamp) {
@@ -154,8 +197,7 @@ impl Workspace {
         true
     }
 
-    /// A file that a request names. It may lie where no change is reported, so the disk is asked.
-    pub fn source(&mut self, path: &Path) -> Option<Arc<Source>> {
+    fn source(&mut self, path: &Path) -> Option<Arc<Source>> {
         let language = languages::serving(path)?;
         if self.sources.get(path).is_some_and(|source| !source.is_current()) {
             self.renew(path);
@@ -163,7 +205,7 @@ impl Workspace {
         Some(self.remember(path.to_owned(), language))
     }
 
-    pub fn apply(&mut self, changes: &[ChangedPath]) {
+    fn apply(&mut self, changes: &[ChangedPath]) {
         let mut reshaped = HashSet::new();
         for ChangedPath { path, in_place } in changes {
             if self.text_files.remove(path).is_some() {
@@ -188,7 +230,7 @@ impl Workspace {
         self.trees.retain(|dir, _| is_intact(dir));
     }
 
-    pub fn forget_files(&mut self) {
+    fn forget_files(&mut self) {
         self.sources.clear();
         self.listings.clear();
         self.trees.clear();
@@ -196,20 +238,20 @@ impl Workspace {
         self.others.clear();
     }
 
-    fn list(&mut self, dir: &Path, language: &'static Language) {
+    fn list(&mut self, dir: &Path, language: &'static Language) -> Arc<Listing> {
         let key = (dir.to_owned(), language.name);
-        if self.listings.contains_key(&key) {
-            return;
+        if let Some(listing) = self.listings.get(&key) {
+            return listing.clone();
         }
         let entries = walk::walk(dir, Wanted::Family(language), &self.tracked[dir].files);
         let [sources, unserved] = [entries.sources, entries.unserved]
             .map(|paths| paths.into_iter().map(|path| self.remember(path, language)).collect());
-        self.listings
-            .insert(key, Listing { sources, unserved, links: entries.links, skipped: entries.skipped });
+        let listing = Listing { sources, unserved, links: entries.links, skipped: entries.skipped };
+        self.listings.entry(key).or_insert(listing.into()).clone()
     }
 
     fn remember(&mut self, path: PathBuf, language: &'static Language) -> Arc<Source> {
-        let new = |path: &PathBuf| Arc::new(Source::new(path.clone(), language, self.options.max_file_bytes));
+        let new = |path: &PathBuf| Arc::new(Source::new(path.clone(), language, self.max_file_bytes));
         self.sources.entry(path).or_insert_with_key(new).clone()
     }
 
@@ -218,8 +260,11 @@ impl Workspace {
         let Some(old) = self.sources.remove(path) else { return false };
         let new = self.remember(path.to_owned(), old.language);
         let mut listed = false;
-        for list in
-            self.listings.values_mut().flat_map(|listing| [&mut listing.sources, &mut listing.unserved])
+        for list in self
+            .listings
+            .values_mut()
+            .map(Arc::make_mut)
+            .flat_map(|listing| [&mut listing.sources, &mut listing.unserved])
         {
             if let Ok(index) = list.binary_search_by(|source| source.path.as_path().cmp(path)) {
                 list[index] = new.clone();

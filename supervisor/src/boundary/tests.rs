@@ -52,7 +52,7 @@ fn a_read_succeeds_exactly_where_the_kernel_would_find_an_inside_file() {
         TestRunner::new(Config { cases: 3000, rng_seed: RngSeed::Fixed(1), ..Default::default() });
     let outcome = runner.run(&paths, |(dirs, name)| {
         let path = root.join(dirs.iter().collect::<PathBuf>()).join(name);
-        let ours = boundary.read(&path).ok();
+        let ours = boundary.check(&path).and_then(|file| file.text()).ok();
         prop_assert_ne!(ours.as_deref(), Some(CANARY));
         if let Ok(plain) = fs::read_to_string(&path) {
             prop_assert_eq!(ours.is_some(), plain == INSIDE);
@@ -99,7 +99,8 @@ fn swapping_a_directory_for_a_symlink_never_leaks() {
                 renameat2(AT_FDCWD, &dir, AT_FDCWD, &link, RenameFlags::RENAME_EXCHANGE).unwrap();
             }
         });
-        let results: Vec<_> = (0..READS).filter_map(|_| boundary.read(&file).ok()).collect();
+        let results: Vec<_> =
+            (0..READS).filter_map(|_| boundary.check(&file).and_then(|file| file.text()).ok()).collect();
         let control_leaked = (0..READS * 50).any(|_| check_then_open().as_deref() == Some(CANARY));
         done.store(true, Ordering::Relaxed);
         (results, control_leaked)

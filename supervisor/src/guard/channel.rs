@@ -47,9 +47,10 @@ impl<'a> Guarded<'a> {
         Self { provider, boundary, calls, filter: Mutex::new(Filter::new(boundary)), results }
     }
 
-    pub fn finish(self) -> Relayed {
+    pub fn finish(self, project: &Path) -> Relayed {
         let mut notices = self.provider.conversation.client.notices();
         notices.retain(|notice| notice.file.as_ref().is_none_or(|file| self.boundary.check(file).is_ok()));
+        notices.extend(self.provider.inbox.notices(project));
         let (results, dropped): (Vec<_>, Vec<_>) =
             std::mem::take(&mut *lock(&self.results)).into_iter().unzip();
         Relayed { results, dropped: dropped.iter().sum(), notices }
@@ -111,7 +112,14 @@ impl Channel for Guarded<'_> {
     }
 
     fn read(&self, file: &Path) -> Result<String> {
-        self.boundary.read(file)
+        // A symlink may give any file the name of a source.
+        let (checked, language) = (self.boundary.check(file)?, self.provider.policy.language.as_ref());
+        let is_source = language.is_some_and(|language| language.id_of(checked.path()).is_some());
+        if is_source {
+            checked.text()
+        } else {
+            Err(super::not_allowed("the text of a file that is no source"))
+        }
     }
 
     fn peek(&self, file: &Path) -> Option<[u8; 3]> {

@@ -4,14 +4,17 @@
 mod checkout;
 
 use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Weak};
 
 use checkout::Checkout;
-use policies::Policy;
-use protocol::ignored::{FindStale, JudgeFiles, SetRules, Tracked, Withheld};
+use protocol::ignored::{FindLeftOut, FindStale, JudgeFiles, SetRules, Tracked, Withheld};
 use protocol::inspector::Method;
 use protocol::{Code, Result};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::oneshot::Sender;
 
 use crate::boundary::{Boundary, Checked};
 use crate::guard::Guarded;
@@ -45,40 +48,55 @@ pub async fn admit(snapshot: &Snapshot, boundary: &Boundary, files: &[&Path]) ->
     checked
 }
 
-/// Notices what git has done since the last verdicts. No file event tells of that.
-pub async fn check_stamps(launcher: &Launcher) -> Result<()> {
-    let stamp = |dir: &Path| Checkout::at(dir.into(), &launcher.session).stamp;
-    launcher.tree.current().await?.imports.restamp(stamp);
-    Ok(())
+/// Whether what git ignores or tracks may have changed since the last call. No event tells of git's own files.
+pub async fn have_rules_changed(launcher: &Launcher) -> bool {
+    let (tree, mut hasher) = (launcher.tree.lock().await, DefaultHasher::new());
+    tree.rule_changes.hash(&mut hasher);
+    tree.checkouts_around(None)
+        .into_iter()
+        .for_each(|dir| Checkout::at(dir, &launcher.session).stamp.hash(&mut hasher));
+    launcher.rules_stamp.swap(hasher.finish(), Ordering::Relaxed) != hasher.finish()
 }
 
-/// Settles which ignored files a language's server must not import, and ends a running one that could.
-pub async fn shut_to(snapshot: &Snapshot, policy: &'static Policy) -> Result<()> {
-    let round = {
-        let mut index = snapshot.launcher.tree.current().await?;
-        let Some(round) = index.begin_round(policy) else { return Ok(()) };
-        let checkouts = index.checkouts_around(Some(&round.unjudged));
-        index.imports.rest_on(checkouts, |dir| Checkout::at(dir.into(), &snapshot.launcher.session).stamp);
-        round
-    };
-    let verdicts = judge(snapshot, &round.unjudged).await?;
-    let mut index = snapshot.launcher.tree.current().await?;
-    index.end_round(policy, round, verdicts.iter().map(Option::is_some));
-    snapshot.launcher.boundary.shut(index.imports.withheld());
-    Ok(())
+/// Gives the brokers their verdicts, for as long as the snapshot lives.
+pub async fn answer_brokers(
+    snapshot: Weak<Snapshot>,
+    mut questions: UnboundedReceiver<(PathBuf, Sender<bool>)>,
+) {
+    while let Some(((file, reply), snapshot)) = questions.recv().await.zip(snapshot.upgrade()) {
+        // The inspector must first hear of a changed `.gitignore`.
+        let is_current =
+            file.to_str().is_some() && snapshot.launcher.catch_up(Some(&BTreeSet::new())).await.is_ok();
+        let is_shown = is_current && judge(&snapshot, &[file]).await.is_ok_and(|verdicts| verdicts == [None]);
+        let _ = reply.send(!is_shown);
+    }
 }
 
 /// Gives one verdict for each file.
-async fn judge(snapshot: &Snapshot, files: &[PathBuf]) -> Result<Vec<Option<Withheld>>> {
+pub async fn judge(snapshot: &Snapshot, files: &[PathBuf]) -> Result<Vec<Option<Withheld>>> {
+    ask_about(snapshot, files, JudgeFiles, Some(Withheld::MayBeIgnored)).await
+}
+
+/// Says of each path whether searches leave it out. One that cannot be judged counts as searched.
+pub async fn find_left_out(snapshot: &Snapshot, paths: &[PathBuf]) -> Vec<bool> {
+    ask_about(snapshot, paths, FindLeftOut, false).await.unwrap_or_else(|_| vec![false; paths.len()])
+}
+
+async fn ask_about<T: Copy, M: Method<Answer = Vec<T>>>(
+    snapshot: &Snapshot,
+    paths: &[PathBuf],
+    request: fn(Vec<PathBuf>) -> M,
+    unanswered: T,
+) -> Result<Vec<T>> {
     let mut verdicts = Vec::new();
-    for files in files.chunks(FILES_PER_REQUEST) {
+    for paths in paths.chunks(FILES_PER_REQUEST) {
         let ask = |inspector: Arc<Provider>| async move {
-            let checkouts = snapshot.launcher.tree.current().await?.checkouts_around(Some(files));
+            let checkouts = snapshot.launcher.tree.lock().await.checkouts_around(Some(paths));
             brief(snapshot, &inspector, checkouts).await?;
-            ask(snapshot, &inspector, &JudgeFiles(files.to_vec())).await
+            ask(snapshot, &inspector, &request(paths.to_vec())).await
         };
         let answer = snapshot.inspector("inspect").run(&Default::default(), ask).await?;
-        verdicts.extend((0..files.len()).map(|at| *answer.get(at).unwrap_or(&Some(Withheld::MayBeIgnored))));
+        verdicts.extend((0..paths.len()).map(|at| *answer.get(at).unwrap_or(&unanswered)));
     }
     Ok(verdicts)
 }

@@ -29,6 +29,7 @@ pub struct Provider {
     pub rpc: Arc<Rpc>,
     pub inbox: Arc<Inbox>,
     pub conversation: Conversation,
+    pub scratch: PathBuf,
     /// Requests share this. One with an overlay has it alone, so that no other is answered from its text.
     pub overlay_lock: RwLock<()>,
 }
@@ -50,17 +51,20 @@ impl Provider {
         project: Option<PathBuf>,
         prepared: Prepared,
     ) -> Result<Self, End> {
-        let Prepared { plan, scratch, inbox, folders, variables } = prepared;
+        let Prepared { plan, reads, scratch, inbox, folders, variables } = prepared;
         let description =
             match project.as_ref().filter(|_| policy.language.as_ref().is_some_and(|it| it.is_described)) {
-                Some(project) => description::of(launcher, &policy.name, project, &variables, &plan).await?,
+                Some(project) => {
+                    description::of(launcher, &policy.name, project, &variables, (&plan, reads.clone()))
+                        .await?
+                }
                 None => Default::default(),
             };
         if policy.is_users {
             advise_on(&plan, &inbox.liveness);
         }
-        let limits = plan.limits;
-        let mut jailed = launcher.launch(plan, Streams::Piped).await?;
+        let (limits, home) = (plan.limits, plan.scratch.clone());
+        let mut jailed = launcher.launch(plan, reads, Streams::Piped).await?;
         let group = Arc::new(jailed.group);
         let child = &mut jailed.child;
         let (Some(pid), Some(stdin), Some(stdout), Some(stderr)) =
@@ -89,9 +93,18 @@ impl Provider {
             Some(language) => client.initialize_params(language),
             None => inspector_params(launcher),
         };
-        let conversation = Conversation::new(policy, limits, client, inbox.backlog.clone());
-        let provider =
-            Self { pid, group, policy, liveness, rpc, inbox, conversation, overlay_lock: RwLock::new(()) };
+        let conversation = Conversation::new(policy, limits, client, inbox.follower.backlog.clone());
+        let provider = Self {
+            pid,
+            group,
+            policy,
+            liveness,
+            rpc,
+            inbox,
+            conversation,
+            scratch: home,
+            overlay_lock: RwLock::new(()),
+        };
         let answer = provider.rpc.request("initialize", &params).answer().await?;
         answer.map_err(|refusal| provider.liveness.fail_saying("refused to start", &refusal.message))?;
         provider.rpc.notify("initialized", &json!({}));

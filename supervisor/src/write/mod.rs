@@ -51,17 +51,22 @@ pub async fn compare(launcher: &Launcher, request: &Compare) -> Result<Compariso
     Writer::start(launcher, &Change::default()).await?.run(request).await.map_err(failed)?
 }
 
-pub async fn write(launcher: &Arc<Launcher>, allowed: Option<Allowed>, request: Write) -> Result<Written> {
+pub async fn write<F: Future<Output = Result<bool>>>(
+    launcher: &Arc<Launcher>,
+    allowed: Option<Allowed>,
+    request: Write,
+    is_current: impl FnOnce(protocol::ipc::End) -> F,
+) -> Result<Written> {
     let allowed = allowed.ok_or_else(Error::writes_disabled)?;
     let turn = Turn::take(&launcher.session).await?;
     if let Some(journal) = Journal::touching(&launcher.session).first() {
         return Err(Code::WriteFailed.because(format!("nothing was written. {}", journal.warning())));
     }
     let change = match request {
-        Write::Sources { revision, .. } if revision != Some(launcher.tree.current().await?.revision) => {
-            return Ok(Written::Outdated);
-        }
-        Write::Sources { rewrites, .. } => change::of_sources(launcher, rewrites)?,
+        Write::Sources { rewrites, basis } => match is_current(basis).await? {
+            true => change::of_sources(launcher, rewrites)?,
+            false => return Ok(Written::Outdated),
+        },
         Write::Repository { dir, branch } => change::of_repository(launcher, &dir, &branch)?,
     };
     let launcher = launcher.clone();

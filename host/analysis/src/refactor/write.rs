@@ -10,10 +10,8 @@ use crate::Context;
 
 pub async fn apply(cx: &Context, Preview { rewrites, .. }: Preview) -> Result<()> {
     let outdated = Code::FileChanged.because("files kept changing, so nothing was written. Call again");
-    if cx.files_changed() {
-        return Err(outdated);
-    }
-    match cx.write(Write::Sources { rewrites, revision: cx.revision }).await? {
+    let basis = cx.basis().clone();
+    match cx.write(Write::Sources { rewrites, basis }).await? {
         Written::Done => Ok(()),
         Written::Outdated => Err(outdated),
     }

@@ -83,7 +83,14 @@ fn describe(report: &Report, no_root: Option<String>) -> String {
             ),
         ));
         let found = provider.toolchain.iter().map(|(name, path)| format!("{name}: {}", path.display()));
-        lines.extend(found.chain(provider.lacks.iter().cloned()).map(|text| row("", format!("  {text}"))));
+        let refused =
+            provider.refused.iter().map(|path| format!("started without {path}, which is not granted"));
+        lines.extend(
+            found
+                .chain(provider.lacks.iter().cloned())
+                .chain(refused)
+                .map(|text| row("", format!("  {text}"))),
+        );
     }
     lines.push("\nRoots".into());
     let roots = report.roots.iter().map(|root| root.display().to_string()).chain(no_root);

@@ -52,18 +52,19 @@ impl Jail {
             say(format!("glovebox: the toolchain's grants are left out: {remedy}"));
             Default::default()
         });
-        let launcher = supervisor.new_snapshot(session)?.launcher;
-        let (mut plan, _scratch) =
-            launcher.plan(policy, &toolchain, Run::Program { path, args: self.command }).await?;
+        let snapshot = supervisor.new_snapshot(session)?;
+        let (launcher, run) = (&snapshot.launcher, Run::Program { path, args: self.command });
+        let mut launch = supervisor::prepare_stand_in(&snapshot, policy, &toolchain, run).await?;
         if !self.writes.is_empty() {
             anyhow::ensure!(policy.workspace.access == Access::NamedFiles, "--write needs --policy write");
             let files: Vec<_> = self.writes.iter().map(path::absolute).collect::<Result<_, _>>()?;
-            plan.writes = supervisor::write_grants(&launcher, &files)?;
+            launch.plan.writes = supervisor::write_grants(launcher, &files)?;
         }
-        let mut jailed = launcher.launch(plan, Streams::Inherited).await?;
+        let mut jailed = launcher.launch(launch.plan, launch.reads, Streams::Inherited).await?;
         for layer in launcher.missing_layers() {
             say(format!("glovebox: weak jail: running without {layer}"));
         }
-        Ok(ExitCode::from(jail_helper::exit_code(jailed.child.wait().await?)))
+        let status = jailed.child.wait().await?;
+        Ok(ExitCode::from(jail_helper::exit_code(status)))
     }
 }

@@ -84,7 +84,7 @@ impl Link {
     pub async fn send(&self, request: Request, progress: Progress) -> Result<Reply> {
         let ticket = match request.may_write().then(|| self.writes.admit()).transpose() {
             Ok(ticket) => ticket,
-            Err(error) => return Ok(Reply { answer: Err(error), revision: None, missing_layers: [].into() }),
+            Err(error) => return Ok(Reply { answer: Err(error), missing_layers: [].into() }),
         };
         let id = self.last_id.fetch_add(1, Ordering::Relaxed);
         let (reply, replied) = oneshot::channel();

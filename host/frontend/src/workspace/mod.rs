@@ -20,7 +20,8 @@ use crate::lock;
 
 pub struct Workspace {
     /// A bad flag or configuration file is reported by every call, so that a host can show it.
-    launch: Result<Launch>,
+    launch: Mutex<Result<Arc<Launch>>>,
+    flags: JailFlags,
     pub allows_writes: bool,
     writes: UnderWay,
     dialer: Dialer,
@@ -40,6 +41,7 @@ struct Added {
 /// Everything that lasts as long as one snapshot.
 pub struct Attached {
     added: Added,
+    launch: Arc<Launch>,
     session: Session,
     pub finder: Finder,
     pub link: Link,
@@ -50,7 +52,8 @@ impl Workspace {
     pub fn new(flags: JailFlags, use_daemon: bool) -> Self {
         let (added, attached) = Default::default();
         Self {
-            launch: Launch::new(flags),
+            launch: Mutex::new(Launch::new(flags.clone()).map(Arc::new)),
+            flags,
             allows_writes: false,
             writes: UnderWay::default(),
             dialer: Dialer::new(use_daemon),
@@ -64,8 +67,13 @@ impl Workspace {
         Self { allows_writes, ..self }
     }
 
-    pub fn launch(&self) -> Result<&Launch> {
-        self.launch.as_ref().map_err(Clone::clone)
+    /// It is made anew while it is faulty, and once the user has edited a policy.
+    pub fn launch(&self) -> Result<Arc<Launch>> {
+        let mut launch = lock(&self.launch);
+        if !launch.as_ref().is_ok_and(|launch| launch.has_present_policies()) {
+            *launch = Launch::new(self.flags.clone()).map(Arc::new);
+        }
+        launch.clone()
     }
 
     /// A workspace over an empty directory, for a tool that reads no file but still needs a jail.
@@ -98,15 +106,17 @@ impl Workspace {
     /// The snapshot of the present roots. An earlier one is given up first.
     pub async fn attach(&self) -> Result<Arc<Attached>> {
         let mut attached = self.attached.lock().await;
-        if let Some(known) = attached.as_ref().filter(|known| self.is_current(known) && known.link.is_open())
+        let launch = lock(&self.launch).clone()?;
+        let is_as_launched = |known: &Attached| Arc::ptr_eq(&known.launch, &launch);
+        if let Some(known) =
+            attached.as_ref().filter(|it| self.is_current(it) && is_as_launched(it) && it.link.is_open())
         {
             return Ok(known.clone());
         }
-        let launch = self.launch()?;
         let added = lock(&self.added).clone();
         let old = attached.take();
         let session = match &old {
-            Some(old) if old.added == added => Ok(old.session.clone()),
+            Some(old) if old.added == added && is_as_launched(old) => Ok(old.session.clone()),
             _ => launch.session(&added.from_host, &added.authorized),
         };
         if let Some(old) = old {
@@ -122,7 +132,9 @@ impl Workspace {
         let link = self.dialer.dial(&launch.config).await?.counting(self.writes.clone());
         link.ask(Session { allow_writes: self.allows_writes, ..session.clone() }).await?;
         let finder = launch.finder(&session);
-        Ok(attached.insert(Arc::new(Attached { added, session, finder, link, memo: Arc::default() })).clone())
+        Ok(attached
+            .insert(Arc::new(Attached { added, launch, session, finder, link, memo: Arc::default() }))
+            .clone())
     }
 
     /// Completes once this process has been asked to stop and has no write under way. A process that

@@ -28,6 +28,8 @@ pub struct Quirks {
     pub restarts_when_added: Names,
     /// It publishes diagnostics, and takes no request for them.
     pub pushes_diagnostics: bool,
+    /// It answers about a file that is not open, so one open file in each of its projects is enough.
+    pub answers_closed_files: bool,
     pub max_open_files: Option<std::num::NonZeroUsize>,
     /// The client's experimental capabilities.
     pub capabilities: Value,

@@ -1,7 +1,7 @@
 //! Turns a selection into files.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use git::Secrets;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -12,6 +12,7 @@ use protocol::{Code, Result};
 use rayon::prelude::*;
 
 use crate::ignored::Ignored;
+use crate::lock;
 use crate::walk::{self, Entries, Wanted};
 use crate::workspace::Workspace;
 
@@ -49,19 +50,20 @@ impl<'a> Listings<'a> {
     /// The wanted files whose text may be shown. An ignored file that was asked for is a gap, whatever it holds.
     pub fn readable(
         &self,
-        ignored: &mut Ignored,
+        ignored: &Mutex<Ignored>,
         secrets: &Secrets,
         is_wanted: fn(&Path) -> bool,
     ) -> Result<Selected<'_>> {
         let Selection { under, include_ignored, .. } = self.selection;
         if let [file] = under.as_slice()
-            && let Some(withheld) = file.is_file().then(|| ignored.verdict(file)).flatten()
+            && let Some(withheld) = file.is_file().then(|| lock(ignored).verdict(file)).flatten()
         {
             return Err(withheld.refusal(file));
         }
         let Selected { files, links, mut skipped } = self.select()?;
         let mut files: Vec<_> =
             files.into_par_iter().filter(|file| is_wanted(file) && !secrets.matches_file(file)).collect();
+        let mut ignored = lock(ignored);
         let asks_for_ignored = *include_ignored || under.iter().any(|dir| ignored.ignores_dir(dir));
         files.retain(|file| {
             let Some(withheld) = ignored.verdict(file) else { return true };

@@ -16,6 +16,7 @@ use protocol::slice::Sliced;
 use protocol::text::{Decoded, decode};
 use rayon::prelude::*;
 
+use crate::cancel;
 use crate::workspace::Workspace;
 
 const BYTES_BEFORE_HIT: usize = 80;
@@ -123,7 +124,7 @@ impl Reader<'_> {
         deadline: Instant,
         work: impl FnOnce(&File) -> Result<(), String>,
     ) -> Result<bool, String> {
-        if Instant::now() >= deadline {
+        if Instant::now() >= deadline || cancel::is_requested() {
             return Err(OUT_OF_TIME.into());
         }
         // A NUL cannot hide source code, or a file that was asked for by name.

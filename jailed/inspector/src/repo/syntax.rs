@@ -26,7 +26,11 @@ const MAX_QUERY_BYTES: usize = 4096;
 const MAX_OPEN_MATCHES: u32 = 256;
 const MAX_CAPTURES_PER_FILE: usize = 1 << 20;
 
-pub fn search(workspace: &mut Workspace, ignored: &mut Ignored, request: &SearchSyntax) -> Answer<Hits> {
+pub fn search(
+    workspace: &mut Workspace,
+    ignored: &std::sync::Mutex<Ignored>,
+    request: &SearchSyntax,
+) -> Answer<Hits> {
     let listings = Listings::new(workspace, &request.sweep.selection)?;
     let selected = listings.readable(ignored, &workspace.secrets, |file| grammar_for(file).is_some());
     Some(selected.and_then(|selected| run(request, selected, workspace)))

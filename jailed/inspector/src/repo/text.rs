@@ -26,7 +26,11 @@ const MAX_WIDTH: usize = 2000;
 const STEPS_PER_PIECE: usize = 1 << 24;
 const MAX_STEPS_PER_LINE: usize = 1 << 29;
 
-pub fn search(workspace: &mut Workspace, ignored: &mut Ignored, request: &SearchText) -> Answer<Hits> {
+pub fn search(
+    workspace: &mut Workspace,
+    ignored: &std::sync::Mutex<Ignored>,
+    request: &SearchText,
+) -> Answer<Hits> {
     let finder = match TextFinder::new(request) {
         Ok(finder) => finder,
         Err(error) => return Some(Err(error)),

@@ -10,7 +10,7 @@ use analysis::{Backend, Context, Scan};
 use authority::{Finder, JailFlags, Launch, Offered, directory, protected, settings};
 use futures_util::future::BoxFuture;
 use messages::scan::{Head, PolicySource, ScanOptions};
-use protocol::ipc::{Reply, Request, Session, Toolchain};
+use protocol::ipc::{Ending, Reply, Request, Session, Toolchain};
 use protocol::{Code, RealPath, Result};
 use tokio::time::Instant;
 
@@ -55,8 +55,12 @@ impl Gate {
             let cx = Context::begin(connection.clone(), Arc::default(), Instant::now() + NO_DEADLINE).await?;
             let report =
                 analysis::scan(&cx, Scan::Directory { path: dir, options, diagnostics: self.diagnostics })
-                    .await?;
-            Ok(Judged { report, missing_layers: lock(&connection.missing_layers).clone() })
+                    .await;
+            if cx.end().await? == Ending::Void {
+                return Err(Code::ProviderFailed
+                    .because("a secret appeared while the providers worked. Run the gate again"));
+            }
+            Ok(Judged { report: report?, missing_layers: lock(&connection.missing_layers).clone() })
         };
         let judged = judged.await;
         dialer.shut_down().await;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use analysis::{Backend, Context};
 use futures_util::future::BoxFuture;
-use protocol::ipc::{Reply, Request, Toolchain};
+use protocol::ipc::{Ending, Reply, Request, Toolchain};
 use protocol::retry::Retries;
 use protocol::{Code, Error, Result};
 use tokio::time::Instant;
@@ -90,7 +90,11 @@ async fn until_settled(
             Arc::new(Caller { attached, progress: progress.clone(), missing_layers: Mutex::default() });
         let (outcome, files_changed) = match begin(&caller, deadline, recovered).await {
             Ok(mut cx) => {
-                let outcome = once(&mut cx, tool, arguments.clone()).await.unwrap_or_else(Outcome::from);
+                let Some(outcome) = once(&mut cx, tool, arguments.clone()).await else {
+                    failure = Code::ProviderFailed
+                        .because("secrets kept appearing while the providers worked. Call again");
+                    continue;
+                };
                 (Outcome { wrote: cx.may_have_written(), ..outcome }, cx.files_changed())
             }
             Err(error) => (error.into(), false),
@@ -117,17 +121,29 @@ async fn begin(caller: &Arc<Caller>, deadline: Instant, recovered: &mut Vec<Stri
     fresh().await
 }
 
-async fn once(cx: &mut Context, tool: &Registration, mut arguments: Arguments) -> Result<Outcome> {
-    if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str()) {
-        cx.focus_on(dir.as_ref()).await?;
+/// `None` if a provider may have read a secret meanwhile.
+async fn once(cx: &mut Context, tool: &Registration, mut arguments: Arguments) -> Option<Outcome> {
+    if let Some(dir) = arguments.remove(FOCUS).as_ref().and_then(|dir| dir.as_str())
+        && let Err(error) = cx.focus_on(dir.as_ref()).await
+    {
+        return Some(error.into());
     }
-    let (answer, gaps) = cx.collect(async |cx| (tool.run)(cx, arguments).await).await.split(cx);
-    let answer = answer?;
-    // A scan's findings are the warning, and no later failure may hide that a write was made.
-    let warning = if tool.belongs_to == Toolset::Scan || cx.may_have_written() {
-        None
-    } else {
-        analysis::warning_for(cx, answer.body.as_str()).await?
+    let work = async |cx: &Context| {
+        let answer = (tool.run)(cx, arguments).await?;
+        // A scan's findings are the warning, and no later failure may hide that a write was made.
+        let warning = match tool.belongs_to == Toolset::Scan || cx.may_have_written() {
+            true => None,
+            false => analysis::warning_for(cx, answer.body.as_str()).await?,
+        };
+        Ok::<_, Error>((answer, warning))
     };
-    Ok(answer.finish(gaps, warning))
+    let noted = cx.collect(work).await;
+    match cx.end().await {
+        Ok(Ending::Void) => None,
+        Ok(Ending::Undisturbed | Ending::Changed) => {
+            let (answer, gaps) = noted.split(cx);
+            Some(answer.map_or_else(Outcome::from, |(answer, warning)| answer.finish(gaps, warning)))
+        }
+        Err(error) => Some(error.into()),
+    }
 }

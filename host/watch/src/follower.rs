@@ -1,0 +1,65 @@
+//! One provider's share of the changes.
+
+use std::sync::Arc;
+
+use lsp::{Backlog, FileEvent, Form};
+use policies::ignored::bears_on_verdicts;
+use policies::{Access, Policy};
+
+use crate::Looks;
+use crate::history::{History, Reach};
+
+pub struct Follower {
+    pub policy: &'static Policy,
+    pub backlog: Arc<Backlog>,
+    /// What a language server has looked at, where a broker tells that.
+    pub looks: Option<Looks>,
+}
+
+impl Follower {
+    /// `is_own` says that the event's directory is not set aside.
+    pub(crate) fn hear(
+        &self,
+        event: &FileEvent,
+        is_own: bool,
+        follows_everything: bool,
+        history: &mut History,
+    ) {
+        match self.policy.workspace.access {
+            Access::NamedFiles => {}
+            // Their grants lie on git's entries themselves.
+            Access::Git | Access::Everything if event.replaced && event.after == Some(Form::Git) => {
+                self.backlog.outdate()
+            }
+            Access::Git | Access::Everything => {}
+            Access::Sources if is_own || follows_everything => {
+                let was_read = |path| match (&self.looks, &self.policy.language) {
+                    (Some(looks), _) if looks.has_read(path) => Some(Reach::ReadBy(self.language()?)),
+                    (None, Some(language)) if is_own && language.depends_on(path) => {
+                        Some(Reach::SourceOf(self.language()?))
+                    }
+                    _ => None,
+                };
+                self.tell(event, event.names().find_map(was_read), history);
+            }
+            Access::Sources if self.policy.language.is_none() && bears_on_verdicts(event.path) => {
+                self.tell(event, None, history)
+            }
+            Access::Sources => {}
+        }
+    }
+
+    pub(crate) fn tell(&self, event: &FileEvent, reach: Option<Reach>, history: &mut History) {
+        let is_news = self.backlog.add(event);
+        match reach {
+            Some(reach) => history.add(event.path, reach),
+            None if is_news && self.policy.language.is_some() => history.revise(),
+            None => {}
+        }
+    }
+
+    /// The one that a frontend asks for.
+    pub(crate) fn language(&self) -> Option<&'static str> {
+        self.policy.language.as_ref().map(|_| self.policy.principal().unwrap_or(self.policy).name.as_str())
+    }
+}
