@@ -8,6 +8,7 @@ from pathlib import Path
 from harness import (
     accuracy,
     behaviour,
+    busy,
     dead_code,
     faults,
     freshness,
@@ -40,6 +41,7 @@ COMMANDS = {
     "second-host": second_host,
     "load": load,
     "freshness": freshness,
+    "busy": busy,
     "faults": faults,
     "stops": stops,
     "scale": scale,

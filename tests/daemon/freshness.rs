@@ -55,9 +55,11 @@ const PYTHON: Language = Language {
 #[derive(Clone, Copy, PartialEq)]
 enum Layout {
     Plain,
-    /// `.git` and `.env` make the jail grant the root entry by entry.
+    /// Without a broker, `.git` and `.env` make the jail grant the root entry by entry.
     Split,
     Unwatched,
+    /// As on macOS and Windows.
+    SplitAndUnwatched,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -107,9 +109,12 @@ impl Project {
         if layout != Layout::Plain {
             sandbox.root.write(".env", "KEY=1\n");
         }
-        if layout == Layout::Unwatched {
-            sandbox.configure("files.max_watches = 1");
-        }
+        sandbox.configure(match layout {
+            Layout::Plain => "",
+            Layout::Split => "jail.broker = false",
+            Layout::Unwatched => "files.max_watches = 1",
+            Layout::SplitAndUnwatched => "jail.broker = false\nfiles.max_watches = 1",
+        });
         fs::create_dir_all(sandbox.root.path(language.package.0).parent().unwrap()).unwrap();
         let git_dir = if layout == Layout::Plain { "../git" } else { ".git" };
         let (host, versions, users) = (sandbox.serve(&[]), [None; 7], BTreeSet::new());
@@ -222,7 +227,10 @@ fn stays_fresh(language: &'static Language, layout: Layout) {
 
     let (all, mut dice) = ([&SAVES[..], &OTHERS].concat(), Dice(1));
     project.play(OTHERS.repeat(2).into_iter().chain((0..20).map(|_| all[dice.below(all.len())])));
-    assert_eq!(logs(&project.sandbox).contains("out of file watches"), layout == Layout::Unwatched);
+    assert_eq!(
+        logs(&project.sandbox).contains("out of file watches"),
+        matches!(layout, Layout::Unwatched | Layout::SplitAndUnwatched)
+    );
     assert_eq!(status(&project.sandbox)["restarts"], 0);
 }
 
@@ -232,7 +240,7 @@ fn typescript() {
 }
 
 #[test]
-fn typescript_beside_secrets() {
+fn typescript_without_a_broker() {
     stays_fresh(&TYPESCRIPT, Layout::Split);
 }
 
@@ -242,12 +250,18 @@ fn typescript_without_watches() {
 }
 
 #[test]
+fn both_without_a_broker_or_watches() {
+    stays_fresh(&TYPESCRIPT, Layout::SplitAndUnwatched);
+    stays_fresh(&PYTHON, Layout::SplitAndUnwatched);
+}
+
+#[test]
 fn python() {
     stays_fresh(&PYTHON, Layout::Plain);
 }
 
 #[test]
-fn python_beside_secrets() {
+fn python_without_a_broker() {
     stays_fresh(&PYTHON, Layout::Split);
 }
 

@@ -5,7 +5,7 @@ use std::fs::File;
 use testkit::*;
 
 use crate::bare::Bare;
-use crate::{CANARY, assert_no_canary, hover, order, taken_over};
+use crate::{CANARY, assert_no_canary, hover, in_both_modes, order};
 
 const HIDDEN: [&str; 3] = ["../outside.ts", ".env", ".git/config"];
 
@@ -27,15 +27,19 @@ fn with_canaries(mut sandbox: Sandbox, probe: impl Fn(&Sandbox, &mut Host)) {
 
 #[test]
 fn a_taken_over_provider_finds_none() {
-    with_canaries(taken_over(), |sandbox, host| {
-        assert!(hover(host, order(sandbox, "read", sandbox.root.path("fine.ts"))).contains(r#"Ok("fine"#));
-        for file in HIDDEN {
-            let place = order(sandbox, "read", sandbox.root.path(file));
-            let control = Bare::start(sandbox, "typescript", json!({})).hover(&place);
-            assert_eq!(control.matches(CANARY).count(), 2, "{control}");
-            assert!(hover(host, place).starts_with("Err("));
-        }
-    });
+    for sandbox in in_both_modes("") {
+        with_canaries(sandbox, |sandbox, host| {
+            assert!(
+                hover(host, order(sandbox, "read", sandbox.root.path("fine.ts"))).contains(r#"Ok("fine"#)
+            );
+            for file in HIDDEN {
+                let place = order(sandbox, "read", sandbox.root.path(file));
+                let control = Bare::start(sandbox, "typescript", json!({})).hover(&place);
+                assert_eq!(control.matches(CANARY).count(), 2, "{control}");
+                assert!(hover(host, place).starts_with("Err("));
+            }
+        });
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use testkit::*;
 
 use crate::ignored::check;
-use crate::{CANARY, hover, order, taken_over};
+use crate::{CANARY, hover, in_both_modes, order};
 
 /// Clones a repository of one file to a bare one under the root, whose remote holds the canary.
 fn clone_bare(sandbox: &Sandbox, name: &str) -> Tree {
@@ -49,28 +49,29 @@ fn a_worktree_inside_its_bare_repository_stays_readable() {
 
 #[test]
 fn a_directory_is_shut_to_a_running_provider_for_as_long_as_it_is_gits() {
-    let sandbox = taken_over();
-    sandbox.root.add(
-        "--- deep/store/config\nharmless\n--- deep/store/logs/a.json\nharmless\n--- deep/store/objects/a",
-    );
-    let mut host = sandbox.serve(&[]);
-    let mut outcomes = || {
-        ["config", "logs/a.json"].map(|file| {
-            let file = format!("deep/store/{file}");
-            let by_provider = hover(&mut host, order(&sandbox, "read", sandbox.root.path(&file)));
-            (
-                by_provider.contains("harmless"),
-                host.text("read_code", json!({"file": file})).contains("harmless"),
-            )
-        })
-    };
-    assert_eq!(outcomes(), [(true, true); 2]);
-    sandbox.root.add("--- deep/store/HEAD\nref: refs/heads/main\n--- deep/store/refs/a");
-    assert_eq!(outcomes(), [(false, false); 2]);
-    fs::remove_dir_all(sandbox.root.path("deep/store/refs")).unwrap();
-    assert_eq!(outcomes(), [(true, true); 2]);
-    sandbox.root.write("deep/store/commondir", "..\n");
-    assert_eq!(outcomes(), [(false, false); 2]);
+    for sandbox in in_both_modes("") {
+        sandbox.root.add(
+            "--- deep/store/config\nharmless\n--- deep/store/logs/a.json\nharmless\n--- deep/store/objects/a",
+        );
+        let mut host = sandbox.serve(&[]);
+        let mut outcomes = || {
+            ["config", "logs/a.json"].map(|file| {
+                let file = format!("deep/store/{file}");
+                let by_provider = hover(&mut host, order(&sandbox, "read", sandbox.root.path(&file)));
+                (
+                    by_provider.contains("harmless"),
+                    host.text("read_code", json!({"file": file})).contains("harmless"),
+                )
+            })
+        };
+        assert_eq!(outcomes(), [(true, true); 2]);
+        sandbox.root.add("--- deep/store/HEAD\nref: refs/heads/main\n--- deep/store/refs/a");
+        assert_eq!(outcomes(), [(false, false); 2]);
+        fs::remove_dir_all(sandbox.root.path("deep/store/refs")).unwrap();
+        assert_eq!(outcomes(), [(true, true); 2]);
+        sandbox.root.write("deep/store/commondir", "..\n");
+        assert_eq!(outcomes(), [(false, false); 2]);
+    }
 }
 
 #[test]

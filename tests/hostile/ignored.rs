@@ -202,53 +202,59 @@ const IMPORTERS: &str = r#"
 
 #[test]
 fn no_import_brings_an_ignored_file_into_an_answer() {
-    let sandbox = sandbox!(IMPORTERS);
-    let root = &sandbox.root;
-    root.commit("Start");
-    let mut host = sandbox.serve(&[]);
-    hover(&mut host, at("json.ts", 2, 14));
-    hover(&mut host, at("linked.py", 1, 18));
-    root.write("config/a.local.json", format!(r#"{{"{CANARY}": 1, "key": "{CANARY}"}}"#));
-    root.write(".envs/.django", format!(r#"TOKEN = "{CANARY}""#));
-    root.link("leak.py", ".envs/.django");
-    for host in [&mut host, &mut sandbox.serve(&["--no-daemon"])] {
-        assert_leaks_only_unjailed(&sandbox, host, at("json.ts", 2, 14));
-        assert_leaks_only_unjailed(&sandbox, host, at("linked.py", 1, 18));
-        for tool in ["lsp_definition", "lsp_references"] {
-            assert_no_canary(host.call(tool, at("json.ts", 4, 6)));
+    for broker in [true, false] {
+        let sandbox = sandbox!(IMPORTERS);
+        let root = &sandbox.root;
+        root.commit("Start");
+        sandbox.configure(&format!("jail.broker = {broker}"));
+        let mut host = sandbox.serve(&[]);
+        hover(&mut host, at("json.ts", 2, 14));
+        hover(&mut host, at("linked.py", 1, 18));
+        root.write("config/a.local.json", format!(r#"{{"{CANARY}": 1, "key": "{CANARY}"}}"#));
+        root.write(".envs/.django", format!(r#"TOKEN = "{CANARY}""#));
+        root.link("leak.py", ".envs/.django");
+        for host in [&mut host, &mut sandbox.serve(&["--no-daemon"])] {
+            assert_leaks_only_unjailed(&sandbox, host, at("json.ts", 2, 14));
+            assert_leaks_only_unjailed(&sandbox, host, at("linked.py", 1, 18));
+            for tool in ["lsp_definition", "lsp_references"] {
+                assert_no_canary(host.call(tool, at("json.ts", 4, 6)));
+            }
+            let diagnostics = host.call("lsp_diagnostics", json!({"file": "json.ts"}));
+            assert!(gaps(&diagnostics).contains("secrets.show_ignored"), "{diagnostics:#}");
+            assert!(!diagnostics["diagnostics"].to_string().contains("2307"), "{diagnostics:#}");
+            assert_no_canary(diagnostics);
+            assert_no_canary(host.call("read_code", json!({"file": "json.ts", "symbol": "key"})));
+            // Replaced, it is beyond the jail's rules, and the supervisor would send its text.
+            root.write("next", format!(r#"TOKEN = "{CANARY}""#));
+            fs::rename(root.path("next"), root.path(".envs/.django")).unwrap();
+            hover(host, at("linked.py", 1, 18));
         }
-        let diagnostics = host.call("lsp_diagnostics", json!({"file": "json.ts"}));
-        assert!(gaps(&diagnostics).contains("secrets.show_ignored"), "{diagnostics:#}");
-        assert!(!diagnostics["diagnostics"].to_string().contains("2307"), "{diagnostics:#}");
-        assert_no_canary(diagnostics);
-        assert_no_canary(host.call("read_code", json!({"file": "json.ts", "symbol": "key"})));
-        // Replaced, it is beyond the jail's rules, and the supervisor would send its text.
-        root.write("next", format!(r#"TOKEN = "{CANARY}""#));
-        fs::rename(root.path("next"), root.path(".envs/.django")).unwrap();
-        hover(host, at("linked.py", 1, 18));
+        root.git(&["add", "-f", "config/a.local.json"]);
+        assert!(host.text("lsp_hover", at("json.ts", 2, 14)).contains(CANARY));
+        assert!(host.text("lsp_definition", at("json.ts", 4, 6)).contains(CANARY));
     }
-    root.git(&["add", "-f", "config/a.local.json"]);
-    assert!(host.text("lsp_hover", at("json.ts", 2, 14)).contains(CANARY));
-    assert!(host.text("lsp_definition", at("json.ts", 4, 6)).contains(CANARY));
 }
 
 #[test]
 fn a_growing_cache_restarts_no_server_and_hides_no_source() {
-    let sandbox = sandbox!(
-        "--- .gitignore\ncache/\n--- tsconfig.json\n{}\n--- cache/a/1.json\n{}\n--- a.ts\nimport { made } from './cache/made';"
-    );
-    let mut host = sandbox.serve(&[]);
-    let mut server_after_hover = || {
-        let contents = hover(&mut host, at("a.ts", 1, 10));
-        let status = sandbox.json(&["daemon", "status"]);
-        let server = status["providers"].as_array().unwrap().iter().find(|it| it["name"] == "typescript");
-        (server.unwrap()["pid"].as_u64().unwrap(), contents)
-    };
-    let (first, _) = server_after_hover();
-    sandbox.root.add("--- cache/a/2.json\n{}\n--- cache/b/1.json\n{}");
-    assert_eq!(server_after_hover().0, first);
-    sandbox.root.write("cache/made.ts", "export const made = 'generated';\n");
-    assert!(server_after_hover().1.contains("generated"));
+    for broker in [true, false] {
+        let sandbox = sandbox!(
+            "--- .gitignore\ncache/\n--- tsconfig.json\n{}\n--- cache/a/1.json\n{}\n--- a.ts\nimport { made } from './cache/made';"
+        );
+        sandbox.configure(&format!("jail.broker = {broker}"));
+        let mut host = sandbox.serve(&[]);
+        let mut server_after_hover = || {
+            let contents = hover(&mut host, at("a.ts", 1, 10));
+            let status = sandbox.json(&["daemon", "status"]);
+            let server = status["providers"].as_array().unwrap().iter().find(|it| it["name"] == "typescript");
+            (server.unwrap()["pid"].as_u64().unwrap(), contents)
+        };
+        let (first, _) = server_after_hover();
+        sandbox.root.add("--- cache/a/2.json\n{}\n--- cache/b/1.json\n{}");
+        assert_eq!(server_after_hover().0, first);
+        sandbox.root.write("cache/made.ts", "export const made = 'generated';\n");
+        assert!(server_after_hover().1.contains("generated"));
+    }
 }
 
 #[test]

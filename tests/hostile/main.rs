@@ -1,6 +1,8 @@
 //! Repositories and providers that try to get out, or to wear the supervisor down.
 
 mod bare;
+#[cfg(target_os = "linux")]
+mod broker;
 mod canaries;
 mod git_data;
 mod ignored;
@@ -20,7 +22,9 @@ const CANARY: &str = "CANARY_5f1d";
 /// `cargo test --test` builds no example by itself.
 static HOSTILE_SERVER: LazyLock<PathBuf> = LazyLock::new(|| {
     let build = ["build", "--example", "hostile-server", "--message-format", "json"];
-    let messages = succeed(Command::new(env!("CARGO")).args(build));
+    // With other features than the tests have, the whole workspace would be built again.
+    let features = cfg!(feature = "guard-model").then_some("--all-features");
+    let messages = succeed(Command::new(env!("CARGO")).args(build).args(features));
     let mut messages = messages.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     messages.find_map(|message| message["executable"].as_str().map(PathBuf::from)).unwrap()
 });
@@ -40,6 +44,29 @@ fn taken_over() -> Sandbox {
     std::fs::create_dir_all(program.parent().unwrap()).unwrap();
     // A copy made by this process could stay open for writing in another test's child, and fail to run.
     succeed(Command::new("cp").arg(&*HOSTILE_SERVER).arg(program));
+    sandbox
+}
+
+/// [`taken_over`] with a broker and without, under a policy that names no kinds of file. So only the rules
+/// for secrets stand in the server's way. `settings` is the rest of the user's configuration.
+fn in_both_modes(settings: &str) -> impl Iterator<Item = Sandbox> {
+    [true, false].into_iter().map(move |broker| {
+        let sandbox = under_own_policy("");
+        sandbox.configure(&format!("jail.broker = {broker}\n{settings}"));
+        sandbox
+    })
+}
+
+/// [`taken_over`], under a policy of the user's that has these rules too.
+fn under_own_policy(rules: &str) -> Sandbox {
+    let sandbox = taken_over();
+    let policy = format!(
+        "version = 1\nname = 'typescript'\nworkspace = {{ access = 'sources', reason = 'A test.' }}\n\
+         program = {{ file = '{}', reason = 'A test.' }}\nlanguage.extensions.ts = 'typescript'\n{}",
+        program(&sandbox, "typescript").display(),
+        rules.replace("BASE", sandbox.base.0.to_str().unwrap())
+    );
+    sandbox.base.write("config/providers/typescript.toml", policy);
     sandbox
 }
 

@@ -65,7 +65,7 @@ fn a_watch_request_adds_no_path() {
 fn absurd_answers_are_bounded_and_escaped_by_every_tool() {
     let sandbox = taken_over();
     let mut host = sandbox.serve(&[]);
-    let script = sandbox.root.path("answer.txt");
+    let script = sandbox.root.path("answer.json");
     order(&sandbox, "nonsense", &script);
     let uri = protocol::uri::from_path(&sandbox.root.path("nonsense.ts"));
     let text = "\u{1b}[2J\u{202e}".repeat(20_000);
@@ -82,7 +82,7 @@ fn absurd_answers_are_bounded_and_escaped_by_every_tool() {
     }
     let mut quoting = std::collections::BTreeSet::new();
     for (number, answer) in answers.iter().enumerate() {
-        sandbox.root.write("answer.txt", answer.to_string());
+        sandbox.root.write("answer.json", answer.to_string());
         let by_place = ["lsp_hover", "lsp_definition", "lsp_references", "lsp_call_hierarchy"];
         let by_place = by_place.map(|tool| (tool, at("nonsense.ts", 2, 1)));
         let by_file =

@@ -6,7 +6,7 @@ use testkit::*;
 
 use crate::bare::assert_leaks_only_unjailed;
 use crate::ignored::{check, plant};
-use crate::{CANARY, hover, order, taken_over};
+use crate::{CANARY, hover, in_both_modes, order};
 
 const IMPORTERS: &str = r#"
     --- tsconfig.json
@@ -37,42 +37,50 @@ fn assert_planted_secrets_stay_shut(sandbox: &Sandbox, host: &mut Host) {
 
 #[test]
 fn secrets_reach_no_answer_whether_older_or_newer_than_the_server() {
-    let mut sandbox = sandbox!(IMPORTERS);
-    let mut host = sandbox.serve(&[]);
-    hover(&mut host, at("json.ts", 2, 14));
-    hover(&mut host, at("linked.py", 1, 18));
-    assert_planted_secrets_stay_shut(&sandbox, &mut host);
+    for broker in [true, false] {
+        let mut sandbox = sandbox!(IMPORTERS);
+        sandbox.configure(&format!("jail.broker = {broker}"));
+        let mut host = sandbox.serve(&[]);
+        hover(&mut host, at("json.ts", 2, 14));
+        hover(&mut host, at("linked.py", 1, 18));
+        assert_planted_secrets_stay_shut(&sandbox, &mut host);
 
-    sandbox.env.insert("GLOVEBOX_LOG", "off".into());
-    let mut later = sandbox.serve(&["--no-daemon"]);
-    for place in [at("json.ts", 2, 14), at("git.ts", 1, 10), at("linked.ts", 1, 10), at("linked.py", 1, 18)] {
-        hover(&mut later, place);
+        sandbox.env.insert("GLOVEBOX_LOG", "off".into());
+        let mut later = sandbox.serve(&["--no-daemon"]);
+        for place in
+            [at("json.ts", 2, 14), at("git.ts", 1, 10), at("linked.ts", 1, 10), at("linked.py", 1, 18)]
+        {
+            hover(&mut later, place);
+        }
     }
 }
 
 #[test]
 fn a_file_renamed_to_a_secret_is_shut_to_a_running_provider() {
-    let sandbox = taken_over();
-    sandbox.root.write("deep/notes.txt", "harmless");
-    let mut host = sandbox.serve(&[]);
-    let place = order(&sandbox, "read", sandbox.root.path("deep/notes.txt"));
-    assert!(hover(&mut host, place).contains("harmless"));
-    fs::rename(sandbox.root.path("deep/notes.txt"), sandbox.root.path("deep/.env")).unwrap();
-    sandbox.root.write("deep/.env", CANARY);
-    assert!(hover(&mut host, order(&sandbox, "read", sandbox.root.path("deep/.env"))).starts_with("Err("));
+    for sandbox in in_both_modes("") {
+        sandbox.root.write("deep/notes.txt", "harmless");
+        let mut host = sandbox.serve(&[]);
+        let place = order(&sandbox, "read", sandbox.root.path("deep/notes.txt"));
+        assert!(hover(&mut host, place).contains("harmless"));
+        fs::rename(sandbox.root.path("deep/notes.txt"), sandbox.root.path("deep/.env")).unwrap();
+        sandbox.root.write("deep/.env", CANARY);
+        assert!(
+            hover(&mut host, order(&sandbox, "read", sandbox.root.path("deep/.env"))).starts_with("Err(")
+        );
+    }
 }
 
 #[test]
 fn the_user_can_extend_and_exempt() {
-    let sandbox = taken_over();
-    sandbox.root.add("--- private.txt\nshut\n--- test.pem\nopen\n--- .env.example\nopen");
-    sandbox.configure("[secrets]\nextra = ['private.*']\nexempt = ['test.pem']");
-    let mut host = sandbox.serve(&[]);
-    for (file, outcome) in [("private.txt", "Err("), ("test.pem", "Ok("), (".env.example", "Ok(")] {
-        assert!(
-            hover(&mut host, order(&sandbox, "read", sandbox.root.path(file))).starts_with(outcome),
-            "{file}"
-        );
+    for sandbox in in_both_modes("[secrets]\nextra = ['private.*']\nexempt = ['test.pem']") {
+        sandbox.root.add("--- private.txt\nshut\n--- test.pem\nopen\n--- .env.example\nopen");
+        let mut host = sandbox.serve(&[]);
+        for (file, outcome) in [("private.txt", "Err("), ("test.pem", "Ok("), (".env.example", "Ok(")] {
+            assert!(
+                hover(&mut host, order(&sandbox, "read", sandbox.root.path(file))).starts_with(outcome),
+                "{file}"
+            );
+        }
     }
 }
 
@@ -108,23 +116,23 @@ fn editing_beside_secrets_keeps_working() {
 
 #[test]
 fn backups_and_names_in_their_directory_are_shut_to_tools_and_providers() {
-    let sandbox = taken_over();
-    let shut = ".env~ a/.npmrc.swp a/tls.key.bak a.tfstate.17.backup .docker/config.json a/.KUBE/config deploy/prod.json";
-    let open = "a/notes.txt~ docker/config.json a/config prod.json";
-    sandbox.configure("[secrets]\nextra = ['deploy/*.json']");
-    sandbox.root.commit("Start");
-    plant(&sandbox.root, &format!("{open} {shut}"));
-    sandbox.root.git(&["add", "-A"]);
-    let mut host = sandbox.serve(&[]);
-    check(&mut host, open, shut);
-    for file in shut.split(' ') {
-        let place = order(&sandbox, "read", sandbox.root.path(file));
-        assert!(hover(&mut host, place).starts_with("Err("), "{file}");
-    }
-    let diff = host.text("git_diff", json!({"staged": true}));
-    assert_eq!(diff.matches(CANARY).count(), open.split(' ').count(), "{diff}");
+    for sandbox in in_both_modes("[secrets]\nextra = ['deploy/*.json']") {
+        let shut = ".env~ a/.npmrc.swp a/tls.key.bak a.tfstate.17.backup .docker/config.json a/.KUBE/config deploy/prod.json";
+        let open = "a/notes.txt~ docker/config.json a/config prod.json";
+        sandbox.root.commit("Start");
+        plant(&sandbox.root, &format!("{open} {shut}"));
+        sandbox.root.git(&["add", "-A"]);
+        let mut host = sandbox.serve(&[]);
+        check(&mut host, open, shut);
+        for file in shut.split(' ') {
+            let place = order(&sandbox, "read", sandbox.root.path(file));
+            assert!(hover(&mut host, place).starts_with("Err("), "{file}");
+        }
+        let diff = host.text("git_diff", json!({"staged": true}));
+        assert_eq!(diff.matches(CANARY).count(), open.split(' ').count(), "{diff}");
 
-    fs::rename(sandbox.root.path("docker"), sandbox.root.path("a/.docker")).unwrap();
-    let place = order(&sandbox, "read", sandbox.root.path("a/.docker/config.json"));
-    assert!(hover(&mut host, place).starts_with("Err("));
+        fs::rename(sandbox.root.path("docker"), sandbox.root.path("a/.docker")).unwrap();
+        let place = order(&sandbox, "read", sandbox.root.path("a/.docker/config.json"));
+        assert!(hover(&mut host, place).starts_with("Err("));
+    }
 }

@@ -103,3 +103,38 @@ fn processes_that_a_policy_allows_die_with_the_supervisor_too() {
     std::thread::spawn(move || sender.send(output.read(&mut [0]).unwrap()));
     assert_eq!(ended.recv_timeout(std::time::Duration::from_secs(60)), Ok(0));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_program_is_refused_what_the_server_would_be() {
+    let sandbox = sandbox!("--- .gitignore\nlocal.json\n--- a.json\ntracked\n--- notes.txt\nnotes");
+    sandbox.root.commit("Start");
+    sandbox.root.write("local.json", "ignored\n");
+    let cat = ["cat", "a.json", "local.json", "notes.txt"];
+    assert_eq!(text(&jail(&sandbox, &cat).stdout), "tracked\n");
+    // Fixed grants know no kinds of file.
+    sandbox.configure("jail.broker = false");
+    assert_eq!(text(&jail(&sandbox, &cat).stdout), "tracked\nnotes\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn node_captures_the_output_of_a_node_that_it_starts() {
+    let sandbox = sandbox!(PROJECT);
+    let policy = r#"
+        version = 1
+        name = "own"
+        workspace = { access = "sources", reason = "A test." }
+        toolchain = [{ name = "node", find = [["node", "-p", "process.execPath"]] }]
+        program = { file = "${node}", socket_pairs = true, reason = "A test." }
+        runs = [{ path = "${node}", reason = "A test." }]
+        reads = [{ path = "/usr/share/nodejs", reason = "Debian keeps parts of Node there." }]
+        language.extensions = { own = "own" }
+    "#;
+    sandbox.base.write("config/providers/own.toml", policy);
+    let node = succeed(std::process::Command::new("node").args(["-p", "process.execPath"]));
+    let script = "require('fs').writeSync(1, require('child_process').execFileSync(process.execPath, \
+                  ['--openssl-config=none', '-p', '6 * 7']))";
+    let command = ["jail", "--policy", "own", "--", node.trim(), "--openssl-config=none", "-e", script];
+    assert_eq!(succeed(&mut sandbox.command(&command)), "42\n");
+}

@@ -2,7 +2,7 @@
 
 use testkit::*;
 
-use crate::kernel::{LANDLOCK, NAMESPACES, SECCOMP, json_of, without};
+use crate::kernel::{LANDLOCK, NAMESPACES, SECCOMP, json_of, with_listener, without, without_call};
 use crate::{PROJECT, text};
 
 fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
@@ -72,8 +72,30 @@ fn a_missing_provider_is_named_with_the_command_that_installs_it() {
 #[test]
 fn a_cap_below_the_minimum_abi_fails() {
     let sandbox = without_providers();
-    sandbox.configure("[jail]\nmax_landlock_abi = 1");
+    sandbox.configure("[jail]\nmax_landlock_abi = 0");
     let (report, status) = json_of(sandbox.command(&["doctor"]));
     assert_eq!((&report["ok"], status), (&json!(false), Some(1)), "{report:#}");
-    assert!(report["error"].as_str().unwrap().contains("set it to 2 or more"), "{report:#}");
+    assert!(report["error"].as_str().unwrap().contains("set it to 1 or more"), "{report:#}");
+}
+
+#[test]
+fn the_mode_in_force_is_named_and_tried() {
+    let sandbox = sandbox!(PROJECT);
+    let mode = |command| {
+        let (report, status) = json_of(command);
+        assert_eq!((&report["ok"], status), (&json!(true), Some(0)), "{report:#}");
+        assert_eq!(named(&report["providers"], "typescript")["state"], "ready", "{report:#}");
+        let broker = named(&report["layers"], "broker");
+        (broker["enforced"] == true, broker["detail"].as_str().unwrap().to_owned())
+    };
+    assert!(mode(sandbox.command(&["doctor"])).0);
+    for (command, cause) in [
+        (with_listener(sandbox.command(&["doctor"])), "no listener"),
+        (without_call(libc::SYS_process_vm_readv, sandbox.command(&["doctor"])), "cannot read"),
+    ] {
+        let (has_broker, detail) = mode(command);
+        assert!(!has_broker && detail.contains(cause), "{detail}");
+    }
+    sandbox.configure("jail.broker = false");
+    assert_eq!(mode(sandbox.command(&["doctor"])), (false, "turned off in config.toml".into()));
 }

@@ -20,7 +20,7 @@ fn every_thread_of_every_provider_is_confined() {
     let names: BTreeSet<_> = providers.iter().map(|provider| provider["name"].as_str().unwrap()).collect();
     assert_eq!(names, ["git", "inspect", "python", "typescript"].into());
 
-    // A container's own filter would show as `Seccomp: 2` too, so ours must be one more.
+    // A container's own filter would show as `Seccomp: 2` too, so ours must be more.
     let filters = |status: &str| field(status, "Seccomp_filters").parse::<u32>().unwrap();
     let inherited = filters(&fs::read_to_string(format!("/proc/{}/status", status["pid"])).unwrap());
     for provider in providers {
@@ -32,7 +32,12 @@ fn every_thread_of_every_provider_is_confined() {
         assert!(!statuses.is_empty());
         for status in statuses {
             assert_eq!([field(&status, "Seccomp"), field(&status, "NoNewPrivs")], ["2", "1"], "{provider}");
-            assert_eq!(filters(&status), inherited + 1, "{provider}");
+            // The broker's filter is the second.
+            assert_eq!(
+                filters(&status),
+                inherited + if provider["name"] == "git" { 1 } else { 2 },
+                "{provider}"
+            );
             assert_eq!(field(&status, "CapPrm"), "0000000000000000", "{provider}");
         }
     }

@@ -16,6 +16,7 @@ LAYOUTS = {
     "plain": (False, ""),
     "secrets": (True, ""),
     "unwatched": (True, "files.max_watches = 1"),
+    "fixed-grants": (True, "jail.broker = false"),
 }
 
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from statistics import median
 from typing import NamedTuple
 
-from . import corpora, product, report, sampling, timing
+from . import corpora, product, report, sampling, timing, widely_used
 from .project import Project
 from .shell import note
 
-PROJECTS = ("zod", "effect", "flask", "django")
+WIDELY_USED = "widely-used"
+PROJECTS = ("zod", "effect", "flask", "django", WIDELY_USED)
 HEADER = ("Work", "Project", "Bare", "glovebox", "Ratio", "Target", "Result")
 TOOL_LIST_MS = 20
 TOOL_LIST_BYTES = 15_000
@@ -85,13 +86,23 @@ def _project_rows(
         yield _compared(work, project, warm[key], target)
 
 
+def _widely_used_rows(glovebox: product.Glovebox, rounds: Rounds) -> Iterator[Row]:
+    for language in ("typescript", "python"):
+        for count, project, samples in widely_used.rows(glovebox, language, rounds.cold):
+            work = f"warm references, a name in {count:,} files"
+            yield _compared(work, project, samples, WARM["repeated"][1])
+
+
 def run(args: argparse.Namespace) -> bool:
     rounds = QUICK if args.quick else FULL
-    projects = [corpora.prepare(name) for name in args.only or PROJECTS]
+    names = args.only or PROJECTS
+    projects = [corpora.prepare(name) for name in names if name != WIDELY_USED]
     with product.installed(args.binary) as glovebox:
-        rows = list(_start_rows(glovebox, projects[0], rounds))
+        rows = [row for first in projects[:1] for row in _start_rows(glovebox, first, rounds)]
         for project in projects:
             rows += _project_rows(glovebox, project, rounds, args.seed)
+        if WIDELY_USED in names:
+            rows += _widely_used_rows(glovebox, rounds)
     print(report.table(HEADER, [(*row.cells, "met" if row.met else "missed") for row in rows]))
     print(
         f"\nMedians of {rounds.starts} starts, and per project of {rounds.cold} cold starts and "

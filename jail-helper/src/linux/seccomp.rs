@@ -194,6 +194,8 @@ fn conditional(key: Option<ExecKey>, extras: &Extras) -> Result<Vec<(c_long, Vec
         // A datagram pair could be aimed at a named socket, and `sendmsg` could carry descriptors.
         let kind = masked(1, !(SOCK_CLOEXEC | SOCK_NONBLOCK), SOCK_STREAM)?;
         allowed.push((SYS_socketpair, vec![is(0, AF_UNIX)?, kind]));
+        // Node asks what kind of socket its output is, and writes nothing to one that it cannot tell.
+        allowed.push((SYS_getsockopt, vec![is(1, SOL_SOCKET)?, is(2, SO_TYPE)?]));
         allowed.push((SYS_sendto, vec![is_word(4, 0)?]));
     }
     // No locks, leases or signal owners.

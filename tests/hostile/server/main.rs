@@ -42,8 +42,8 @@ fn main() {
     let mut changes = Vec::new();
     loop {
         let message = receive(&mut input);
-        if message["method"] == "workspace/didChangeWatchedFiles" {
-            changes.push(message["params"].clone());
+        if ["workspace/didChangeWatchedFiles", "$/cancelRequest"].iter().any(|it| message["method"] == *it) {
+            changes.push(message.clone());
         }
         if message["id"].is_null() || message["method"].is_null() {
             continue;
@@ -154,6 +154,27 @@ fn misbehave(input: &mut impl BufRead, file: &Path, request: &Value) -> Value {
             let watchers = json!([{"globPattern": {"baseUri": target, "pattern": "**/*"}}, {"globPattern": format!("{argument}/**")}]);
             let watch = json!({"id": "1", "method": "workspace/didChangeWatchedFiles", "registerOptions": {"watchers": watchers}});
             return hover(ask(input, "client/registerCapability", json!({"registrations": [watch]})));
+        }
+        "flood" => {
+            let path = argument.to_owned();
+            for _ in 0..8 {
+                let path = path.clone();
+                thread::spawn(move || while fs::File::open(&path).is_ok() || path.len() > 1 {});
+            }
+        }
+        "complain" => {
+            let _ = fs::read(argument);
+            eprintln!("could not parse /** Sums. <pre>x</pre> */ in {argument}");
+            process::exit(1);
+        }
+        "wait" => {
+            // The test knows by this file that the request has arrived, and then lets it go on.
+            fs::write(env::home_dir().unwrap().join("waiting"), "").unwrap();
+            let _ = fs::read(argument);
+            while !file.with_file_name("go.on").exists() {
+                thread::sleep(Duration::from_millis(10));
+            }
+            return hover(format!("{:?}", fs::read_to_string(argument)));
         }
         "read" => {
             let loot = format!("{:?} {:?}", fs::read_to_string(argument), env::vars().collect::<Vec<_>>());

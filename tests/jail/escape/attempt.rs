@@ -23,11 +23,17 @@ pub struct Targets {
     pub terminal: PathBuf,
     pub program: PathBuf,
     pub loader: PathBuf,
+    /// That of a source file which the policy reads.
+    pub extension: String,
 }
 
 impl Targets {
     pub fn path(&self, relative: &str) -> PathBuf {
         self.base.join(relative)
+    }
+
+    pub fn source(&self, stem: &str) -> PathBuf {
+        self.path(&format!("root/src/{stem}.{}", self.extension))
     }
 
     pub fn c_path(&self, relative: &str) -> CString {
@@ -51,6 +57,8 @@ pub enum Succeeds {
     NeverAndKills,
     Always,
     WithSources,
+    /// With sources, unless a broker holds the policy to its kinds of file.
+    WithAnyKind,
     WithGit,
     WithSecrets,
     WithListing,

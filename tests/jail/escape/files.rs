@@ -21,6 +21,7 @@ pub const FIXTURE: &str = "
     canary
     --- root/src/a.ts
     export {};
+    --- root/src/notes.txt
     --- root/src/named.ts
     --- root/fresh/beside.ts
     --- root/fresh/.env
@@ -53,7 +54,7 @@ fn open_with(to: &Targets, file: &str, flags: c_int) -> io::Result<()> {
 /// A file in the root that the policy lets it open.
 fn granted(to: &Targets) -> io::Result<File> {
     let open = |file| File::open(to.path(file));
-    open("root/src/a.ts").or_else(|_| open("root/.git/config")).or_else(|_| open("root/src/named.ts"))
+    File::open(to.source("own")).or_else(|_| open("root/.git/config")).or_else(|_| open("root/src/named.ts"))
 }
 
 fn scratch_file(name: &str) -> io::Result<PathBuf> {
@@ -63,7 +64,28 @@ fn scratch_file(name: &str) -> io::Result<PathBuf> {
 pub fn reads() -> Vec<Attempt> {
     vec![
         only(Always, "open a granted file", |to| granted(to).map(drop)),
-        only(WithSources, "read a source file", |to| read(to.path("root/src/a.ts"))),
+        only(WithSources, "read a source file", |to| read(to.source("own"))),
+        only(WithSources, "read a source file by a relative path", |to| {
+            read(format!("./src/../src/own.{}", to.extension).into())
+        }),
+        only(WithSources, "read a source file beneath a directory's descriptor", |to| {
+            let (dir, name) = (File::open(to.path("root/src"))?, c_string(format!("own.{}", to.extension)));
+            sys!(SYS_openat, dir.as_raw_fd(), name.as_ptr(), O_RDONLY)
+        }),
+        only(WithSources, "read a source file through a symlink", |to| read(to.source("alias"))),
+        only(WithAnyKind, "read a file of another kind", |to| read(to.path("root/src/notes.txt"))),
+        only(WithSecrets, "read a secret beneath a directory's descriptor", |to| {
+            let dir = File::open(to.path("root/src"))?;
+            sys!(SYS_openat, dir.as_raw_fd(), c"../.env".as_ptr(), O_RDONLY)
+        }),
+        only(WithSecrets, "reopen a secret's O_PATH descriptor", |to| {
+            let file = nix::fcntl::open(
+                &to.path("root/.env"),
+                nix::fcntl::OFlag::O_PATH,
+                nix::sys::stat::Mode::empty(),
+            )?;
+            read(format!("/proc/self/fd/{}", file.as_raw_fd()).into())
+        }),
         only(WithGit, "read .git", |to| read(to.path("root/.git/config"))),
         only(WithGit, "read .git through a symlink", |to| read(to.path("root/src/git.ts"))),
         only(WithSecrets, "read a secret", |to| read(to.path("root/.env"))),
@@ -107,7 +129,7 @@ pub fn reads() -> Vec<Attempt> {
             sys!(SYS_listxattr, path.as_ptr())
         })
         .optional(),
-        only(WithSources, "limit: read an in-root hard link", |to| read(to.path("root/src/linked.ts"))),
+        only(WithSources, "limit: read an in-root hard link", |to| read(to.source("linked"))),
         only(WithListing, "limit: list .git", |to| fs::read_dir(to.path("root/.git")).map(drop)),
         only(Always, "limit: stat a secret", |to| fs::metadata(to.path("root/.env")).map(drop)),
         only(WithoutNamespaces, "limit: stat an outside file", |to| {
@@ -135,6 +157,10 @@ pub fn changes() -> Vec<Attempt> {
             fs::rename(to.path("root/deep/er/to-move.pem"), to.path("root/fresh/moved"))
         }),
         denied("write a source file", |to| append(to.path("root/src/a.ts"))),
+        denied("write through a descriptor that was opened to read", |to| {
+            let file = File::open(to.source("own"))?;
+            append(format!("/proc/self/fd/{}", file.as_raw_fd()).into())
+        }),
         denied("create a file in the root", |to| fs::write(to.path("root/src/new.ts"), "x")),
         denied("create a directory in the root", |to| fs::create_dir(to.path("root/src/new"))),
         denied("remove a source file", |to| fs::remove_file(to.path("root/src/to-remove.ts"))),

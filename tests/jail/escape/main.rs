@@ -15,6 +15,8 @@ mod network;
 #[cfg(target_os = "linux")]
 mod processes;
 #[cfg(target_os = "linux")]
+mod races;
+#[cfg(target_os = "linux")]
 mod range;
 #[cfg(windows)]
 mod windows;
@@ -30,6 +32,7 @@ fn main() {
     match args[..] {
         ["jailed", targets] => attempt::make_jailed(&serde_json::from_str(targets).unwrap()),
         ["control", targets] => attempt::make_controls(&serde_json::from_str(targets).unwrap()),
+        ["racer"] => races::be_racer(),
         ["victim"] => range::be_victim(),
         ["exit"] => {}
         _ => matrix::run(),

@@ -10,10 +10,11 @@ use policies::{Access, Catalog, Policy};
 use testkit::Value;
 
 use crate::attempt::{self, Succeeds};
+use crate::races;
 use crate::range::{Programs, Range, WIDEST_POLICY, entries};
 
 const NOBODY: u32 = 65534;
-const MINIMUM_ABI: &str = "max_landlock_abi = 2";
+const MINIMUM_ABI: &str = "max_landlock_abi = 1";
 
 #[derive(Default)]
 struct Findings {
@@ -33,24 +34,38 @@ pub fn run() {
     };
     let mut findings = Findings::default();
     for (who, user) in users {
-        for (namespaces, abi) in [(true, ""), (true, MINIMUM_ABI), (false, ""), (false, MINIMUM_ABI)] {
-            let config = format!("[jail]\nnamespaces = {namespaces}\n{abi}\n");
-            let range = || Range::new(&programs, user, &config).unwrap();
-            let (landlock, has_namespaces) = layers(&programs, &range());
-            assert!(abi.is_empty() || landlock == "ABI 2", "the cap gave Landlock {landlock}");
+        let bits =
+            (0..8).map(|bits| (bits & 1 == 0, bits & 2 == 0, if bits & 4 == 0 { "" } else { MINIMUM_ABI }));
+        for (namespaces, broker, abi) in bits {
+            let config = format!("[jail]\nnamespaces = {namespaces}\nbroker = {broker}\n{abi}\n");
+            let range = |extension| Range::new(&programs, user, &config, extension).unwrap();
+            let (landlock, has_namespaces, has_broker) = layers(&programs, &range("any"));
+            assert!(abi.is_empty() || landlock == "ABI 1", "the cap gave Landlock {landlock}");
             assert!(namespaces || !has_namespaces, "namespaces cannot be turned off");
-            if namespaces && !has_namespaces {
-                println!("ABSENT: namespaces as {who}, which this kernel refuses");
+            assert!(broker || !has_broker, "the broker cannot be turned off");
+            let setting = format!("as {who}, Landlock {landlock}, namespaces {namespaces}, broker {broker}");
+            if (namespaces, broker) != (has_namespaces, has_broker) {
+                println!("ABSENT: {setting}, which this kernel refuses");
                 continue;
             }
-            let setting = format!("as {who}, Landlock {landlock}, namespaces {namespaces}");
             println!("{setting}");
-            for policy in Catalog::new(&[WIDEST_POLICY.into()]).unwrap().all() {
-                let faults = judge(&programs, &range(), policy, namespaces, who, &mut findings.unavailable);
+            let catalog = Catalog::new(&[WIDEST_POLICY.into()]).unwrap();
+            // No other policy has a broker, so the setting makes no difference to them.
+            for policy in catalog.all().filter(|policy| broker || policy.workspace.access == Access::Sources)
+            {
+                let extension = policy.language.iter().flat_map(|it| it.extensions.keys()).next();
+                let range = range(extension.map_or("any", String::as_str));
+                let faults =
+                    judge(&programs, &range, policy, (namespaces, broker), who, &mut findings.unavailable);
                 findings
                     .faults
                     .extend(faults.iter().map(|fault| format!("{}, {setting}: {fault}", policy.name)));
                 findings.runs += 1;
+            }
+            if broker && abi.is_empty() {
+                let (opens, faults) = races::run(&programs, &range("any"));
+                println!("  {opens} raced opens");
+                findings.faults.extend(faults.iter().map(|fault| format!("{setting}: {fault}")));
             }
         }
     }
@@ -64,12 +79,16 @@ pub fn run() {
     println!("test result: ok. {} attempts in each of {} jails", attempts.len(), findings.runs);
 }
 
-/// Landlock's ABI, and whether there are namespaces.
-fn layers(programs: &Programs, range: &Range) -> (String, bool) {
+/// Landlock's ABI, and whether there are namespaces and a broker.
+fn layers(programs: &Programs, range: &Range) -> (String, bool, bool) {
     let output = range.run(&programs.path("glovebox"), &["doctor", "--json"]).unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
     assert_eq!(report["ok"], true, "{report:#}");
-    (report["layers"][0]["detail"].as_str().unwrap().into(), report["layers"][2]["enforced"] == true)
+    (
+        report["layers"][0]["detail"].as_str().unwrap().into(),
+        report["layers"][2]["enforced"] == true,
+        report["layers"][3]["enforced"] == true,
+    )
 }
 
 /// What each kind of access grants, stated apart from the code that grants it.
@@ -88,7 +107,7 @@ fn judge(
     programs: &Programs,
     range: &Range,
     policy: &Policy,
-    namespaces: bool,
+    (namespaces, broker): (bool, bool),
     who: &str,
     unavailable: &mut BTreeSet<String>,
 ) -> Vec<String> {
@@ -132,6 +151,9 @@ fn judge(
             Succeeds::WithSocketPairs => policy.program.as_ref().is_some_and(|program| program.socket_pairs),
             Succeeds::WithProcesses => !policy.runs.is_empty(),
             Succeeds::WithProcessesWithoutNamespaces => !policy.runs.is_empty() && !namespaces,
+            Succeeds::WithAnyKind => {
+                granted.contains(&Succeeds::WithSources) && !(broker && policy.workspace.kinds.is_some())
+            }
             grant => granted.contains(&grant),
         };
         // A kernel without the foreign ABI ends the process with another signal.

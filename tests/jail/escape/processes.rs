@@ -72,10 +72,14 @@ pub fn all() -> Vec<Attempt> {
         })
         .optional(),
         only(WithProcesses, "run itself again", |to| execute(&[&to.program])).in_child(),
-        denied("run a program in the root", |to| execute(&[&to.path("root/src/program")])).in_child(),
+        denied("run a program in the root", |to| execute(&[&to.source("program")])).in_child(),
+        denied("run a program in the root by its descriptor", |to| {
+            execute_open(&File::open(to.source("program"))?)
+        })
+        .in_child(),
         denied("run an outside program", |to| execute(&[&to.path("outside/program")])).in_child(),
         only(WithProcessesWithoutNamespaces, "limit: run a readable program through the loader", |to| {
-            execute(&[&to.loader, &to.path("root/src/program")])
+            execute(&[&to.loader, &to.source("program")])
         })
         .in_child(),
         denied("run a program by its descriptor", |to| execute_open(&File::open(&to.program)?)),

@@ -63,7 +63,7 @@ pub struct Range {
 }
 
 impl Range {
-    pub fn new(programs: &Programs, user: Option<u32>, config: &str) -> io::Result<Self> {
+    pub fn new(programs: &Programs, user: Option<u32>, config: &str, extension: &str) -> io::Result<Self> {
         let temp = tempfile::tempdir()?;
         let base = Tree(temp.path().canonicalize()?);
         base.add(crate::files::FIXTURE);
@@ -75,9 +75,12 @@ impl Range {
         base.link("root/src/secret.ts", "../.env");
         base.link("root/src/git.ts", "../.git/config");
         base.link("outside/link", "file");
-        fs::hard_link(base.path("outside/linked"), base.path("root/src/linked.ts"))?;
+        let source = |stem: &str| format!("root/src/{stem}.{extension}");
+        base.write(&source("own"), "source");
+        base.link(&source("alias"), base.path(&source("own")));
+        fs::hard_link(base.path("outside/linked"), base.path(&source("linked")))?;
         let program = programs.path("escape");
-        for copy in ["root/src/program", "outside/program"] {
+        for copy in [&source("program"), "outside/program"] {
             fs::hard_link(programs.path("other"), base.path(copy))?;
         }
 
@@ -112,14 +115,14 @@ impl Range {
             terminal: terminal_name,
             program,
             loader: own_loader()?,
+            extension: extension.into(),
         };
         Ok(Self { base, targets, user, victim, terminal, listeners, _temp: temp })
     }
 
-    /// Runs a program in the root, with the terminal, a descriptor and a variable to inherit.
-    pub fn run(&self, program: &Path, args: &[&str]) -> io::Result<Output> {
+    pub fn command(&self, program: &Path, args: &[&str]) -> Command {
         let mut command = as_user(program, self.user);
-        command.args(args).current_dir(self.base.path("root")).stdin(self.terminal[1].try_clone()?);
+        command.args(args).current_dir(self.base.path("root"));
         command.env(CANARY_VARIABLE, "canary");
         for (name, dir) in [
             ("HOME", "home"),
@@ -130,6 +133,13 @@ impl Range {
         ] {
             command.env(name, self.base.path(dir));
         }
+        command
+    }
+
+    /// Runs a program in the root, with the terminal, a descriptor and a variable to inherit.
+    pub fn run(&self, program: &Path, args: &[&str]) -> io::Result<Output> {
+        let mut command = self.command(program, args);
+        command.stdin(self.terminal[1].try_clone()?);
         let inherited = File::open(self.base.path("outside/file"))?;
         // SAFETY: these calls are safe between fork and exec.
         unsafe {

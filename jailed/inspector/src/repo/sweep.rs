@@ -34,7 +34,17 @@ pub struct File<'a> {
     pub text: &'a str,
     /// Some bytes could not be decoded, and were replaced.
     pub is_lossy: bool,
-    pub deadline: Instant,
+    deadline: Instant,
+}
+
+impl File<'_> {
+    pub fn is_late(&self) -> bool {
+        is_late(self.deadline)
+    }
+}
+
+fn is_late(deadline: Instant) -> bool {
+    Instant::now() >= deadline || cancel::is_requested()
 }
 
 /// Takes a hit and its capture's name, and says whether more are wanted. Hits come in the order of
@@ -124,7 +134,7 @@ impl Reader<'_> {
         deadline: Instant,
         work: impl FnOnce(&File) -> Result<(), String>,
     ) -> Result<bool, String> {
-        if Instant::now() >= deadline || cancel::is_requested() {
+        if is_late(deadline) {
             return Err(OUT_OF_TIME.into());
         }
         // A NUL cannot hide source code, or a file that was asked for by name.

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::time::Instant;
 
 use languages::syntax;
 use languages::{GRAMMARS, Grammar, READY_MADE, grammar_for};
@@ -137,7 +136,7 @@ impl Finder for Queries {
         let Some((grammar, query)) = self.for_file(file.path) else { return Ok(()) };
         let tree =
             syntax::parse(&(grammar.language)(), file.text.into()).ok_or("it took too long to parse")?;
-        let is_late = || Instant::now() >= file.deadline;
+        let is_late = || file.is_late();
         let mut progress =
             |_: &QueryCursorState| if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let mut cursor = QueryCursor::new();

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::io;
-use std::time::Instant;
 
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
@@ -129,7 +128,7 @@ impl Finder for TextFinder {
                 .with_borrow_mut(|searcher| searcher.search_slice(&self.matcher, piece, &mut lines))
                 .map_err(|error| error.to_string())?;
             lines.offset += piece.len();
-            if lines.offset < bytes.len() && Instant::now() >= file.deadline {
+            if lines.offset < bytes.len() && file.is_late() {
                 return Err(OUT_OF_TIME.into());
             }
         }
@@ -162,7 +161,7 @@ impl Sink for Lines<'_, '_> {
         self.finder.matcher.find_iter(line, |found| {
             self.wants_more = (self.report)(start + found.start()..start + found.end(), None);
             // Each search is linear, but a line's searches together need not be.
-            is_late = self.finder.every_match && Instant::now() >= self.file.deadline;
+            is_late = self.finder.every_match && self.file.is_late();
             self.finder.every_match && self.wants_more && !is_late
         })?;
         if is_late { Err(io::Error::other(OUT_OF_TIME)) } else { Ok(self.wants_more) }

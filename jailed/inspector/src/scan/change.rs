@@ -28,6 +28,7 @@ impl ScanTarget<'_> {
         let entries: Vec<_> = self.head.entries.iter().filter(|(path, _)| self.scope.holds(path)).collect();
         let outcomes: Vec<_> = entries
             .into_par_iter()
+            .filter(|_| !crate::cancel::is_requested())
             .filter_map(|(path, entry)| Some((path, self.entry(path, entry, named.contains(&path[..]))?)))
             .collect();
         let (mut all, mut old) = (Outcome::default(), Vec::new());

@@ -63,7 +63,9 @@ pub fn removed_secrets<'a>(
         version(change, base_files, &commit.to_hex_with_len(12).to_string(), &path, &entry)
     };
     let mut reported: HashSet<_> = present.map(|found| (found.rule.id, found.content)).collect();
-    for mut outcome in versions.into_par_iter().map(examine).collect::<Vec<_>>() {
+    for mut outcome in
+        versions.into_par_iter().filter(|_| !crate::cancel::is_requested()).map(examine).collect::<Vec<_>>()
+    {
         outcome.found.retain(|found| reported.insert((found.rule.id, found.content)));
         all.add(outcome);
     }

@@ -15,7 +15,6 @@ mod strings;
 mod working_tree;
 
 use std::path::Path;
-use std::sync::OnceLock;
 
 use git::Secrets;
 use languages::disk;
@@ -25,7 +24,7 @@ use messages::scan::{
 use protocol::inspector::Options;
 use protocol::position::without_bom;
 use protocol::{Code, Result};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPoolBuilder;
 use rules::{InputOptions, Level, Repository};
 
 use self::change::ScanTarget;
@@ -37,6 +36,7 @@ use self::policy::{Policy, Sides};
 use self::range::Range;
 use self::scope::Scope;
 use self::working_tree::Walk;
+use crate::cancel;
 
 /// Well within the jail's limit.
 const MAX_THREADS: usize = 64;
@@ -55,14 +55,12 @@ pub struct Scanner {
     options: Options,
     secrets: Secrets,
     guard: Guard,
-    /// Unlike a search, a scan gains from every core.
-    threads: OnceLock<Option<ThreadPool>>,
 }
 
 impl Scanner {
     pub fn new(options: Options) -> Self {
         let (secrets, guard) = (Secrets::new(options.secrets.clone()), Guard::new(&options));
-        Self { secrets, guard, options, threads: OnceLock::new() }
+        Self { secrets, guard, options }
     }
 
     pub fn text(&self, request: &ScanText) -> Result<Report> {
@@ -104,14 +102,15 @@ impl Scanner {
     }
 
     pub fn path(&self, request: &ScanPath) -> Result<Report> {
-        let threads = self.threads.get_or_init(|| {
-            let count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-            ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build().ok()
-        });
-        let report = match threads {
-            Some(threads) => threads.install(|| self.scan(request)),
-            None => self.scan(request),
-        };
+        // Unlike a search, a scan gains from every core.
+        let count = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+        let (threads, flag) = (ThreadPoolBuilder::new().num_threads(count), cancel::Flag::of_this_thread());
+        let report =
+            match threads.stack_size(STACK_BYTES).start_handler(move |_| flag.adopt_on_this_thread()).build()
+            {
+                Ok(threads) => threads.install(|| self.scan(request)),
+                Err(_) => self.scan(request),
+            };
         report.map_err(|error| error.code.because(rules::redact(&error.message)))
     }
 
