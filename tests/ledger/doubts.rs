@@ -2,24 +2,7 @@
 
 use testkit::*;
 
-use crate::{first, renaming};
-
-/// The symbol is the first `name` in the fixture's first file. `open` holds `file:line reason`.
-#[track_caller]
-fn check(name: &str, fixture: &str, open: &[&str]) {
-    let sandbox = sandbox!(fixture);
-    let file = fixture.split_whitespace().nth(1).unwrap();
-    let (mut host, place) = (sandbox.serve(&[]), first(&sandbox, file, name));
-    let row = |row: &Value| format!("{}:{} {}", row["file"], row["line"], row["reason"]).replace('"', "");
-    let references = host.call("lsp_references", place.clone());
-    let rename = host.call("refactor_rename", renaming(place, "other"));
-    for (result, list) in [(references, "unresolved"), (rename, "left")] {
-        let listed = result[list].as_array().unwrap_or_else(|| panic!("{result:#}")).iter().map(row);
-        let listed = listed.filter(|row| !row.ends_with("comment or string"));
-        assert_eq!(Vec::from_iter(listed), open, "{result:#}");
-        assert_eq!(result["complete"], open.is_empty(), "{result:#}");
-    }
-}
+use crate::{check, first};
 
 #[test]
 fn templates_settings_and_scripts_are_searched() {
@@ -259,4 +242,28 @@ fn a_string_s_line_that_starts_like_a_comment_is_still_read() {
     let fixture =
         "--- a.py\nclass Row:\n    def title(self): ...\n--- b.py\nPAGE = '''\n# {{ row.title }}\n'''";
     check("title", fixture, &["b.py:2 in-template"]);
+}
+
+#[test]
+fn a_property_that_holds_a_method_is_no_use_of_it() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export class Schema { parse() {} check() {} }
+        export class Other { parse() {} load() {} }
+        export function run(schema: Schema, either: Other | Schema) {
+          const held = { parse: schema.parse };
+          held.parse();
+          either.parse();
+        }
+        "
+    );
+    let mut host = sandbox.serve(&[]);
+    let mut uses = |line, column| {
+        let result = host.call("lsp_references", at("a.ts", line, column));
+        let rows = result["locations"].as_array().unwrap().iter();
+        Vec::from_iter(rows.map(|row| format!("{}:{}", row["line"], row["column"])))
+    };
+    assert_eq!(uses(1, 23), ["1:23", "4:32", "6:10"]);
+    assert_eq!(uses(5, 8), ["4:18", "5:8"]);
 }

@@ -44,7 +44,7 @@ fn callers_are_named_with_their_class_and_other_uses_are_counted() {
     let sandbox = sandbox!(PROJECT);
     assert_eq!(
         sandbox.serve(&[]).text("lsp_call_hierarchy", json!({"symbol": "add_tax"})),
-        "1 caller and 1 callee of `add_tax`. Complete. Followed calls to depth 1.
+        "1 caller and 1 callee of `add_tax`. Complete. Followed the calls of 1 function.
 Callers of add_tax (src/shop/cart.py:6:5)
   Cart.__init__ (src/shop/cart.py:4:9), called on line 5
 Callees of add_tax (src/shop/cart.py:6:5)

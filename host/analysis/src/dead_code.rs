@@ -33,9 +33,12 @@ pub enum Reservation {
 impl Reservation {
     fn for_doubt(doubt: Doubt) -> Self {
         match doubt {
-            Doubt::Unresolved | Doubt::Copied | Doubt::Built | Doubt::ModuleEscapes | Doubt::OutOfTime => {
-                Self::Unresolved
-            }
+            Doubt::Unresolved
+            | Doubt::Inferred
+            | Doubt::Copied
+            | Doubt::Built
+            | Doubt::ModuleEscapes
+            | Doubt::OutOfTime => Self::Unresolved,
             Doubt::Override | Doubt::SharedUse | Doubt::SameShape | Doubt::Rebound | Doubt::TwinModule => {
                 Self::Override
             }

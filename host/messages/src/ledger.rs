@@ -35,6 +35,8 @@ pub enum Receiver {
     Made(Position),
     /// What is named there, as `cart` in `getattr(cart, "total")`.
     Named(Position),
+    /// What a runner or another file supplies, so that only a [`Probe`] can tell its type.
+    Supplied,
 }
 
 impl Site {
@@ -116,6 +118,8 @@ pub enum Mention {
     Prose,
     /// A string or a setting's value that is just the name.
     Exact,
+    /// Such a string that titles the definition of a namesake, as in `const a = define("a", () => {})`.
+    Title,
     /// A key of data.
     Key,
     /// After the module or object that holds it, as in `shop.cli:run`.
@@ -136,8 +140,25 @@ pub enum Mention {
     Respelled,
     /// A string from which a name is built at run time, and the symbol's name fits it.
     Computed,
-    /// Code that turns an object's fields into keys of data, as `vars(self)` does.
-    AllFields,
+}
+
+/// Code that turns the names of an object's fields into data, and what tells whose object that is.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dump {
+    /// The syntax alone brings it together with the field's owner.
+    Related,
+    /// It may take any object of its file.
+    Untyped,
+    /// It takes the expression in `extent`.
+    Typed {
+        extent: Range<Position>,
+        /// The names whose types the expression is made of.
+        names: Vec<Position>,
+        /// Where its file takes a member of the field's name from the same expression.
+        reads: Vec<Position>,
+    },
+    /// It is a member that gives such a name if this module of the standard library declares it.
+    Property { module: String },
 }
 
 /// What some declarations are. The answer has the same shape as `files`.
@@ -166,6 +187,10 @@ pub struct Profile {
     pub is_protected: bool,
     /// A field that its class's constructor takes as a keyword.
     pub is_keyword: bool,
+    /// One of an enumeration's values.
+    pub is_variant: bool,
+    /// Other files can take it only from its module, by an export that the syntax shows.
+    pub is_module_export: bool,
     /// The class, type or object literal of a member.
     pub owner: Option<Owner>,
     /// For a parameter that a keyword can set: the name that its function's callers use.
@@ -265,11 +290,20 @@ pub struct FindMentions {
     pub spellings: Vec<String>,
     /// Search only this source file, which may be a dependency's.
     pub only: Option<PathBuf>,
+    /// For a member whose name can become data.
+    pub holder: Option<Holder>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Holder {
+    pub name: Option<String>,
+    pub is_enumeration: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Mentions {
     pub files: Vec<(PathBuf, Vec<(Position, Mention)>)>,
+    pub dumps: Vec<(PathBuf, Vec<(Position, Dump)>)>,
     /// How many source files of the language, and how many other text files, there were to search.
     pub sources: usize,
     pub others: usize,
@@ -289,6 +323,35 @@ pub struct FindMixers {
 pub struct FindModuleValues {
     pub scope: Scope,
     pub module: PathBuf,
+}
+
+/// Whether code can reach an export only by spelling its name as code: no module that offers it is indexed or
+/// passed on whole, and nothing is handed the export itself that could read its name.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct IsSealed {
+    pub scope: Scope,
+    pub module: PathBuf,
+    pub sort: Sort,
+    pub uses: Vec<(PathBuf, Vec<Position>)>,
+    /// Members that lead nowhere. None may be taken from such a module.
+    pub unresolved: Vec<(PathBuf, Vec<Position>)>,
+}
+
+/// Code in which a server can resolve some members whose receivers are [`Receiver::Supplied`].
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WriteProbes {
+    pub scope: Scope,
+    pub files: Vec<(PathBuf, Vec<Position>)>,
+}
+
+/// A file's text with code added at its end, so that all that it had keeps its place.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Probe {
+    pub file: PathBuf,
+    pub text: String,
+    pub added_from: Position,
+    /// Each member that was asked about, and where the added code repeats it.
+    pub members: Vec<((PathBuf, Position), Position)>,
 }
 
 /// Why the matches would come to mean something else under a new name, if they would.

@@ -69,6 +69,8 @@ methods! {
     ledger::FindMentions => Option<Found<ledger::Mentions>>, "inspect/mentions";
     ledger::FindMixers => Option<Found<(PathBuf, Position)>>, "inspect/mixers";
     ledger::FindModuleValues => Option<Found<(PathBuf, Position)>>, "inspect/moduleValues";
+    ledger::IsSealed => Option<bool>, "inspect/isSealed";
+    ledger::WriteProbes => Option<Vec<ledger::Probe>>, "inspect/probes";
     ledger::ObjectToName => Option<String>, "inspect/objectToName";
     calls::DescribeCallables => Vec<Vec<Option<calls::Callable>>>, "inspect/callables";
     calls::DescribeMentions => Vec<Vec<calls::Mentioned>>, "inspect/callMentions";

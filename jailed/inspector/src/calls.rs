@@ -7,7 +7,6 @@ use languages::source::Source;
 use languages::syntax::{ancestors, has_child};
 use messages::calls::{Callable, DescribeCallables, DescribeMentions, Form, Mention, Mentioned, Site};
 use protocol::Position;
-use rayon::prelude::*;
 use tree_sitter::{Node, Tree};
 
 use crate::workspace::Workspace;
@@ -60,20 +59,16 @@ pub fn mentions(workspace: &mut Workspace, request: &DescribeMentions) -> Vec<Ve
     })
 }
 
-fn each_place<T: Default + Send>(
+fn each_place<T: Default + Clone + Send + Sync>(
     workspace: &mut Workspace,
     files: &[(PathBuf, Vec<Position>)],
     describe: impl Fn(&File, usize) -> T + Sync,
 ) -> Vec<Vec<T>> {
-    let files = Vec::from_iter(files.iter().map(|(path, places)| (workspace.source(path), places)));
-    let in_file = |source: Option<&Source>, places: &[Position]| {
-        let file = source.and_then(File::of);
-        let at = |place| {
-            file.as_ref().and_then(|file| Some(describe(file, file.outline.offset(file.text, place)?)))
-        };
-        places.iter().map(|&place| at(place).unwrap_or_default()).collect()
-    };
-    files.par_iter().map(|(source, places)| in_file(source.as_deref(), places)).collect()
+    workspace.per_file(files, T::default(), |source, places| {
+        let file = File::of(source)?;
+        let at = |&place| file.outline.offset(file.text, place).map(|offset| describe(&file, offset));
+        Some(places.iter().map(|place| at(place).unwrap_or_default()).collect())
+    })
 }
 
 struct File<'a> {

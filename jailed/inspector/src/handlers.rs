@@ -15,7 +15,9 @@ use messages::inspect::{
     Classify, FindDeclarationAt, FindDeclarations, FindDefaultImports, FindWord, FindWordIn, IndexStamp,
     IsImported, ListDeclarations, ListFiles, ListImports, SetTracked, TrackedFiles,
 };
-use messages::ledger::{Describe, Examine, FindMentions, FindMixers, FindModuleValues, ObjectToName};
+use messages::ledger::{
+    Describe, Examine, FindMentions, FindMixers, FindModuleValues, IsSealed, ObjectToName, WriteProbes,
+};
 use messages::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
 use messages::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
 use messages::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
@@ -158,6 +160,8 @@ impl Handlers {
             FindModuleValues::NAME => {
                 answer(params, |r: FindModuleValues| ledger::module_values(workspace, &r))
             }
+            IsSealed::NAME => answer(params, |r: IsSealed| ledger::is_sealed(workspace, &r)),
+            WriteProbes::NAME => answer(params, |r: WriteProbes| ledger::probes(workspace, &r)),
             ObjectToName::NAME => answer(params, |r: ObjectToName| Ok(ledger::object_to_name(workspace, &r))),
             FindDeclarationAt::NAME => {
                 answer(params, |r: FindDeclarationAt| search::declaration_at(workspace, &r))

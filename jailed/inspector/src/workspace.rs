@@ -9,7 +9,9 @@ use git::Secrets;
 use languages::Language;
 use languages::source::Source;
 use messages::inspect::{Project, Scope, Skipped};
+use protocol::Position;
 use protocol::inspector::Options;
+use rayon::prelude::*;
 
 use crate::ledger::TextFile;
 use crate::lock;
@@ -77,6 +79,22 @@ impl Workspace {
             memory,
             held: Vec::new(),
         }
+    }
+
+    /// Works on each file's places in parallel. A file that cannot be read or parsed gives `unknown` for each.
+    pub fn per_file<T: Send + Sync + Clone>(
+        &mut self,
+        files: &[(PathBuf, Vec<Position>)],
+        unknown: T,
+        work: impl Fn(&Source, &[Position]) -> Option<Vec<T>> + Sync,
+    ) -> Vec<Vec<T>> {
+        let files: Vec<_> = files.iter().map(|(path, places)| (self.source(path), places)).collect();
+        let answer = |source: Option<&Source>, places: &[Position]| {
+            source
+                .and_then(|source| work(source, places))
+                .unwrap_or_else(|| vec![unknown.clone(); places.len()])
+        };
+        files.par_iter().map(|(source, places)| answer(source.as_deref(), places)).collect()
     }
 
     /// `None` if the tracked list for one of the scope's stamps is missing.

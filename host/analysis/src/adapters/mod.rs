@@ -45,6 +45,16 @@ pub(crate) trait Adapter: Sync {
         Box::pin(async { Ok(()) })
     }
 
+    /// Takes from the definitions of some spots what only tells which code a call there would run.
+    fn drop_called<'a>(
+        &'a self,
+        _: &'a Server,
+        _: &'a [Spot],
+        _definitions: &'a mut [Vec<Span>],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
+
     /// The declarations of the names at some spots, with nothing guessed or added.
     fn sure_definitions<'a>(
         &'a self,
@@ -78,11 +88,6 @@ pub(crate) trait Adapter: Sync {
     /// Whether it finds references only in the projects of open files.
     fn searches_only_what_is_open(&self) -> bool {
         true
-    }
-
-    /// Whether the definition of a called name ends with the signature that is called, whatever that is named.
-    fn adds_called_signature(&self) -> bool {
-        false
     }
 
     /// Whether it takes the top-level names of all files that import nothing for one scope.

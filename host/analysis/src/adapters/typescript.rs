@@ -1,7 +1,9 @@
 //! TypeScript's servers, the native one and tsserver alike.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use futures_util::future::BoxFuture;
-use messages::ledger::Sort;
+use messages::ledger::{Form, Sort};
 use protocol::Result;
 
 use super::Adapter;
@@ -12,8 +14,44 @@ use crate::spot::Span;
 pub struct TypeScript;
 
 impl Adapter for TypeScript {
-    /// At a call, it adds the called signature after the name's own declaration. A member of a union has
-    /// several declarations, and which of them is a signature cannot be told.
+    /// At a call, it adds the called signature after the name's own declarations, as the method `parse` for
+    /// `o.parse()` after `o = { parse: schema.parse }`. A member of a union has several declarations too, so
+    /// the last is kept if the call is among its references.
+    fn drop_called<'a>(
+        &'a self,
+        server: &'a Server,
+        spots: &'a [Spot],
+        definitions: &'a mut [Vec<Span>],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let several = spots.iter().zip(definitions).filter(|(_, definition)| definition.len() > 1);
+            let (spots, definitions): (Vec<_>, Vec<_>) = several.map(|(spot, it)| (spot.clone(), it)).unzip();
+            if spots.is_empty() {
+                return Ok(());
+            }
+            let (sites, names) = tokio::try_join!(server.cx.sites(&spots), server.cx.words_at(&spots))?;
+            let mut references = BTreeMap::new();
+            for (((spot, definition), site), name) in spots.iter().zip(definitions).zip(sites).zip(names) {
+                let is_namesake = |last: &&Span| name.as_ref().is_some_and(|name| last.fits(name));
+                let Some(last) = definition.last().filter(is_namesake).map(|last| last.start.clone()) else {
+                    continue;
+                };
+                if !matches!(site.form, Form::Called { .. }) {
+                    continue;
+                }
+                if !references.contains_key(&last) {
+                    let open = BTreeSet::from_iter(spots.iter().map(|spot| spot.file.to_path_buf()));
+                    let found = server.references(&last, open.into_iter().collect()).await?;
+                    references
+                        .insert(last.clone(), BTreeSet::from_iter(found.into_iter().map(|it| it.start)));
+                }
+                definition.pop_if(|_| !references[&last].contains(spot));
+            }
+            Ok(())
+        })
+    }
+
+    /// Only a member can have several declarations that matter.
     fn sure_definitions<'a>(
         &'a self,
         server: &'a Server,
@@ -22,16 +60,12 @@ impl Adapter for TypeScript {
     ) -> BoxFuture<'a, Result<Vec<Vec<Span>>>> {
         Box::pin(async move {
             let mut definitions = server.definitions(spots).await?;
-            definitions
-                .iter_mut()
-                .filter(|_| !sort.is_member())
-                .for_each(|definition| definition.truncate(1));
+            match sort.is_member() {
+                true => self.drop_called(server, spots, &mut definitions).await?,
+                false => definitions.iter_mut().for_each(|definition| definition.truncate(1)),
+            }
             Ok(definitions)
         })
-    }
-
-    fn adds_called_signature(&self) -> bool {
-        true
     }
 
     fn joins_scripts(&self) -> bool {

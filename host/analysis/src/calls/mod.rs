@@ -77,6 +77,8 @@ pub struct Hierarchy {
     pub edges: Vec<Edge>,
     /// The root's uses that are no calls, such as passing it on, if its callers were sought.
     pub other_uses: usize,
+    /// How many functions had their callers or callees sought.
+    pub followed: usize,
 }
 
 #[derive(Default)]
@@ -111,7 +113,7 @@ pub async fn call_hierarchy(
         ))
     };
     let (mut root, is_function) = find_root(&server, &target.spot).await?.ok_or_else(no_function)?;
-    let (mut edges, mut other_uses) = (Vec::new(), 0);
+    let (mut edges, mut other_uses, mut followed) = (Vec::new(), 0, BTreeSet::new());
     for &direction in directions {
         let mut seen = BTreeSet::from([root.spot.clone()]);
         let mut pending = VecDeque::from([(root.clone(), 1)]);
@@ -126,6 +128,7 @@ pub async fn call_hierarchy(
                     break;
                 }
             };
+            followed.extend((near.kind != "file").then(|| near.spot.clone()));
             other_uses += if depth == 1 { neighbours.other_uses } else { 0 };
             for (far, sites) in neighbours.sites {
                 let repeats = !seen.insert(far.spot.clone());
@@ -143,7 +146,7 @@ pub async fn call_hierarchy(
     }
     let ends = edges.iter_mut().flat_map(|edge| [&mut edge.from, &mut edge.to]);
     name_containers(cx, ends.chain([&mut root]).collect()).await?;
-    Ok(Hierarchy { root, edges, other_uses })
+    Ok(Hierarchy { root, edges, other_uses, followed: followed.len() })
 }
 
 /// A server names a method without its class.

@@ -41,6 +41,7 @@ fn is_a_tie(doubt: Doubt) -> bool {
         Doubt::Override
         | Doubt::SharedUse
         | Doubt::TwinModule
+        | Doubt::Inferred
         | Doubt::Rebound
         | Doubt::Copied
         | Doubt::ModuleEscapes

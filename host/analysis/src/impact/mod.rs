@@ -19,7 +19,7 @@ pub use subject::Subject;
 pub use verdict::Safety;
 
 use crate::spot::by_file;
-use crate::{Context, Diagnostic, Doubt, Spot, Symbol, Target};
+use crate::{Context, Covered, Diagnostic, Doubt, Spot, Status, Symbol, Target, count};
 
 const MAX_LEDGERS: usize = 400;
 /// Where no test lies within the depth asked for, the search for one goes this much further.
@@ -30,6 +30,8 @@ pub struct Impact {
     pub touched: Touched,
     pub safety: Safety,
     pub reasons: Vec<String>,
+    /// Before any gap is counted.
+    pub status: Status,
 }
 
 #[derive(Default)]
@@ -75,6 +77,7 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
     for level in 1..=depth {
         frontier = search.expand(cx, frontier, Some(level)).await?;
     }
+    let symbols = search.followed.len();
     let Search { touched, importers, .. } = &mut search;
     touched.new_errors = compile::new_errors(cx, &change, &touched.dependants, importers).await?;
     touched.dependants.extend(files_of(touched.new_errors.iter().map(|error| &error.spot)));
@@ -94,7 +97,12 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
     let Search { mut touched, followed, .. } = search;
     touched.dependants.retain(|file| !change.files.contains(file));
     let (safety, reasons) = verdict::judge(cx, &touched, &followed, &change.files, depth).await?;
-    Ok(Impact { touched, safety, reasons })
+    // A range that changes nothing has nothing to follow, and that is all there is to know of it.
+    let covered = Covered::one(match symbols {
+        0 => format!("Found no symbol to follow in {}", count(change.files.len(), "file")),
+        _ => format!("Followed the uses of {} to depth {depth}", count(symbols, "symbol")),
+    });
+    Ok(Impact { touched, safety, reasons, status: Status::complete(covered) })
 }
 
 struct Named {

@@ -80,7 +80,7 @@ impl Inquiry<'_> {
     }
 
     /// Whether any of some bases is, or descends from, a class whose uses of the member the ledger cannot see.
-    async fn may_be_reached_by_base(&self, mut bases: Vec<Spot>) -> Result<bool> {
+    pub(super) async fn may_be_reached_by_base(&self, mut bases: Vec<Spot>) -> Result<bool> {
         let mut seen = BTreeSet::new();
         while !bases.is_empty() {
             let Some(definitions) = self.cx.unless_late(self.server.definitions(&bases).await)? else {
@@ -115,7 +115,7 @@ impl Inquiry<'_> {
             return Ok(false);
         }
         let spelled = self.cx.inspect(&FindWordIn { file: base_file.into(), word: name.clone() }).await?;
-        let derived = self.find_mentions(name, Some(base_file)).await?;
+        let derived = self.find_mentions(name, Some(base_file), None).await?;
         Ok(spelled.is_empty() && derived.is_some_and(|it| it.sources == 1 && it.files.is_empty()))
     }
 }

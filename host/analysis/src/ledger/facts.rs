@@ -127,16 +127,7 @@ impl Inquiry<'_> {
         }
         let answers =
             self.server.adapter().sure_definitions(&self.server, &questions, self.symbol.sort).await;
-        let mut answers = self.cx.unless_late(answers)?;
-        for (question, answer) in questions.iter().zip(answers.iter_mut().flatten()) {
-            // A variable that holds a method is not that method, though a call of it leads there too.
-            let is_bare = self
-                .site(question)
-                .is_some_and(|site| matches!((site.role, &site.form), (Role::Name, Form::Called { .. })));
-            if is_bare && self.server.adapter().adds_called_signature() {
-                answer.truncate(1);
-            }
-        }
+        let answers = self.cx.unless_late(answers)?;
         for (spot, place) in new.into_iter().zip(places) {
             self.definitions.insert(spot.clone(), answers.as_ref().map(|answers| answers[place].clone()));
         }
@@ -144,7 +135,7 @@ impl Inquiry<'_> {
     }
 
     /// Learns what stands where some matches lead.
-    async fn describe_landings(&mut self, spots: &[Spot]) -> Result<()> {
+    pub(super) async fn describe_landings(&mut self, spots: &[Spot]) -> Result<()> {
         let declaring = spots.iter().filter(|spot| self.site(spot).is_some_and(Self::may_declare));
         let landings: BTreeSet<_> =
             spots.iter().flat_map(|spot| self.landings(spot)).chain(declaring).cloned().collect();

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use messages::inspect::{FileMatches, FindWord, FindWordIn, Found, Role, Scope};
-use messages::ledger::{FindMentions, Form, Mention, Mentions, Profile, Site, Sort, Variable, Visibility};
+use messages::ledger::{
+    FindMentions, Form, Holder, Mention, Mentions, Profile, Site, Sort, Variable, Visibility,
+};
 use protocol::{Code, Result};
 
 use super::aliases::Search;
@@ -61,6 +63,8 @@ pub struct Inquiry<'a> {
     pub relatives: BTreeMap<Spot, Doubt>,
     /// The variables that bind the symbol or a relative.
     pub variables: HashMap<(Arc<Path>, Variable), Lead>,
+    /// The matches whose definitions came from probes.
+    pub inferred: HashSet<Spot>,
     /// The modules from which the symbol can be imported, if a match needs to know.
     pub modules: BTreeSet<PathBuf>,
     /// The other files that declare a top-level namesake, which hides the symbol there.
@@ -90,7 +94,14 @@ pub async fn run(cx: &Context, target: &Target) -> Result<Ledger> {
         };
         Ok((scope, profile, found))
     };
-    let definition = async { Ok(cx.unless_late(server.definition(&target.spot).await)?.unwrap_or_default()) };
+    let definition = async {
+        let mut found = [cx.unless_late(server.definition(&target.spot).await)?.unwrap_or_default()];
+        cx.unless_late(
+            server.adapter().drop_called(&server, std::slice::from_ref(&target.spot), &mut found).await,
+        )?;
+        let [definition] = found;
+        Ok(definition)
+    };
     let (definition, (scope, profile, found)) = tokio::try_join!(definition, text_search)?;
     let known = found.as_ref().map_or(&[][..], |found| &found.items);
     let identity = Identity::find(&server, target, profile, &definition, known).await?;
@@ -122,6 +133,7 @@ impl<'a> Inquiry<'a> {
             is_spread_into: callers.is_spread,
             escapes: !callers.escapes_in.is_empty(),
             examples_run: false,
+            is_sealed: false,
         };
         Ok(Self {
             cx,
@@ -143,6 +155,7 @@ impl<'a> Inquiry<'a> {
             unspelled: Default::default(),
             relatives: Default::default(),
             variables: Default::default(),
+            inferred: Default::default(),
             modules: Default::default(),
             files_with_own: Default::default(),
         })
@@ -199,12 +212,13 @@ impl<'a> Inquiry<'a> {
         aliased.extend(own);
         // The inspector's work overlaps with the server's search.
         let mut candidates = alias_candidates(&aliased);
-        let (hits, _, mentions) = tokio::try_join!(
+        let (hits, _, mut mentions) = tokio::try_join!(
             self.ask_server(target),
             self.cx.classify(&candidates),
-            self.find_mentions(&self.identity.name, self.only_file())
+            self.find_mentions(&self.identity.name, self.only_file(), self.holder())
         )?;
         self.hits = hits;
+        let dumps = mentions.as_mut().map(|it| std::mem::take(&mut it.dumps)).unwrap_or_default();
         let covered = self.add_mentions(mentions);
         if self.symbol.sort.is_member() {
             let Identity { name, declarations, .. } = &self.identity;
@@ -248,6 +262,8 @@ impl<'a> Inquiry<'a> {
         let fed = self.callers.fed_with_data.iter().filter(|_| !self.has_constructor());
         self.unspelled.extend(Vec::from_iter(fed.map(|call| (call.clone(), Verdict::Open(Doubt::AsData)))));
         self.symbol.examples_run = self.examples_run().await?;
+        self.settle_dumps(dumps).await?;
+        self.settle_last_doubts().await?;
         Ok(covered)
     }
 
@@ -258,7 +274,12 @@ impl<'a> Inquiry<'a> {
         }
     }
 
-    pub(super) async fn find_mentions(&self, name: &str, only: Option<&Path>) -> Result<Option<Mentions>> {
+    pub(super) async fn find_mentions(
+        &self,
+        name: &str,
+        only: Option<&Path>,
+        holder: Option<Holder>,
+    ) -> Result<Option<Mentions>> {
         if self.symbol.sort == Sort::Local {
             return Ok(None);
         }
@@ -268,6 +289,7 @@ impl<'a> Inquiry<'a> {
             sort: self.symbol.sort,
             spellings: self.identity.profile.spellings.clone(),
             only: only.map(Into::into),
+            holder,
         };
         Ok(self.cx.search(&self.scope, request).await?.pop())
     }
@@ -330,7 +352,7 @@ impl<'a> Inquiry<'a> {
             return Ok(false);
         }
         let in_code = self.cx.find_in_role(&self.scope, EXAMPLE_RUNNER, |role| role != Role::Text).await?;
-        let elsewhere = self.find_mentions(EXAMPLE_RUNNER, None).await?.unwrap_or_default();
+        let elsewhere = self.find_mentions(EXAMPLE_RUNNER, None, None).await?.unwrap_or_default();
         Ok(!in_code.is_empty() || elsewhere.configures)
     }
 
@@ -349,10 +371,6 @@ impl<'a> Inquiry<'a> {
             entries
                 .retain(|spot, verdict| matches!(verdict, Verdict::Use | Verdict::Open(_)) || is_own(spot));
         }
-        // Such a place spells no name, so it is no namesake either.
-        let is_dump =
-            |spot: &Spot| self.site(spot).is_some_and(|site| site.form == Form::Text(Mention::AllFields));
-        entries.retain(|spot, verdict| matches!(verdict, Verdict::Open(_)) || !is_dump(spot));
         entries.extend(self.unspelled.clone());
         let Identity { name, declarations, is_named, .. } = &self.identity;
         let known = self.hits.iter().chain(declarations.iter().filter(|_| *is_named));

@@ -25,8 +25,7 @@ impl Inquiry<'_> {
             is_in_code: found.is_in_code,
             is_in_declaring_file: self.identity.is_declared_in(&spot.file),
             is_beside_escape: self.callers.escapes_in.contains(&spot.file),
-            is_beside_use: self.identity.is_declared_in(&spot.file)
-                || self.callers.files.contains(&spot.file),
+            is_taken_from_import: site.meaning.is_some(),
             suits_function: match (&site.form, &self.identity.profile.taken) {
                 (Form::Keyword { given, .. }, Some(taken)) => given.iter().all(|name| taken.contains(name)),
                 _ => true,
@@ -35,7 +34,10 @@ impl Inquiry<'_> {
             variable: unless_known(&|| {
                 if found.has_own_name { self.by_variable(spot, site) } else { Lead::Nowhere }
             }),
-            definition: unless_known(&|| self.by_definition(spot, site)),
+            definition: unless_known(&|| match self.by_definition(spot, site) {
+                Lead::Symbol if self.inferred.contains(spot) => Lead::Relative(Doubt::Inferred),
+                lead => lead,
+            }),
             holder: unless_known(&|| self.by_holder(spot, site)),
             callee: self.callee(spot, site),
         }
@@ -254,7 +256,9 @@ impl Inquiry<'_> {
     }
 
     fn by_receiver(&self, spot: &Spot, receiver: Receiver) -> Lead {
-        let (Receiver::Own(name) | Receiver::Made(name) | Receiver::Named(name)) = receiver;
+        let (Receiver::Own(name) | Receiver::Made(name) | Receiver::Named(name)) = receiver else {
+            return Lead::Nowhere;
+        };
         let name = spot.moved_to(name);
         let is_in_dependency =
             || self.landings(&name).next().is_some_and(|landing| !self.is_own(&landing.file));

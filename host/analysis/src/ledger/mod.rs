@@ -2,11 +2,13 @@
 
 mod aliases;
 mod callers;
+mod dumps;
 mod exposure;
 mod facts;
 mod identity;
 mod inquiry;
 mod judge;
+mod last_doubts;
 mod leads;
 mod namesakes;
 mod shape;

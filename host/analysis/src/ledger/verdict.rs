@@ -32,6 +32,7 @@ pub enum Doubt {
     SameShape,
     Rebound,
     TwinModule,
+    Inferred,
     Copied,
     Built,
     ModuleEscapes,
@@ -68,6 +69,9 @@ impl Doubt {
             Self::Rebound => "may bind the same variable to something else",
             Self::TwinModule => {
                 "may mean its namesake in a twin of its module, which a build can choose instead"
+            }
+            Self::Inferred => {
+                "may reach it through a test's fixture, or a submodule that another file imports"
             }
             Self::Copied => "may mean a property that holds it",
             Self::Built => "may reach it through type declarations or build output",

@@ -55,8 +55,16 @@ pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<
     let configures = found[in_sources..]
         .iter()
         .any(|(file, _)| matches!(Kind::by_name(file), Kind::Manifest | Kind::Settings));
+    let dumps = language.evidence.zip(request.holder.as_ref());
+    let dumps = dumps.map(|(evidence, holder)| (evidence.dumps)(&request.name, holder, &sources));
     Ok(Some(Found {
-        items: vec![Mentions { files: found, sources: sources.len(), others, configures }],
+        items: vec![Mentions {
+            files: found,
+            dumps: dumps.unwrap_or_default(),
+            sources: sources.len(),
+            others,
+            configures,
+        }],
         skipped,
     }))
 }
@@ -70,9 +78,6 @@ impl Search<'_> {
         let may_respell = self.words[1..].iter().any(|word| source.may_hold(word))
             || (self.lookup_separator().is_some() && source.may_hold(&self.words[0]));
         let text = source.text().ok()?;
-        if *sort == Sort::Field {
-            found.extend(self.field_dump(source, text).map(|offset| (offset, Mention::AllFields)));
-        }
         for range in if may_respell { self.respellings(text) } else { Vec::new() } {
             let (_, outline) = source.parsed().ok()?;
             let is_code = outline.syntax(text, outline.position(text, range.start)).role != Role::Text;
@@ -81,21 +86,6 @@ impl Search<'_> {
             found.extend((is_code || is_whole_string).then_some((range.start, Mention::Respelled)));
         }
         placed(&source.path, text, found)
-    }
-
-    /// The first place in code that turns fields into keys. One is enough to cast the doubt.
-    fn field_dump(&self, source: &Source, text: &str) -> Option<usize> {
-        let signs = self.language.evidence?.reflection.field_dumps.iter();
-        let found = signs.flat_map(|sign| memmem::find_iter(text.as_bytes(), sign));
-        let is_code = |at: &usize| {
-            source.parsed().is_ok_and(|(_, outline)| {
-                outline.syntax(text, outline.position(text, *at)).role != Role::Text
-            })
-        };
-        found
-            .filter(|at| !text[..*at].ends_with(char::is_alphanumeric) || text[*at..].starts_with('.'))
-            .filter(is_code)
-            .min()
     }
 
     fn in_other(&self, file: &TextFile) -> Result<Option<InFile>, Skipped> {

@@ -14,7 +14,8 @@ use languages::source::Source;
 use languages::words::Word;
 use messages::inspect::{Found, Role};
 use messages::ledger::{
-    Describe, Examine, FindMixers, FindModuleValues, Form, Mention, ObjectToName, Profile, Site, Sort,
+    Describe, Examine, FindMixers, FindModuleValues, Form, IsSealed, Mention, ObjectToName, Probe, Profile,
+    Site, Sort, WriteProbes,
 };
 use protocol::Position;
 use rayon::prelude::*;
@@ -22,22 +23,8 @@ use rayon::prelude::*;
 use crate::usage;
 use crate::workspace::Workspace;
 
-/// Works on each file's places in parallel. A file that cannot be parsed gives `unknown` for each.
-fn per_file<T: Send + Sync + Clone>(
-    workspace: &mut Workspace,
-    files: &[(PathBuf, Vec<Position>)],
-    unknown: T,
-    work: impl Fn(&Source, &[Position]) -> Option<Vec<T>> + Sync,
-) -> Vec<Vec<T>> {
-    let files: Vec<_> = files.iter().map(|(path, places)| (workspace.source(path), places)).collect();
-    let answer = |source: Option<&Source>, places: &[Position]| {
-        source.and_then(|source| work(source, places)).unwrap_or_else(|| vec![unknown.clone(); places.len()])
-    };
-    files.par_iter().map(|(source, places)| answer(source.as_deref(), places)).collect()
-}
-
 pub fn examine(workspace: &mut Workspace, request: &Examine) -> Vec<Vec<Site>> {
-    per_file(workspace, &request.files, Site::plain(Role::Unknown), |source, places| {
+    workspace.per_file(&request.files, Site::plain(Role::Unknown), |source, places| {
         source.remembered_sites(places, |places| sites(source, places))
     })
 }
@@ -70,7 +57,7 @@ fn sites(source: &Source, places: &[Position]) -> Option<Vec<Site>> {
 }
 
 pub fn describe(workspace: &mut Workspace, request: &Describe) -> Vec<Vec<Profile>> {
-    per_file(workspace, &request.files, Profile::default(), |source, places| {
+    workspace.per_file(&request.files, Profile::default(), |source, places| {
         let (text, outline) = source.parsed().ok()?;
         let parsed = Parsed::of(source);
         let by_syntax = |place| {
@@ -143,6 +130,18 @@ pub fn module_values(
         files.language.evidence.map(|evidence| (evidence.module_values)(&request.module, &files.sources));
     // The search for the symbol itself names the files that cannot be read.
     Ok(Some(Found { items: items.unwrap_or_default(), skipped: Vec::new() }))
+}
+
+pub fn is_sealed(workspace: &mut Workspace, request: &IsSealed) -> Result<Option<bool>> {
+    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let sources = [files.sources, files.unserved].concat();
+    Ok(Some(files.language.evidence.is_some_and(|evidence| (evidence.is_sealed)(request, &sources))))
+}
+
+pub fn probes(workspace: &mut Workspace, request: &WriteProbes) -> Result<Option<Vec<Probe>>> {
+    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let probes = files.language.evidence.map(|evidence| (evidence.probes)(&request.files, &files.sources));
+    Ok(Some(probes.unwrap_or_default()))
 }
 
 struct Heir {

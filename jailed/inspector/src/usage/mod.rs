@@ -65,14 +65,7 @@ pub fn describe(workspace: &mut Workspace, request: &DescribeFiles) -> Vec<Purpo
 }
 
 pub fn reach(workspace: &mut Workspace, request: &FindReach) -> Vec<Vec<Option<Reach>>> {
-    let files: Vec<_> = request.files.iter().map(|(path, places)| (workspace.source(path), places)).collect();
-    let or_unknown = |(source, places): &(Option<std::sync::Arc<Source>>, &Vec<Position>)| {
-        source
-            .as_ref()
-            .and_then(|source| reach_in(source, places))
-            .unwrap_or_else(|| vec![None; places.len()])
-    };
-    files.par_iter().map(or_unknown).collect()
+    workspace.per_file(&request.files, None, reach_in)
 }
 
 pub fn reach_in(source: &Source, places: &[Position]) -> Option<Vec<Option<Reach>>> {

@@ -5,6 +5,7 @@ pub mod grammar;
 mod outline;
 mod prefilter;
 mod reach;
+mod receiver;
 #[cfg(test)]
 mod tests;
 

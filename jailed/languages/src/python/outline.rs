@@ -9,6 +9,7 @@ use tree_sitter::Node;
 
 use super::SPELLING;
 use super::prefilter::last_word;
+use super::receiver::own_class;
 use crate::outline::{Binding, DeclarationId, Declared, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
 
@@ -164,8 +165,8 @@ impl<'a> Builder<'a> {
         let name = &self.text[trail.range()];
         let role = match (trail.kind(1), trail.field(0)) {
             ("attribute", "attribute") => {
-                let on_self = matches!(self.text_of(trail.child(1, "object")), "self" | "cls");
-                if on_self && context.target == Some(Target::Assigned) && context.class.is_some() {
+                let is_own = || own_class(self.text, trail, self.text_of(trail.child(1, "object"))).is_some();
+                if context.target == Some(Target::Assigned) && context.class.is_some() && is_own() {
                     self.assign(trail, "field", context.class);
                 }
                 Role::Member

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::SPELLING;
+use super::receiver::first_parameter;
 use crate::language::{lookahead, lookbehind};
 
 pub fn may_alias(text: &str, name: Range<usize>) -> bool {
@@ -23,21 +24,26 @@ pub fn may_declare(text: &str, name: Range<usize>) -> bool {
         return true;
     }
     let line = lookbehind(&text[..name.start]).rsplit(['\n', '\r']).next().unwrap_or_default().trim_end();
-    if let Some(receiver) = line.strip_suffix('.')
-        && !matches!(last_word(receiver.trim_end()), "self" | "cls" | "")
-    {
-        return false;
-    }
     if is_argument(line) {
         return false;
     }
     let after = text[name.end..].trim_start_matches(is_space);
-    match after.chars().next() {
+    let may_be_assigned = match after.chars().next() {
         Some('=') => !after.starts_with("=="),
         Some(':') => line.is_empty() || line.ends_with([';', ':', '.']),
         Some(',' | ')' | ']' | '#') => may_reach_assignment(after),
         _ => false,
-    }
+    };
+    let is_own = |receiver: &str| may_be_own_object(&text[..name.start], last_word(receiver.trim_end()));
+    may_be_assigned && line.strip_suffix('.').is_none_or(is_own)
+}
+
+fn may_be_own_object(before: &str, name: &str) -> bool {
+    /// The method is the last function to begin, but for those that it holds.
+    const MAX_INNER_FUNCTIONS: usize = 32;
+    let mut functions = before.rmatch_indices("def ").take(MAX_INNER_FUNCTIONS);
+    matches!(name, "self" | "cls" | "")
+        || functions.any(|(at, _)| first_parameter(&before[at..]) == Some(name))
 }
 
 /// Whether the line so far ends among the plain arguments of a call.

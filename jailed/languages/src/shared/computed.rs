@@ -23,8 +23,6 @@ pub struct Reflection {
     pub signs: &'static [&'static str],
     /// Whether a fragment, which is the name here, is looked up.
     pub looks_up: fn(Around) -> Option<Lookup>,
-    /// What turns an object's fields into keys of data.
-    pub field_dumps: &'static [&'static str],
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use messages::ledger::{ObjectToName, Profile, Site};
+use messages::ledger::{Dump, Holder, IsSealed, ObjectToName, Probe, Profile, Site};
 use protocol::Position;
 use tree_sitter::{Node, Tree};
 
@@ -26,6 +26,11 @@ pub struct Evidence {
     pub module: fn(&Path) -> PathBuf,
     /// Where some sources use a module as a value, in a language whose server then loses track of it.
     pub module_values: FindModuleValues,
+    /// The answer to [`IsSealed`], given all the language's files.
+    pub is_sealed: fn(&IsSealed, &[&Source]) -> bool,
+    /// Where some sources may turn the name of a holder's member into data.
+    pub dumps: fn(&str, &Holder, &[&Source]) -> Dumps,
+    pub probes: WriteProbes,
     pub reflection: computed::Reflection,
     /// Programs that a script's first line may name.
     pub interpreters: &'static [&'static str],
@@ -35,6 +40,8 @@ pub struct Evidence {
 }
 
 type FindModuleValues = fn(&Path, &[&Source]) -> Vec<(PathBuf, Position)>;
+type WriteProbes = fn(&[(PathBuf, Vec<Position>)], &[&Source]) -> Vec<Probe>;
+pub type Dumps = Vec<(PathBuf, Vec<(Position, Dump)>)>;
 pub type Match<'a> = (&'a Parsed<'a>, Trail<'a>);
 
 pub struct Parsed<'a> {

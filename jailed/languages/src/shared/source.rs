@@ -98,6 +98,10 @@ impl Source {
         self.filter.get().is_none_or(|filter| filter.may_hold(word) || !self.markup_names().is_empty())
     }
 
+    pub fn holds(&self, word: &Word) -> bool {
+        self.may_hold(word) && self.text().is_ok_and(|text| word.matches(text).next().is_some())
+    }
+
     pub fn markup_names(&self) -> &[MarkupName] {
         let find = || (self.language.markup_names)(&self.path, self.text().unwrap_or_default());
         self.markup_names.get_or_init(find)

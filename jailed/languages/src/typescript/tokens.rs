@@ -67,6 +67,11 @@ impl<'a> Backward<'a> {
         Self { rest: text, clipped: false, crossed_line: false }
     }
 
+    /// Where the last token given starts, for a reader that was made with [`Self::over`].
+    pub fn offset(&self) -> usize {
+        self.rest.len()
+    }
+
     /// A word, `...` or one character.
     pub fn token(&mut self) -> Option<&'a str> {
         self.crossed_line = false;

@@ -30,6 +30,8 @@ pub struct Symbol {
     /// A parameter whose function is handed on, so that it may be called under any name.
     pub escapes: bool,
     pub examples_run: bool,
+    /// An export that the project's code can reach only by its name in code.
+    pub is_sealed: bool,
 }
 
 /// Where following something from a match ends.
@@ -68,8 +70,8 @@ pub struct Facts<'a> {
     pub is_beside_escape: bool,
     /// A keyword in a call whose other keywords the parameter's function takes too.
     pub suits_function: bool,
-    /// In a file that declares the field, or that uses its record.
-    pub is_beside_use: bool,
+    /// A member of something that only imported and global names lead to.
+    pub is_taken_from_import: bool,
     /// What the server's references, the exports and the aliases have shown.
     pub known: Lead,
     /// By the other bindings of its variable.
@@ -147,6 +149,7 @@ fn by_definition(symbol: &Symbol, facts: &Facts) -> Verdict {
         _ if symbol.has_coarse_roles => Open(Doubt::Unresolved),
         (Form::Keyword { collector, .. }, _) => by_callee(symbol, facts, *collector),
         (_, Role::Quoted) => Open(Doubt::InString),
+        (_, Role::Member) if symbol.is_sealed && !facts.is_taken_from_import => Not(OutOfScope),
         // In the declaring file, code that the server deems unreachable may declare it again.
         (_, Role::Declaration) if symbol.sort.is_top_level() && !facts.is_in_declaring_file => {
             Not(OtherDeclaration)
@@ -187,7 +190,7 @@ fn by_mention(symbol: &Symbol, facts: &Facts, mention: &Mention) -> Verdict {
     }
     if sort == Sort::Parameter {
         return match mention {
-            Mention::Exact | Mention::Key => {
+            Mention::Exact | Mention::Title | Mention::Key => {
                 open_if(symbol.is_spread_into || facts.is_beside_escape, as_data)
             }
             Mention::Slot => open_if(facts.is_beside_escape, as_data),
@@ -197,11 +200,13 @@ fn by_mention(symbol: &Symbol, facts: &Facts, mention: &Mention) -> Verdict {
             _ => Prose,
         };
     }
-    // Only `constructor.name` and the like can tell a private symbol's name.
-    let is_nameable = !symbol.is_private || sort == Sort::Class;
+    let is_sealed = symbol.is_sealed && facts.is_in_code;
+    // Any instance tells its class's name, through `constructor.name` and the like.
+    let is_nameable = !(symbol.is_private || is_sealed) || sort == Sort::Class;
     match mention {
         Mention::Prose | Mention::Foreign => Prose,
         Mention::Exact => open_if(is_nameable, as_data),
+        Mention::Title => open_if(is_nameable && !is_sealed, as_data),
         Mention::Key | Mention::Slot | Mention::Head => open_if(symbol.is_data, as_data),
         Mention::Path { qualifier } => match facts.holder {
             // A short path may as well be a message's key, unless it is given to what patches by name.
@@ -219,8 +224,6 @@ fn by_mention(symbol: &Symbol, facts: &Facts, mention: &Mention) -> Verdict {
         Mention::Example => open_if(symbol.examples_run, Doubt::InExample),
         Mention::Script => Open(Doubt::InScript),
         Mention::Respelled => Open(Doubt::Respelled),
-        Mention::AllFields if facts.is_beside_use => Open(Doubt::AsData),
-        Mention::AllFields => Not(OutOfScope),
         Mention::Computed => open_if(!symbol.is_private, Doubt::Computed),
     }
 }

@@ -18,7 +18,7 @@ fn facts(role: Role, form: &Form) -> Facts<'_> {
         is_in_declaring_file: false,
         is_beside_escape: false,
         suits_function: true,
-        is_beside_use: false,
+        is_taken_from_import: false,
         known: Lead::Nowhere,
         variable: Lead::Nowhere,
         definition: Lead::Nowhere,
@@ -135,4 +135,21 @@ fn text_is_open_only_where_it_may_name_such_a_symbol() {
     let setting = Form::Text(path("shop.cli"));
     let facts = Facts { holder: Lead::Symbol, is_in_code: false, ..facts(Role::Text, &setting) };
     assert_eq!(judge(&function, &facts), Open(InSetting));
+}
+
+#[test]
+fn a_seal_dismisses_only_what_needs_the_export_s_module_or_value() {
+    let (exact, title) = (Form::Text(Mention::Exact), Form::Text(Mention::Title));
+    let (string, member) = (facts(Role::Text, &exact), facts(Role::Member, &Form::Plain));
+    for (sort, facts, unsealed, sealed) in [
+        (Sort::Function, string, Open(InString), Prose),
+        (Sort::Function, Facts { is_in_code: false, ..string }, Open(InSetting), Open(InSetting)),
+        (Sort::Class, string, Open(InString), Open(InString)),
+        (Sort::Class, Facts { form: &title, ..string }, Open(InString), Prose),
+        (Sort::Function, member, Open(Unresolved), Not(OutOfScope)),
+        (Sort::Function, Facts { is_taken_from_import: true, ..member }, Open(Unresolved), Open(Unresolved)),
+    ] {
+        let verdicts = [false, true].map(|is_sealed| judge(&Symbol { is_sealed, ..symbol(sort) }, &facts));
+        assert_eq!(verdicts, [unsealed, sealed], "{sort:?} {facts:?}");
+    }
 }

@@ -45,7 +45,7 @@ enum Treatment {
 
 fn treatment(doubt: Doubt) -> Treatment {
     match doubt {
-        Doubt::Override | Doubt::SharedUse | Doubt::TwinModule => Treatment::Carry,
+        Doubt::Override | Doubt::SharedUse | Doubt::TwinModule | Doubt::Inferred => Treatment::Carry,
         Doubt::ModuleEscapes => Treatment::Harmless,
         Doubt::Unresolved
         | Doubt::SameShape

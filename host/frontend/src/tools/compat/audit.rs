@@ -32,8 +32,7 @@ impl Tool for AuditSymbol {
     const DESCRIPTION: &'static str = "A symbol's definition, signature and counts of uses.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
-        let row = audit(cx, &self.place.target(cx).await?, self.include_declaration).await?;
-        let status = Status::complete(Covered::one("Judged every match of the name"));
+        let (row, status) = audit(cx, &self.place.target(cx).await?, self.include_declaration).await?;
         Ok(Answer::new(status, "1 definition".into(), shown!("{}\n{}", row.heading, row.text), row.value))
     }
 }
@@ -56,7 +55,7 @@ impl Tool for AuditNamed {
                     cx.add_gap(format!("Not every definition was audited: {}.", error.message));
                     break;
                 }
-                row => rows.push(row?),
+                audited => rows.push(audited?.0),
             }
         }
         let page = window.fill(cx, rows);
@@ -66,7 +65,7 @@ impl Tool for AuditNamed {
     }
 }
 
-async fn audit(cx: &Context, target: &Target, include_declaration: Option<bool>) -> Result<Row> {
+async fn audit(cx: &Context, target: &Target, include_declaration: Option<bool>) -> Result<(Row, Status)> {
     let uses = Uses::of(cx, target, include_declaration).await?;
     let hover = analysis::hover(cx, target).await?;
     let code = hover
@@ -80,5 +79,6 @@ async fn audit(cx: &Context, target: &Target, include_declaration: Option<bool>)
     let set_id = Shown::line(sets::references_id(cx, &uses));
     (fields["signature"], fields["referenceSetId"]) = (json!(signature), json!(set_id));
     let text = shown!("{}\n    {}\n    referenceSetId: {}", signature, uses.summary(), set_id);
-    Ok(Row::at(cx, uses.ledger.declarations().first().unwrap_or(&target.spot), text, fields))
+    let row = Row::at(cx, uses.ledger.declarations().first().unwrap_or(&target.spot), text, fields);
+    Ok((row, uses.ledger.status()))
 }

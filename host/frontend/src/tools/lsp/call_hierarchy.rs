@@ -42,7 +42,7 @@ impl Tool for CallHierarchy {
             Some(Directions::Outgoing) => &[Direction::Outgoing],
         };
         let target = self.place.target(cx).await?;
-        let Hierarchy { root, edges, other_uses } =
+        let Hierarchy { root, edges, other_uses, followed } =
             analysis::call_hierarchy(cx, &target, directions, self.max_depth.unwrap_or(1)).await?;
         let window = self.paging.window(cx, &edges)?;
         let digest = window.digest;
@@ -63,10 +63,10 @@ impl Tool for CallHierarchy {
             "otherUses": other_uses,
             "cursor": page.cursor,
         });
-        let status = Status::complete(Covered::one(format!(
-            "Followed calls to depth {}",
-            self.max_depth.unwrap_or(1)
-        )));
+        let status = Status::covering(
+            Covered::many("Followed the calls of", followed, "function"),
+            "No call was followed.",
+        );
         let answer = Answer::new(status, summary, page.text, fields);
         let arguments = json!({"direction": self.direction, "maxDepth": self.max_depth});
         Ok(sets::with_calls(cx, answer, &target.spot, arguments, digest))

@@ -59,7 +59,8 @@ impl Tool for AnalyzeImpact {
             }
         };
         let depth = self.depth.unwrap_or(1);
-        let Impact { touched: impact, safety, reasons } = analysis::impact(cx, subject, depth).await?;
+        let Impact { touched: impact, safety, reasons, status } =
+            analysis::impact(cx, subject, depth).await?;
         let reasons: Vec<_> =
             reasons.iter().map(|reason| Shown::line(reason).clipped(MAX_REASON_BYTES)).collect();
         let preface = Shown::join(reasons.iter().map(|reason| shown!("* {}\n", reason)), "");
@@ -93,7 +94,6 @@ impl Tool for AnalyzeImpact {
             count(impact.callers.len(), "caller"),
             count(impact.tests.len(), "test file"),
         );
-        let status = Status::complete(Covered::one(format!("Followed uses to depth {depth}")));
         Ok(Answer::new(status, summary, shown!("{}{}", preface, body), fields))
     }
 }

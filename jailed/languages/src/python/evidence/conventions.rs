@@ -55,6 +55,10 @@ impl<'a> Decorators<'a> {
         self.0.iter().map(|text| name_of(text))
     }
 
+    pub fn texts(&self) -> &[&'a str] {
+        &self.0
+    }
+
     pub fn registers(&self) -> bool {
         !self.0.iter().all(|text| is_plain_decorator(text))
     }

@@ -1,6 +1,9 @@
 //! What the ledger is told about Python.
 
 mod conventions;
+mod dumps;
+mod fixtures;
+mod probes;
 mod profile;
 mod site;
 mod variables;
@@ -17,7 +20,6 @@ use crate::prose::Around;
 use crate::syntax;
 
 const LOOKUPS: &[&str] = &["getattr(", "hasattr(", "setattr(", "globals()", "vars(", "dir(", "getmembers("];
-const FIELD_DUMPS: &[&str] = &["asdict(", "vars(", ".__dict__", ".model_dump(", ".model_dump_json("];
 
 pub static EVIDENCE: Evidence = Evidence {
     parse: |_, text| syntax::parse(&tree_sitter_python::LANGUAGE.into(), text.into()),
@@ -27,7 +29,11 @@ pub static EVIDENCE: Evidence = Evidence {
     heir: site::heir,
     module,
     module_values: |_, _| Vec::new(),
-    reflection: Reflection { signs: LOOKUPS, looks_up, field_dumps: FIELD_DUMPS },
+    // Any code can take a module from `sys.modules`.
+    is_sealed: |_, _| false,
+    dumps: dumps::find,
+    probes: probes::write,
+    reflection: Reflection { signs: LOOKUPS, looks_up },
     interpreters: &["python", "pypy", "uv run"],
     line_comment: "#",
     lookup_separator: Some("__"),

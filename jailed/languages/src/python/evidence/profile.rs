@@ -10,6 +10,7 @@ use super::variables::{Bindings, binds, is_target_at, parameter_list};
 use super::{is_mangled, is_special};
 use crate::evidence::Parsed;
 use crate::python::prefilter::last_word;
+use crate::python::receiver::{first_parameter, own_class};
 use crate::syntax::Trail;
 
 /// Bases that look for no member but those that they declare.
@@ -17,8 +18,6 @@ const MARKERS: &str = "object Generic Protocol ABC NamedTuple TypedDict Exceptio
     RuntimeError Warning Enum IntEnum StrEnum dict list set tuple str int";
 const RECORD_DECORATORS: [&str; 6] = ["dataclass", "define", "frozen", "mutable", "s", "attrs"];
 const RECORD_BASES: [&str; 5] = ["NamedTuple", "TypedDict", "BaseModel", "BaseSettings", "Struct"];
-/// With these, a class handles its own fields by their names.
-const FIELD_REFLECTION: [&str; 5] = ["__dict__", "vars(self", "setattr(self", "getattr(self", "asdict("];
 const SELF_CONSTRUCTION: [&str; 5] = [".__init__", ".__new__", "cls", "type(self)", "__class__"];
 /// The standard library calls these on whatever it is given.
 const DUCK_METHODS: &str = "read readline readinto write writelines flush seek tell fileno isatty keys";
@@ -26,9 +25,8 @@ const DUCK_METHODS: &str = "read readline readinto write writelines flush seek t
 pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
     let name = file.text_of(trail.node(0));
     let mut profile = if trail.field(0) == "attribute" {
-        let is_own =
-            matches!(file.text_of(trail.child(1, "object")), "self" | "cls") && is_target_at(trail, 1);
-        member(file, trail, trail.find(|up| trail.kind(up) == "class_definition").filter(|_| is_own)?)
+        let class = own_class(file.text, trail, file.text_of(trail.child(1, "object")));
+        member(file, trail, class.filter(|_| is_target_at(trail, 1))?)
     } else if binds(trail) {
         let bindings = Bindings::of(file, name);
         match bindings.scope(trail) {
@@ -123,6 +121,7 @@ fn member(file: &Parsed, trail: &Trail, up: usize) -> Profile {
         is_private: is_mangled(name),
         is_protected: name.starts_with('_') && !name.ends_with('_'),
         is_keyword: trail.field(0) == "left" && is_record(file, class),
+        is_variant: trail.field(0) == "left" && is_enumeration(file, class),
         is_hook: conventions::is_hook(name),
         convention: conventions::of_member(file.path, name, class_name).or_else(|| {
             let is_named_value = file.text_of(trail.child(1, "right")).ends_with("auto()")
@@ -163,7 +162,7 @@ fn base_names<'a>(file: &Parsed<'a>, class: Node) -> Vec<&'a str> {
     bases(class).into_iter().map(|base| file.text_of(base)).collect()
 }
 
-fn definitions(class: Node) -> Vec<Node> {
+pub fn definitions(class: Node) -> Vec<Node> {
     let Some(body) = class.child_by_field_name("body") else { return Vec::new() };
     let statements = body.named_children(&mut body.walk()).collect::<Vec<_>>();
     statements
@@ -182,6 +181,20 @@ fn is_record(file: &Parsed, class: Node) -> bool {
     constructor(file, class).is_none()
         && (Decorators::of(file, class).names().any(|name| RECORD_DECORATORS.contains(&name))
             || base_names(file, class).iter().any(|base| RECORD_BASES.contains(base)))
+}
+
+fn is_enumeration(file: &Parsed, class: Node) -> bool {
+    base_names(file, class).iter().any(|base| ["Enum", "Flag"].iter().any(|it| base.ends_with(it)))
+}
+
+/// Whether a class handles its own fields by their names.
+fn reflects_on_fields(file: &Parsed, class: Node) -> bool {
+    let takes_own_object = |method: &str| {
+        let calls = ["vars(", "setattr(", "getattr("].into_iter().flat_map(|call| method.split(call).skip(1));
+        first_parameter(method).is_some_and(|own| { calls }.any(|arguments| arguments.starts_with(own)))
+    };
+    ["__dict__", "asdict("].iter().any(|sign| file.text_of(class).contains(sign))
+        || definitions(class).into_iter().any(|method| takes_own_object(file.text_of(method)))
 }
 
 fn owner(file: &Parsed, class: Node) -> Owner {
@@ -205,8 +218,9 @@ fn owner(file: &Parsed, class: Node) -> Owner {
         })
     };
     let is_data = is_record(file, class)
-        || base_names.iter().any(|base| ["Enum", "Flag", "Namespace"].iter().any(|it| base.ends_with(it)))
-        || FIELD_REFLECTION.iter().any(|sign| file.text_of(class).contains(sign))
+        || is_enumeration(file, class)
+        || base_names.iter().any(|base| base.ends_with("Namespace"))
+        || reflects_on_fields(file, class)
         || (!bases.is_empty() && declares_fields());
     let mut required = match kind {
         OwnerKind::Structural => members.clone(),

@@ -7,12 +7,13 @@ use messages::ledger::{Collector, Form, Mention, Receiver, Site, Spread};
 use protocol::Position;
 use tree_sitter::Node;
 
+use super::probes;
 use super::profile::callable_name;
 use super::variables::{Bindings, parameter_list};
 use crate::evidence::Parsed;
 use crate::prose::Around;
-use crate::python::SPELLING;
 use crate::python::prefilter::last_word;
+use crate::python::{SPELLING, receiver};
 use crate::syntax::{Trail, has_child};
 
 /// Leaving out a call's further keywords can only add doubt.
@@ -36,7 +37,7 @@ const ATTRIBUTE_COLLECTORS: [&str; 11] = [
 const TYPE_TESTS: [&str; 7] =
     ["isinstance", "issubclass", "cast", "super", "raises", "assertRaises", "assertIsInstance"];
 /// Calls whose first argument is a key of data.
-const KEY_TAKERS: [&str; 3] = ["get", "pop", "setdefault"];
+pub const KEY_TAKERS: [&str; 3] = ["get", "pop", "setdefault"];
 /// Calls that only show or compare a string, or work on its letters.
 const LABEL_TAKERS: &str = "print repr len open join split startswith endswith replace strip encode decode write \
     debug info warning warn error exception skip fail assertEqual assertNotEqual assertIn assertNotIn \
@@ -55,7 +56,8 @@ pub fn examine(file: &Parsed, sites: &mut [(usize, Site)]) {
             site.variable = bindings.entry(name).or_insert_with(|| Bindings::of(file, name)).variable(&trail);
             site.form = name_form(file, &trail);
             if trail.field(0) == "attribute" {
-                site.receiver = own_class(file, &trail, trail.child(1, "object"));
+                let supplied = || probes::may_help(file, &trail).then_some(Receiver::Supplied);
+                site.receiver = own_class(file, &trail, trail.child(1, "object")).or_else(supplied);
             }
         } else if let Some(up) =
             trail.find(|up| trail.kind(up) == "string").filter(|_| trail.kind(0) != "comment")
@@ -98,11 +100,10 @@ fn last_name(file: &Parsed, node: Option<Node>) -> Option<Position> {
     Some(file.position(node?.end_byte() - name.len()))
 }
 
-/// The class around a match, if `receiver` is a method's own object.
-fn own_class(file: &Parsed, trail: &Trail, receiver: Option<Node>) -> Option<Receiver> {
-    let class = trail.find(|up| trail.kind(up) == "class_definition")?;
-    let name = trail.child(class, "name")?;
-    matches!(file.text_of(receiver), "self" | "cls").then(|| Receiver::Own(file.start_of(name)))
+/// The class around a match, if `object` is a method's own object.
+fn own_class(file: &Parsed, trail: &Trail, object: Option<Node>) -> Option<Receiver> {
+    let class = receiver::own_class(file.text, trail, file.text_of(object))?;
+    Some(Receiver::Own(file.start_of(trail.child(class, "name")?)))
 }
 
 fn name_form(file: &Parsed, trail: &Trail) -> Form {
@@ -219,15 +220,18 @@ fn in_string(file: &Parsed, trail: &Trail, up: usize, around: Around, site: &mut
     }
     let is_key = site.role == Role::Quoted || (trail.index(up) == 0 && KEY_TAKERS.contains(&callee));
     let reflects = || MODULE_REFLECTION.iter().any(|sign| file.text.contains(sign));
+    let is_in_attributes = || {
+        let lookup = file.text_of(trail.node(up + 1 + usize::from(is_argument)));
+        lookup.contains("__dict__") || lookup.contains("vars(")
+    };
     site.form = Form::Text(match mention {
         Mention::Example => Mention::Example,
         // A docstring, or a string that stands for a comment.
         _ if trail.kind(up + 1) == "expression_statement" => Mention::Prose,
         Mention::Exact if site.role == Role::Member => return,
         Mention::Head if callee == "attrgetter" => Mention::Exact,
-        Mention::Exact if is_key && !reflects() && !file.text_of(trail.node(up + 1)).contains("__dict__") => {
-            Mention::Key
-        }
+        Mention::Exact if (is_key || is_membership_test(trail, up)) && is_in_attributes() => Mention::Exact,
+        Mention::Exact if is_key && !reflects() => Mention::Key,
         Mention::Exact if is_membership_test(trail, up) => Mention::Key,
         Mention::Exact | Mention::Head | Mention::Path { .. } if is_label(file, trail, up, callee) => {
             Mention::Prose

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use messages::ledger::Variable;
+use tree_sitter::Node;
 
 use crate::evidence::Parsed;
 use crate::python::SPELLING;
@@ -93,6 +94,11 @@ impl Bindings {
         variable(MODULE)
     }
 
+    /// Whether an import may bind the name at the top of the file.
+    pub fn may_be_imported(&self) -> bool {
+        self.has_star_import || self.bound.get(&MODULE) == Some(&true)
+    }
+
     pub fn is_global(&self, trail: &Trail) -> bool {
         self.variable(trail).is_some_and(|variable| variable.scope == MODULE)
     }
@@ -102,6 +108,13 @@ impl Bindings {
         let variable = self.variable(trail)?;
         scopes(trail).into_iter().find(|scope| scope.id == variable.scope)
     }
+}
+
+/// Where a function binds a name, its own parameters and its inner scopes included.
+pub fn bindings_in<'t>(file: &'t Parsed, function: Node, name: &str) -> Vec<Trail<'t>> {
+    let word = Word::new(name, SPELLING);
+    let trails = word.matches(file.text_of(function)).map(|it| file.trail(function.start_byte() + it.start));
+    trails.filter(|trail| occurrence(trail).is_some_and(|it| it != Occurrence::Read)).collect()
 }
 
 pub fn binds(trail: &Trail) -> bool {

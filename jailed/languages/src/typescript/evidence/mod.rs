@@ -1,9 +1,12 @@
 //! What the ledger is told about TypeScript and JavaScript.
 
 mod conventions;
+mod dumps;
+mod loads;
 mod module_values;
 mod profile;
 mod receiver;
+mod sealed;
 mod site;
 
 use std::path::{Path, PathBuf};
@@ -23,7 +26,10 @@ pub static EVIDENCE: Evidence = Evidence {
     heir: site::heir,
     module,
     module_values: module_values::find,
-    reflection: Reflection { signs: &["["], looks_up, field_dumps: &[] },
+    is_sealed: sealed::is_sealed,
+    dumps: dumps::find,
+    probes: |_, _| Vec::new(),
+    reflection: Reflection { signs: &["["], looks_up },
     interpreters: &["node", "deno", "bun", "tsx"],
     line_comment: "//",
     lookup_separator: None,

@@ -65,6 +65,7 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
         visibility: if name.starts_with('#') { Visibility::File } else { Visibility::Everywhere },
         owner: Some(Owner { is_data: owner.is_data || (is_decorated && !is_method), ..owner }),
         is_private: file.text[trail.node(at + 1).start_byte()..trail.range().start].contains("private "),
+        is_variant: matches!(trail.kind(at + 1), "enum_body" | "enum_assignment"),
         is_registered: is_decorated,
         is_implicit: is_implicit(name),
         is_hook: conventions::is_hook(name),
@@ -113,8 +114,15 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
         None => (sort, Visibility::File),
     };
     let is_default = file.outline.default_exports.contains(&trail.range().start);
+    // A namespace's members, and a global, are properties of an object that needs no import.
+    let is_nested = |up: usize| matches!(trail.kind(up), "statement_block" | "ambient_declaration");
     Profile {
         sort,
+        is_module_export: visibility == Visibility::Everywhere
+            && trail.find(is_nested).is_none()
+            && has_child(file.tree.root_node(), "export_statement")
+            && !is_script(file)
+            && !vue::is_component(file.path),
         convention: conventions::of_export(file.path, name)
             .filter(|_| visibility == Visibility::Everywhere && !is_default),
         visibility,

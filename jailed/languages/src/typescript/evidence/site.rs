@@ -9,6 +9,7 @@ use super::receiver;
 use crate::evidence::Parsed;
 use crate::prose::{Around, is_word};
 use crate::syntax::Trail;
+use crate::typescript::declarations::is_function;
 use crate::typescript::outline::name_range;
 use crate::typescript::{SPELLING, resolve, vue};
 
@@ -132,8 +133,16 @@ fn in_string(file: &Parsed, trail: &Trail, around: Around, role: Role) -> Mentio
         // A template literal's own holes are code, so what is left of it is no template.
         Mention::Template { .. } if around.is_between(("${", "}")) => Mention::Prose,
         Mention::Exact | Mention::Head | Mention::Path { .. } if is_label(file, trail) => Mention::Prose,
+        Mention::Exact if is_title(file, trail) => Mention::Title,
         other => other,
     }
+}
+
+/// As in `const a = define("a", () => {})`.
+fn is_title(file: &Parsed, trail: &Trail) -> bool {
+    (trail.kind(2), trail.index(1), trail.kind(4)) == ("arguments", 0, "variable_declarator")
+        && file.text_of(trail.child(4, "name")) == file.text_of(trail.node(0))
+        && trail.node(2).named_children(&mut trail.node(2).walk()).any(is_function)
 }
 
 /// Whether a string goes nowhere that could look it up.
@@ -161,7 +170,9 @@ fn is_label(file: &Parsed, trail: &Trail) -> bool {
         }
         "arguments" => {
             let callee = callee(file, trail, 1);
-            callee.ends_with("Error") || LABEL_TAKERS.split_whitespace().any(|it| it == callee)
+            callee.ends_with("Error")
+                || file.text_of(trail.child(3, "function")) == "Symbol.for"
+                || LABEL_TAKERS.split_whitespace().any(|it| it == callee)
         }
         _ => false,
     }

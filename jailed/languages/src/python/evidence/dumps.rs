@@ -1,0 +1,199 @@
+//! Python code that turns the names of fields into data, as `vars(row)` and `color.name` do.
+
+use std::collections::HashSet;
+use std::sync::OnceLock;
+
+use messages::ledger::{Dump, Holder};
+use protocol::Position;
+use rayon::prelude::*;
+use tree_sitter::Node;
+
+use super::profile::bases;
+use super::site::KEY_TAKERS;
+use super::variables::{bindings_in, parameter_list};
+use crate::evidence::{Dumps, Parsed};
+use crate::prose::is_word;
+use crate::python::SPELLING;
+use crate::python::prefilter::last_word;
+use crate::python::receiver::own_class;
+use crate::source::Source;
+use crate::syntax::Trail;
+use crate::words::Word;
+
+/// These take the object as an argument.
+const FUNCTIONS: [&str; 2] = ["vars", "asdict"];
+const MEMBERS: [&str; 4] = ["__dict__", "_asdict", "model_dump", "model_dump_json"];
+/// What these return is no instance of a project's class.
+const PLAIN_MAKERS: [&str; 5] = ["ModuleType", "import_module", "SimpleNamespace", "Namespace", "parse_args"];
+const MAX_GENERATIONS: usize = 6;
+
+struct Search<'a> {
+    field: Word<'a>,
+    owner: &'a str,
+    is_enumeration: bool,
+    sources: &'a [&'a Source],
+    /// The sources that name the owner.
+    near: Vec<&'a Source>,
+    family: OnceLock<HashSet<&'a str>>,
+}
+
+pub fn find(field: &str, holder: &Holder, sources: &[&Source]) -> Dumps {
+    let Some(owner) = holder.name.as_deref() else { return Vec::new() };
+    let owner_word = Word::new(owner, SPELLING);
+    let search = Search {
+        field: Word::new(field, SPELLING),
+        owner,
+        is_enumeration: holder.is_enumeration,
+        sources,
+        near: sources.par_iter().copied().filter(|source| source.holds(&owner_word)).collect(),
+        family: OnceLock::new(),
+    };
+    let signs = Vec::from_iter(FUNCTIONS.iter().chain(&MEMBERS).map(|sign| Word::new(sign, SPELLING)));
+    let in_source = |source: &&Source| {
+        let is_near = source.holds(&owner_word);
+        let mut found = search.of_objects(source, &signs, is_near).unwrap_or_default();
+        if is_near && search.is_enumeration {
+            found.extend(search.of_variants(source).unwrap_or_default());
+        }
+        found.sort_by_key(|(position, _)| *position);
+        (!found.is_empty()).then(|| (source.path.clone(), found))
+    };
+    sources.par_iter().filter_map(in_source).collect()
+}
+
+impl<'a> Search<'a> {
+    fn of_objects(&self, source: &Source, signs: &[Word], is_near: bool) -> Option<Vec<(Position, Dump)>> {
+        let text = source.text().ok()?;
+        let held = signs.iter().filter(|sign| source.may_hold(sign));
+        let offsets = Vec::from_iter(held.flat_map(|sign| sign.matches(text)).map(|found| found.start));
+        let (file, _) = Parsed::of(Some(source).filter(|_| !offsets.is_empty())?)?;
+        let holds_field = source.holds(&self.field);
+        let dump = |offset: usize| {
+            let trail = file.trail(offset);
+            let object = dumped(&file, &trail)?;
+            let name = file.text_of(object);
+            let by_nearness =
+                if is_near { Some(Dump::Related) } else { holds_field.then_some(Dump::Untyped) };
+            if let Some(class) = own_class(text, &trail, name) {
+                let is_related = self.family().contains(file.text_of(trail.child(class, "name")));
+                // A base may be the owner under another name.
+                let by_base = by_nearness.filter(|_| !bases(trail.node(class)).is_empty());
+                return if is_related { Some(Dump::Related) } else { by_base };
+            }
+            let Some(function) = trail.find(|up| trail.kind(up) == "function_definition") else {
+                let is_plain = is_made_plain(&file, &bindings_in(&file, file.tree.root_node(), name));
+                return by_nearness.filter(|_| !is_plain);
+            };
+            let bindings = bindings_in(&file, trail.node(function), name);
+            let is_handed_in = bindings.iter().any(|binding| parameter_list(binding).is_some());
+            let is_called_near = || {
+                let helper = Word::new(file.text_of(trail.child(function, "name")), SPELLING);
+                trail.find(|up| trail.kind(up) == "class_definition").is_none()
+                    && self.near.iter().any(|source| source.holds(&helper))
+            };
+            match () {
+                () if is_handed_in && is_called_near() => Some(Dump::Related),
+                () => by_nearness.filter(|_| !is_made_plain(&file, &bindings)),
+            }
+        };
+        Some(offsets.into_iter().filter_map(|at| Some((file.position(at), dump(at)?))).collect())
+    }
+
+    /// An enumeration gives a value's name, and finds a value by it.
+    fn of_variants(&self, source: &Source) -> Option<Vec<(Position, Dump)>> {
+        let (file, _) = Parsed::of(source)?;
+        let dump = |trail: &Trail| {
+            let object = trail.child(1, "object").filter(|_| trail.field(0) == "attribute");
+            let is_of_another = object.is_some_and(|it| {
+                last_word(file.text_of(it.child_by_field_name("object"))) == self.owner
+                    && !self.field.is(last_word(file.text_of(it)))
+            });
+            let up = usize::from(object.is_some());
+            match file.text_of(trail.node(0)) {
+                "__members__" | "_member_names_" => object.map(|_| Dump::Related),
+                "name" | "_name_" => {
+                    object.filter(|_| !is_of_another).map(|_| Dump::Property { module: "enum".into() })
+                }
+                _ => {
+                    let index = trail.child(up + 1, "subscript").filter(|_| trail.field(up) == "value");
+                    index.filter(|index| !is_literal(*index)).map(|_| Dump::Related)
+                }
+            }
+        };
+        let signs = ["__members__", "_member_names_", "name", "_name_", self.owner];
+        let signs = signs.map(|sign| Word::new(sign, SPELLING));
+        let trails = signs.iter().flat_map(|sign| sign.matches(file.text)).map(|it| file.trail(it.start));
+        let trails = trails.filter(|trail| trail.kind(0) == "identifier");
+        Some(trails.filter_map(|trail| Some((file.start_of(trail.node(0)), dump(&trail)?))).collect())
+    }
+
+    /// The names of the classes that share instances with the owner: its direct heirs, and all their ancestors.
+    fn family(&self) -> &HashSet<&'a str> {
+        self.family.get_or_init(|| {
+            let near = self.near.iter().flat_map(|source| headers(source));
+            let mut pending = Vec::from_iter(near.filter(|header| header.contains(&self.owner)).flatten());
+            let mut family = HashSet::from([self.owner]);
+            for _ in 0..MAX_GENERATIONS {
+                pending.retain(|name| family.insert(name));
+                let words = Vec::from_iter(pending.iter().map(|name| Word::new(name, SPELLING)));
+                let holders = self.sources.iter().filter(|it| words.iter().any(|word| it.may_hold(word)));
+                let own = holders.flat_map(|source| headers(source)).filter(|it| pending.contains(&it[0]));
+                pending = own.flatten().collect();
+            }
+            family
+        })
+    }
+}
+
+/// For each class with bases, its name and then the words among its bases.
+fn headers(source: &Source) -> impl Iterator<Item = Vec<&str>> {
+    /// A class's header is seldom longer.
+    const MAX_BYTES: usize = 400;
+    let text = source.text().unwrap_or_default();
+    memchr::memmem::find_iter(text.as_bytes(), "class ").filter_map(move |at| {
+        let rest = &text[at + "class ".len()..text.floor_char_boundary(at + MAX_BYTES)];
+        let header = rest.split_once("):").map(|(header, _)| header).filter(|it| !it.contains(':'))?;
+        let words = Vec::from_iter(header.split(|c| !is_word(c)).filter(|word| !word.is_empty()));
+        (words.len() > 1).then_some(words)
+    })
+}
+
+/// The object whose fields a sign takes, or the sign itself where it is passed on as a function.
+fn dumped<'t>(file: &Parsed, trail: &Trail<'t>) -> Option<Node<'t>> {
+    let (sign, is_member) = (file.text_of(trail.node(0)), trail.field(0) == "attribute");
+    let up = usize::from(is_member);
+    let (object, whole) = match (trail.kind(up + 1), trail.field(up)) {
+        _ if trail.kind(0) != "identifier" => return None,
+        _ if MEMBERS.contains(&sign) => (trail.child(1, "object").filter(|_| is_member)?, 1),
+        ("call", "function") => (trail.child(up + 1, "arguments")?.named_child(0)?, up + 1),
+        ("keyword_argument", "value") | ("argument_list", _) => return Some(trail.node(0)),
+        _ => return None,
+    };
+    // A key that is spelled out is a match of its own.
+    let key = match (trail.kind(whole + 1), trail.field(whole)) {
+        _ if !matches!(sign, "vars" | "__dict__") => None,
+        ("subscript", "value") => trail.child(whole + 1, "subscript"),
+        ("comparison_operator", _) => trail.node(whole + 1).named_child(0),
+        ("attribute", "object")
+            if KEY_TAKERS.contains(&file.text_of(trail.child(whole + 1, "attribute"))) =>
+        {
+            trail.child(whole + 2, "arguments").and_then(|list| list.named_child(0))
+        }
+        _ => None,
+    };
+    (!key.is_some_and(is_literal)).then_some(object)
+}
+
+fn is_literal(node: Node) -> bool {
+    node.kind() == "string" && !crate::syntax::has_child(node, "interpolation")
+}
+
+fn is_made_plain(file: &Parsed, bindings: &[Trail]) -> bool {
+    let is_plain = |binding: &Trail| {
+        let call =
+            binding.child(1, "right").filter(|it| binding.kind(1) == "assignment" && it.kind() == "call");
+        let maker = last_word(file.text_of(call.and_then(|call| call.child_by_field_name("function"))));
+        PLAIN_MAKERS.contains(&maker) && !file.text_of(call).contains("namespace=")
+    };
+    !bindings.is_empty() && bindings.iter().all(is_plain)
+}
