@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use tree_sitter::Node;
 
 use super::loads::{Load, LoadKind, clause, loads};
+use super::site::callee;
 use crate::evidence::Parsed;
 use crate::positions::Checkpoints;
 use crate::prose::{Around, is_comment_line};
@@ -30,6 +31,9 @@ const MAX_MODULES: usize = 40;
 const SELF_REFERENCES: [&str; 4] = ["eval(", "__filename", "import.meta.filename", "import.meta.url"];
 /// These hand what `import()` gives to a function, or to another promise.
 const PROMISE_METHODS: [&str; 3] = ["then", "catch", "finally"];
+
+/// Assertions that look at a class and do not keep it.
+const TYPE_TESTS: [&str; 5] = ["toBeInstanceOf", "instanceOf", "toThrow", "toThrowError", "throws"];
 
 struct File<'a> {
     source: &'a Source,
@@ -134,19 +138,15 @@ impl<'a> File<'a> {
             }
             let file = self.parsed()?;
             let trail = file.trail(offset);
-            let is_exported_here = trail.kind(1) == "export_specifier"
+            let (role, alias) = (role(&file, offset), file.outline.aliases.get(&offset));
+            if trail.kind(1) == "export_specifier"
                 || file.outline.default_exports.contains(&offset)
-                || file
-                    .outline
-                    .aliases
-                    .get(&offset)
-                    .is_some_and(|it| it.exported && trail.kind(1) == "pair_pattern");
-            if is_exported_here {
+                || (role == Role::Import && alias.is_some_and(|alias| alias.exported))
+            {
                 is_exported = true;
-            } else if matches!(role(&file, offset), Role::Name | Role::Member | Role::Unknown) {
+            } else if matches!(role, Role::Name | Role::Member | Role::Unknown) {
                 // A property of this name then holds it.
-                require(trail.kind(0) != "shorthand_property_identifier")?;
-                require(!file.outline.aliases.contains_key(&offset))?;
+                require(trail.kind(0) != "shorthand_property_identifier" && alias.is_none())?;
                 require(sort == Sort::Variable || keeps_its_name_to_itself(&file, &trail))?;
             }
         }
@@ -236,7 +236,11 @@ fn role(file: &Parsed, offset: usize) -> Role {
 
 /// Whether a use of a function or class gives no code the chance to read its `name`.
 fn keeps_its_name_to_itself(file: &Parsed, trail: &Trail) -> bool {
-    let up = usize::from(trail.field(0) == "property");
+    let is_wrapping = |up: &usize| {
+        matches!(trail.kind(*up), "parenthesized_expression" | "as_expression" | "non_null_expression")
+    };
+    let whole = usize::from(trail.field(0) == "property");
+    let up = (whole + 1..).take_while(is_wrapping).last().unwrap_or(whole);
     match (trail.kind(up + 1), trail.field(up)) {
         _ if trail.kind(0) == "type_identifier" => true,
         ("member_expression", "object") => file.text_of(trail.child(up + 1, "property")) != "name",
@@ -246,6 +250,7 @@ fn keeps_its_name_to_itself(file: &Parsed, trail: &Trail) -> bool {
         ("call_expression", "function") | ("new_expression", "constructor") | ("extends_clause", "value") => {
             true
         }
+        ("arguments", _) => TYPE_TESTS.contains(&callee(file, trail, up)),
         ("type_query" | "nested_type_identifier" | "nested_identifier", _) => true,
         (kind, field) => kind.starts_with("jsx_") && field == "name",
     }
