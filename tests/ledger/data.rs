@@ -27,6 +27,9 @@ fn a_python_dump_is_found_beside_a_use_in_a_base_and_in_a_helper() {
         --- helpers.py
         def unused(value): return vars(value)
         def to_data(value): return vars(value)
+        --- loaders.py
+        import zipfile, a
+        def describe(archive: zipfile.ZipFile, row: a.Row): return vars(archive), vars(row).values()
         --- main.py
         import argparse, a, helpers
         options = argparse.ArgumentParser().parse_args()

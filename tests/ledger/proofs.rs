@@ -24,6 +24,7 @@ const BARRELS: &str = "
 fn a_string_cannot_name_an_export_that_nothing_looks_up() {
     for code in [
         "kit.tuple();",
+        "(kit.tuple as any)();",
         "const mine = { ...kit }; mine.list();",
         "const { list } = await import('./all');",
         "export const call = (value: any) => value.tuple();",

@@ -298,6 +298,8 @@ pub struct FindMentions {
 pub struct Holder {
     pub name: Option<String>,
     pub is_enumeration: bool,
+    /// As [`Owner::is_data`].
+    pub is_data: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -19,8 +19,11 @@ impl Inquiry<'_> {
     pub(super) fn holder(&self) -> Option<Holder> {
         let profile = &self.identity.profile;
         let owner = profile.owner.as_ref().filter(|_| !self.symbol.is_private)?;
-        (profile.sort != Sort::Method || owner.kind == OwnerKind::Literal)
-            .then(|| Holder { name: owner.name.clone(), is_enumeration: profile.is_variant })
+        (profile.sort != Sort::Method || owner.kind == OwnerKind::Literal).then(|| Holder {
+            name: owner.name.clone(),
+            is_enumeration: profile.is_variant,
+            is_data: owner.is_data,
+        })
     }
 
     /// One place in a file is enough to cast the doubt.

@@ -20,11 +20,12 @@ use crate::source::Source;
 use crate::syntax::Trail;
 use crate::words::Word;
 
-/// These take the object as an argument.
-const FUNCTIONS: [&str; 2] = ["vars", "asdict"];
 const MEMBERS: [&str; 4] = ["__dict__", "_asdict", "model_dump", "model_dump_json"];
 /// What these return is no instance of a project's class.
 const PLAIN_MAKERS: [&str; 5] = ["ModuleType", "import_module", "SimpleNamespace", "Namespace", "parse_args"];
+/// Types that any object has. So may a name that is as short as a type variable's.
+const VAGUE_TYPES: [&str; 3] = ["Any", "object", "type"];
+const MAX_TYPE_VARIABLE_BYTES: usize = 2;
 const MAX_GENERATIONS: usize = 6;
 
 struct Search<'a> {
@@ -48,7 +49,9 @@ pub fn find(field: &str, holder: &Holder, sources: &[&Source]) -> Dumps {
         near: sources.par_iter().copied().filter(|source| source.holds(&owner_word)).collect(),
         family: OnceLock::new(),
     };
-    let signs = Vec::from_iter(FUNCTIONS.iter().chain(&MEMBERS).map(|sign| Word::new(sign, SPELLING)));
+    // `asdict` refuses whatever is no record.
+    let signs = ["vars"].into_iter().chain(holder.is_data.then_some("asdict")).chain(MEMBERS);
+    let signs = Vec::from_iter(signs.map(|sign| Word::new(sign, SPELLING)));
     let in_source = |source: &&Source| {
         let is_near = source.holds(&owner_word);
         let mut found = search.of_objects(source, &signs, is_near).unwrap_or_default();
@@ -91,12 +94,28 @@ impl<'a> Search<'a> {
                 trail.find(|up| trail.kind(up) == "class_definition").is_none()
                     && self.near.iter().any(|source| source.holds(&helper))
             };
+            let is_typed_otherwise = || match &bindings[..] {
+                [only] => only.child(1, "type").is_some_and(|it| self.excludes_owner(file.text_of(it))),
+                _ => false,
+            };
             match () {
+                // Beside the owner, such a type may well be a protocol or an alias that was written for it.
+                () if !text.contains(&format!("class {}", self.owner)) && is_typed_otherwise() => None,
                 () if is_handed_in && is_called_near() => Some(Dump::Related),
                 () => by_nearness.filter(|_| !is_made_plain(&file, &bindings)),
             }
         };
         Some(offsets.into_iter().filter_map(|at| Some((file.position(at), dump(at)?))).collect())
+    }
+
+    fn excludes_owner(&self, annotation: &str) -> bool {
+        let mut types =
+            annotation.split(|c| !is_word(c) && c != '.').filter(|it| !it.is_empty()).map(last_word);
+        types.all(|name| {
+            name.len() > MAX_TYPE_VARIABLE_BYTES
+                && !VAGUE_TYPES.contains(&name)
+                && !self.family().contains(name)
+        })
     }
 
     /// An enumeration gives a value's name, and finds a value by it.
@@ -172,6 +191,9 @@ fn dumped<'t>(file: &Parsed, trail: &Trail<'t>) -> Option<Node<'t>> {
     // A key that is spelled out is a match of its own.
     let key = match (trail.kind(whole + 1), trail.field(whole)) {
         _ if !matches!(sign, "vars" | "__dict__") => None,
+        ("attribute", "object") if file.text_of(trail.child(whole + 1, "attribute")) == "values" => {
+            return None;
+        }
         ("subscript", "value") => trail.child(whole + 1, "subscript"),
         ("comparison_operator", _) => trail.node(whole + 1).named_child(0),
         ("attribute", "object")

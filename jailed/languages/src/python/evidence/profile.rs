@@ -190,8 +190,9 @@ fn is_enumeration(file: &Parsed, class: Node) -> bool {
 /// Whether a class handles its own fields by their names.
 fn reflects_on_fields(file: &Parsed, class: Node) -> bool {
     let takes_own_object = |method: &str| {
-        let calls = ["vars(", "setattr(", "getattr("].into_iter().flat_map(|call| method.split(call).skip(1));
-        first_parameter(method).is_some_and(|own| { calls }.any(|arguments| arguments.starts_with(own)))
+        let mut calls =
+            ["vars(", "setattr(", "getattr("].into_iter().flat_map(|call| method.split(call).skip(1));
+        first_parameter(method).is_some_and(|own| calls.any(|arguments| arguments.starts_with(own)))
     };
     ["__dict__", "asdict("].iter().any(|sign| file.text_of(class).contains(sign))
         || definitions(class).into_iter().any(|method| takes_own_object(file.text_of(method)))

@@ -159,17 +159,19 @@ impl<'a> File<'a> {
             matches!(load.kind, LoadKind::Statement | LoadKind::Call) && target.fit(dir, load.path) != Fit::No
         };
         self.taking.extend((0..self.loads.len()).filter(|&index| may_take(&self.loads[index])));
-        require(!self.names_file(&module.file_stem()?.to_string_lossy()))?;
+        let stem = module.file_stem()?.to_string_lossy();
         // A directory stands for its index.
-        let dir = module.parent().filter(|_| module.file_stem().is_some_and(|stem| stem == "index"));
-        require(!dir.and_then(Path::file_name).is_some_and(|dir| self.names_file(&dir.to_string_lossy())))
+        let package = module.parent().filter(|_| stem == "index").and_then(Path::file_name);
+        let mut stems = [stem].into_iter().chain(package.map(|name| name.to_string_lossy()));
+        // A worker or a deployment takes a module's path, and the name of an export beside it.
+        let may_name_module = |path: &str| !path.starts_with("../") || target.fit(dir, path) != Fit::No;
+        require(!stems.any(|stem| self.unloaded_paths(&stem).any(may_name_module)))
     }
 
-    /// Whether a path that is not loaded here ends in a stem. A worker or a deployment takes one, with the
-    /// name of an export beside it.
-    fn names_file(&self, stem: &str) -> bool {
+    /// The quoted paths that end in a stem, other than those that are loaded here.
+    fn unloaded_paths<'s>(&'s self, stem: &'s str) -> impl Iterator<Item = &'a str> + 's {
         const QUOTES: [char; 3] = ['"', '\'', '`'];
-        memchr::memmem::find_iter(self.text.as_bytes(), stem).any(|start| {
+        memchr::memmem::find_iter(self.text.as_bytes(), stem).filter_map(move |start| {
             let (before, after) = (&self.text[..start], &self.text[start + stem.len()..]);
             let ending = after.strip_prefix('.').map(|rest| rest.trim_start_matches(['c', 'm']));
             let ending = ending.and_then(|it| it.strip_prefix("js").or(it.strip_prefix("ts")));
@@ -179,7 +181,8 @@ impl<'a> File<'a> {
                 let last = self.loads[..self.loads.partition_point(|load| load.keyword < start)].last();
                 last.is_some_and(|load| before[load.keyword..].matches(QUOTES).count() == 1)
             };
-            is_path && !is_loaded() && !self.is_on_comment_line(start)
+            require(is_path && !is_loaded() && !self.is_on_comment_line(start))?;
+            Some(&self.text[before.rfind(QUOTES)? + 1..start + stem.len() + after.find(QUOTES)?])
         })
     }
 
