@@ -48,6 +48,9 @@ fn a_string_may_name_an_export_once_its_module_or_itself_is_handed_on() {
     ] {
         check("tuple", &format!("{BARRELS}{code}"), &["kinds.ts:1 in-string"]);
     }
+    let named =
+        format!("{BARRELS}console.log(kit.tuple);").replace("function tuple() {}", "const tuple = class {};");
+    check("tuple", &named, &["kinds.ts:1 in-string"]);
     let nested =
         "--- a.ts\nexport namespace N { export function tuple() {} }\n--- b.ts\nimport { N } from './a';\n";
     check("tuple", &format!("{nested}export const kind = ['tuple'];"), &["b.ts:2 in-string"]);
@@ -120,6 +123,10 @@ fn a_parameter_that_may_hold_something_else_stays_unresolved() {
         ("@pytest.fixture\n    def alarm(request): return request.param\n    def test_a(alarm):", 5),
         ("def test_a(alarm, other):\n        alarm = other", 4),
         ("def helper(alarm):", 3),
+        (
+            "from unittest.mock import Mock\n    @pytest.fixture\n    def alarm():\n        return Mock()\n    def test_a(alarm):",
+            7,
+        ),
     ] {
         let fixture = format!("{FIXTURES}{before}\n        alarm.ring_up()");
         check("ring_up", &fixture, &[&format!("test_shop.py:{line} unresolved")]);

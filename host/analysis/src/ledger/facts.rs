@@ -160,7 +160,7 @@ impl Inquiry<'_> {
     }
 
     /// A use of a value that has one of several types reaches the member of each.
-    async fn join_shared_uses(&mut self) -> Result<()> {
+    pub(super) async fn join_shared_uses(&mut self) -> Result<()> {
         let is_rival = |spot: &Spot| {
             self.profiles.get(spot).is_some_and(|it| it.owner.is_some()) && !self.is_known(spot)
         };

@@ -89,11 +89,15 @@ impl Inquiry<'_> {
             None => self.probe(&members).await?,
         };
         self.server.remember(PROBE, answers.clone());
-        answers.retain(|(_, definition)| !definition.is_empty());
+        // A definition under another name, as at `__getattr__`, does not tell whose member it is.
+        let is_telling =
+            |spans: &[Span]| !spans.is_empty() && spans.iter().all(|it| it.fits(&self.identity.name));
+        answers.retain(|(_, definition)| is_telling(definition));
         let inferred = Vec::from_iter(answers.iter().map(|(spot, _)| spot.clone()));
         self.definitions.extend(answers.into_iter().map(|(spot, definition)| (spot, Some(definition))));
         self.inferred.extend(inferred.iter().cloned());
-        self.describe_landings(&inferred).await
+        self.describe_landings(&inferred).await?;
+        self.join_shared_uses().await
     }
 
     /// The definition of each member, which is empty where a probe tells no more than its own file did.

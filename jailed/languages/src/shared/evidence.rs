@@ -44,6 +44,9 @@ type WriteProbes = fn(&[(PathBuf, Vec<Position>)], &[&Source]) -> Vec<Probe>;
 pub type Dumps = Vec<(PathBuf, Vec<(Position, Dump)>)>;
 pub type Match<'a> = (&'a Parsed<'a>, Trail<'a>);
 
+/// Each dump costs a scan of its file. A file with more is taken to dump every field that it is searched for.
+pub const MAX_DUMPS_IN_FILE: usize = 300;
+
 pub struct Parsed<'a> {
     pub path: &'a Path,
     pub text: &'a str,

@@ -11,7 +11,7 @@ use tree_sitter::Node;
 use super::profile::bases;
 use super::site::KEY_TAKERS;
 use super::variables::{bindings_in, parameter_list};
-use crate::evidence::{Dumps, Parsed};
+use crate::evidence::{Dumps, MAX_DUMPS_IN_FILE, Parsed};
 use crate::prose::is_word;
 use crate::python::SPELLING;
 use crate::python::prefilter::last_word;
@@ -70,6 +70,9 @@ impl<'a> Search<'a> {
         let held = signs.iter().filter(|sign| source.may_hold(sign));
         let offsets = Vec::from_iter(held.flat_map(|sign| sign.matches(text)).map(|found| found.start));
         let (file, _) = Parsed::of(Some(source).filter(|_| !offsets.is_empty())?)?;
+        if offsets.len() > MAX_DUMPS_IN_FILE {
+            return Some(vec![(file.position(offsets[0]), Dump::Related)]);
+        }
         let holds_field = source.holds(&self.field);
         let dump = |offset: usize| {
             let trail = file.trail(offset);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use regex::Regex;
 use tree_sitter::Node;
 
-use crate::evidence::{Dumps, Parsed};
+use crate::evidence::{Dumps, MAX_DUMPS_IN_FILE, Parsed};
 use crate::source::Source;
 use crate::typescript::SPELLING;
 use crate::words::Word;
@@ -32,6 +32,9 @@ pub fn find(field: &str, holder: &Holder, sources: &[&Source]) -> Dumps {
         let is_index = |end: &usize| holder.is_enumeration && text[*end..].starts_with('[');
         let indexes = Vec::from_iter(owner.matches(text).map(|found| found.end).filter(is_index));
         let (file, _) = Parsed::of(Some(*source).filter(|_| signs.len() + indexes.len() > 0)?)?;
+        if signs.len() > MAX_DUMPS_IN_FILE {
+            return Some((source.path.clone(), vec![(file.position(signs[0].start()), Dump::Related)]));
+        }
         let mut found = Vec::from_iter(signs.iter().filter_map(|sign| at_sign(&file, sign.range(), &field)));
         // An enumeration maps its values back to their names.
         for lookup in indexes.into_iter().map(|at| file.trail(at).node(0)) {

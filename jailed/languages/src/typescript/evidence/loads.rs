@@ -75,15 +75,16 @@ pub fn clause(text: &str, from: usize) -> Option<Clause<'_>> {
             keyword @ ("import" | "export") if !in_list => break keyword,
             brace @ ("{" | "}") => {
                 in_list = brace == "}";
-                tokens.push((",", in_list));
+                tokens.push((brace, in_list));
             }
             token if is_word(token) || matches!(token, "," | "*") => tokens.push((token, in_list)),
             _ => return None,
         }
     };
     tokens.reverse();
-    let mut names = Vec::new();
-    for item in tokens.split(|(token, _)| *token == ",").filter(|item| !item.is_empty()) {
+    let (mut names, is_of_types) = (Vec::new(), matches!(tokens[..], [("type", _), ("{", _), ..]));
+    let items = tokens[usize::from(is_of_types)..].split(|(token, _)| matches!(*token, "," | "{" | "}"));
+    for item in items.filter(|item| !item.is_empty()) {
         let (words, in_list) = (Vec::from_iter(item.iter().map(|(token, _)| *token)), item[0].1);
         names.push(match words[..] {
             ["*"] | ["type", "*"] => ("*", None),
@@ -125,6 +126,7 @@ mod tests {
         for (text, expected) in [
             ("x; import a, * as b ", Some(vec![("default", Some("a")), ("*", Some("b"))])),
             ("import { a,\n// export\ntype b as c } ", Some(vec![("a", Some("a")), ("b", Some("c"))])),
+            ("export type { a } ", Some(vec![("a", Some("a"))])),
             ("export * ", Some(vec![("*", None)])),
             ("export { a as import } ", Some(vec![("a", Some("import"))])),
             ("'taken ", None),

@@ -116,9 +116,13 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
     let is_default = file.outline.default_exports.contains(&trail.range().start);
     // A namespace's members, and a global, are properties of an object that needs no import.
     let is_nested = |up: usize| matches!(trail.kind(up), "statement_block" | "ambient_declaration");
+    // Such a value takes the variable's name for its own, and may be handed on with it.
+    let may_name_its_value =
+        sort == Sort::Variable && trail.child(1, "value").is_some_and(is_wrapped_definition);
     Profile {
         sort,
-        is_module_export: visibility == Visibility::Everywhere
+        is_module_export: !may_name_its_value
+            && visibility == Visibility::Everywhere
             && trail.find(is_nested).is_none()
             && has_child(file.tree.root_node(), "export_statement")
             && !is_script(file)
@@ -131,6 +135,15 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
         is_registered: has_child(trail.node(1), "decorator") || has_child(trail.node(2), "decorator"),
         ..Profile::default()
     }
+}
+
+fn is_wrapped_definition(value: Node) -> bool {
+    let is_wrapping = |node: &Node| {
+        matches!(node.kind(), "parenthesized_expression" | "as_expression" | "satisfies_expression")
+    };
+    let mut layers =
+        std::iter::successors(Some(value), |node| Some(*node).filter(is_wrapping)?.named_child(0));
+    layers.any(|node| node.kind() == "class" || is_function(node))
 }
 
 /// In `export { a }` or `{ a }`, where other files can come to know it by its own name.
