@@ -273,10 +273,8 @@ impl<'a> Flow<'_, 'a> {
     /// Whether the member that starts at an offset can be taken from such an object with no more ado.
     fn is_plain_member(&self, offset: usize) -> bool {
         let name = &self.file.text[self.file.word_at(offset)];
-        !name.is_empty()
-            && !self.names.contains(name)
-            && !(self.may_be_promised && PROMISE_METHODS.contains(&name))
-            && !self.file.unresolved.contains(&offset)
+        let leads_on = self.names.contains(name) || (self.may_be_promised && PROMISE_METHODS.contains(&name));
+        !(name.is_empty() || leads_on || self.file.unresolved.contains(&offset))
     }
 
     fn follow_variable(&mut self, found: Range<usize>) -> Option<()> {
