@@ -30,6 +30,7 @@ pub struct Plan {
 pub enum Brokered {
     Reads,
     /// Listings and lookups are never refused. They tell what a language server's answers rest on.
+    ReadsAndListings,
     ReadsAndLooks,
 }
 

@@ -47,8 +47,10 @@ pub fn owns(name: &OsStr, is_dir: bool) -> bool {
 pub fn covers(top: &Path, path: &Path) -> bool {
     let is_gits = |entry: &Path| {
         let Some((dir, name)) = entry.parent().zip(entry.file_name()) else { return false };
-        let is_own_file = || entry == path && owns(name, false) && !entry.is_dir();
-        is_git_dir(name) || ((owns(name, true) || is_own_file()) && has_form_at(dir))
+        let may_be_own_file = entry.as_os_str() == path && owns(name, false);
+        is_git_dir(name)
+            || (owns(name, true) && has_form_at(dir))
+            || (may_be_own_file && has_form_at(dir) && !entry.is_dir())
     };
-    path.ancestors().take_while(|entry| *entry != top).any(is_gits)
+    path.ancestors().take_while(|entry| entry.as_os_str().len() > top.as_os_str().len()).any(is_gits)
 }

@@ -75,3 +75,11 @@ pub fn all_slashed(path: &Path) -> Cow<'_, str> {
     let text = path.to_string_lossy();
     if cfg!(windows) { text.replace('\\', "/").into() } else { text }
 }
+
+/// [`Path::starts_with`], for paths without `.` or a doubled separator. It is several times quicker.
+pub fn is_within(path: &Path, dir: &Path) -> bool {
+    let rest = path.as_os_str().as_encoded_bytes().strip_prefix(dir.as_os_str().as_encoded_bytes());
+    rest.is_some_and(|rest| {
+        rest.first().is_none_or(|it| std::path::is_separator((*it).into())) || dir.parent().is_none()
+    })
+}

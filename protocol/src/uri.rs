@@ -37,7 +37,17 @@ pub fn to_path(uri: &str) -> Option<PathBuf> {
     if cfg!(windows) {
         return DrivePath::from_uri(uri).map(|path| path.to_string().into());
     }
-    parse(uri, MISREAD_ON_UNIX)?.to_file_path().ok()
+    // An answer holds thousands of URIs, and nearly all need no parser.
+    let is_plain = |path: &&str| {
+        path.starts_with('/')
+            && !path.contains("/.")
+            && !path.contains("//")
+            && path.bytes().all(|it| it.is_ascii_alphanumeric() || b"/._-".contains(&it))
+    };
+    uri.strip_prefix("file://")
+        .filter(is_plain)
+        .map(PathBuf::from)
+        .or_else(|| parse(uri, MISREAD_ON_UNIX)?.to_file_path().ok())
 }
 
 /// The local paths that an MCP host may mean by a root's URI. Some hosts put `file://` before the path as

@@ -60,8 +60,10 @@ impl Boundary {
     pub fn check(&self, spelled: &Path) -> Result<Checked> {
         let path = follow_symlinks(spelled)?;
         // The outermost directory sorts first, so that no `.git` between two of them is overlooked.
-        let top =
-            crate::lock(&self.readable).union(&self.toolchains).find(|top| path.starts_with(top)).cloned();
+        let top = crate::lock(&self.readable)
+            .union(&self.toolchains)
+            .find(|top| protocol::is_within(&path, top))
+            .cloned();
         let Some(top) = top.filter(|_| spelled.is_absolute()) else {
             let roots: Vec<_> = self.roots.iter().map(|root| root.to_string_lossy()).collect();
             return Err(Code::PathOutsideWorkspaceBoundary.because(format!(
@@ -75,7 +77,10 @@ impl Boundary {
             return Err(Code::PathIsSecret
                 .because(format!("{} is git's own data, which is withheld", spelled.display())));
         }
-        if (self.secrets.matches(&checked.path) || self.secrets.matches(spelled)) && !checked.path.is_dir() {
+        if (self.secrets.matches(&checked.path)
+            || (checked.path.as_os_str() != spelled && self.secrets.matches(spelled)))
+            && !checked.path.is_dir()
+        {
             return Err(Code::PathIsSecret.because(format!(
                 "{} is withheld as a secret. Only the user can open it, with secrets.exempt in config.toml",
                 spelled.display()
@@ -217,6 +222,15 @@ pub fn follow_symlinks(path: &Path) -> Result<PathBuf> {
     /// As in Linux.
     const MAX_SYMLINKS: usize = 40;
 
+    // Two calls show that a path holds no symlink, however long it is.
+    let is_plain_dir = |dir: &Path| dir.is_absolute() && Dir::open_canonical(dir).is_ok();
+    if !path.components().any(|step| step == Component::ParentDir) && path.parent().is_some_and(is_plain_dir)
+    {
+        let path = PathBuf::from_iter(path.components());
+        if !path.is_symlink() {
+            return Ok(jail_helper::true_spelling(path));
+        }
+    }
     let mut resolved = PathBuf::from("/");
     let mut rest = path.to_path_buf();
     let mut links = 0;

@@ -9,9 +9,8 @@ use jail_helper::Run;
 use policies::Policy;
 use protocol::Result;
 use protocol::ipc::{End, Ending, Toolchain};
-use watch::Disturbance;
+use watch::{Disturbance, Refusal};
 
-use crate::inbox::Refusal;
 use crate::launcher::Prepared;
 use crate::{Snapshot, ignored};
 
@@ -35,7 +34,7 @@ pub async fn begin(snapshot: &Snapshot) -> Result<(u64, u64)> {
     }
     hold_to_grants(snapshot).await?;
     for provider in snapshot.slots().iter().filter_map(|slot| slot.running()).filter(|_| have_rules_changed) {
-        let verdicts = ignored::judge(snapshot, &provider.inbox.refused(Refusal::Ignored)).await?;
+        let verdicts = ignored::judge(snapshot, &provider.inbox.follower.refused(Refusal::Ignored)).await?;
         verdicts
             .iter()
             .filter(|withheld| withheld.is_none())

@@ -31,6 +31,7 @@ pub async fn of(
         DescribeProject { language: language.into(), project: project.into(), variables: variables.clone() };
     let request = json!({"id": 1, "method": DescribeProject::METHOD, "params": params});
     let mut plan = Plan { run: Run::Builtin(inspector::ROLE.into()), ..plan.clone() };
+    plan.brokered = plan.brokered.map(|_| jail_helper::Brokered::ReadsAndLooks);
     plan.extras.starts_processes = false;
     let reads = reads.map(|reads| Reads { is_describing: true, ..reads });
     let mut jailed = launcher.launch(plan, reads, Streams::Piped).await?;

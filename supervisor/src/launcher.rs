@@ -13,7 +13,7 @@ use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result};
 use serde_json::Value;
 use tokio::sync::{Mutex as AsyncMutex, Notify, OnceCell, OwnedMutexGuard};
-use watch::{Follower, Looks, Tree};
+use watch::{Follower, Tree};
 
 use crate::boundary::Boundary;
 use crate::fixed::{Fixed, Granted, Survey};
@@ -191,10 +191,12 @@ impl Launcher {
             Access::NamedFiles => Vec::new(),
         };
         let (extras, mut libraries) = (resolved.extras(&variables), resolved.libraries());
-        let looks = (is_brokered && policy.language.is_some())
-            .then(|| Looks::new([&tops[..], &extras.data].concat(), self.session.config.files.max_watches));
-        let brokered =
-            is_brokered.then_some(if looks.is_some() { Brokered::ReadsAndLooks } else { Brokered::Reads });
+        let looks = (is_brokered && policy.language.is_some()).then(|| tree.new_looks(&extras.data));
+        let heard = match looks {
+            None => Brokered::Reads,
+            Some(_) if lsp::Quirks::of(policy).lists_before_looking => Brokered::ReadsAndListings,
+            Some(_) => Brokered::ReadsAndLooks,
+        };
         let backlog =
             Backlog::new(policy, std::mem::take(&mut granted.split), toolchain.get(WORKSPACE_COPY).cloned());
         let inbox = Arc::new(Inbox::new(Follower { policy, backlog: Arc::new(backlog), looks }));
@@ -225,7 +227,7 @@ impl Launcher {
             run,
             working_dir: project.unwrap_or(scratch.path()).to_path_buf(),
             trees,
-            brokered,
+            brokered: is_brokered.then_some(heard),
             extras,
             secrets: (access == Access::Sources).then(|| self.boundary.secrets.as_data()),
             writes: Vec::new(),

@@ -9,7 +9,9 @@ use jail_helper::{Asked, Broker, FileKind, Intent};
 use policies::{SecretList, git_data};
 use tokio::sync::{mpsc, oneshot};
 
-use crate::inbox::{Inbox, Refusal};
+use watch::Refusal;
+
+use crate::inbox::Inbox;
 
 /// Asks whether a file is withheld because git ignores it. No answer means that it is.
 pub type Questions = mpsc::UnboundedSender<(PathBuf, oneshot::Sender<bool>)>;
@@ -30,14 +32,14 @@ pub struct Reads {
 impl Reads {
     /// Runs on the broker's thread, while the provider waits.
     pub fn decide(&self, broker: &Broker, asked: &Asked) -> Option<File> {
-        let top_of = |path: &Path| self.tops.iter().find(|top| path.starts_with(top));
+        let top_of = |path: &Path| self.tops.iter().find(|top| protocol::is_within(path, top));
         self.inbox.note(&asked.path, asked.intent);
         let (path, file) =
             (asked.intent == Intent::Read).then(|| broker.open(asked, |it| top_of(it).is_some()))??;
         let (top, stat) = (top_of(&path)?, jail_helper::stat_of(&file).ok()?);
         if stat.kind == FileKind::Dir {
             self.inbox.note(&asked.path, Intent::List);
-        } else if path != asked.path {
+        } else if path.as_os_str() != asked.path {
             self.inbox.note(&path, Intent::Read);
         }
         // Servers look for git's settings as a matter of course, so that refusal is no news.
@@ -45,14 +47,14 @@ impl Reads {
             return None;
         }
         let refusal = self.refusal(top, &asked.path, &path, stat.bytes);
-        self.inbox.note_refusal(&path, refusal);
+        self.inbox.follower.note_refusal(&path, refusal);
         refusal.is_none().then_some(file)
     }
 
     /// `file` is the one that was opened, whatever path was `spelled`.
     fn refusal(&self, top: &Path, spelled: &Path, file: &Path, bytes: u64) -> Option<Refusal> {
         let policy = self.inbox.follower.policy;
-        if self.secrets.matches(file) || (spelled != file && self.secrets.matches(spelled)) {
+        if self.secrets.matches(file) || (spelled.as_os_str() != file && self.secrets.matches(spelled)) {
             return Some(Refusal::Secret);
         }
         let language = policy.language.as_ref()?;
@@ -81,7 +83,10 @@ fn is_true_name(top: &Path, file: &Path) -> bool {
         entries.into_iter().flatten().flatten().any(|entry| Some(&*entry.file_name()) == path.file_name())
     };
     let mut steps = file.ancestors().take_while(|step| *step != top);
-    steps.all(|step| !step.file_name().is_some_and(may_be_an_alias) || is_listed(step))
+    let is_plain =
+        |pair: &[u8]| pair[0].is_ascii() && !b"~:\\".contains(&pair[0]) && !matches!(pair, b"./" | b" /");
+    [file.as_os_str().as_encoded_bytes(), b"/"].concat().windows(2).all(is_plain)
+        || steps.all(|step| !step.file_name().is_some_and(may_be_an_alias) || is_listed(step))
 }
 
 fn may_be_an_alias(name: &OsStr) -> bool {

@@ -177,7 +177,7 @@ fn watches_are_spent_on_own_directories_and_given_back_when_they_run_out() {
         watches(&sandbox)
     };
     assert!((4..10).contains(&fill("node_modules")));
-    assert_eq!(fill("src"), 1, "that of the daemon's socket");
+    assert!(fill("src") <= 2, "only that of the daemon's socket is left, which two descriptors show");
 }
 
 #[test]

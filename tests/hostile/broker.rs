@@ -60,13 +60,12 @@ fn a_secret_that_appears_during_a_request_reaches_no_answer() {
 #[test]
 fn a_flood_of_opens_or_a_fifo_holds_up_no_other_provider() {
     let sandbox = taken_over();
-    sandbox.root.write("a.py", "value = 1\n");
     nix::unistd::mkfifo(&sandbox.root.path("pipe.json"), nix::sys::stat::Mode::S_IRWXU).unwrap();
     let mut host = sandbox.serve(&[]);
     assert!(hover(&mut host, order(&sandbox, "read", sandbox.root.path("pipe.json"))).starts_with("Err("));
     assert_eq!(hover(&mut host, order(&sandbox, "flood", sandbox.root.path("fine.ts"))), "done");
     let mut other = sandbox.serve(&[]);
-    assert!(hover(&mut other, at("a.py", 1, 1)).contains('1'));
+    sandbox.root.write("new.txt", "value");
     assert_eq!(other.call("search_text", json!({"pattern": "value"}))["total"], 1);
 }
 

@@ -239,7 +239,8 @@ impl Context {
 
     /// The nearest project around a path. There is none outside the roots.
     pub(crate) fn project_of(&self, path: &Path) -> Option<&Path> {
-        path.ancestors().find_map(|dir| self.layout.projects.get(dir)).map(PathBuf::as_path)
+        // A directory sorts before all that lies in it.
+        self.layout.projects.iter().rfind(|dir| protocol::is_within(path, dir)).map(PathBuf::as_path)
     }
 
     pub fn roots(&self) -> &BTreeSet<PathBuf> {
@@ -248,7 +249,7 @@ impl Context {
 
     /// The outermost root around a path.
     pub fn root_of(&self, path: &Path) -> Option<&Path> {
-        self.layout.roots.iter().find(|root| path.starts_with(root)).map(PathBuf::as_path)
+        self.layout.roots.iter().find(|root| protocol::is_within(path, root)).map(PathBuf::as_path)
     }
 
     /// A path relative to its root, or in full if it has none.

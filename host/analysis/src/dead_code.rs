@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
+use futures_util::future::try_join_all;
 use messages::inspect::{Declaration, Role, Scope};
 use messages::ledger::Form;
 use messages::usage::{FindReach, ListSuspects, Reach, Suspect};
@@ -15,7 +16,9 @@ use crate::spot::by_file;
 use crate::{Context, Spot, Symbol, Target};
 
 const WITNESSES_PER_BATCH: usize = 2000;
-const SYMBOLS_PER_REPORT: usize = 50;
+/// The inspector and the server then work side by side.
+const SYMBOLS_AT_ONCE: usize = 4;
+const ROUNDS_PER_REPORT: usize = 12;
 
 /// Why a symbol with no use may still be needed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -128,12 +131,15 @@ async fn sift(
     let cleared = clear_by_witnesses(cx, &scope.language, &mut symbols).await;
     *examined += before - symbols.len();
     cleared?;
-    for (done, parts) in symbols.iter().enumerate() {
-        if done % SYMBOLS_PER_REPORT == 0 {
-            cx.progress(format!("examined {done} of {} symbols", symbols.len()));
+    // If time runs out, it is better to have found all that can be certain.
+    symbols.sort_by_key(|parts| parts.iter().any(|(_, reach)| *reach != Reach::Private));
+    for (round, some) in symbols.chunks(SYMBOLS_AT_ONCE).enumerate() {
+        if round % ROUNDS_PER_REPORT == 0 {
+            cx.progress(format!("examined {} of {} symbols", round * SYMBOLS_AT_ONCE, symbols.len()));
         }
-        unused.extend(examine(cx, &scope.language, parts).await?);
-        *examined += 1;
+        let found = try_join_all(some.iter().map(|parts| examine(cx, &scope.language, parts))).await?;
+        unused.extend(found.into_iter().flatten());
+        *examined += some.len();
     }
     Ok(())
 }

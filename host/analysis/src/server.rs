@@ -22,6 +22,13 @@ pub(crate) struct Server<'a> {
     pub overlay: Arc<Vec<(PathBuf, String)>>,
 }
 
+/// A location whose URI is left unparsed, since there may be thousands.
+#[derive(serde::Deserialize)]
+struct Reference {
+    uri: String,
+    range: Range,
+}
+
 /// A result for each call, and how many locations the boundary took out of them.
 pub(crate) struct Answers<T> {
     pub results: Vec<Result<T>>,
@@ -64,7 +71,10 @@ impl Server<'_> {
             calls,
         };
         let relayed = self.cx.ask(request).await?;
-        self.cx.note().hear(relayed.notices, involved.into_iter().chain(open.iter().map(PathBuf::as_path)));
+        // Only a notice about a configuration file asks which files were involved.
+        let open = open.iter().filter(|_| relayed.notices.iter().any(|notice| notice.file.is_some()));
+        involved.extend(open.map(PathBuf::as_path));
+        self.cx.note().hear(relayed.notices, involved.into_iter());
         Ok(Answers {
             results: relayed.results.into_iter().map(|result| parse(&result?)).collect(),
             dropped: relayed.dropped,
@@ -102,7 +112,19 @@ impl Server<'_> {
     pub async fn references(&self, spot: &Spot, open: Vec<PathBuf>) -> Result<Vec<Span>> {
         let (file, mut params) = at(spot);
         params["context"] = json!({"includeDeclaration": true});
-        Ok(spans_of(self.call("textDocument/references", (file, params), open).await?))
+        let found: Option<Vec<Reference>> =
+            self.call("textDocument/references", (file, params), open).await?;
+        let mut spans = Vec::new();
+        // The references in one file come together, and share its path.
+        for in_file in found.unwrap_or_default().chunk_by(|a, b| a.uri == b.uri) {
+            let Some(file) = uri::to_path(&in_file[0].uri).map(Arc::<Path>::from) else { continue };
+            let span = |it: &Reference| Span {
+                start: Spot::new(file.clone(), position(it.range.start)),
+                end: position(it.range.end),
+            };
+            spans.extend(in_file.iter().map(span));
+        }
+        Ok(spans)
     }
 
     /// The definitions of many spots. One that the server fails on has none.

@@ -10,7 +10,6 @@ use serde_json::Value;
 pub struct Ended;
 
 /// A file inside the boundary that an answer points into.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Located {
     pub file: PathBuf,
     pub on_first_line: bool,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -23,6 +24,8 @@ pub struct Documents {
     indexed: HashSet<PathBuf>,
     /// The file that configures each source that was asked about. `None` if no project claims it.
     configurations: HashMap<PathBuf, Option<String>>,
+    /// Of closed files, with whether the first line counts: whether the server would miscount in them.
+    miscounted: HashMap<(OsString, bool), bool>,
     client: Arc<Client>,
     /// Counts requests. It serves as each document's version and as the time of its last use.
     turn: i32,
@@ -48,6 +51,7 @@ impl Documents {
                 .min(limits.open_files as usize)
                 .max(1),
             indexed: HashSet::new(),
+            miscounted: HashMap::new(),
             configurations: HashMap::new(),
             client,
             turn: 0,
@@ -77,6 +81,9 @@ impl Documents {
         }
         let reads_late = self.quirks.reads_late;
         for (path, change) in &pending {
+            [false, true]
+                .into_iter()
+                .for_each(|on_first_line| _ = self.miscounted.remove(&(path.into(), on_first_line)));
             let was_open = self.open.contains_key(path);
             if was_open || change.unreached {
                 let sent = change.exists && self.send(path, change.unreached, channel).is_ok();
@@ -240,7 +247,7 @@ impl Documents {
     }
 
     /// Whether the server, reading the file from disk, counts positions in it otherwise than LSP does.
-    pub fn is_miscounted(&self, place: &Located, channel: &dyn Channel) -> bool {
+    pub fn is_miscounted(&mut self, place: &Located, channel: &dyn Channel) -> bool {
         let Located { file, on_first_line } = place;
         // A server may count a byte order mark as a column. Sent text has none.
         let has_bom =
@@ -249,7 +256,14 @@ impl Documents {
             self.quirks.counts_only_line_feeds
                 && channel.read(file).is_ok_and(|text| matches!(with_line_feeds(&text), Cow::Owned(_)))
         };
-        !self.is_open(file) && self.language_id(file).is_ok() && (has_bom() || has_lone_return())
+        let key = (file.into(), *on_first_line);
+        let is_miscounted = self
+            .miscounted
+            .get(&key)
+            .copied()
+            .unwrap_or_else(|| self.language_id(file).is_ok() && (has_bom() || has_lone_return()));
+        self.miscounted.insert(key, is_miscounted);
+        is_miscounted && !self.is_open(file)
     }
 
     pub fn open(&mut self, path: &Path, channel: &dyn Channel) -> Result<()> {

@@ -1,6 +1,7 @@
 //! Takes one frontend's calls to a server that is loaded and in step with the files.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -38,9 +39,9 @@ struct Exchange<'a> {
     /// Files to open before the next calls.
     to_open: BTreeSet<PathBuf>,
     /// Files whose projects must be searched, and that no answer has led into yet.
-    to_cover: BTreeSet<PathBuf>,
-    /// The places that were looked at for a miscount. A file that cannot be opened gets no second try.
-    examined: BTreeSet<Located>,
+    to_cover: HashSet<OsString>,
+    /// The files that were to be opened for a miscount. One that cannot be opened gets no second try.
+    tried: BTreeSet<PathBuf>,
 }
 
 impl Conversation {
@@ -71,8 +72,8 @@ impl Conversation {
             request,
             documents,
             to_open: request.open.iter().filter(|_| !stays_closed).cloned().collect(),
-            to_cover: request.open.iter().filter(|_| stays_closed).cloned().collect(),
-            examined: BTreeSet::new(),
+            to_cover: request.open.iter().filter(|_| stays_closed).map(Into::into).collect(),
+            tried: BTreeSet::new(),
         };
         let mut unanswered = Vec::from_iter(0..documents.len());
         loop {
@@ -123,15 +124,10 @@ impl<'a> Exchange<'a> {
                 repeated.push(index);
                 continue;
             };
-            let mut is_miscounted = false;
-            for place in places {
-                self.to_cover.remove(&place.file);
-                is_miscounted |= self.must_open(place).await;
-            }
-            repeated.extend(is_miscounted.then_some(index));
+            repeated.extend(self.must_open(places).await.then_some(index));
         }
         if repeated.is_empty() && !self.to_cover.is_empty() {
-            let unreached = std::mem::take(&mut self.to_cover);
+            let unreached = BTreeSet::from_iter(self.to_cover.drain().map(PathBuf::from));
             let files = Vec::from_iter(self.documents.iter().chain(&unreached));
             if conversation.documents.lock().await.cover(&files, channel).await? {
                 repeated.extend(0..self.documents.len());
@@ -140,15 +136,19 @@ impl<'a> Exchange<'a> {
         Ok((repeated, postponed))
     }
 
-    /// Whether an answer's positions in a file are off, until the server is sent that file's text.
-    async fn must_open(&mut self, place: Located) -> bool {
-        if self.examined.insert(place.clone()) {
-            if self.conversation.documents.lock().await.is_miscounted(&place, self.channel) {
-                self.to_open.insert(place.file.clone());
+    /// Whether an answer's positions in some file are off, until the server is sent that file's text.
+    async fn must_open(&mut self, places: Vec<Located>) -> bool {
+        let mut must_open = false;
+        for place in places {
+            self.to_cover.remove(place.file.as_os_str());
+            let is_miscounted = self.conversation.documents.lock().await.is_miscounted(&place, self.channel);
+            if is_miscounted && (self.tried.insert(place.file.clone()) || self.to_open.contains(&place.file))
+            {
+                self.to_open.insert(place.file);
+                must_open = true;
             }
-            tokio::task::consume_budget().await;
         }
-        self.to_open.contains(&place.file)
+        must_open
     }
 
     /// Brings the server in step with the files and the request's overlay.

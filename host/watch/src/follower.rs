@@ -1,13 +1,15 @@
 //! One provider's share of the changes.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use lsp::{Backlog, FileEvent, Form};
-use policies::ignored::bears_on_verdicts;
+use policies::ignored::{bears_on_verdicts, is_importable};
 use policies::{Access, Policy};
+use protocol::ipc::Notice;
 
-use crate::Looks;
 use crate::history::{History, Reach};
+use crate::{Looks, Refusal};
 
 pub struct Follower {
     pub policy: &'static Policy,
@@ -17,6 +19,24 @@ pub struct Follower {
 }
 
 impl Follower {
+    /// `None` says that the file was handed in.
+    pub fn note_refusal(&self, file: &Path, refusal: Option<Refusal>) {
+        self.looks.iter().for_each(|looks| looks.state().refusals.set(file, refusal));
+    }
+
+    pub fn refused(&self, refusal: Refusal) -> Vec<PathBuf> {
+        self.looks
+            .as_ref()
+            .map_or_else(Vec::new, |looks| looks.state().refusals.files(refusal).cloned().collect())
+    }
+
+    /// What the server was refused, in sentences.
+    pub fn notices(&self, project: &Path) -> Vec<Notice> {
+        self.looks
+            .as_ref()
+            .map_or_else(Vec::new, |looks| looks.state().refusals.notices(&self.policy.name, project))
+    }
+
     /// `is_own` says that the event's directory is not set aside.
     pub(crate) fn hear(
         &self,
@@ -32,6 +52,11 @@ impl Follower {
                 self.backlog.outdate()
             }
             Access::Git | Access::Everything => {}
+            // A server reads the data that it is told of, although nothing imports it.
+            Access::Sources
+                if is_importable(event.path)
+                    && self.looks.as_ref().is_some_and(|looks| looks.has_passed_over(event, self.policy)) => {
+            }
             Access::Sources if is_own || follows_everything => {
                 let was_read = |path| match (&self.looks, &self.policy.language) {
                     (Some(looks), _) if looks.has_read(path) => Some(Reach::ReadBy(self.language()?)),

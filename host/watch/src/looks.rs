@@ -4,20 +4,24 @@
 use std::collections::{HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use jail_helper::{Dir, FileKind, Intent, Stat, Times};
-use lsp::Form;
+use lsp::{FileEvent, Form};
+use policies::Policy;
 use policies::ignored::is_dependency_dir;
 use protocol::RealPath;
 
 use crate::events::{Events, Watcher};
+use crate::refusals::Refusals;
 use crate::stamp::Stamp;
 
 /// A server whose looks take more than this to remember is replaced.
 const MAX_BYTES: usize = 64 << 20;
 const BYTES_PER_NAME: usize = 100;
+
+pub(crate) type OwnDirs = Arc<HashSet<OsString>>;
 
 pub struct Looks {
     /// What lies in none of these is out of the server's reach.
@@ -27,16 +31,17 @@ pub struct Looks {
 }
 
 #[derive(Default)]
-struct State {
-    dirs: HashMap<PathBuf, Looked>,
+pub(crate) struct State {
+    pub refusals: Refusals,
+    /// The tree follows these, so what a server finds in one need not be remembered.
+    own: OwnDirs,
+    dirs: HashMap<OsString, Looked>,
     /// Those with a look since the last check, which may have raised no event.
-    unchecked: HashSet<PathBuf>,
+    unchecked: HashSet<OsString>,
     bytes: usize,
     /// Made once there is something to watch. The inner `None` means that each call must check.
     watcher: Option<Option<Watcher>>,
     has_events: bool,
-    /// The tree's, at the last check.
-    shape: u64,
 }
 
 #[derive(Default)]
@@ -55,6 +60,8 @@ enum Listing {
 
 struct Seen {
     found: Option<Found>,
+    /// It lay in an own directory, so `found` says nothing.
+    is_unexamined: bool,
     was_read: bool,
 }
 
@@ -78,17 +85,17 @@ pub(crate) struct Change {
 }
 
 impl Looks {
-    pub fn new(tops: Vec<PathBuf>, max_watches: u32) -> Self {
-        Self { tops, max_watches, state: Mutex::default() }
+    pub(crate) fn new(tops: Vec<PathBuf>, max_watches: u32, own: OwnDirs) -> Self {
+        Self { tops, max_watches, state: Mutex::new(State { own, ..State::default() }) }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Call it before the server gets its answer, so that no change falls between the two.
     pub fn record(&self, path: &Path, intent: Intent) {
-        let Some(top) = self.tops.iter().find(|top| path.starts_with(top)) else { return };
+        let Some(top) = self.tops.iter().find(|top| protocol::is_within(path, top)) else { return };
         let state = &mut *self.state();
         if state.bytes > MAX_BYTES {
             return;
@@ -97,25 +104,34 @@ impl Looks {
             state.dir(path).listing.get_or_insert_with(|| Listing::Made(SystemTime::now()));
         }
         // A directory above it can be swapped without an event beneath.
-        for step in path.ancestors().take_while(|step| step != top) {
+        for step in path.ancestors().take_while(|step| step.as_os_str().len() > top.as_os_str().len()) {
             let Some((dir, name)) = step.parent().zip(step.file_name()) else { continue };
             let was_read = intent == Intent::Read && step == path;
-            if let Some(seen) = state.dirs.get_mut(dir).and_then(|looked| looked.names.get_mut(name)) {
+            if let Some(seen) =
+                state.dirs.get_mut(dir.as_os_str()).and_then(|looked| looked.names.get_mut(name))
+            {
                 seen.was_read |= was_read;
                 break;
             }
             state.bytes += name.len() + BYTES_PER_NAME;
-            state
-                .dir(dir)
-                .names
-                .insert(name.into(), Seen { found: find(step).map(|(found, _)| found), was_read });
+            let is_unexamined = state.own.contains(dir.as_os_str());
+            let found = if is_unexamined { None } else { find(step).map(|(found, _)| found) };
+            state.dir(dir).names.insert(name.into(), Seen { found, is_unexamined, was_read });
         }
     }
 
     pub(crate) fn has_read(&self, file: &Path) -> bool {
         let state = self.state();
-        let seen = || state.dirs.get(file.parent()?)?.names.get(file.file_name()?);
-        seen().is_some_and(|seen| seen.was_read)
+        state.seen(file).is_some_and(|seen| seen.was_read) && !state.refusals.contains(file)
+    }
+
+    /// Whether a file is nothing to the server: it has not looked for it, and need not restart for it.
+    pub(crate) fn has_passed_over(&self, event: &FileEvent, policy: &Policy) -> bool {
+        let state = self.state();
+        let is_setting = |path| {
+            policy.language.as_ref().is_some_and(|it| it.restarts.matches(path) || it.id_of(path).is_some())
+        };
+        event.names().all(|path| state.seen(path).is_none() && !is_setting(path))
     }
 
     pub(crate) fn is_overfull(&self) -> bool {
@@ -123,26 +139,29 @@ impl Looks {
     }
 
     /// Whether [`Self::check`] has work to do. Without events it has, if `may_poll`.
-    pub(crate) fn is_due(&self, shape: u64, may_poll: bool) -> bool {
+    pub(crate) fn is_due(&self, own: &OwnDirs, may_poll: bool) -> bool {
         let state = &mut *self.state();
         state.has_events |= match &state.watcher {
             Some(Some(watcher)) => watcher.drain(&mut Events::default()),
             Some(None) => may_poll,
             None => false,
         };
-        state.has_events || state.shape != shape || !state.unchecked.is_empty()
+        state.has_events || !Arc::ptr_eq(&state.own, own) || !state.unchecked.is_empty()
     }
 
-    /// What has changed outside the own directories. `shape` differs whenever those do.
-    pub(crate) fn check(&self, shape: u64, is_own: impl Fn(&Path) -> bool) -> Vec<Change> {
+    /// What has changed outside the own directories.
+    pub(crate) fn check(&self, own: &OwnDirs) -> Vec<Change> {
         let state = &mut *self.state();
         let mut dirs = Vec::from_iter(state.unchecked.drain());
-        if std::mem::take(&mut state.has_events) | (std::mem::replace(&mut state.shape, shape) != shape) {
+        if std::mem::take(&mut state.has_events)
+            | !Arc::ptr_eq(&std::mem::replace(&mut state.own, own.clone()), own)
+        {
             dirs = state.dirs.keys().cloned().collect();
         }
         let mut changes = Vec::new();
         while let Some(dir) = dirs.pop() {
-            let Some(looked) = state.dirs.get_mut(&dir).filter(|_| !is_own(&dir)) else { continue };
+            let Some(looked) = state.dirs.get_mut(&dir).filter(|_| !own.contains(&dir)) else { continue };
+            let dir = PathBuf::from(dir);
             let watcher = state.watcher.get_or_insert_with(|| Watcher::new(self.max_watches));
             let first = changes.len();
             looked.check(&dir, watcher.as_ref(), &mut changes);
@@ -154,7 +173,7 @@ impl Looks {
             {
                 if !change.path.file_name().is_some_and(is_dependency_dir) && state.bytes <= MAX_BYTES {
                     state.dir(&change.path).listing.get_or_insert_with(|| Listing::Known(HashSet::new()));
-                    dirs.push(change.path.clone());
+                    dirs.push(change.path.clone().into());
                 }
             }
         }
@@ -163,12 +182,17 @@ impl Looks {
 }
 
 impl State {
+    fn seen(&self, path: &Path) -> Option<&Seen> {
+        self.dirs.get(path.parent()?.as_os_str())?.names.get(path.file_name()?)
+    }
+
     fn dir(&mut self, dir: &Path) -> &mut Looked {
-        if !self.unchecked.contains(dir) {
+        let dir = dir.as_os_str();
+        if !self.own.contains(dir) && !self.unchecked.contains(dir) {
             self.unchecked.insert(dir.into());
         }
         if !self.dirs.contains_key(dir) {
-            self.bytes += dir.as_os_str().len() + BYTES_PER_NAME;
+            self.bytes += dir.len() + BYTES_PER_NAME;
             self.dirs.insert(dir.into(), Looked::default());
         }
         self.dirs.get_mut(dir).expect("it was just made")
@@ -185,7 +209,9 @@ impl Looked {
         }
         // A file can change in place, and a link's target can, while the directory's times stand still.
         let may_differ = |seen: &Seen| {
-            !has_same_names || seen.found.is_some_and(|found| found.link.is_some() || seen.was_read)
+            !has_same_names
+                || seen.is_unexamined
+                || seen.found.is_some_and(|found| found.link.is_some() || seen.was_read)
         };
         for (name, seen) in self.names.iter_mut().filter(|(_, seen)| may_differ(seen)) {
             changes.extend(seen.renew(dir.join(name)));
@@ -231,6 +257,14 @@ impl Seen {
     fn renew(&mut self, path: PathBuf) -> Option<Change> {
         let now = find(&path);
         let before = std::mem::replace(&mut self.found, now.map(|(found, _)| found));
+        if std::mem::take(&mut self.is_unexamined) {
+            // The tree has told of all but a change in the moment that it let go.
+            let is_recent = now
+                .and_then(|(_, stat)| stat)
+                .map_or(self.was_read, |stat| stat.kind == FileKind::File && stat.settled_times().is_none());
+            let forms = [Some(Form::File), self.found.and_then(Found::form)];
+            return is_recent.then_some(Change { path, forms, was_read: self.was_read });
+        }
         let link_of = |found: Option<Found>| found.and_then(|found| found.link);
         let is_same = match (before.and_then(|before| before.target), now) {
             (Some(Target::File(stamp)), Some((_, Some(stat)))) => stamp.still_fits(&path, &stat),

@@ -14,11 +14,12 @@ use policies::{Catalog, Names, SecretList, git_data, is_git_dir};
 use protocol::ipc::{End, Session};
 use protocol::{Code, Result, Shown};
 
-use crate::Follower;
 use crate::events::{Events, Watcher};
 use crate::history::{Disturbance, History, Reach};
 use crate::listing::{Entry, Folder, Header, Lister, Update, Visit};
+use crate::looks::OwnDirs;
 use crate::standing::{BULK_MARKERS, Standing, Verdicts};
+use crate::{Follower, Looks};
 
 const MAX_THREADS: usize = 8;
 /// Fewer are listed sooner than a thread starts.
@@ -44,8 +45,9 @@ pub struct Tree {
 
     folders: HashMap<PathBuf, Folder>,
     entry_count: usize,
-    /// Differs whenever the own directories do.
-    shape: u64,
+    /// It is replaced whenever a directory comes, goes or changes its standing.
+    own_dirs: OwnDirs,
+    is_reshaped: bool,
     verdicts: Verdicts,
     /// Counts the changes to the files that say what git ignores.
     pub rule_changes: u64,
@@ -78,7 +80,8 @@ impl Tree {
             follows_everything: false,
             folders: HashMap::new(),
             entry_count: 0,
-            shape: 0,
+            own_dirs: OwnDirs::default(),
+            is_reshaped: false,
             verdicts: Verdicts::default(),
             rule_changes: 0,
             checkouts: BTreeSet::new(),
@@ -97,6 +100,11 @@ impl Tree {
             self.let_go();
         }
         self.synced.is_none()
+    }
+
+    /// For a server that can also read these directories outside the roots.
+    pub fn new_looks(&self, libraries: &[PathBuf]) -> Looks {
+        Looks::new([&self.tops[..], libraries].concat(), self.max_watches, self.own_dirs.clone())
     }
 
     pub fn subscribe(&mut self, follower: &Arc<Follower>) {
@@ -209,7 +217,7 @@ impl Tree {
         let looks = self
             .followers()
             .into_iter()
-            .filter(|it| it.looks.as_ref().is_some_and(|looks| looks.is_due(self.shape, only.is_none())));
+            .filter(|it| it.looks.as_ref().is_some_and(|looks| looks.is_due(&self.own_dirs, only.is_none())));
         looks.count() > 0 || self.events.overflowed || !self.events.touched.is_empty()
     }
 
@@ -233,6 +241,10 @@ impl Tree {
             self.walk(self.first_visits(everything)).inspect_err(|_| self.let_go())?;
         }
         self.synced = if is_whole { Some(began) } else { self.synced };
+        if std::mem::take(&mut self.is_reshaped) {
+            let own = self.folders.iter().filter(|(_, folder)| folder.header.standing == Standing::Own);
+            self.own_dirs = Arc::new(own.map(|(dir, _)| dir.into()).collect());
+        }
         self.followers().iter().for_each(|follower| self.check_looks(follower));
         Ok(())
     }
@@ -352,7 +364,7 @@ impl Tree {
         let (dir, old) = (visit.dir.as_path(), self.folders.remove(&visit.dir));
         let (before, mut entries) = old.map_or_else(Default::default, |old| (Some(old.header), old.entries));
         if before.is_none_or(|before| (before.standing, before.inode) != (header.standing, header.inode)) {
-            self.shape += 1;
+            self.is_reshaped = true;
             let has_own_rules =
                 visit.around != Standing::Own || self.tops.iter().chain(&self.roots).any(|top| top == dir);
             self.verdicts.doubt((!has_own_rules).then(|| dir.into()));
@@ -408,7 +420,7 @@ impl Tree {
         let mut dirs = vec![top.to_path_buf()];
         while let Some(dir) = dirs.pop() {
             let Some(Folder { header, entries }) = self.folders.remove(&dir) else { continue };
-            self.shape += 1;
+            self.is_reshaped = true;
             self.entry_count -= entries.len();
             self.verdicts.forget(&dir);
             if let Some((watcher, watch)) = self.watcher.as_ref().zip(header.watch) {
@@ -467,9 +479,11 @@ impl Tree {
 
     fn check_looks(&mut self, follower: &Follower) {
         let Some((looks, language)) = follower.looks.as_ref().zip(follower.language()) else { return };
-        let is_own = |dir: &Path| self.folders.get(dir).is_some_and(|it| it.header.standing == Standing::Own);
-        for change in looks.check(self.shape, is_own) {
-            let ([before, after], reach) = (change.forms, change.was_read.then_some(Reach::ReadBy(language)));
+        for change in looks.check(&self.own_dirs) {
+            let ([before, after], reach) = (
+                change.forms,
+                (change.was_read && looks.has_read(&change.path)).then_some(Reach::ReadBy(language)),
+            );
             let event = FileEvent { path: &change.path, before, after, replaced: true, aliases: Vec::new() };
             if !self.tops.iter().any(|top| change.path.starts_with(top)) {
                 // No server takes news of its toolchain's files.

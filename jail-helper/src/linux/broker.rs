@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use libc::{O_CLOEXEC, O_DIRECTORY, O_NOFOLLOW, seccomp_notif};
 use nix::errno::Errno;
@@ -65,7 +65,9 @@ impl Broker {
         };
         let reading = OFlag::O_RDONLY | OFlag::O_NONBLOCK | OFlag::O_NOCTTY;
         let open_plain = |path: &Path| open(path, reading, ResolveFlag::RESOLVE_NO_SYMLINKS);
-        if is_wanted(&asked.path) && !asked.path.components().any(|step| step == Component::ParentDir) {
+        if is_wanted(&asked.path)
+            && !asked.path.as_os_str().as_bytes().split(|it| *it == b'/').any(|step| step == b"..")
+        {
             match open_plain(&asked.path) {
                 Err(Errno::ELOOP) => {}
                 opened => return Some((asked.path.clone(), opened.ok()?.into())),
@@ -151,6 +153,8 @@ fn read_string(pid: u32, address: usize, memory: &mut [u8; PAGE]) -> &[u8] {
 pub fn path_in(memory: &[u8], base: impl FnOnce() -> Option<PathBuf>) -> Option<PathBuf> {
     let bytes = CStr::from_bytes_until_nul(memory).ok().filter(|text| !text.is_empty())?.to_bytes();
     let path = Path::new(OsStr::from_bytes(bytes));
-    let path = if path.is_absolute() { path.into() } else { base()?.join(path) };
-    path.is_absolute().then(|| path.components().collect())
+    let path: PathBuf = if path.is_absolute() { path.into() } else { base()?.join(path) };
+    let is_plain =
+        path.as_os_str().as_bytes().split(|it| *it == b'/').skip(1).all(|step| !matches!(step, b"" | b"."));
+    path.is_absolute().then(|| if is_plain { path } else { path.components().collect() })
 }

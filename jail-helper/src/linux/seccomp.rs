@@ -106,8 +106,8 @@ pub fn listen(brokered: Brokered) -> Result<OwnedFd> {
         code.iter_mut().filter(|step| u32::from(step.code) == BPF_RET && step.k == SECCOMP_RET_TRACE);
     returns.for_each(|step| step.k = SECCOMP_RET_USER_NOTIF);
     let program = sock_fprog { len: code.len().try_into()?, filter: code.as_mut_ptr().cast() };
-    // SAFETY: the program outlives the call, and its steps have the kernel's layout.
     let install = |flags: c_ulong| {
+        // SAFETY: the program outlives the call, and its steps have the kernel's layout.
         Errno::result(unsafe { syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program) })
     };
     // The second flag, of Linux 5.19, keeps a signal from restarting an open that is being answered.

@@ -19,6 +19,7 @@ mod search;
 mod server;
 #[cfg(test)]
 mod testing;
+mod texts;
 mod usage;
 mod walk;
 mod workspace;

@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use crate::ledger::TextFile;
 use crate::lock;
+use crate::texts::Texts;
 use crate::walk::{self, Entries, Link, Wanted};
 
 /// One request's hold on what all of them share. It is locked only to look files up, and not to work on them.
@@ -22,6 +23,7 @@ use crate::walk::{self, Entries, Link, Wanted};
 pub struct Workspace {
     pub options: Arc<Options>,
     pub secrets: Arc<Secrets>,
+    pub texts: Arc<Texts>,
     memory: Arc<Mutex<Memory>>,
     /// The listings of the last scope, which outlast a change.
     held: Vec<Arc<Listing>>,
@@ -77,7 +79,7 @@ impl Workspace {
             secrets: Secrets::new(options.secrets.clone()).into(),
             options: options.into(),
             memory,
-            held: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -91,6 +93,7 @@ impl Workspace {
         let files: Vec<_> = files.iter().map(|(path, places)| (self.source(path), places)).collect();
         let answer = |source: Option<&Source>, places: &[Position]| {
             source
+                .filter(|_| !crate::cancel::is_requested())
                 .and_then(|source| work(source, places))
                 .unwrap_or_else(|| vec![unknown.clone(); places.len()])
         };
@@ -152,6 +155,7 @@ impl Workspace {
     }
 
     pub fn apply(&self, changes: &[ChangedPath]) {
+        changes.iter().for_each(|change| self.texts.forget(&change.path));
         lock(&self.memory).apply(changes);
     }
 

@@ -50,7 +50,7 @@ impl<'a> Guarded<'a> {
     pub fn finish(self, project: &Path) -> Relayed {
         let mut notices = self.provider.conversation.client.notices();
         notices.retain(|notice| notice.file.as_ref().is_none_or(|file| self.boundary.check(file).is_ok()));
-        notices.extend(self.provider.inbox.notices(project));
+        notices.extend(self.provider.inbox.follower.notices(project));
         let (results, dropped): (Vec<_>, Vec<_>) =
             std::mem::take(&mut *lock(&self.results)).into_iter().unzip();
         Relayed { results, dropped: dropped.iter().sum(), notices }
@@ -85,7 +85,10 @@ impl Channel for Guarded<'_> {
             self.answer(index, answer);
             let located = std::mem::take(&mut lock(&self.filter).located);
             Ok(Some(
-                located.into_iter().map(|(file, on_first_line)| Located { file, on_first_line }).collect(),
+                located
+                    .into_iter()
+                    .map(|(file, on_first_line)| Located { file: file.into(), on_first_line })
+                    .collect(),
             ))
         })
     }

@@ -1,6 +1,7 @@
 //! The allow-list of a frontend's calls, and the check of every URI in a message against the boundary.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use protocol::ipc::Call;
@@ -8,7 +9,7 @@ use protocol::{Code, Error, Result, uri};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::boundary::{Boundary, Checked};
+use crate::boundary::Boundary;
 
 /// Each method that a frontend may send, and where its parameters name the document.
 const METHODS: [(&str, &str); 14] = [
@@ -34,21 +35,24 @@ pub fn not_allowed(what: &str) -> Error {
 
 pub struct Filter<'a> {
     boundary: &'a Boundary,
-    verdicts: HashMap<String, Result<Checked>>,
+    /// By URI: the canonical path, and its URI.
+    verdicts: HashMap<String, Result<(PathBuf, String)>>,
     pub dropped: usize,
     /// The files that were let through, and whether a location may lie on the first line.
-    pub located: BTreeMap<PathBuf, bool>,
+    pub located: HashMap<OsString, bool>,
 }
 
 impl<'a> Filter<'a> {
     pub fn new(boundary: &'a Boundary) -> Self {
-        Self { boundary, verdicts: HashMap::new(), dropped: 0, located: BTreeMap::new() }
+        Self { boundary, verdicts: HashMap::new(), dropped: 0, located: HashMap::new() }
     }
 
-    fn check(&mut self, uri: &str) -> Result<Checked> {
+    fn check(&mut self, uri: &str) -> Result<(PathBuf, String)> {
         let verdict = self.verdicts.entry(uri.into()).or_insert_with(|| {
             let path = uri::to_path(uri).filter(|path| path.to_str().is_some_and(|path| path.len() < 4096));
-            self.boundary.check(&path.ok_or_else(|| not_allowed("a URI that is not a local file"))?)
+            let checked =
+                self.boundary.check(&path.ok_or_else(|| not_allowed("a URI that is not a local file"))?)?;
+            Ok((checked.path().into(), uri::from_path(checked.path())))
         });
         verdict.clone()
     }
@@ -58,7 +62,7 @@ impl<'a> Filter<'a> {
             .iter()
             .find(|(method, _)| *method == call.method)
             .ok_or_else(|| not_allowed(&call.method))?;
-        Ok(self.check(call.params[holder]["uri"].as_str().unwrap_or_default())?.path().to_path_buf())
+        Ok(self.check(call.params[holder]["uri"].as_str().unwrap_or_default())?.0)
     }
 
     pub fn answer(&mut self, mut answer: Value) -> serde_json::Result<Box<RawValue>> {
@@ -112,9 +116,9 @@ impl<'a> Filter<'a> {
     }
 
     fn keep_uri(&mut self, field: &mut Value, on_first_line: bool) -> bool {
-        let Some(checked) = field.as_str().and_then(|uri| self.check(uri).ok()) else { return false };
-        *self.located.entry(checked.path().to_path_buf()).or_default() |= on_first_line;
-        *field = uri::from_path(checked.path()).into();
+        let Some((path, uri)) = field.as_str().and_then(|uri| self.check(uri).ok()) else { return false };
+        *self.located.entry(path.into()).or_default() |= on_first_line;
+        *field = uri.into();
         true
     }
 }

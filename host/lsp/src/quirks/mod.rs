@@ -30,6 +30,8 @@ pub struct Quirks {
     pub pushes_diagnostics: bool,
     /// It answers about a file that is not open, so one open file in each of its projects is enough.
     pub answers_closed_files: bool,
+    /// It learns what exists from listings alone, so the broker need not hear each of its lookups.
+    pub lists_before_looking: bool,
     pub max_open_files: Option<std::num::NonZeroUsize>,
     /// The client's experimental capabilities.
     pub capabilities: Value,
@@ -65,7 +67,7 @@ impl Quirks {
     }
 
     /// A policy lives as long as the process, so each is parsed once.
-    pub(crate) fn of(policy: &'static Policy) -> &'static Self {
+    pub fn of(policy: &'static Policy) -> &'static Self {
         static PARSED: Mutex<BTreeMap<usize, &Quirks>> = Mutex::new(BTreeMap::new());
         let parse =
             || &*Box::leak(Box::new(Self::parse(policy).expect("each policy is checked as it is loaded")));

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use languages::disk;
 use languages::evidence::Evidence;
 use languages::has_extension;
 use languages::prose::{Around, is_word};
@@ -13,6 +12,8 @@ use languages::words::{Filter, Word};
 use messages::inspect::Skipped;
 use messages::ledger::Mention;
 use protocol::text::decode;
+
+use crate::texts::Texts;
 
 /// Nothing in these is run or looked up.
 const DOCUMENTS: &str = "md markdown rst txt adoc asciidoc org tex po pot map snap lock svg css scss sass less \
@@ -27,7 +28,7 @@ const INDENTED_TEMPLATES: &str = "pug jade haml slim";
 const MANIFEST_NAMES: &str = "package tsconfig jsconfig pyproject setup tox cargo go makefile dockerfile \
     manifest requirements";
 
-/// A text file that is not kept in memory. Once it has been searched a few times, a filter spares most reads.
+/// Once a text file has been searched a few times, a filter spares most looks at it.
 pub struct TextFile {
     pub path: PathBuf,
     scans: AtomicU32,
@@ -45,14 +46,13 @@ impl TextFile {
     }
 
     /// Its text, unless it cannot hold any of the words.
-    pub fn text_for(&self, words: &[Word], max_bytes: u64) -> Result<Option<String>, Skipped> {
+    pub fn text_for(&self, words: &[Word], texts: &Texts, max_bytes: u64) -> Result<Option<String>, Skipped> {
         let may_hold = |filter: &Filter| words.iter().any(|word| filter.may_hold(word));
         if self.filter.get().is_some_and(|filter| !filter.as_ref().is_some_and(may_hold)) {
             return Ok(None);
         }
-        let (mut bytes, is_code) = (Vec::new(), languages::is_source_code(&self.path));
-        let text = match disk::read_to_search(&self.path, max_bytes, is_code, &mut bytes) {
-            Ok(is_text) => is_text.then(|| decode(&bytes).text.into_owned()),
+        let text = match texts.read(&self.path, max_bytes, languages::is_source_code(&self.path)) {
+            Ok(bytes) => bytes.map(|bytes| decode(&bytes).text.into_owned()),
             Err(_) if Kind::by_name(&self.path) == Kind::Document => return Ok(None),
             Err(reason) => return Err(Skipped { file: self.path.clone(), reason }),
         };

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use languages::Language;
@@ -16,6 +17,8 @@ use protocol::Position;
 use rayon::prelude::*;
 
 use super::elsewhere::{Kind, TextFile};
+use crate::cancel;
+use crate::texts::Texts;
 use crate::workspace::Workspace;
 
 type InFile = (PathBuf, Vec<(Position, Mention)>);
@@ -25,11 +28,12 @@ struct Search<'a> {
     language: &'static Language,
     /// The name, and then its other spellings.
     words: Vec<Word<'a>>,
+    texts: Arc<Texts>,
     max_file_bytes: u64,
 }
 
 pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<Found<Mentions>>> {
-    let max_file_bytes = workspace.max_file_bytes();
+    let (max_file_bytes, texts) = (workspace.max_file_bytes(), workspace.texts.clone());
     let others = match request.only {
         Some(_) => Some(Vec::new()),
         None => workspace.other_files(&request.scope),
@@ -41,11 +45,20 @@ pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<
     let language = files.language;
     let words = [&request.name].into_iter().chain(&request.spellings);
     let words = words.map(|word| Word::new(word, language.spelling)).collect();
-    let search = Search { request, language, words, max_file_bytes };
+    let search = Search { request, language, words, texts, max_file_bytes };
 
-    let mut found: Vec<_> = sources.par_iter().filter_map(|source| search.in_source(source)).collect();
+    let mut found: Vec<_> = sources
+        .par_iter()
+        .filter(|_| !cancel::is_requested())
+        .filter_map(|source| search.in_source(source))
+        .collect();
     let (mut skipped, in_sources) = (Vec::new(), found.len());
-    for result in others.par_iter().map(|file| search.in_other(file)).collect::<Vec<_>>() {
+    for result in others
+        .par_iter()
+        .filter(|_| !cancel::is_requested())
+        .map(|file| search.in_other(file))
+        .collect::<Vec<_>>()
+    {
         match result {
             Ok(in_file) => found.extend(in_file),
             Err(gap) => skipped.push(gap),
@@ -89,7 +102,9 @@ impl Search<'_> {
     }
 
     fn in_other(&self, file: &TextFile) -> Result<Option<InFile>, Skipped> {
-        let Some(text) = file.text_for(&self.words, self.max_file_bytes)? else { return Ok(None) };
+        let Some(text) = file.text_for(&self.words, &self.texts, self.max_file_bytes)? else {
+            return Ok(None);
+        };
         let (whole, respelled) = (Vec::from_iter(self.words[0].matches(&text)), self.respellings(&text));
         if whole.is_empty() && respelled.is_empty() {
             return Ok(None);

@@ -7,7 +7,6 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
-use languages::disk;
 use languages::positions::Cursor;
 use memchr::memchr;
 use messages::inspect::Skipped;
@@ -17,6 +16,7 @@ use protocol::text::{Decoded, decode};
 use rayon::prelude::*;
 
 use crate::cancel;
+use crate::texts::Texts;
 use crate::workspace::Workspace;
 
 const BYTES_BEFORE_HIT: usize = 80;
@@ -67,7 +67,7 @@ struct Count {
 struct Reader<'a> {
     sweep: &'a Sweep,
     max_bytes: u64,
-    buffer: Vec<u8>,
+    texts: &'a Texts,
 }
 
 pub fn run(
@@ -78,9 +78,9 @@ pub fn run(
     finder: &impl Finder,
 ) -> Hits {
     let max_bytes = workspace.max_file_bytes();
-    let reader = || Reader { sweep, max_bytes, buffer: Vec::new() };
+    let reader = Reader { sweep, max_bytes, texts: &workspace.texts };
     let deadline = Instant::now() + sweep.time_limit;
-    let count = |reader: &mut Reader, path: &&Path| {
+    let count = |path: &&Path| {
         let mut count = Count::default();
         let mut report = |range: Range<usize>, _: Option<&str>| {
             count.hits += 1;
@@ -93,10 +93,10 @@ pub fn run(
         }
         count
     };
-    let counts: Vec<_> = files.par_iter().map_init(reader, count).collect();
+    let counts: Vec<_> = files.par_iter().map(count).collect();
 
     let mut page = Page { sweep, hits: Vec::new(), bytes: 0 };
-    let (mut reader, mut hasher, mut total) = (reader(), DefaultHasher::new(), 0);
+    let (mut hasher, mut total) = (DefaultHasher::new(), 0);
     let deadline = Instant::now() + sweep.time_limit;
     for (path, count) in files.iter().zip(&counts).filter(|(_, count)| count.hits > 0) {
         (path, count.hits, count.digest).hash(&mut hasher);
@@ -129,7 +129,7 @@ pub fn run(
 impl Reader<'_> {
     /// Works on a file's text. It gives `false` for a binary file.
     fn with(
-        &mut self,
+        &self,
         path: &Path,
         deadline: Instant,
         work: impl FnOnce(&File) -> Result<(), String>,
@@ -140,10 +140,8 @@ impl Reader<'_> {
         // A NUL cannot hide source code, or a file that was asked for by name.
         let is_text =
             languages::is_source_code(path) || self.sweep.selection.under.iter().any(|asked| asked == path);
-        if !disk::read_to_search(path, self.max_bytes, is_text, &mut self.buffer)? {
-            return Ok(false);
-        }
-        let Decoded { mut text, is_lossy, .. } = decode(&self.buffer);
+        let Some(bytes) = self.texts.read(path, self.max_bytes, is_text)? else { return Ok(false) };
+        let Decoded { mut text, is_lossy, .. } = decode(&bytes);
         if memchr(b'\r', text.as_bytes()).is_some() {
             text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
         }

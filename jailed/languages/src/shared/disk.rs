@@ -26,6 +26,11 @@ impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
         Self { inode: os::inode(metadata), bytes: metadata.len(), changed: os::written(metadata) }
     }
+
+    /// Whether the next write is sure to move it. Some filesystems keep times to two seconds.
+    pub fn is_settled(&self) -> bool {
+        std::time::UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_secs().cast_signed() > self.changed.0 + 2)
+    }
 }
 
 impl std::fmt::Display for Stamp {
@@ -75,7 +80,7 @@ pub fn read_to_search(
     buffer.clear();
     buffer.reserve(HEAD_BYTES as usize);
     let head = (&file).take(HEAD_BYTES).read_to_end(buffer).map_err(failed)? as u64;
-    if !is_text && is_binary(&decode(buffer).text) {
+    if !is_text && looks_binary(buffer) {
         return Ok(false);
     }
     if head == HEAD_BYTES && metadata.len() <= max_bytes {
@@ -83,6 +88,10 @@ pub fn read_to_search(
         file.take(max_bytes).read_to_end(buffer).map_err(failed)?;
     }
     if metadata.len().max(buffer.len() as u64) > max_bytes { Err(TOO_LARGE.into()) } else { Ok(true) }
+}
+
+pub fn looks_binary(bytes: &[u8]) -> bool {
+    is_binary(&decode(&bytes[..bytes.len().min(HEAD_BYTES as usize)]).text)
 }
 
 /// What a directory holds. No symlink is followed.
