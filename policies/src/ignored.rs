@@ -48,7 +48,7 @@ impl crate::Policy {
         let is_data = match language.reads.matches(file) {
             true => is_importable(file),
             // What else a user's own server reads may be generated settings that it cannot do without.
-            false => self.workspace.kinds.is_none() && !self.is_users,
+            false => !self.is_users && crate::language_of(file).is_none(),
         };
         let is_dependency = || file.strip_prefix(top).unwrap_or(file).iter().any(is_dependency_dir);
         language.id_of(file).is_none()

@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use jail_helper::Run;
 use policies::Policy;
 use protocol::Result;
 use protocol::ipc::{End, Ending, Toolchain};
-use watch::{Disturbance, Refusal};
+use watch::Disturbance;
 
-use crate::launcher::Prepared;
+use crate::launcher::{Judging, Prepared};
 use crate::{Snapshot, ignored};
+
+/// A directory that is taken back can hold others that need a verdict. Until they get one, they are followed.
+const VERDICT_ROUNDS: usize = 3;
 
 /// Returns the call's time, and the revision of the files.
 pub async fn begin(snapshot: &Snapshot) -> Result<(u64, u64)> {
@@ -25,24 +27,26 @@ pub async fn begin(snapshot: &Snapshot) -> Result<(u64, u64)> {
     if !launcher.has_broker().await? && launcher.tree.lock().await.follow_everything() {
         drop(launcher.catch_up(None).await?);
     }
-    let have_rules_changed = ignored::have_rules_changed(launcher).await;
-    if have_rules_changed {
+    let mut judging = launcher.judging.lock().await;
+    let stamp = ignored::rules_stamp(&*launcher.tree.lock().await, &launcher.session);
+    if stamp != judging.stamp {
         launcher.fixed.lock().await.verdicts.clear();
-        let mut tree = launcher.tree.lock().await;
-        tree.doubt_verdicts();
-        tree.revise();
+        launcher.tree.lock().await.doubt_verdicts();
+        for provider in snapshot.slots().iter().filter_map(|slot| slot.running()) {
+            let (files, before) = provider.inbox.follower.verdicts();
+            if !ignored::judge(snapshot, &files)
+                .await
+                .is_ok_and(|now| now.iter().map(Option::is_some).eq(before))
+            {
+                provider.inbox.follower.backlog.outdate();
+            }
+        }
+        judging.stamp = stamp;
     }
-    hold_to_grants(snapshot).await?;
-    for provider in snapshot.slots().iter().filter_map(|slot| slot.running()).filter(|_| have_rules_changed) {
-        let verdicts = ignored::judge(snapshot, &provider.inbox.follower.refused(Refusal::Ignored)).await?;
-        verdicts
-            .iter()
-            .filter(|withheld| withheld.is_none())
-            .for_each(|_| provider.inbox.follower.backlog.outdate());
-    }
+    hold_to_grants(snapshot, &mut judging).await?;
     // Until the inspector runs it remembers nothing, so a first call need not wait for its verdicts.
-    while snapshot.inspector("inspect").running().is_some() {
-        let dirs = launcher.tree.lock().await.take_unjudged();
+    for _ in (0..VERDICT_ROUNDS).take_while(|_| snapshot.inspector("inspect").running().is_some()) {
+        let dirs = launcher.tree.lock().await.unjudged();
         let verdicts = ignored::find_left_out(snapshot, &dirs).await;
         if !launcher.tree.lock().await.learn(dirs.into_iter().zip(verdicts)) {
             break;
@@ -63,17 +67,19 @@ pub async fn end(snapshot: &Snapshot, call: &End, may_write: bool) -> Result<End
         Disturbance::Certain => true,
         Disturbance::Unless(files) => ignored::find_left_out(snapshot, &files).await.contains(&false),
     };
-    hold_to_grants(snapshot).await?;
-    Ok(match launcher.last_void.load(Ordering::Relaxed) > call.since {
-        true => Ending::Void,
-        false if is_changed => Ending::Changed,
-        false => Ending::Undisturbed,
-    })
+    if !launcher.has_broker().await? {
+        let mut judging = launcher.judging.lock().await;
+        hold_to_grants(snapshot, &mut judging).await?;
+        if judging.last_void > call.since {
+            return Ok(Ending::Void);
+        }
+    }
+    Ok(if is_changed { Ending::Changed } else { Ending::Undisturbed })
 }
 
 /// Where grants are fixed: ends the providers that could read a new secret, and marks those that cannot
 /// read a new file.
-async fn hold_to_grants(snapshot: &Snapshot) -> Result<()> {
+async fn hold_to_grants(snapshot: &Snapshot, judging: &mut Judging) -> Result<()> {
     let launcher = &snapshot.launcher;
     let holders = launcher.fixed.lock().await.holders().into_iter();
     let holders = Vec::from_iter(holders.map(|inbox| (inbox.clone(), inbox.liveness.ending().is_some())));
@@ -100,14 +106,14 @@ async fn hold_to_grants(snapshot: &Snapshot) -> Result<()> {
         let mut tree = launcher.tree.lock().await;
         if launcher.fixed.lock().await.end_exposed(&holders) {
             tree.revise();
-            launcher.last_void.store(tree.now().0, Ordering::Relaxed);
+            judging.last_void = tree.now().0;
         }
     }
     Ok(())
 }
 
 /// Settles which ignored files a policy's fixed grants must leave out.
-pub async fn judge_quotable(snapshot: &Snapshot, policy: &Policy) -> Result<()> {
+async fn judge_quotable(snapshot: &Snapshot, policy: &Policy) -> Result<()> {
     let files: Vec<PathBuf> = {
         let fixed = snapshot.launcher.fixed.lock().await;
         let files = fixed.quotable(policy).into_iter().map(|(file, _)| file);
@@ -121,6 +127,7 @@ pub async fn judge_quotable(snapshot: &Snapshot, policy: &Policy) -> Result<()> 
 /// What a language server's launch needs, where grants are fixed.
 pub async fn before_launch(snapshot: &Snapshot, policy: &Policy) -> Result<()> {
     if policy.language.is_some() && !snapshot.launcher.has_broker().await? {
+        let _judging = snapshot.launcher.judging.lock().await;
         drop(snapshot.launcher.survey().await?);
         judge_quotable(snapshot, policy).await?;
     }

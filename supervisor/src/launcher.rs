@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
 use jail_helper::{Brokered, Holder, Jailed, Plan, Run, Streams, TreeGrant};
@@ -31,10 +30,8 @@ pub struct Launcher {
     pub(crate) tree: Arc<AsyncMutex<Tree>>,
     /// It stays empty where there is a broker. Whoever locks both takes the tree first.
     pub(crate) fixed: Arc<AsyncMutex<Fixed>>,
-    /// When a provider was last found able to read a secret, by the tree's clock.
-    pub(crate) last_void: AtomicU64,
-    /// Differs whenever what git ignores may.
-    pub(crate) rules_stamp: AtomicU64,
+    /// Held while verdicts are renewed or acted on. It is locked before the others.
+    pub(crate) judging: AsyncMutex<Judging>,
     has_broker: OnceCell<bool>,
     questions: Questions,
     /// Tells the pool that a provider has started, rested or stopped.
@@ -42,6 +39,14 @@ pub struct Launcher {
     self_test: Arc<SelfTest>,
     missing_layers: Mutex<BTreeSet<String>>,
     scratch: Scratch,
+}
+
+#[derive(Default)]
+pub(crate) struct Judging {
+    /// That of the rules by which the verdicts were made.
+    pub stamp: u64,
+    /// When a provider was last found able to read a secret, by the tree's clock.
+    pub last_void: u64,
 }
 
 pub struct Prepared {
@@ -95,8 +100,7 @@ impl Launcher {
             boundary,
             tree: Arc::new(tree.into()),
             fixed: Arc::new(fixed.into()),
-            last_void: 0.into(),
-            rules_stamp: 0.into(),
+            judging: AsyncMutex::default(),
             has_broker: OnceCell::new(),
             questions,
             activity,

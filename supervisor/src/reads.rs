@@ -71,7 +71,10 @@ impl Reads {
 
     fn is_ignored(&self, file: &Path) -> bool {
         let (reply, verdict) = oneshot::channel();
-        self.questions.send((file.into(), reply)).is_err() || verdict.blocking_recv().unwrap_or(true)
+        let verdict =
+            self.questions.send((file.into(), reply)).ok().and_then(|()| verdict.blocking_recv().ok());
+        self.inbox.follower.note_verdict(file, verdict);
+        verdict.unwrap_or(true)
     }
 }
 

@@ -224,3 +224,23 @@ fn references_reach_every_project_without_opening_every_file() {
     assert_eq!(rename["complete"], true, "{rename:#}");
     assert_eq!(host.call("search_text", json!({"pattern": "wave"}))["total"], 3 + 2 * 41);
 }
+
+#[test]
+fn a_file_outside_the_own_directories_is_fresh_when_it_is_open_or_linked() {
+    for settings in ["", "files.max_watches = 1", "jail.broker = false"] {
+        let (sandbox, mut host) = project(settings);
+        sandbox.root.link("src/linked.ts", "../dist/target.ts");
+        sandbox.root.write("src/main.ts", "import { mark } from './linked';\n");
+        for version in 1..5 {
+            for file in ["dist/open.ts", "dist/target.ts", "node_modules/unused/open.ts"] {
+                // With the line before it, the symbol moves too.
+                sandbox
+                    .root
+                    .write(file, format!("{}export const mark = 'v{version}';\n", "\n".repeat(version)));
+            }
+            for file in ["dist/open.ts", "src/main.ts", "node_modules/unused/open.ts"] {
+                assert_eq!(mark(&mut host, file), version as u64, "{file} {settings}");
+            }
+        }
+    }
+}

@@ -232,6 +232,8 @@ fn no_import_brings_an_ignored_file_into_an_answer() {
         root.git(&["add", "-f", "config/a.local.json"]);
         assert!(host.text("lsp_hover", at("json.ts", 2, 14)).contains(CANARY));
         assert!(host.text("lsp_definition", at("json.ts", 4, 6)).contains(CANARY));
+        root.git(&["rm", "-q", "--cached", "config/a.local.json"]);
+        hover(&mut host, at("json.ts", 2, 14));
     }
 }
 

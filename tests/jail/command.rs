@@ -112,6 +112,10 @@ fn a_program_is_refused_what_the_server_would_be() {
     sandbox.root.write("local.json", "ignored\n");
     let cat = ["cat", "a.json", "local.json", "notes.txt"];
     assert_eq!(text(&jail(&sandbox, &cat).stdout), "tracked\n");
+    sandbox.root.add("--- .gitignore\nlocal.*\n--- a.ipynb\ntracked\n--- local.ipynb\nignored");
+    let mut notebooks =
+        sandbox.command(&["jail", "--policy", "python", "--", "cat", "a.ipynb", "local.ipynb"]);
+    assert_eq!(text(&notebooks.output().unwrap().stdout), "tracked\n");
     // Fixed grants know no kinds of file.
     sandbox.configure("jail.broker = false");
     assert_eq!(text(&jail(&sandbox, &cat).stdout), "tracked\nnotes\n");

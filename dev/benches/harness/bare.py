@@ -6,6 +6,7 @@ from .project import Project
 
 TYPESCRIPT_SETTINGS = {
     "tsserver": {"automaticTypeAcquisition": {"enabled": False}},
+    "suggest": {"autoImports": False},
     "preferences": {"useAliasesForRenames": False},
 }
 TY_SETTINGS = {"configuration": {"src": {"respect-ignore-files": False}}}

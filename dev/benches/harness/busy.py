@@ -49,7 +49,7 @@ dueDates(new Date());
 PROBE = "web/probe.ts"
 CALLS: tuple[tuple[str, dict[str, object]], ...] = (
     ("lsp_references", {"file": "web/app.ts", "symbol": "dueDates"}),
-    ("lsp_references", {"file": "web/zod/v4/core/errors.ts", "symbol": "prettifyError"}),
+    ("lsp_references", {"file": "web/zod/v4/core/util.ts", "symbol": "cleanRegex"}),
     ("lsp_references", {"file": "src/flask/helpers.py", "symbol": "get_debug_flag"}),
     ("lsp_definition", {"file": "web/app.ts", "line": 3, "column": 51}),
     ("lsp_hover", {"file": "src/flask/app.py", "symbol": "Flask.run"}),

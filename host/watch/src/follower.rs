@@ -21,13 +21,26 @@ pub struct Follower {
 impl Follower {
     /// `None` says that the file was handed in.
     pub fn note_refusal(&self, file: &Path, refusal: Option<Refusal>) {
-        self.looks.iter().for_each(|looks| looks.state().refusals.set(file, refusal));
+        self.remembering().for_each(|looks| looks.state().refusals.set(file, refusal));
     }
 
-    pub fn refused(&self, refusal: Refusal) -> Vec<PathBuf> {
-        self.looks
-            .as_ref()
-            .map_or_else(Vec::new, |looks| looks.state().refusals.files(refusal).cloned().collect())
+    /// Without a verdict, the server is replaced, so that the next one asks again.
+    pub fn note_verdict(&self, file: &Path, is_withheld: Option<bool>) {
+        match is_withheld {
+            Some(verdict) => {
+                self.remembering().for_each(|looks| _ = looks.state().verdicts.insert(file.into(), verdict))
+            }
+            None => self.backlog.outdate(),
+        }
+    }
+
+    /// The files that were judged by what git ignores, and whether each was withheld.
+    pub fn verdicts(&self) -> (Vec<PathBuf>, Vec<bool>) {
+        self.looks.iter().flat_map(|looks| looks.state().verdicts.clone()).unzip()
+    }
+
+    fn remembering(&self) -> impl Iterator<Item = &Looks> {
+        self.looks.iter().filter(|looks| !looks.is_overfull())
     }
 
     /// What the server was refused, in sentences.

@@ -33,6 +33,8 @@ pub struct Looks {
 #[derive(Default)]
 pub(crate) struct State {
     pub refusals: Refusals,
+    /// The files that were judged by what git ignores, and whether each was withheld.
+    pub verdicts: HashMap<PathBuf, bool>,
     /// The tree follows these, so what a server finds in one need not be remembered.
     own: OwnDirs,
     dirs: HashMap<OsString, Looked>,

@@ -7,7 +7,6 @@ use protocol::Shown;
 use protocol::ignored::Withheld;
 use protocol::ipc::Notice;
 
-const MAX_REFUSALS: usize = 1000;
 const MAX_NAMED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +37,7 @@ pub(crate) struct Refusals(BTreeMap<PathBuf, Refusal>);
 
 impl Refusals {
     pub fn set(&mut self, file: &Path, refusal: Option<Refusal>) {
-        match refusal.filter(|_| self.0.len() < MAX_REFUSALS) {
+        match refusal {
             Some(refusal) => self.0.insert(file.into(), refusal),
             None => self.0.remove(file),
         };
@@ -48,7 +47,7 @@ impl Refusals {
         self.0.contains_key(file)
     }
 
-    pub fn files(&self, refusal: Refusal) -> impl Iterator<Item = &PathBuf> {
+    fn files(&self, refusal: Refusal) -> impl Iterator<Item = &PathBuf> {
         self.0.iter().filter(move |(_, own)| **own == refusal).map(|(file, _)| file)
     }
 

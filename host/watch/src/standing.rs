@@ -67,8 +67,9 @@ impl Verdicts {
         self.unjudged.remove(dir);
     }
 
-    pub fn take_unjudged(&mut self) -> Vec<PathBuf> {
-        self.unjudged.drain().collect()
+    /// They stay so until their verdicts are learned, since the call that asks may be cancelled.
+    pub fn unjudged(&self) -> Vec<PathBuf> {
+        self.unjudged.iter().cloned().collect()
     }
 
     /// Returns the directories whose standing changes. `standing_of` gives the present one.
@@ -82,6 +83,7 @@ impl Verdicts {
         }
         let mut changed = BTreeSet::new();
         for (dir, is_left_out) in verdicts {
+            self.unjudged.remove(&dir);
             let was_left_out = standing_of(&dir).is_some_and(|standing| standing != Standing::Own);
             if is_left_out || was_left_out || self.known.contains_key(&dir) {
                 changed.extend((is_left_out != was_left_out).then(|| dir.clone()));

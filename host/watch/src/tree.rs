@@ -165,12 +165,12 @@ impl Tree {
     }
 
     /// The directories that need the inspector's verdict.
-    pub fn take_unjudged(&mut self) -> Vec<PathBuf> {
+    pub fn unjudged(&self) -> Vec<PathBuf> {
         // The inspector judges what lies in a root inside another by the outer one's rules.
         let inner = Vec::from_iter(
             self.roots.iter().filter(|it| !self.tops.contains(it) && !self.checkouts.contains(*it)),
         );
-        let mut dirs = self.verdicts.take_unjudged();
+        let mut dirs = self.verdicts.unjudged();
         dirs.retain(|dir| !inner.iter().any(|root| dir.starts_with(root)));
         dirs
     }
@@ -178,6 +178,7 @@ impl Tree {
     /// Git may now track a file in a directory that is set aside.
     pub fn doubt_verdicts(&mut self) {
         self.verdicts.doubt(self.verdicts.judged());
+        self.history.revise();
     }
 
     /// Takes whether searches leave each directory out, and says whether a catch-up must follow.
@@ -484,7 +485,8 @@ impl Tree {
                 change.forms,
                 (change.was_read && looks.has_read(&change.path)).then_some(Reach::ReadBy(language)),
             );
-            let event = FileEvent { path: &change.path, before, after, replaced: true, aliases: Vec::new() };
+            let aliases = self.inventory.aliases(&change.path, &self.resolve);
+            let event = FileEvent { path: &change.path, before, after, replaced: true, aliases };
             if !self.tops.iter().any(|top| change.path.starts_with(top)) {
                 // No server takes news of its toolchain's files.
                 follower.backlog.outdate();

@@ -153,6 +153,7 @@ impl Fixed {
             }
             has_voided |= !exposed.is_empty();
         }
+        self.verdicts.retain(|file, _| file.parent().is_some_and(|dir| self.survey.dirs.contains_key(dir)));
         self.restless.retain(|dir| self.survey.dirs.contains_key(dir));
         has_voided
     }

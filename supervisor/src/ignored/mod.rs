@@ -4,23 +4,24 @@
 mod checkout;
 
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use checkout::Checkout;
 use protocol::ignored::{FindLeftOut, FindStale, JudgeFiles, SetRules, Tracked, Withheld};
 use protocol::inspector::Method;
+use protocol::ipc::Session;
 use protocol::{Code, Result};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::sync::oneshot::Sender;
+use watch::Tree;
 
+use crate::Snapshot;
 use crate::boundary::{Boundary, Checked};
 use crate::guard::Guarded;
 use crate::liveness::End;
 use crate::provider::Provider;
-use crate::{Launcher, Snapshot};
 
 /// So many paths, and their verdicts, fit a frame.
 const FILES_PER_REQUEST: usize = 10_000;
@@ -48,14 +49,10 @@ pub async fn admit(snapshot: &Snapshot, boundary: &Boundary, files: &[&Path]) ->
     checked
 }
 
-/// Whether what git ignores or tracks may have changed since the last call. No event tells of git's own files.
-pub async fn have_rules_changed(launcher: &Launcher) -> bool {
-    let (tree, mut hasher) = (launcher.tree.lock().await, DefaultHasher::new());
-    tree.rule_changes.hash(&mut hasher);
-    tree.checkouts_around(None)
-        .into_iter()
-        .for_each(|dir| Checkout::at(dir, &launcher.session).stamp.hash(&mut hasher));
-    launcher.rules_stamp.swap(hasher.finish(), Ordering::Relaxed) != hasher.finish()
+/// Differs whenever what git ignores or tracks may. No event tells of git's own files.
+pub fn rules_stamp(tree: &Tree, session: &Session) -> u64 {
+    let stamps = tree.checkouts_around(None).into_iter().map(|dir| Checkout::at(dir, session).stamp);
+    BuildHasherDefault::<DefaultHasher>::new().hash_one((tree.rule_changes, Vec::from_iter(stamps)))
 }
 
 /// Gives the brokers their verdicts, for as long as the snapshot lives.
@@ -65,10 +62,13 @@ pub async fn answer_brokers(
 ) {
     while let Some(((file, reply), snapshot)) = questions.recv().await.zip(snapshot.upgrade()) {
         // The inspector must first hear of a changed `.gitignore`.
-        let is_current =
-            file.to_str().is_some() && snapshot.launcher.catch_up(Some(&BTreeSet::new())).await.is_ok();
-        let is_shown = is_current && judge(&snapshot, &[file]).await.is_ok_and(|verdicts| verdicts == [None]);
-        let _ = reply.send(!is_shown);
+        if file.to_str().is_none() {
+            let _ = reply.send(true);
+        } else if snapshot.launcher.catch_up(Some(&BTreeSet::new())).await.map(drop).is_ok()
+            && let Ok(verdicts) = judge(&snapshot, &[file]).await
+        {
+            let _ = reply.send(verdicts != [None]);
+        }
     }
 }
 
