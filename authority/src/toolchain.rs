@@ -45,6 +45,7 @@ impl Finder {
                 let path = self.follow(candidate, &found).await.filter(|path| self.programs.trusts(path));
                 if let Some(path) =
                     path.and_then(|path| path.real_path().ok()).filter(|path| path.to_str().is_some())
+                    && self.offers(&path, need.offers.as_deref()).await
                 {
                     found.insert(need.name.clone(), path);
                     break;
@@ -130,14 +131,22 @@ impl Finder {
         })
     }
 
+    async fn offers(&self, program: &Path, option: Option<&str>) -> bool {
+        let Some(option) = option else { return true };
+        self.output(program, &["--help"]).await.is_some_and(|help| help.contains(option))
+    }
+
     async fn ask(&self, program: &Path, args: &[impl AsRef<OsStr>]) -> Option<PathBuf> {
+        Some(self.output(program, args).await?.lines().next()?.into())
+    }
+
+    async fn output(&self, program: &Path, args: &[impl AsRef<OsStr>]) -> Option<String> {
         let mut private = self.private_dirs.iter().filter(|dir| self.programs.trusts(dir));
         let empty = private.find_map(|dir| tempfile::tempdir_in(dir).ok())?;
         let mut command = Command::from(self.programs.command(program, empty.path()));
         command.args(args).envs(NO_DOWNLOADS).stderr(Stdio::null()).kill_on_drop(true);
         let output = tokio::time::timeout(PATIENCE, command.output()).await.ok()?.ok()?;
-        let printed = String::from_utf8(output.stdout).ok().filter(|_| output.status.success())?;
-        Some(printed.lines().next()?.into())
+        String::from_utf8(output.stdout).ok().filter(|_| output.status.success())
     }
 }
 

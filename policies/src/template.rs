@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-/// Text in which `${name}` stands for a variable.
+/// Text in which `${name}` stands for a variable. `${?name}` needs one too, and stands for nothing.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(transparent)]
 pub struct Template(pub String);
@@ -15,7 +15,8 @@ impl Template {
         while let Some((before, after)) = rest.split_once("${") {
             let (name, after) = after.split_once('}')?;
             filled += before;
-            filled += &variable(name)?;
+            let value = variable(name.trim_start_matches('?'))?;
+            filled += if name.starts_with('?') { "" } else { &value };
             rest = after;
         }
         Some(filled + rest)
@@ -51,7 +52,7 @@ mod tests {
     #[test]
     fn values_are_not_expanded_again_and_the_unknown_is_left_out() {
         let variables = json!({"dir": "/a/${list}", "list": [1]});
-        let setting = json!({"a": "$list", "b": ["-I${dir}/x", "-I${absent}"], "c": "$absent"});
-        assert_eq!(fill(&setting, &variables), Some(json!({"a": [1], "b": ["-I/a/${list}/x"]})));
+        let setting = json!({"a": "$list", "b": ["-I${dir}/x", "-I${absent}", "-a${?dir}", "-b${?absent}"], "c": "$absent"});
+        assert_eq!(fill(&setting, &variables), Some(json!({"a": [1], "b": ["-I/a/${list}/x", "-a"]})));
     }
 }

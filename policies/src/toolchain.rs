@@ -11,6 +11,8 @@ pub struct Need {
     pub name: String,
     /// The first that exists outside the roots is taken.
     pub find: Vec<Candidate>,
+    /// A program is taken only if its `--help` holds this text.
+    pub offers: Option<String>,
     #[serde(default)]
     pub optional: bool,
     /// How to get it, as a sentence.

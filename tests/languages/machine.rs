@@ -33,6 +33,12 @@ impl Machine {
         Ok(Self(found))
     }
 
+    /// The oldest clangd that is supported.
+    pub fn with_clangd_14() -> Result<Self, String> {
+        let clangd = Programs::outside(Vec::new()).find("clangd-14").ok_or("clangd-14 was not found")?;
+        Ok(Self([("clangd".into(), clangd)].into()))
+    }
+
     pub fn path(&self, name: &str) -> &Path {
         &self.0[name]
     }

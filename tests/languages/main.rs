@@ -24,19 +24,19 @@ macro_rules! tests {
 use tests;
 
 fn main() {
-    let groups: [(&str, &[&str], &[Test]); 7] = [
-        ("go", &["go"], go::TESTS),
-        ("rust", &["rust"], rust::TESTS),
-        ("cpp", &["cpp"], cpp::TESTS),
-        ("own", &["lua"], own::guided::TESTS),
-        ("own", &[], own::TESTS),
-        ("finding", &[], finding::TESTS),
-        ("mixed", &["go", "rust", "cpp"], TESTS),
+    let groups: [(&str, _, &[Test]); 8] = [
+        ("go", Machine::with(&["go"]), go::TESTS),
+        ("rust", Machine::with(&["rust"]), rust::TESTS),
+        ("cpp", Machine::with(&["cpp"]), cpp::TESTS),
+        ("clangd_14", Machine::with_clangd_14(), cpp::TESTS),
+        ("own", Machine::with(&["lua"]), own::guided::TESTS),
+        ("own", Machine::with(&[]), own::TESTS),
+        ("finding", Machine::with(&[]), finding::TESTS),
+        ("mixed", Machine::with(&["go", "rust", "cpp"]), TESTS),
     ];
     let may_ignore = std::env::var_os("GLOVEBOX_TEST_ALL_TOOLCHAINS").is_none();
     let mut trials = Vec::new();
-    for (group, languages, tests) in groups {
-        let machine = Machine::with(languages);
+    for (group, machine, tests) in groups {
         for &(name, test) in tests {
             let reason = machine.as_ref().err().map(|reason| format!(" ({reason})")).unwrap_or_default();
             let (is_ignored, machine) = (may_ignore && machine.is_err(), machine.clone());
