@@ -114,6 +114,8 @@ pub struct Session {
     pub provider_dirs: Vec<PathBuf>,
     /// The user's home, which explains why a root that holds it may hold providers.
     pub home: Option<PathBuf>,
+    /// By root, the file of rules that the user's own git configuration names.
+    pub git_ignore_files: BTreeMap<PathBuf, PathBuf>,
     /// Where writes keep their locks and journals.
     pub writes_dir: Option<PathBuf>,
     /// It belongs to the connection, and is no part of the snapshot.

@@ -84,6 +84,19 @@ fn a_page_reads_no_further_than_it_needs_and_outlasts_a_commit() {
 }
 
 #[test]
+fn a_copy_is_followed_as_git_follows_it() {
+    let sandbox = sandbox!("");
+    let root = &sandbox.root;
+    root.write("model", crate::prose("model", 30));
+    root.commit("first");
+    root.write("copy", crate::prose("model", 32));
+    root.commit("copied");
+    let subjects =
+        same_log(&sandbox, root, json!({"file": "copy", "follow": true}), &["--follow", "--", "copy"]);
+    assert_eq!(subjects, ["copied", "first"]);
+}
+
+#[test]
 fn branches_are_compared_and_tracked() {
     let sandbox = branching();
     let root = &sandbox.root;

@@ -47,12 +47,71 @@ fn a_head_may_be_unborn_or_detached() {
 }
 
 #[test]
-fn a_reftable_is_refused_by_name() {
-    let sandbox = sandbox!("--- a\na");
-    sandbox.root.commit("first");
-    // Older versions of git cannot make one.
-    sandbox.root.add("--- .git/reftable/tables.list\n--- .git/HEAD\nref: refs/heads/.invalid");
-    assert!(failure(&sandbox.call("git_status", json!({})), "FILE_UNREADABLE").contains("reftable"));
+fn a_reftable_gives_branches_tags_and_each_worktree_s_head() {
+    let (sandbox, _origin) = beside_origin();
+    let root = &sandbox.root;
+    root.git(&["clone", "-q", "--ref-format=reftable", "../origin", "."]);
+    root.git(&["tag", "-m", "A release", "v1", "HEAD~"]);
+    // Enough for several blocks and an index.
+    for number in 0..120 {
+        root.git(&["branch", &format!("{number}/{}", "long".repeat(40)), "HEAD~2"]);
+    }
+    root.git(&["pack-refs", "--all"]);
+    root.git(&["branch", "-D", &format!("7/{}", "long".repeat(40))]);
+    root.git(&["commit", "-q", "--allow-empty", "-m", "four"]);
+    agrees(&sandbox, root);
+    let short = root.git(&["rev-parse", "--short", "HEAD~"]);
+    for revision in ["v1", "v1^", "@~2", "origin", "origin/main", "refs/heads/main", short.trim()] {
+        same_diff(&sandbox, root, json!({"base": revision, "head": "HEAD"}), &[revision, "HEAD"]);
+    }
+    let status = sandbox.call("git_status", json!({}));
+    assert_eq!(json!([status["branch"], status["ahead"]]), json!(["main", 1]), "{status:#}");
+    let listed =
+        root.git(&["for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/remotes/*/main"]);
+    let branches = sandbox.call("git_branch_status", json!({"limit": 1000}));
+    assert_eq!(column(&branches, "branches", "name"), Vec::from_iter(listed.lines()));
+    assert!(
+        failure(&sandbox.call("git_diff", json!({"base": "@{1}"})), "INVALID_ARGUMENT").contains("reftable")
+    );
+
+    root.git(&["worktree", "add", "-q", "-b", "side", "linked", "v1"]);
+    let linked = Tree(root.path("linked"));
+    agrees(&sandbox, &linked);
+    assert_eq!(sandbox.call("git_status", json!({"path": "linked"}))["branch"], "side");
+
+    root.write(".git/reftable/tables.list", "../index\n");
+    assert!(failure(&sandbox.call("git_status", json!({})), "FILE_UNREADABLE").contains("references"));
+}
+
+#[test]
+fn what_a_partial_clone_lacks_is_a_gap() {
+    for filter in ["blob:none", "tree:0"] {
+        let (sandbox, origin) = beside_origin();
+        origin.git(&["config", "uploadpack.allowFilter", "true"]);
+        for (name, lines) in [("old", 30), (".env", 20)] {
+            origin.write(name, crate::prose(name, lines));
+        }
+        origin.commit("first");
+        origin.git(&["rm", "-q", "old", ".env"]);
+        origin.write("new", crate::prose("old", 31));
+        origin.write("settings", crate::prose(".env", 21));
+        origin.commit("moved");
+        let url = protocol::uri::from_path(&origin.0);
+        sandbox.root.git(&["clone", "-q", &format!("--filter={filter}"), &url, "."]);
+
+        let following = json!({"file": "new", "follow": true});
+        assert!(gaps(&sandbox.call("git_commit_history", following.clone())).contains("partial clone"));
+        let change = sandbox.call("git_diff", json!({"head": "HEAD"})).to_string();
+        assert!(change.contains("partial clone") && !change.contains(".env has something"), "{change}");
+
+        sandbox.root.git(&["log", "--follow", "--", "new"]);
+        sandbox.root.git(&["show"]);
+        let history = sandbox.call("git_commit_history", following);
+        assert_eq!(
+            (column(&history, "commits", "subject"), gaps(&history)),
+            (vec!["moved".into(), "first".into()], "".into())
+        );
+    }
 }
 
 #[test]

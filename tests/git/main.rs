@@ -6,7 +6,9 @@ mod layouts;
 mod oracle;
 mod safety;
 mod seeded;
+mod settings;
 mod status;
+mod varied;
 
 /// Lines that no other seed shares.
 fn prose(seed: &str, lines: usize) -> String {

@@ -9,10 +9,10 @@ use crate::prose;
 
 const FILES: [&str; 8] = ["a", "a.b", "a-b/c", "d/a", "d/e/f g", "d/é", "d0", "z/c"];
 
-struct Random(u64);
+pub struct Random(pub u64);
 
 impl Random {
-    fn below(&mut self, bound: usize) -> usize {
+    pub fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (self.0 >> 33) as usize % bound
     }

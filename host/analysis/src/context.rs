@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use futures_util::future::{BoxFuture, try_join_all};
 use lsp::{Language, Layout, Traits};
+use messages::git::UserSettings;
 use protocol::inspector::Method;
 use protocol::ipc::{
     Ask, Begin, Begun, End, Ending, Inspect, Locate, Located, Reply, Request, SetToolchain, Toolchain,
@@ -31,6 +32,7 @@ pub trait Backend: Send + Sync {
     fn progress(&self, message: String);
     /// The error says what is missing, and how to install it.
     fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>>;
+    fn git_settings(&self, repository: &Path) -> UserSettings;
 }
 
 pub struct Context {
@@ -131,6 +133,10 @@ impl Context {
         self.backend.progress(message);
     }
 
+    pub(crate) fn git_settings(&self, repository: &Path) -> UserSettings {
+        self.backend.git_settings(repository)
+    }
+
     pub(crate) async fn ask<R: Ask>(&self, request: R) -> Result<R::Answer> {
         let request = request.into();
         match &request {
@@ -174,7 +180,7 @@ impl Context {
 
     pub(crate) async fn locate(&self, path: &Path) -> Result<Located> {
         let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));
-        let located = self.ask(Locate { path, may_be_new: false }).await?;
+        let located = self.in_either_form(path).await?;
         Ok(Located { language: located.language.map(|own| self.language_at(&located.path, own)), ..located })
     }
 
@@ -188,6 +194,7 @@ impl Context {
     /// A path that need not exist yet.
     pub(crate) async fn locate_planned(&self, path: &Path) -> Result<Located> {
         let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));
+        let path = self.as_stored(path).await;
         self.ask(Locate { path, may_be_new: true }).await
     }
 

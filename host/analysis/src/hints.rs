@@ -7,6 +7,7 @@ use messages::search::{EntryKind, Fold};
 use protocol::slice::Slice;
 use protocol::{Code, Error, Result};
 
+use crate::file_names::{as_read, glob_for_lookalikes};
 use crate::gaps::first_of;
 use crate::place::Name;
 use crate::{Context, Files, Noted, Place, Symbol, Target};
@@ -33,7 +34,7 @@ impl Context {
         }
     }
 
-    /// Adds to a missing file's error the files of that name.
+    /// Adds to a missing file's error the files of that name, or of one that looks like it.
     pub async fn with_file_hint(&self, error: Error, file: &Path) -> Error {
         if error.code != Code::FileNotFound {
             return error;
@@ -77,14 +78,30 @@ impl Context {
     }
 
     async fn similar_files(&self, file: &Path) -> Result<Vec<String>> {
-        let Some(name) = file.file_name() else { return Ok(Vec::new()) };
-        let files = Files { globs: vec![name.to_string_lossy().into()], ..Files::default() };
-        let slice = Slice { skip: 0, take: MAX_ENTRIES };
-        let mut found =
-            crate::structure(self, &files, Fold::AtDepth(usize::MAX), slice).await?.found.entries.items;
-        found.retain(|entry| entry.kind == EntryKind::File && entry.path.ends_with(name));
+        let Some(name) = file.file_name().map(|name| name.to_string_lossy()) else { return Ok(Vec::new()) };
+        let (slice, read) = (Slice { skip: 0, take: MAX_ENTRIES }, as_read(&name));
+        let is_alike =
+            |path: &Path| path.file_name().is_some_and(|own| as_read(&own.to_string_lossy()) == read);
+        let mut found = Vec::new();
+        for glob in [name.to_string(), glob_for_lookalikes(&name)] {
+            let files = Files { globs: vec![glob], ..Files::default() };
+            found =
+                crate::structure(self, &files, Fold::AtDepth(usize::MAX), slice).await?.found.entries.items;
+            found.retain(|entry| entry.kind == EntryKind::File && is_alike(&entry.path));
+            if !found.is_empty() {
+                break;
+            }
+        }
         found.sort_by_key(|entry| !entry.path.ends_with(file));
-        Ok(found.iter().map(|entry| self.label(&entry.path).to_string()).collect())
+        // The difference cannot be seen, so it is spelled out.
+        let hint = |path: &Path| {
+            let (label, own) = (self.label(path), path.file_name().unwrap_or_default().to_string_lossy());
+            match own.chars().find(|c| !name.contains(*c)) {
+                Some(odd) => format!("{label} (with U+{:04X})", u32::from(odd)),
+                None => label.to_string(),
+            }
+        };
+        Ok(found.iter().map(|entry| hint(&entry.path)).collect())
     }
 }
 

@@ -7,6 +7,7 @@ mod coverage;
 mod dead_code;
 mod definition;
 mod diagnostics;
+mod file_names;
 mod gaps;
 pub mod git;
 mod headers;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use messages::inspect::{
-    Classify, Declaration, FileMatches, FindDeclarations, FindWord, Found, Project, Role, Scope, SetTracked,
-    Skipped, Syntax, TrackedFiles,
+    Classify, Declaration, Excludes, FileMatches, FindDeclarations, FindWord, Found, Project, Role, Scope,
+    SetTracked, Skipped, Syntax, TrackedFiles,
 };
 use protocol::inspector::Method;
 use protocol::{Code, Result};
@@ -76,9 +76,14 @@ impl Context {
             }
             let state = self.without_git(&dir, self.index_state(&dir).await)?;
             pending.extend(state.submodules);
-            stamps.insert(dir, (state.stamp, state.absent));
+            let excludes = state.exclude.map_or_else(Excludes::default, |exclude| {
+                let user = self.git_settings(&dir);
+                let ignore_case = state.ignore_case.or(user.ignore_case) == Some(true);
+                Excludes { rules: user.with_exclude(&exclude), ignore_case }
+            });
+            stamps.insert(dir.clone(), Project { dir, stamp: state.stamp, excludes, absent: state.absent });
         }
-        Ok(stamps.into_iter().map(|(dir, (stamp, absent))| Project { dir, stamp, absent }).collect())
+        Ok(stamps.into_values().collect())
     }
 
     /// A damaged repository is still searched, by its ignore rules alone.

@@ -72,6 +72,8 @@ pub struct Commit {
     pub date: String,
     pub subject: String,
     pub body: String,
+    /// Its text is not in the encoding that it names, or that encoding is unknown.
+    pub is_garbled: bool,
 }
 
 /// The commit that a revision names, as a user wrote it.
@@ -107,6 +109,8 @@ pub struct History {
     pub goes_on: bool,
     /// The walk met the end of a shallow clone.
     pub cut_off: bool,
+    /// The commits at which a partial clone lacks what would tell a file's earlier history.
+    pub lacking: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -131,6 +135,31 @@ pub struct OwnCommits {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ReadBaseline {
     pub repository: PathBuf,
+    pub user: UserSettings,
+}
+
+/// What the user's own git configuration says about a repository. The repository's settings outrank it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct UserSettings {
+    /// `core.autocrlf` is `true` or `input`.
+    pub auto_crlf: Option<bool>,
+    pub file_mode: Option<bool>,
+    pub symlinks: Option<bool>,
+    pub ignore_case: Option<bool>,
+    pub precomposes: Option<bool>,
+    /// The text of the user's ignore file.
+    pub ignore: String,
+    /// The text of the user's attributes file.
+    pub attributes: String,
+    /// What could not be read of it, in sentences.
+    pub doubts: Vec<String>,
+}
+
+impl UserSettings {
+    /// The rules that hold beneath every `.gitignore`, given the text of `info/exclude`. Later ones win.
+    pub fn with_exclude(&self, exclude: &str) -> String {
+        format!("{}\n{}", self.ignore, exclude.trim_start_matches('\u{feff}'))
+    }
 }
 
 /// All that it takes from git's data to judge a working tree.
@@ -143,10 +172,16 @@ pub struct Baseline {
     pub file_mode: bool,
     pub symlinks: bool,
     pub ignore_case: bool,
-    /// The text of `info/exclude`.
+    /// Git composes the accents in the names that it lists, as it does on macOS.
+    pub precomposes: bool,
+    /// The user's ignore rules, and then those of `info/exclude`.
     pub exclude: String,
+    /// The text of the user's attributes file.
+    pub user_attributes: String,
     /// The text of `info/attributes`.
     pub attributes: String,
+    /// Settings that git would follow and that were not followed, in sentences.
+    pub doubts: Vec<String>,
 }
 
 /// An entry of the index. The short keys keep a large one within a frame.
@@ -271,6 +306,8 @@ pub struct FileDiff {
     pub status: Status,
     pub edit: Option<Edit>,
     pub omitted: Option<Omission>,
+    /// A partial clone lacks the content that would tell whether it is half of a rename.
+    pub may_be_renamed: bool,
 }
 
 #[derive(Debug, Clone, Default, Hash, Serialize, Deserialize)]

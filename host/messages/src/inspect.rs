@@ -18,6 +18,9 @@ pub struct IndexState {
     pub submodules: Vec<PathBuf>,
     /// The tracked files that a sparse checkout lacks. A directory stands for all of its own.
     pub absent: Vec<PathBuf>,
+    /// The text of `info/exclude`. `None` where the project is no repository.
+    pub exclude: Option<String>,
+    pub ignore_case: Option<bool>,
 }
 
 /// The files in a project's git index, relative to the project.
@@ -33,13 +36,23 @@ pub struct SetTracked {
     pub files: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Project {
     pub dir: PathBuf,
     pub stamp: Option<String>,
+    #[serde(default)]
+    pub excludes: Excludes,
     /// As in [`IndexState`]. The inspector has no use for it.
     #[serde(skip)]
     pub absent: Vec<PathBuf>,
+}
+
+/// What git ignores in a project, apart from what its `.gitignore` files say.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Excludes {
+    /// The user's ignore rules, and then those of `info/exclude`.
+    pub rules: String,
+    pub ignore_case: bool,
 }
 
 /// The files of one language family in some projects: all that git tracks, and untracked ones that

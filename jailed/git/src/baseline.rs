@@ -72,17 +72,31 @@ pub fn read(request: &ReadBaseline) -> Result<Baseline> {
             disk::reason(&error)
         ))),
     };
+    let user = &request.user;
+    let auto_crlf = config.boolean("core.autocrlf");
+    let auto_crlf =
+        auto_crlf.or_else(|| Some(config.string("core.autocrlf")?.eq_ignore_ascii_case(b"input")));
+    let setting = |key: &str, users: Option<bool>| config.boolean(key).or(users);
+    let not_followed = |key| {
+        format!(
+            "The repository's own {key} was not followed, since a repository may not name a file to read."
+        )
+    };
+    let named_files = ["core.excludesFile", "core.attributesFile"].into_iter();
+    let named_files = named_files.filter(|key| config.string(*key).is_some()).map(not_followed);
     Ok(Baseline {
         entries: entries.iter().map(|staged| tracked(staged, written)).collect(),
         is_sha256: store.repo.object_hash() == gix_hash::Kind::Sha256,
-        auto_crlf: config.boolean("core.autocrlf").unwrap_or_else(|| {
-            config.string("core.autocrlf").is_some_and(|value| value.eq_ignore_ascii_case(b"input"))
-        }),
-        file_mode: config.boolean("core.fileMode").unwrap_or(true),
-        symlinks: config.boolean("core.symlinks").unwrap_or(true),
-        ignore_case: config.boolean("core.ignoreCase").unwrap_or(false),
-        exclude: rules("info/exclude")?,
+        auto_crlf: auto_crlf.or(user.auto_crlf).unwrap_or(false),
+        file_mode: setting("core.fileMode", user.file_mode).unwrap_or(true),
+        symlinks: setting("core.symlinks", user.symlinks).unwrap_or(true),
+        ignore_case: setting("core.ignoreCase", user.ignore_case).unwrap_or(false),
+        precomposes: cfg!(target_os = "macos")
+            && setting("core.precomposeUnicode", user.precomposes) == Some(true),
+        exclude: user.with_exclude(&rules("info/exclude")?),
+        user_attributes: user.attributes.clone(),
         attributes: rules("info/attributes")?,
+        doubts: user.doubts.iter().cloned().chain(named_files).collect(),
     })
 }
 

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use gix::ObjectId;
-use gix::bstr::{BString, ByteSlice};
-use gix::refs::FullNameRef;
+use gix::bstr::{BStr, BString, ByteSlice};
 use gix::state::InProgress;
 use messages::git::{
     Branch, Diverge, FindMergeBase, Head, ListBranches, MAX_COMMITS, OwnCommits, ReadHead, Upstream,
@@ -12,11 +11,16 @@ use messages::git::{
 use protocol::Result;
 
 use super::history::Walk;
+use super::references::{References, Target, shortened};
 use super::store::{Store, parse_id, unreadable};
+
+/// A reftable holds these, and gix looks for them as files.
+const OPERATION_HEADS: [(&str, &str); 2] = [("CHERRY_PICK_HEAD", "cherry-pick"), ("REVERT_HEAD", "revert")];
 
 pub fn head(request: &ReadHead) -> Result<Head> {
     let store = Store::open(&request.repository)?;
-    let head = store.repo.head().map_err(|_| unreadable("HEAD"))?;
+    let references = References::of(&store.repo)?;
+    let (name, commit) = head_of(&references)?;
     let operation = store.repo.state().map(|state| match state {
         InProgress::Merge => "merge",
         InProgress::Bisect => "bisect",
@@ -25,61 +29,65 @@ pub fn head(request: &ReadHead) -> Result<Head> {
         InProgress::ApplyMailbox => "am",
         InProgress::ApplyMailboxRebase | InProgress::Rebase | InProgress::RebaseInteractive => "rebase",
     });
+    let is_set = |name: &str| references.get(name.into()).is_ok_and(|target| target.is_some());
+    let operation = operation.or_else(|| Some(OPERATION_HEADS.iter().find(|(name, _)| is_set(name))?.1));
     Ok(Head {
-        branch: head.referent_name().map(|name| name.shorten().to_string()),
-        commit: head.id().map(|id| id.to_string()),
+        branch: (name != "HEAD").then(|| shortened(&name).to_string()),
+        commit: commit.map(|id| id.to_string()),
         operation: operation.map(String::from),
     })
 }
 
+fn head_of(references: &References) -> Result<(BString, Option<ObjectId>)> {
+    let head = references.follow("HEAD".into()).ok();
+    head.filter(|(name, commit)| name != "HEAD" || commit.is_some()).ok_or_else(|| unreadable("HEAD"))
+}
+
 pub fn list(request: &ListBranches) -> Result<Vec<Branch>> {
     let store = Store::open(&request.repository)?;
-    let damaged = || unreadable("the list of branches");
-    let current = store.repo.head_ref().map_err(|_| unreadable("HEAD"))?;
-    let references = store.repo.references().map_err(|_| damaged())?;
-    let mut found = Vec::new();
-    if request.only_current {
-        found.extend(current.clone());
-    } else {
-        for group in [references.local_branches(), references.remote_branches()] {
-            for reference in group.map_err(|_| damaged())? {
-                found.push(reference.map_err(|_| damaged())?);
-            }
+    let references = References::of(&store.repo)?;
+    let (current, tip) = head_of(&references)?;
+    let found = match request.only_current {
+        true => {
+            Vec::from_iter(tip.filter(|_| current != "HEAD").map(|tip| (current.clone(), Target::Id(tip))))
         }
-    }
+        false => [references.beneath("refs/heads/")?, references.beneath("refs/remotes/")?].concat(),
+    };
     let mut branches = Vec::new();
-    for reference in found {
+    for (name, target) in found {
         // `origin/HEAD` only points at another branch.
-        let (name, Some(tip)) = (reference.name(), reference.try_id()) else { continue };
+        let Target::Id(tip) = target else { continue };
         branches.push(Branch {
-            name: name.shorten().to_string(),
-            current: current.as_ref().is_some_and(|current| current.name() == name),
-            remote: name.as_bstr().starts_with(b"refs/remotes/"),
-            tip: store.describe(tip.detach())?,
-            upstream: upstream(&store, name, tip.detach())?,
+            name: shortened(&name).to_string(),
+            current: name == current,
+            remote: name.starts_with(b"refs/remotes/"),
+            tip: store.describe(tip)?,
+            upstream: upstream(&store, &references, shortened(&name), tip)?,
         });
     }
     Ok(branches)
 }
 
 /// Named only if the reference exists, since otherwise the name is just text from the configuration.
-fn upstream(store: &Store, branch: &FullNameRef, tip: ObjectId) -> Result<Option<Upstream>> {
-    let reference =
-        upstream_name(store, branch).and_then(|name| store.repo.find_reference(name.as_bstr()).ok());
-    let Some((theirs, reference)) = reference.and_then(|it| Some((it.try_id()?.detach(), it))) else {
-        return Ok(None);
-    };
+fn upstream(
+    store: &Store,
+    references: &References,
+    branch: &BStr,
+    tip: ObjectId,
+) -> Result<Option<Upstream>> {
+    let found = upstream_name(store, branch).and_then(|name| references.follow(name.as_bstr()).ok());
+    let Some((name, Some(theirs))) = found else { return Ok(None) };
     Ok(Some(Upstream {
-        name: reference.name().shorten().to_string(),
+        name: shortened(&name).to_string(),
         ahead: only_in(store, tip, theirs)?.len(),
         behind: only_in(store, theirs, tip)?.len(),
     }))
 }
 
 /// gix is told to trust no remote of the repository, so this reads the three settings itself.
-fn upstream_name(store: &Store, branch: &FullNameRef) -> Option<BString> {
+fn upstream_name(store: &Store, branch: &BStr) -> Option<BString> {
     let snapshot = store.repo.config_snapshot();
-    let setting = |key: &str| snapshot.plumbing().string_by("branch", Some(branch.shorten()), key);
+    let setting = |key: &str| snapshot.plumbing().string_by("branch", Some(branch), key);
     let (remote, merge) = (setting("remote")?, setting("merge")?);
     if remote == "." {
         return Some(merge);

@@ -1,5 +1,7 @@
 //! The changes between two commits, the index and the working tree.
 
+use std::collections::HashSet;
+
 use gix::bstr::ByteSlice;
 use messages::git::{Detail, Diff, Edit, FileDiff, Omission, Side, Status, is_under};
 use protocol::Result;
@@ -32,6 +34,9 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<FileDiff>> {
         {
             return Err(Omission::Secret);
         }
+        if moved.may_reach(pair) {
+            return Err(Omission::Other("it may be a renamed secret, whose content this clone lacks".into()));
+        }
         let mut edit = patch::of(pair, &blobs)?;
         if detail != Detail::Patch {
             edit.patch = String::new();
@@ -44,7 +49,8 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<FileDiff>> {
         Ok(edit)
     };
     let mut changes = Vec::new();
-    for pair in &pairs {
+    let undecided = HashSet::<_>::from_iter(renames::undecided(&blobs, &pairs));
+    for (index, pair) in pairs.iter().enumerate() {
         let edit = moved.as_ref().map(|moved| edit(pair, moved));
         changes.push(FileDiff {
             file: pair.file.to_str_lossy().into(),
@@ -52,11 +58,19 @@ pub fn changes(request: Diff, options: &Options) -> Result<Vec<FileDiff>> {
             status: status(pair),
             omitted: edit.as_ref().and_then(|edit| edit.as_ref().err().cloned()),
             edit: edit.and_then(Result::ok),
+            may_be_renamed: undecided.contains(&index),
         });
     }
     for file in conflicts.into_iter().filter(|file| is_under(file.as_bytes(), &under)) {
         let omitted = Some(Omission::Other("it is in conflict; give `base` to see it".into()));
-        changes.push(FileDiff { file, from: None, status: Status::Conflicted, edit: None, omitted });
+        changes.push(FileDiff {
+            file,
+            from: None,
+            status: Status::Conflicted,
+            edit: None,
+            omitted,
+            may_be_renamed: false,
+        });
     }
     changes.sort_by(|a, b| a.file.cmp(&b.file));
     Ok(changes)

@@ -10,7 +10,7 @@ use protocol::inspector::Options;
 use protocol::{Code, Result, Shown};
 
 use super::listing::{self, Blobs};
-use super::renames;
+use super::renames::{self, Origin};
 use super::store::{Node, Store, parse_id, unreadable};
 
 const DAY_SECONDS: i64 = 24 * 60 * 60;
@@ -57,9 +57,16 @@ pub fn list(request: &ListCommits, options: &Options) -> Result<History> {
     {
         history.cut_off |= store.is_cut_off(node.id) && store.describe(node.id)?.cut_off;
         let touches = match filter.follow {
-            _ if path.is_empty() => true,
-            true => follow(&blobs, &node, &mut path)?,
-            false => simplify(&store, &mut node, &path)?,
+            _ if path.is_empty() => Ok(true),
+            true => follow(&blobs, &node, &mut path, &mut history.lacking),
+            false => simplify(&store, &mut node, &path),
+        };
+        let touches = match touches {
+            Err(error) if error.code == Code::FileUnreadable && store.is_partial() => {
+                history.lacking.push(node.id.to_string());
+                return Ok(history);
+            }
+            other => other?,
         };
         walk.reach(&node.parents)?;
         if !touches || node.committed > until {
@@ -88,8 +95,8 @@ fn simplify(store: &Store, node: &mut Node, path: &[u8]) -> Result<bool> {
     Ok(own.is_some() || !node.parents.is_empty())
 }
 
-/// Whether a commit other than a merge changes a file. Past a rename, `path` is the earlier name.
-fn follow(blobs: &Blobs, node: &Node, path: &mut BString) -> Result<bool> {
+/// Whether a commit other than a merge changes a file. Past a rename or a copy, `path` is the earlier name.
+fn follow(blobs: &Blobs, node: &Node, path: &mut BString, lacking: &mut Vec<String>) -> Result<bool> {
     let store = blobs.store;
     let own = entry(store, node.tree, path)?;
     let parent = match node.parents[..] {
@@ -99,11 +106,13 @@ fn follow(blobs: &Blobs, node: &Node, path: &mut BString) -> Result<bool> {
     };
     let before = entry(store, parent, path)?;
     if before.is_none() && own.is_some() {
-        let mut pairs = listing::pair(listing::of_trees(store, [Some(parent), Some(node.tree)])?);
-        pairs.retain(|pair| pair.new.is_none() || pair.file == *path);
-        renames::detect(blobs, &mut pairs);
-        if let Some(earlier) = pairs.into_iter().find_map(|pair| pair.from) {
-            *path = earlier;
+        let [old, new] = listing::of_trees(store, [Some(parent), Some(node.tree)])?;
+        let is_deleted = |name: &BString| old.contains_key(name) && !new.contains_key(name);
+        let earlier = listing::of_tree(store, Some(parent), &[])?;
+        match new.get(path).map(|version| renames::origin(blobs, (path, version), &earlier, is_deleted)) {
+            Some(Origin::File(name)) => *path = name,
+            Some(Origin::Unknown) => lacking.push(node.id.to_string()),
+            Some(Origin::New) | None => {}
         }
     }
     Ok(before != own)

@@ -13,7 +13,8 @@ use languages::disk::{self, Stamp};
 use messages::inspect::IndexState;
 use protocol::RealPath;
 
-use super::repository::git_dir;
+use super::ignore::read_rules;
+use super::repository::{self, common_dir, git_dir};
 
 const MAX_INDEX_BYTES: u64 = 512 << 20;
 /// Past this many absent paths, the project itself stands for them.
@@ -28,16 +29,30 @@ struct Index {
     files: Vec<String>,
     submodules: Vec<String>,
     absent: Vec<PathBuf>,
+    ignore_case: Option<bool>,
 }
 
 impl Indexes {
     pub fn state(&mut self, project: &Path) -> Result<IndexState> {
-        let Some(index) = self.current(project)? else { return Ok(IndexState::default()) };
+        // Rules that cannot be read ignore nothing, which errs towards searching.
+        let exclude = git_dir(project).ok().flatten().map(|dir| {
+            let rules = common_dir(&dir).ok().and_then(|dir| read_rules(&dir.join("info/exclude")).ok());
+            String::from_utf8_lossy(&rules.unwrap_or_default()).into_owned()
+        });
+        let Some(index) = self.current(project)? else {
+            return Ok(IndexState { exclude, ..IndexState::default() });
+        };
         // A symlink in a submodule's place could lead anywhere.
         let checked_out =
             |dir: &PathBuf| dir.real_path().is_ok_and(|real| real == *dir) && disk::exists(&dir.join(".git"));
         let submodules = index.submodules.iter().map(|path| project.join(path)).filter(checked_out).collect();
-        Ok(IndexState { stamp: Some(index.stamp.to_string()), submodules, absent: index.absent.clone() })
+        Ok(IndexState {
+            stamp: Some(index.stamp.to_string()),
+            submodules,
+            absent: index.absent.clone(),
+            exclude,
+            ignore_case: index.ignore_case,
+        })
     }
 
     pub fn tracked(&mut self, project: &Path) -> Result<Vec<String>> {
@@ -84,7 +99,9 @@ impl Index {
         let submodules =
             entries.extract_if(.., |(_, mode)| mode.is_submodule()).map(|(path, _)| path).collect();
         let files = entries.into_iter().map(|(path, _)| path).collect();
-        Self { stamp, submodules, files, absent: absent(project, state) }
+        let ignore_case =
+            repository::open(project).ok().and_then(|open| open.config_snapshot().boolean("core.ignoreCase"));
+        Self { stamp, submodules, files, absent: absent(project, state), ignore_case }
     }
 }
 

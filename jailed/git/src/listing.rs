@@ -49,9 +49,21 @@ pub struct Blobs<'a> {
 }
 
 impl Blobs<'_> {
+    pub fn lacks(&self, version: &Version) -> bool {
+        matches!(version.source, Source::Stored)
+            && version.mode != SUBMODULE_MODE
+            && !version.id.is_empty_blob()
+            && self.store.size(version.id).is_none()
+    }
+
     /// Fails with the reason.
     pub fn read<'v>(&self, version: &'v Version) -> Result<Cow<'v, [u8]>, String> {
-        let missing = || "the repository lacks its content".to_owned();
+        let missing = || match self.store.is_partial() {
+            true => {
+                "this partial clone lacks its content, which git fetches when it shows the change".to_owned()
+            }
+            false => "the repository lacks its content".to_owned(),
+        };
         match &version.source {
             Source::Worktree(bytes) => Ok(bytes.into()),
             _ if version.mode == SUBMODULE_MODE => {

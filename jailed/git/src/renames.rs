@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hasher};
 
-use gix::bstr::ByteSlice;
+use gix::bstr::{BString, ByteSlice};
 
-use super::listing::{Blobs, FILE_TYPE, Pair, TYPE_BITS, Version};
+use super::listing::{Blobs, FILE_TYPE, Listing, Pair, TYPE_BITS, Version};
 use super::patch::is_binary;
 
 const FULL_SCORE: u64 = 60_000;
@@ -84,6 +84,57 @@ pub fn detect(blobs: &Blobs, pairs: &mut Vec<Pair>) {
         }
     }
     pairs.retain(|pair| pair.old.is_some() || pair.new.is_some());
+}
+
+pub enum Origin {
+    File(BString),
+    New,
+    /// The clone lacks content that it may have come from.
+    Unknown,
+}
+
+/// Where `git log --follow` takes an added file to come from. That may be any earlier file, even one that stays.
+pub fn origin(
+    blobs: &Blobs,
+    (name, added): (&BString, &Version),
+    earlier: &Listing,
+    is_deleted: impl Fn(&BString) -> bool,
+) -> Origin {
+    let is_namesake = |other: &BString| base_name(other) == base_name(name);
+    let same_type = || earlier.iter().filter(|(_, old)| old.mode & TYPE_BITS == added.mode & TYPE_BITS);
+    let twins = same_type().filter(|(_, old)| old.id == added.id).map(|(twin, _)| twin);
+    if let Some(twin) =
+        twins.min_by_key(|twin| Reverse(u8::from(is_deleted(twin)) + u8::from(is_namesake(twin))))
+    {
+        return Origin::File(twin.clone());
+    }
+    if added.mode & TYPE_BITS == FILE_TYPE
+        && same_type().any(|(_, old)| blobs.lacks(old) || blobs.lacks(added))
+    {
+        return Origin::Unknown;
+    }
+    let Some(new) = Signature::of(blobs, added) else { return Origin::New };
+    let may_resemble = |size: u64| size.min(new.size) * 2 >= size.max(new.size);
+    let rank = |(other, old): (&BString, &Version)| {
+        blobs.store.size(old.id).filter(|size| may_resemble(*size))?;
+        let score = Some(Signature::of(blobs, old)?.score(&new)).filter(|score| *score >= RENAME_SCORE)?;
+        Some((Reverse(score), !is_namesake(other), other.clone()))
+    };
+    let mut ranked = Vec::from_iter(same_type().filter_map(rank));
+    ranked.sort_unstable();
+    let best = ranked.into_iter().take(CANDIDATES_FOR_EACH).map(|(.., other)| other);
+    best.min_by_key(|other| !is_deleted(other)).map_or(Origin::New, Origin::File)
+}
+
+/// Of the files that [`detect`] left without a partner, those that it could not compare with every other.
+pub fn undecided(blobs: &Blobs, pairs: &[Pair]) -> Vec<usize> {
+    let mut sides = Matching { partners: vec![None; pairs.len()], pairs }.free();
+    sides.iter_mut().for_each(|files| files.retain(|(_, version)| version.mode & TYPE_BITS == FILE_TYPE));
+    if sides.iter().any(Vec::is_empty) {
+        return Vec::new();
+    }
+    let lacking = sides.iter().flatten().filter(|(_, version)| blobs.lacks(version));
+    lacking.map(|(index, _)| *index).collect()
 }
 
 impl<'a> Matching<'a> {

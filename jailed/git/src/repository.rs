@@ -9,6 +9,8 @@ use gix::sec::Trust;
 use gix::{ObjectId, Repository};
 use languages::disk;
 
+use super::references::References;
+
 const MAX_GIT_FILE_BYTES: u64 = 8192;
 /// Each of the first four would let a file under `.git` stand in for an object or its parents.
 const SETTINGS: [&str; 5] = [
@@ -63,7 +65,8 @@ pub fn open(project: &Path) -> Result<Repository> {
 
 /// `None` if the revision names no commit that this clone has.
 pub fn commit(repository: &Repository, revision: &str) -> Option<ObjectId> {
-    Some(repository.rev_parse_single(revision).ok()?.object().ok()?.peel_to_commit().ok()?.id)
+    let revision = References::of(repository).ok()?.without_name(revision);
+    Some(repository.rev_parse_single(revision.as_str()).ok()?.object().ok()?.peel_to_commit().ok()?.id)
 }
 
 #[cfg(test)]

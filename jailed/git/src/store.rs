@@ -5,10 +5,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use gix::bstr::{BStr, ByteSlice};
+use gix::bstr::ByteSlice;
 use gix::{ObjectId, Repository};
 use messages::git::{Commit, FindCommit};
 use protocol::{Code, Error, Result, Shown};
+
+use super::encoding;
+use super::references::References;
 
 const OBJECT_CACHE_BYTES: usize = 16 << 20;
 const MAX_COMMIT_BYTES: u64 = 4 << 20;
@@ -48,12 +51,6 @@ impl Store {
                 dir.display()
             ))
         })?;
-        if languages::disk::exists(&repo.common_dir().join("reftable")) {
-            return Err(Code::FileUnreadable.because(
-                "this repository keeps its branches in a reftable, which glovebox cannot read. \
-                 `git refs migrate --ref-format=files` converts it",
-            ));
-        }
         repo.object_cache_size_if_unset(OBJECT_CACHE_BYTES);
         let shallow = repo.shallow_commits().map_err(|_| unreadable("the list of shallow commits"))?;
         let shallow = shallow.iter().flat_map(|commits| commits.iter().copied()).collect();
@@ -62,6 +59,14 @@ impl Store {
 
     pub fn is_cut_off(&self, id: ObjectId) -> bool {
         self.shallow.contains(&id)
+    }
+
+    /// Whether the clone was made to fetch some objects only when they are needed.
+    pub fn is_partial(&self) -> bool {
+        let config = self.repo.config_snapshot();
+        let mut remotes = config.plumbing().sections_by_name("remote").into_iter().flatten();
+        config.string("extensions.partialClone").is_some()
+            || remotes.any(|remote| remote.value("promisor").is_some())
     }
 
     pub fn size(&self, id: ObjectId) -> Option<u64> {
@@ -86,15 +91,18 @@ impl Store {
     pub fn describe(&self, id: ObjectId) -> Result<Commit> {
         let commit = self.commit(id)?;
         let author = commit.author().map_err(|_| unreadable(format!("the author of commit {id}")))?;
-        let text = |bytes: &BStr| bytes[..bytes.len().min(MAX_TEXT_BYTES)].to_str_lossy().into_owned();
-        let mut lines = commit
-            .message_raw_sloppy()
-            .lines()
-            .map(<[u8]>::trim_ascii_end)
-            .skip_while(|line| line.is_empty());
-        let subject = gix::bstr::join(" ", lines.by_ref().take_while(|line| !line.is_empty()));
-        let mut body = text(gix::bstr::join("\n", lines).trim_ascii().into());
-        if body.len() >= MAX_TEXT_BYTES {
+        let mut headers = commit.data.lines().take_while(|line| !line.is_empty());
+        let label = headers.find_map(|line| line.strip_prefix(b"encoding "));
+        let texts = [author.name, author.email, commit.message_raw_sloppy()]
+            .map(|text| encoding::decode(text, label));
+        let is_garbled = texts.iter().any(|(_, is_garbled)| *is_garbled);
+        let [name, email, message] = texts.map(|(text, _)| text);
+        let clipped = |text: &str| text[..text.floor_char_boundary(MAX_TEXT_BYTES)].to_owned();
+        let mut lines = message.lines().map(str::trim_ascii_end).skip_while(|line| line.is_empty());
+        let subject = Vec::from_iter(lines.by_ref().take_while(|line| !line.is_empty())).join(" ");
+        let whole_body = Vec::from_iter(lines).join("\n");
+        let mut body = clipped(whole_body.trim_ascii());
+        if body.len() < whole_body.trim_ascii().len() {
             body.push('…');
         }
         let cut_off = self.is_cut_off(id);
@@ -102,11 +110,12 @@ impl Store {
             id: id.to_string(),
             parents: commit.parent_ids().filter(|_| !cut_off).map(|parent| parent.to_string()).collect(),
             cut_off: cut_off && commit.parent_ids().next().is_some(),
-            author: text(author.name),
-            email: text(author.email),
+            author: clipped(&name),
+            email: clipped(&email),
             date: author.time().unwrap_or_default().format_or_unix(gix::date::time::format::ISO8601_STRICT),
-            subject: text(subject.as_bstr()),
+            subject: clipped(&subject),
             body,
+            is_garbled,
         })
     }
 }
@@ -114,6 +123,12 @@ impl Store {
 /// Only a commit will do: a tree or a blob would come without the name that makes it a secret.
 pub fn find_commit(request: &FindCommit) -> Result<Commit> {
     let store = Store::open(&request.repository)?;
+    if matches!(References::of(&store.repo)?, References::Table(_)) && request.revision.contains("@{") {
+        return Err(Code::InvalidArgument.because(
+            "this repository keeps its references in a reftable, where glovebox does not read `@{…}`. Give a \
+             branch, a tag or a commit id",
+        ));
+    }
     let commit = super::repository::commit(&store.repo, &request.revision).ok_or_else(|| {
         Code::InvalidArgument.because(format!(
             "`{}` names no commit in this repository. Give a branch, a tag or a commit id{}",

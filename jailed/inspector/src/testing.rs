@@ -29,7 +29,7 @@ impl Fixture {
     pub fn scope(&self, language: &str) -> Scope {
         Scope {
             language: language.into(),
-            projects: vec![Project { dir: self.dir.clone(), stamp: None, absent: Vec::new() }],
+            projects: vec![Project { dir: self.dir.clone(), ..Project::default() }],
         }
     }
 }

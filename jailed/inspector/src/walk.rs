@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use git::ignore::{Case, IgnoreRules, read_rules};
 use languages::Language;
 use languages::disk;
-use messages::inspect::Skipped;
+use messages::inspect::{Excludes, Skipped};
 use policies::git_data;
 use policies::ignored::ENVIRONMENT_MARKERS;
 use protocol::RealPath;
@@ -53,9 +53,11 @@ pub fn holds_dependencies(dir: &Path) -> bool {
 }
 
 /// `tracked` is sorted.
-pub fn walk(project: &Path, wanted: Wanted, tracked: &[String]) -> Entries {
-    let top = Directory { path: project.to_owned(), ..Directory::default() };
-    let mut walk = Walk { wanted, tracked, pending: vec![top], found: Entries::default() };
+pub fn walk(project: &Path, wanted: Wanted, tracked: &[String], excludes: &Excludes) -> Entries {
+    let mut top = Directory { path: project.to_owned(), ..Directory::default() };
+    top.rules.add(b"", excludes.rules.as_bytes());
+    let case = if excludes.ignore_case { Case::Fold } else { Case::Sensitive };
+    let mut walk = Walk { wanted, tracked, case, pending: vec![top], found: Entries::default() };
     while let Some(mut dir) = walk.pending.pop() {
         // Not every jail lets git's data be listed.
         if let Err(error) = walk.directory(&mut dir)
@@ -72,6 +74,7 @@ pub fn walk(project: &Path, wanted: Wanted, tracked: &[String]) -> Entries {
 struct Walk<'a> {
     wanted: Wanted<'a>,
     tracked: &'a [String],
+    case: Case,
     pending: Vec<Directory>,
     found: Entries,
 }
@@ -128,7 +131,7 @@ impl Walk<'_> {
         let may_be_dir = kind.is_dir() || !in_family;
         let is_unwanted = || {
             (may_be_dir && DEPENDENCY_DIRS.contains(&&*name))
-                || dir.rules.ignores(relative.as_bytes(), may_be_dir, Case::Sensitive)
+                || dir.rules.ignores(relative.as_bytes(), may_be_dir, self.case)
         };
         let left_out = dir.only_tracked || (!matches!(self.wanted, Wanted::EvenIgnored) && is_unwanted());
         if left_out && !self.is_tracked(&relative, kind) {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use git::Secrets;
 use languages::Language;
 use languages::source::Source;
-use messages::inspect::{Project, Scope, Skipped};
+use messages::inspect::{Excludes, Project, Scope, Skipped};
 use protocol::Position;
 use protocol::inspector::Options;
 use rayon::prelude::*;
@@ -47,6 +47,13 @@ struct Memory {
 struct Tracked {
     stamp: Option<String>,
     files: Vec<String>,
+    excludes: Excludes,
+}
+
+impl Tracked {
+    fn walk(&self, project: &Path, wanted: Wanted) -> Entries {
+        walk::walk(project, wanted, &self.files, &self.excludes)
+    }
 }
 
 /// Both lists of files are sorted by path.
@@ -168,18 +175,18 @@ impl Memory {
     fn set_tracked(&mut self, project: Project, mut files: Vec<String>) {
         files.sort_unstable();
         let tracked = self.tracked.entry(project.dir.clone()).or_default();
-        if tracked.files != files {
+        if tracked.files != files || tracked.excludes != project.excludes {
             self.listings.retain(|(dir, _), _| *dir != project.dir);
             self.trees.remove(&project.dir);
             self.others.clear();
         }
-        *tracked = Tracked { stamp: project.stamp, files };
+        *tracked = Tracked { stamp: project.stamp, files, excludes: project.excludes };
     }
 
     fn every_file(&mut self, projects: &[Project]) -> Option<Vec<Arc<Entries>>> {
         let is_known = self.knows_tracked(projects);
         let list = |project: &Project| {
-            let walk = |dir: &PathBuf| Arc::new(walk::walk(dir, Wanted::AnyFile, &self.tracked[dir].files));
+            let walk = |dir: &PathBuf| Arc::new(self.tracked[dir].walk(dir, Wanted::AnyFile));
             self.trees.entry(project.dir.clone()).or_insert_with_key(walk).clone()
         };
         is_known.then(|| projects.iter().map(list).collect())
@@ -209,7 +216,9 @@ impl Memory {
 
     fn knows_tracked(&mut self, projects: &[Project]) -> bool {
         for project in projects {
-            if self.tracked.get(&project.dir).is_none_or(|tracked| tracked.stamp != project.stamp) {
+            let is_current =
+                |known: &Tracked| known.stamp == project.stamp && known.excludes == project.excludes;
+            if !self.tracked.get(&project.dir).is_some_and(is_current) {
                 if project.stamp.is_some() {
                     return false;
                 }
@@ -265,7 +274,7 @@ impl Memory {
         if let Some(listing) = self.listings.get(&key) {
             return listing.clone();
         }
-        let entries = walk::walk(dir, Wanted::Family(language), &self.tracked[dir].files);
+        let entries = self.tracked[dir].walk(dir, Wanted::Family(language));
         let [sources, unserved] = [entries.sources, entries.unserved]
             .map(|paths| paths.into_iter().map(|path| self.remember(path, language)).collect());
         let listing = Listing { sources, unserved, links: entries.links, skipped: entries.skipped };

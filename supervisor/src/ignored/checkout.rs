@@ -6,7 +6,6 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use jail_helper::Dir;
-use protocol::RealPath;
 use protocol::config::MEGABYTE;
 use protocol::ignored::ReadTracked;
 use protocol::ipc::Session;
@@ -68,7 +67,7 @@ fn rules_around(
     git_dir: &Path,
     session: &Session,
 ) -> io::Result<Vec<(PathBuf, String)>> {
-    let own = session.home.as_deref().map(users_rules).transpose()?.unwrap_or_default();
+    let own = users_rules(dir, session)?;
     let exclude = read(common_dir(git_dir), "info/exclude", MAX_RULES_BYTES)?;
     let mut rules = vec![(repository, own), (repository, exclude)];
     let around = Vec::from_iter(dir.ancestors().skip(1).take_while(|dir| dir.starts_with(repository)));
@@ -85,29 +84,12 @@ fn common_dir(git_dir: &Path) -> &Path {
     common.filter(|_| git_dir.join("commondir").symlink_metadata().is_ok()).unwrap_or(git_dir)
 }
 
-/// The file that the user's own `core.excludesFile` names, or git's default. Both are the user's to trust,
-/// so symlinks are followed.
-fn users_rules(home: &Path) -> io::Result<Vec<u8>> {
-    let read_own = |file: PathBuf| match file.real_path() {
-        Ok(real) if real.is_file() => read_whole(std::fs::File::open(real)?, MAX_RULES_BYTES),
+/// The user's own ignore file is theirs to trust, so symlinks are followed.
+fn users_rules(dir: &Path, session: &Session) -> io::Result<Vec<u8>> {
+    let files = &session.git_ignore_files;
+    match files.iter().rfind(|(root, _)| dir.starts_with(root)).or(files.first_key_value()) {
+        Some((_, file)) if file.is_file() => read_whole(std::fs::File::open(file)?, MAX_RULES_BYTES),
         _ => Ok(Vec::new()),
-    };
-    let mut file = home.join(".config/git/ignore");
-    for config in [".config/git/config", ".gitconfig"] {
-        let text = read_own(home.join(config)).unwrap_or_default();
-        if let Some(named) = String::from_utf8_lossy(&text).lines().rev().find_map(excludes_file) {
-            file = home.join(named.strip_prefix("~/").unwrap_or(named));
-        }
-    }
-    read_own(file)
-}
-
-fn excludes_file(line: &str) -> Option<&str> {
-    let (_, value) =
-        line.split_once('=').filter(|(key, _)| key.trim().eq_ignore_ascii_case("excludesFile"))?;
-    match value.trim().strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next(),
-        None => value.split(['#', ';']).next().map(str::trim),
     }
 }
 

@@ -127,6 +127,7 @@ impl Sandbox {
         let env = [
             ("PATH", std::env::var_os("PATH").unwrap()),
             ("HOME", base.path("home").into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("GLOVEBOX_CONFIG_DIR", base.path("config").into()),
             ("GLOVEBOX_RUNTIME_DIR", base.path("run").into()),
             ("GLOVEBOX_DATA_DIR", installed_providers(binary).into()),

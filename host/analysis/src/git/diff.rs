@@ -11,6 +11,8 @@ use protocol::{Code, Result, Shown};
 use super::Repository;
 use crate::Context;
 
+const MAY_BE_RENAMED: &str = "it may be half of a rename, and this partial clone lacks its content";
+
 /// Which two states to compare, as the arguments of `git diff` choose them.
 #[derive(Default)]
 pub struct Span<'a> {
@@ -132,6 +134,11 @@ impl Repository<'_> {
     pub async fn changes(&self, old: Side, new: Side, detail: Detail) -> Result<Vec<FileDiff>> {
         let request = Diff { repository: self.dir.clone(), old, new, under: self.under.clone(), detail };
         let mut changes = self.ask(request).await?;
+        let undecided = changes.iter().filter(|change| change.may_be_renamed);
+        self.cx.note().skip(
+            undecided
+                .map(|change| Skipped { file: self.dir.join(&change.file), reason: MAY_BE_RENAMED.into() }),
+        );
         for change in &mut changes {
             // Without a patch, nobody expects the lines of a secret or a binary file.
             if detail == Detail::Patch

@@ -38,7 +38,7 @@ impl<'a> Repository<'a> {
             _ => default_directory(cx)?,
         };
         let target = match file {
-            Some(file) => Some(resolve(cx, &base, file).await?),
+            Some(file) => Some(cx.as_stored(resolve(cx, &base, file).await?).await),
             None => None,
         };
         // A submodule's own name is a file of the repository that holds it.

@@ -52,7 +52,9 @@ impl Repository<'_> {
     /// How the working tree differs from the index.
     pub(super) async fn local(&self, untracked: bool, content: bool) -> Result<Local> {
         let (repository, under) = (self.dir.clone(), self.under.clone());
-        let baseline = self.ask(ReadBaseline { repository: repository.clone() }).await?;
+        let user = self.cx.git_settings(&repository);
+        let baseline = self.ask(ReadBaseline { repository: repository.clone(), user }).await?;
+        baseline.doubts.iter().for_each(|doubt| self.cx.add_gap(doubt.clone()));
         let (mut conflicts, mut submodules) = (Vec::new(), Vec::new());
         for entry in baseline.entries.iter().filter(|entry| is_under(entry.file.as_bytes(), &under)) {
             match &entry.mark {

@@ -1,6 +1,7 @@
 //! A frontend's present roots, and the connection that holds their snapshot.
 
 mod dial;
+pub mod git_settings;
 mod link;
 
 use std::collections::BTreeSet;
@@ -106,10 +107,12 @@ impl Workspace {
     /// The snapshot of the present roots. An earlier one is given up first.
     pub async fn attach(&self) -> Result<Arc<Attached>> {
         let mut attached = self.attached.lock().await;
+        let ignore_files = |session: &Session| git_settings::ignore_files(&session.roots);
         let launch = lock(&self.launch).clone()?;
         let is_as_launched = |known: &Attached| Arc::ptr_eq(&known.launch, &launch);
         if let Some(known) =
             attached.as_ref().filter(|it| self.is_current(it) && is_as_launched(it) && it.link.is_open())
+            && known.session.git_ignore_files == ignore_files(&known.session)
         {
             return Ok(known.clone());
         }
@@ -119,6 +122,7 @@ impl Workspace {
             Some(old) if old.added == added && is_as_launched(old) => Ok(old.session.clone()),
             _ => launch.session(&added.from_host, &added.authorized),
         };
+        let session = session.map(|session| Session { git_ignore_files: ignore_files(&session), ..session });
         if let Some(old) = old {
             // Giving up a snapshot or a link would lose the reply to a write.
             self.writes.ended().await;

@@ -62,6 +62,8 @@ impl<'a> Attributes<'a> {
     fn load(&self, dir: &str) -> io::Result<(String, Search, MetadataCollection)> {
         let (top, mut names) = (self.request.repository.as_path(), MetadataCollection::default());
         let mut search = Search::new_globals([""; 0], &mut Vec::new(), &mut names)?;
+        let users = self.request.baseline.user_attributes.as_bytes();
+        search.add_patterns_buffer(users, Path::new("core.attributesFile").into(), None, &mut names, true)?;
         for end in [0].into_iter().chain(dir.match_indices('/').map(|(slash, _)| slash + 1)) {
             let path = top.join(&dir[..end]).join(".gitattributes");
             search.add_patterns_buffer(&read_rules(&path)?, path, Some(top), &mut names, end == 0)?;

@@ -6,6 +6,7 @@ use std::io;
 use languages::disk;
 use messages::git::{CompareWorktree, is_under};
 use messages::inspect::Skipped;
+use unicode_normalization::UnicodeNormalization;
 
 use super::case;
 use crate::ignore::{IgnoreRules, read_rules};
@@ -41,7 +42,10 @@ impl Walk<'_> {
         let (dir, under) = (self.request.repository.join(prefix), &self.request.under);
         rules.add(prefix.as_bytes(), &read_rules(&dir.join(".gitignore"))?);
         for (name, kind) in disk::children(&dir)? {
-            let file = format!("{prefix}{}", name.to_string_lossy());
+            let mut file = format!("{prefix}{}", name.to_string_lossy());
+            if self.request.baseline.precomposes {
+                file = file.nfc().collect();
+            }
             let is_wanted =
                 is_under(file.as_bytes(), under) || (kind.is_dir() && is_under(under.as_bytes(), &file));
             if name == ".git" || !is_wanted {

@@ -21,7 +21,7 @@ pub fn describe(request: &DescribeProject) -> Description {
 }
 
 fn files_of(project: &Path) -> Vec<PathBuf> {
-    walk::walk(project, Wanted::AnyFile, &[]).sources
+    walk::walk(project, Wanted::AnyFile, &[], &Default::default()).sources
 }
 
 /// Sorted. A directory that cannot be read has none.

@@ -41,7 +41,7 @@ impl<'a> Listings<'a> {
             if !path.is_dir() {
                 entries.push(Arc::new(Entries { sources: vec![path.clone()], ..Entries::default() }));
             } else if !entries.iter().any(|listed| listed.dirs.contains(path)) {
-                entries.push(Arc::new(walk::walk(path, wanted, &[])));
+                entries.push(Arc::new(walk::walk(path, wanted, &[], &Default::default())));
             }
         }
         Some(Self { selection, entries })

@@ -9,6 +9,7 @@ use std::time::Duration;
 use analysis::{Backend, Context, Scan};
 use authority::{Finder, JailFlags, Launch, Offered, directory, protected, settings};
 use futures_util::future::BoxFuture;
+use messages::git::UserSettings;
 use messages::scan::{Head, PolicySource, ScanOptions};
 use protocol::ipc::{Ending, Reply, Request, Session, Toolchain};
 use protocol::{Code, RealPath, Result};
@@ -40,6 +41,11 @@ impl Backend for Connection {
 
     fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>> {
         Box::pin(self.finder.find_for(language))
+    }
+
+    /// A verdict must not depend on who asks for it.
+    fn git_settings(&self, _: &Path) -> UserSettings {
+        UserSettings::default()
     }
 }
 

@@ -2,10 +2,12 @@
 //! One that may have written is never run again.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use analysis::{Backend, Context};
 use futures_util::future::BoxFuture;
+use messages::git::UserSettings;
 use protocol::ipc::{Ending, Reply, Request, Toolchain};
 use protocol::retry::Retries;
 use protocol::{Code, Error, Result};
@@ -14,7 +16,7 @@ use tokio::time::Instant;
 use super::arguments::FOCUS;
 use crate::lock;
 use crate::tools::{Arguments, Outcome, Registration, Toolset};
-use crate::workspace::{Attached, Progress, Workspace};
+use crate::workspace::{Attached, Progress, Workspace, git_settings};
 
 /// After this many, an answer is given with the changing files as a gap.
 const MAX_RETRIES_FOR_EDITS: usize = 2;
@@ -40,6 +42,10 @@ impl Backend for Caller {
 
     fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>> {
         Box::pin(self.attached.finder.find_for(language))
+    }
+
+    fn git_settings(&self, repository: &Path) -> UserSettings {
+        git_settings::of(repository)
     }
 }
 
