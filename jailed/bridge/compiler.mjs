@@ -28,6 +28,8 @@ export class Compiler {
   root = "/";
   /** @type {Map<string, Text>} */
   #documents = new Map();
+  /** Settings that stand in for a file's, or for one that does not exist. */
+  #derived = new Map(/** @type {[string, string][]} */ ([]));
   /** @type {Map<string, Text>} */
   #readFromDisk = new Map();
   /** Documents that the session has yet to hear of. Opening one loads its project, so that waits for a request. */
@@ -65,6 +67,15 @@ export class Compiler {
     if (content === undefined) this.#documents.delete(file);
     else this.#documents.set(file, new Text(content));
     this.#edited.add(file);
+  }
+
+  /**
+   * @param {string} file
+   * @param {string} content
+   */
+  derive(file, content) {
+    this.#derived.set(file, content);
+    this.#server = undefined;
   }
 
   /**
@@ -175,6 +186,8 @@ export class Compiler {
     /** @type {TS.server.ServerHost} */
     const host = {
       ...ts.sys,
+      readFile: (file, encoding) => this.#derived.get(file) ?? ts.sys.readFile(file, encoding),
+      fileExists: (file) => this.#derived.has(file) || ts.sys.fileExists(file),
       write: nothing,
       // Every request brings its projects up to date, so no work is left for a timer.
       setTimeout: nothing,

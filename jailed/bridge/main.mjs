@@ -31,7 +31,8 @@ const methods = {
   },
   shutdown: () => null,
   exit: () => process.exit(0),
-  "textDocument/didOpen": ({ textDocument }) => compiler.edit(pathOf(textDocument.uri), textDocument.text),
+  "textDocument/didOpen": ({ textDocument: { uri, languageId, text } }) =>
+    languageId === "json" ? compiler.derive(pathOf(uri), text) : compiler.edit(pathOf(uri), text),
   "textDocument/didChange": ({ textDocument, contentChanges }) =>
     compiler.edit(pathOf(textDocument.uri), contentChanges.at(-1).text),
   "textDocument/didClose": ({ textDocument }) => compiler.edit(pathOf(textDocument.uri), undefined),

@@ -73,10 +73,19 @@ impl DescribeProject {
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Description {
-    /// For the placeholders in the server's settings. They never reach a grant or a command line.
+    /// For the placeholders in the server's settings. They never reach a grant or the server's command line.
     pub variables: serde_json::Value,
     /// What the server will not know of the project, in sentences.
     pub caveats: Vec<String>,
+    /// More workspace folders, or more variables for those that the server has.
+    pub folders: std::collections::BTreeMap<PathBuf, serde_json::Value>,
+    /// Texts that the server takes for these files, sent in order. A path may come twice.
+    pub documents: Vec<(PathBuf, String)>,
+    /// It no longer holds once one of these files changes, or a file appears whose path ends in a name.
+    pub files: std::collections::BTreeSet<PathBuf>,
+    pub names: std::collections::HashSet<PathBuf>,
+    /// How to read the server's diagnostics. It is passed on unparsed.
+    pub advice: serde_json::Value,
 }
 
 /// The canonical paths of a local text classifier's files.

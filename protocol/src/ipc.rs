@@ -231,6 +231,8 @@ pub struct Relayed {
     /// Locations outside the boundary that the server returned.
     pub dropped: usize,
     pub notices: Vec<Notice>,
+    /// From the project's description, if diagnostics were asked for.
+    pub advice: Value,
 }
 
 /// A problem that a language server reported with its project.

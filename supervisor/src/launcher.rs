@@ -214,6 +214,7 @@ impl Launcher {
         let folders =
             |project| lsp::folders(policy, project, &tree.projects(), &self.session, &tree.inventory);
         let folders = project.map(folders).unwrap_or_default();
+        variables["folders"] = serde_json::to_value(&folders).unwrap_or_default();
         let reads = is_brokered.then(|| Reads {
             tops,
             libraries,

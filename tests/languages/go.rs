@@ -10,6 +10,7 @@ crate::tests![
     navigation_follows_types_and_edits,
     a_rename_reaches_an_interfaces_implementations,
     a_downloaded_module_is_read_and_a_missing_one_is_named,
+    an_old_module_or_a_workspace_answers_with_a_module_missing,
     no_toolchain_or_c_compiler_of_the_repository_runs,
     a_lone_carriage_return_shifts_no_place,
 ];
@@ -120,6 +121,56 @@ fn a_downloaded_module_is_read_and_a_missing_one_is_named(machine: &Machine) {
     let before = Tree(sandbox.base.path("modules")).contents();
     assert_eq!(external_definition(&mut sandbox.serve(&[]), at("a.go", 5, 13)), "const Answer = 42");
     assert_eq!(Tree(sandbox.base.path("modules")).contents(), before);
+}
+
+fn an_old_module_or_a_workspace_answers_with_a_module_missing(machine: &Machine) {
+    for workspace in ["", "--- go.work\ngo 1.21\n\nuse (\n\t./app\n)"] {
+        let sandbox = machine.sandbox(
+            r#"
+            --- app/go.mod
+            module example.com/app
+
+            go 1.15
+
+            require (
+                example.com/Absent v1.0.0 // indirect
+                example.com/near v0.0.0
+            )
+
+            replace example.com/near => ../near
+            --- near/go.mod
+            module example.com/near
+
+            go 1.15
+            --- near/near.go
+            package near
+
+            const N = 1
+            --- app/a.go
+            package app
+
+            import "example.com/Absent"
+            import "example.com/near"
+
+            func Total() int { return absent.N + near.N }
+            --- app/b/b.go
+            package b
+
+            import "example.com/app"
+
+            var Sum = app.Total()"#,
+        );
+        sandbox.root.add(workspace);
+        let mut host = sandbox.serve(&[]);
+        let found = host.call("lsp_references", json!({"symbol": "Total"}));
+        assert_eq!(semantic(&found), ["app/a.go:6:6", "app/b/b.go:5:15"]);
+        assert_eq!(semantic(&host.call("lsp_definition", at("app/a.go", 6, 43))), ["near/near.go:3:7"]);
+        let said = gaps(&host.call("lsp_diagnostics", json!({"file": "app/b/b.go"})));
+        assert!(
+            said.contains("Modules are missing: example.com/Absent. Install them with `go mod download`"),
+            "{said}"
+        );
+    }
 }
 
 fn no_toolchain_or_c_compiler_of_the_repository_runs(machine: &Machine) {

@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use lsp_types::{DiagnosticSeverity, FullDocumentDiagnosticReport, NumberOrString};
 use messages::coverage::{FindUnchecked, Unchecked};
-use messages::inspect::{ListFiles, ListImports, Scope, Skipped};
+use messages::inspect::{ListFiles, Scope, Skipped};
 use protocol::{Code, Error, Result, Shown};
 use serde::Serialize;
 
+use crate::advice::{Advised, Weighed};
 use crate::gaps::some_of;
 use crate::scope::within;
 use crate::server::{Server, document, position};
@@ -18,6 +19,7 @@ use crate::{Context, Spot};
 
 const FILES_PER_BATCH: usize = 100;
 const MAX_MESSAGE_BYTES: usize = 1000;
+const MAX_REMARK_BYTES: usize = 300;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,8 +44,10 @@ pub(crate) struct Diagnosed {
     /// Errors come first.
     pub found: Vec<Diagnostic>,
     pub files: usize,
-    /// What no server was set up to check, in sentences: other languages, and JavaScript's types.
+    /// What no server was set up to check, in sentences: other languages, and JavaScript's types. Also where the
+    /// project's own build may disagree.
     pub out_of_reach: Vec<String>,
+    remarks: Vec<String>,
 }
 
 #[derive(Default)]
@@ -55,11 +59,11 @@ struct Sources {
     unexamined: Vec<String>,
 }
 
-/// Returns the diagnostics, errors first, and the number of files checked.
-pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagnostic>, usize)> {
-    let Diagnosed { found, files, out_of_reach } = diagnose(cx, path).await?;
+/// Returns the diagnostics, errors first, the number of files checked, and remarks on how they were checked.
+pub async fn diagnostics(cx: &Context, path: Option<&Path>) -> Result<(Vec<Diagnostic>, usize, Vec<Shown>)> {
+    let Diagnosed { found, files, out_of_reach, remarks } = diagnose(cx, path).await?;
     out_of_reach.into_iter().for_each(|reason| cx.add_gap(reason));
-    Ok((found, files))
+    Ok((found, files, remarks.iter().map(|remark| Shown::line(remark).clipped(MAX_REMARK_BYTES)).collect()))
 }
 
 pub(crate) async fn diagnose(cx: &Context, path: Option<&Path>) -> Result<Diagnosed> {
@@ -78,6 +82,7 @@ pub(crate) async fn diagnose(cx: &Context, path: Option<&Path>) -> Result<Diagno
         );
     }
     let (mut found, mut checked, mut seen, mut doubted) = (Vec::new(), 0, 0, Vec::new());
+    let mut weighed = Weighed::default();
     for ((language, project), files) in work {
         let server = cx.server(&language, &project);
         if let Some(reason) = &cx.traits(&server.language).unchecked {
@@ -85,7 +90,7 @@ pub(crate) async fn diagnose(cx: &Context, path: Option<&Path>) -> Result<Diagno
         }
         let mut unchecked = Vec::new();
         for batch in files.into_iter().collect::<Vec<_>>().chunks(FILES_PER_BATCH) {
-            let (items, mut failures) = match server.diagnose(batch).await {
+            let (items, mut failures, advised) = match server.diagnose_advised(batch).await {
                 Err(_) if cx.is_late() && checked > 0 => break,
                 other => other?,
             };
@@ -94,7 +99,9 @@ pub(crate) async fn diagnose(cx: &Context, path: Option<&Path>) -> Result<Diagno
             }
             checked += batch.len() - failures.len();
             cx.note().skip(failures.into_iter().map(|(file, error)| Skipped { file, reason: error.message }));
-            found.extend(server.fold_missing_imports(items).await?);
+            let items = server.fold_missing_imports(items).await?;
+            weighed.add(&advised, batch.iter().map(PathBuf::as_path), &items);
+            found.extend(items);
             unchecked.extend(cx.inspect(&FindUnchecked { files: batch.to_vec() }).await?);
             seen += batch.len();
             cx.progress(format!("checked {seen} of {total} files"));
@@ -110,10 +117,12 @@ pub(crate) async fn diagnose(cx: &Context, path: Option<&Path>) -> Result<Diagno
     }
     out_of_reach
         .extend(by_reason.iter().map(|(reason, files)| format!("{reason}: {}.", some_of(files.iter()))));
+    let (disagreements, remarks) = weighed.into_sentences();
+    out_of_reach.extend(disagreements);
     cx.note().count_done(seen, total, "files");
     found.sort();
     found.dedup();
-    Ok(Diagnosed { found, files: checked, out_of_reach })
+    Ok(Diagnosed { found, files: checked, out_of_reach, remarks })
 }
 
 async fn sources(cx: &Context, path: Option<&Path>) -> Result<Sources> {
@@ -147,9 +156,14 @@ async fn add_sources_under(cx: &Context, dir: &Path, sources: &mut Sources) -> R
         let projects = within(&projects, &[dir.into()]);
         for &language in &languages {
             let scope = Scope { language: language.into(), projects: projects.clone() };
-            let files =
-                cx.search(&scope, ListFiles { scope: scope.clone(), under: dir.to_path_buf() }).await?;
-            sources.files.extend(files.into_iter().map(|file| (language.to_owned(), file)));
+            let found = cx.with_tracked(&projects, &ListFiles { scope, under: dir.to_path_buf() }).await?;
+            let is_own = |file: &Path| {
+                let mut names = file.strip_prefix(dir).unwrap_or(file).iter();
+                !names.any(|name| cx.traits(language).tool_files.iter().any(|tools| name == tools.as_str()))
+            };
+            cx.note().skip(found.skipped.into_iter().filter(|skipped| is_own(&skipped.file)));
+            let files = found.items.into_iter().filter(|file| is_own(file));
+            sources.files.extend(files.map(|file| (language.to_owned(), file)));
         }
         sources.unexamined.extend(cx.unexamined(&projects, dir, &languages).await?);
     }
@@ -177,6 +191,13 @@ fn convert(file: &Path, item: lsp_types::Diagnostic) -> Option<Diagnostic> {
 impl Server<'_> {
     /// The files' diagnostics, and the files that the server failed on.
     pub async fn diagnose(&self, files: &[PathBuf]) -> Result<(Vec<Diagnostic>, Vec<(PathBuf, Error)>)> {
+        self.diagnose_advised(files).await.map(|(found, failures, _)| (found, failures))
+    }
+
+    async fn diagnose_advised(
+        &self,
+        files: &[PathBuf],
+    ) -> Result<(Vec<Diagnostic>, Vec<(PathBuf, Error)>, Advised)> {
         let calls = files.iter().map(|file| document(file)).collect();
         let answers =
             self.batch::<FullDocumentDiagnosticReport>("textDocument/diagnostic", calls, Vec::new()).await?;
@@ -187,6 +208,8 @@ impl Server<'_> {
                 Err(error) => failures.push((file.clone(), error)),
             }
         }
+        let advised = Advised::new(answers.advice);
+        found.retain(|item| !advised.drops(item));
         if let Some(code) = &self.cx.traits(&self.language).error_cap_code {
             for Diagnostic { spot, .. } in
                 found.extract_if(.., |item: &mut Diagnostic| item.code.as_ref() == Some(code))
@@ -196,7 +219,7 @@ impl Server<'_> {
                 self.cx.note().skip([Skipped { file: spot.file.to_path_buf(), reason }]);
             }
         }
-        Ok((found, failures))
+        Ok((found, failures, advised))
     }
 
     /// Takes out the files in whose place the server finds a probe's error, since it does check those.
@@ -222,7 +245,7 @@ impl Server<'_> {
             .is_some_and(|code| self.cx.traits(&self.language).missing_import_codes.contains(code))
     }
 
-    /// A package that is not installed, or a file that is withheld, is one gap and not an error at each import.
+    /// A package that is not installed or has no types, or a file that is withheld, is one gap and not an error at each import.
     pub async fn fold_missing_imports(&self, mut items: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
         let suspects = items.iter().filter(|item| self.is_missing_import(item));
         let suspects: BTreeSet<_> = suspects.map(|item| item.spot.clone()).collect();
@@ -231,13 +254,13 @@ impl Server<'_> {
             return Ok(items);
         }
         let mut folded = BTreeSet::new();
-        for import in self.cx.inspect(&ListImports { files: files.into_iter().collect() }).await? {
+        for import in self.cx.imports_in(files.into_iter().collect()).await? {
             let spot = Spot::new(import.file.as_path(), import.position);
             if !suspects.contains(&spot) {
                 continue;
             }
-            if let Some(package) = import.package {
-                self.cx.note().miss(&self.language, package);
+            if let Some(lack) = import.lack {
+                self.cx.note().miss(&self.language, lack);
             } else if let Err(refusal) =
                 self.cx.try_to_show(&import.file.with_file_name(&import.module)).await
                 && refusal.code == Code::PathIsSecret

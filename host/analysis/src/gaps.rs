@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use messages::inspect::Skipped;
+use messages::inspect::{Lack, Skipped};
 use protocol::Shown;
 use protocol::ipc::Notice;
 use serde::Serialize;
@@ -62,6 +62,8 @@ pub(crate) struct Gaps {
     skipped: BTreeMap<String, BTreeSet<PathBuf>>,
     /// Packages by language.
     missing: BTreeMap<String, BTreeSet<String>>,
+    /// Modules that are installed, each with a package that is known to have its types.
+    untyped: BTreeMap<String, Option<String>>,
     notices: Vec<Notice>,
     /// The directories of the files that were asked about. Other directories' configuration is beside the point.
     involved: BTreeSet<PathBuf>,
@@ -77,6 +79,7 @@ impl Gaps {
             reasons,
             skipped,
             missing,
+            untyped,
             notices,
             involved,
             dropped,
@@ -90,6 +93,7 @@ impl Gaps {
         for (language, packages) in missing {
             self.missing.entry(language).or_default().extend(packages);
         }
+        self.untyped.extend(untyped);
         self.hear(notices, std::iter::empty());
         self.involved.extend(involved);
         self.dropped += dropped;
@@ -118,8 +122,11 @@ impl Gaps {
         }
     }
 
-    pub(crate) fn miss(&mut self, language: &str, package: String) {
-        self.missing.entry(language.into()).or_default().insert(package);
+    pub(crate) fn miss(&mut self, language: &str, lack: Lack) {
+        match lack {
+            Lack::Package(package) => _ = self.missing.entry(language.into()).or_default().insert(package),
+            Lack::Types { module, stubs } => _ = self.untyped.insert(module, stubs),
+        }
     }
 
     pub(crate) fn drop_locations(&mut self, count: usize) {
@@ -164,6 +171,15 @@ impl Context {
             reasons.push(format!(
                 "Dependencies are missing: {}. Install them {hint}.",
                 some_of(packages.iter())
+            ));
+        }
+        if !gaps.untyped.is_empty() {
+            let stubs = BTreeSet::from_iter(gaps.untyped.values().flatten());
+            let remedy =
+                if stubs.is_empty() { String::new() } else { format!(" Install {}.", some_of(stubs.iter())) };
+            reasons.push(format!(
+                "No types were found for {}, so what comes from there is unknown.{remedy}",
+                some_of(gaps.untyped.keys())
             ));
         }
         if gaps.dropped > 0 {

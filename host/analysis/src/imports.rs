@@ -3,23 +3,29 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use messages::inspect::ListImports;
+use messages::inspect::{Import, ListImports};
 use protocol::Result;
 
-use crate::Spot;
 use crate::server::Server;
+use crate::{Context, Spot};
+
+impl Context {
+    pub(crate) async fn imports_in(&self, files: Vec<PathBuf>) -> Result<Vec<Import>> {
+        self.inspect(&ListImports { files, reads: self.layout.reads.iter().cloned().collect() }).await
+    }
+}
 
 impl Server<'_> {
     /// Asks where each module that these files import is, and notes those that are nowhere.
     pub async fn note_missing_imports(&self, files: Vec<PathBuf>) -> Result<()> {
         let mut modules = BTreeMap::new();
-        for import in self.cx.inspect(&ListImports { files }).await? {
-            if let Some(package) = import.package {
+        for import in self.cx.imports_in(files).await? {
+            if let Some(lack) = import.lack {
                 // One step in is inside the quotes, or still on the first name.
                 let mut position = import.position;
                 position.character += 1;
                 let dir = import.file.parent().map(PathBuf::from);
-                modules.entry((package, dir)).or_insert(Spot::new(import.file, position));
+                modules.entry((lack, dir)).or_insert(Spot::new(import.file, position));
             }
         }
         let spots: Vec<_> = modules.values().cloned().collect();
@@ -30,9 +36,9 @@ impl Server<'_> {
             }
             other => other?,
         };
-        for ((package, _), definition) in modules.into_keys().zip(definitions) {
+        for ((lack, _), definition) in modules.into_keys().zip(definitions) {
             if definition.is_empty() {
-                self.cx.note().miss(&self.language, package);
+                self.cx.note().miss(&self.language, lack);
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! Answers composed from provider requests. Nothing here knows MCP or opens a file.
 
 mod adapters;
+mod advice;
 mod calls;
 mod context;
 mod coverage;

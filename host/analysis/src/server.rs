@@ -33,6 +33,7 @@ struct Reference {
 pub(crate) struct Answers<T> {
     pub results: Vec<Result<T>>,
     pub dropped: usize,
+    pub advice: Value,
 }
 
 impl Context {
@@ -78,6 +79,7 @@ impl Server<'_> {
         Ok(Answers {
             results: relayed.results.into_iter().map(|result| parse(&result?)).collect(),
             dropped: relayed.dropped,
+            advice: relayed.advice,
         })
     }
 

@@ -11,6 +11,7 @@ use protocol::uri;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
+use crate::derived::Derived;
 use crate::reports::Reports;
 use crate::signals::Signals;
 use crate::{Folders, Log, Quirks, lock};
@@ -31,6 +32,7 @@ pub struct Client {
     pub(crate) signals: Signals,
     log: Arc<Log>,
     caveats: Vec<String>,
+    pub derived: Derived,
 }
 
 #[derive(Default)]
@@ -43,15 +45,18 @@ struct Heard {
 impl Client {
     pub fn new(
         policy: &'static Policy,
-        folders: Folders,
+        mut folders: Folders,
         mut variables: Value,
-        description: Description,
+        mut description: Description,
         log: Arc<Log>,
     ) -> Self {
-        for (name, value) in description.variables.as_object().into_iter().flatten() {
+        for (name, value) in description.variables.take().as_object().into_iter().flatten() {
             variables[name] = value.clone();
         }
+        let caveats =
+            description.caveats.drain(..).take(MAX_NOTICES).map(|text| brief(&text.into())).collect();
         Self {
+            derived: Derived::new(description, &mut folders),
             policy,
             quirks: Quirks::of(policy),
             folders,
@@ -61,12 +66,7 @@ impl Client {
             progress: watch::Sender::default(),
             reports: Reports::new(policy),
             signals: Signals::new(policy),
-            caveats: description
-                .caveats
-                .into_iter()
-                .take(MAX_NOTICES)
-                .map(|text| brief(&text.into()))
-                .collect(),
+            caveats,
         }
     }
 
@@ -108,6 +108,10 @@ impl Client {
     pub fn workspace_folders(&self) -> Value {
         let name = |dir: &Path| dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
         self.folders.keys().map(|dir| json!({"uri": uri::from_path(dir), "name": name(dir)})).collect()
+    }
+
+    pub(crate) fn has_several_folders(&self) -> bool {
+        self.folders.len() > 1
     }
 
     /// The answer to `workspace/configuration`.

@@ -60,6 +60,9 @@ impl Documents {
 
     /// Begins a request's turn by passing on the changes since the last one, and returns their paths.
     pub fn sync(&mut self, backlog: &Backlog, channel: &dyn Channel) -> Vec<PathBuf> {
+        if self.turn == 0 {
+            self.client.derived.show_documents(channel);
+        }
         self.turn = self.turn.saturating_add(1);
         if !self.overlaid.is_empty() && self.quirks.ready.diagnostics {
             // Its index holds the overlay's text.
@@ -81,6 +84,9 @@ impl Documents {
         }
         let reads_late = self.quirks.reads_late;
         for (path, change) in &pending {
+            if self.client.derived.is_outdated_by(path, change) {
+                backlog.break_off();
+            }
             [false, true]
                 .into_iter()
                 .for_each(|on_first_line| _ = self.miscounted.remove(&(path.into(), on_first_line)));
@@ -119,6 +125,7 @@ impl Documents {
         for (path, text) in texts {
             if self.send_text(path, text, self.is_pinned(path), channel).is_ok() {
                 self.overlaid.push(path.clone());
+                self.tell_other_folders(path, channel);
             }
         }
     }
@@ -132,6 +139,8 @@ impl Documents {
                 self.close(&path, channel);
                 let deleted = json!({"uri": uri::from_path(&path), "type": 3});
                 channel.notify("workspace/didChangeWatchedFiles", json!({"changes": [deleted]}));
+            } else {
+                self.tell_other_folders(&path, channel);
             }
         }
         // A document's version must rise with each text.
@@ -238,7 +247,16 @@ impl Documents {
     fn force_reading(&mut self, path: &Path, channel: &dyn Channel) {
         let is_needed = self.quirks.trusts_modification_time || self.quirks.reads_late;
         if is_needed && self.send(path, false, channel).is_ok() {
+            self.tell_other_folders(path, channel);
             self.close(path, channel);
+        }
+    }
+
+    /// A document's text reaches only the folder that holds it, until the others hear of a change.
+    fn tell_other_folders(&self, path: &Path, channel: &dyn Channel) {
+        if self.quirks.environments.is_some() && self.client.has_several_folders() {
+            let changed = json!({"uri": uri::from_path(path), "type": 2});
+            channel.notify("workspace/didChangeWatchedFiles", json!({"changes": [changed]}));
         }
     }
 

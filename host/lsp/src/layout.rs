@@ -16,6 +16,7 @@ const MISSING_FOR: Duration = Duration::from_secs(10);
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Layout {
     pub roots: BTreeSet<PathBuf>,
+    pub reads: BTreeSet<PathBuf>,
     /// The roots, and each directory beneath them that has a `.git`.
     pub projects: BTreeSet<PathBuf>,
     pub languages: Vec<Language>,
@@ -43,7 +44,13 @@ impl Servers<'_> {
     pub fn layout(self, catalog: &Catalog, has_unfinished_write: bool) -> Layout {
         let languages =
             catalog.language_names().into_iter().map(|name| self.describe(name, catalog)).collect();
-        Layout { roots: self.session.roots.clone(), projects: self.projects, languages, has_unfinished_write }
+        Layout {
+            roots: self.session.roots.clone(),
+            reads: self.session.reads.clone(),
+            projects: self.projects,
+            languages,
+            has_unfinished_write,
+        }
     }
 
     fn describe(&self, name: &str, catalog: &Catalog) -> Language {

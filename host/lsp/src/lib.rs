@@ -8,6 +8,7 @@ mod backlog;
 mod channel;
 mod choice;
 mod client;
+mod derived;
 mod documents;
 mod exchange;
 mod folders;

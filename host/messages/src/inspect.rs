@@ -239,6 +239,8 @@ pub enum Taken {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ListImports {
     pub files: Vec<PathBuf>,
+    /// The read grants, among which are the environments outside the roots.
+    pub reads: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -248,6 +250,16 @@ pub struct Import {
     pub module: String,
     /// Where the path starts, at its opening quote if it has one.
     pub position: Position,
-    /// The package that must be installed for this import. `None` for the project's own modules.
-    pub package: Option<String>,
+    /// What a server may lack to know the module. `None` where only the import itself can be at fault.
+    pub lack: Option<Lack>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Lack {
+    Package(String),
+    /// Those of a module that is there. `stubs` is a package that is known to have them.
+    Types {
+        module: String,
+        stubs: Option<String>,
+    },
 }

@@ -1,5 +1,6 @@
 //! What the tools ask of the inspector, and what it answers. No crate that decides access depends on this one.
 
+pub mod advice;
 pub mod calls;
 pub mod coverage;
 pub mod edit;

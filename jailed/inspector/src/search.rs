@@ -19,6 +19,7 @@ use protocol::Position;
 use rayon::prelude::*;
 
 use crate::cancel;
+use crate::projects::Lacks;
 use crate::workspace::Workspace;
 
 /// `None` asks for a tracked list.
@@ -188,14 +189,14 @@ pub fn file_declarations(workspace: &mut Workspace, request: &ListDeclarations) 
 /// A file that cannot be read or parsed imports nothing.
 pub fn imports(workspace: &mut Workspace, request: &ListImports) -> Vec<Import> {
     let sources: Vec<_> = request.files.iter().filter_map(|path| workspace.source(path)).collect();
+    let lacks = Lacks::new(&request.reads);
     let of_source = |source: &Source| {
         let Ok((text, outline)) = source.parsed() else { return Vec::new() };
-        let dir = source.path.parent().unwrap_or(Path::new("/"));
         let import = |(module, position): (&str, _)| Import {
             file: source.path.clone(),
             module: module.to_owned(),
             position,
-            package: (source.language.package)(dir, module).map(str::to_owned),
+            lack: lacks.of(source, module),
         };
         outline.imports(text).map(import).collect()
     };

@@ -23,4 +23,6 @@ pub use grammar::{Grammar, READY_MADE};
 pub use language::{Language, has_extension};
 pub use shared::*;
 pub use table::{GRAMMARS, add, grammar_for, is_source_code, named, serving};
-pub use typescript::{Fit as ModuleFit, Target as SoughtModule, parse as parse_typescript};
+pub use typescript::{
+    Fit as ModuleFit, Target as SoughtModule, parse as parse_typescript, project as typescript_project,
+};

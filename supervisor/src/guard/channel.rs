@@ -53,7 +53,8 @@ impl<'a> Guarded<'a> {
         notices.extend(self.provider.inbox.follower.notices(project));
         let (results, dropped): (Vec<_>, Vec<_>) =
             std::mem::take(&mut *lock(&self.results)).into_iter().unzip();
-        Relayed { results, dropped: dropped.iter().sum(), notices }
+        let advice = self.provider.conversation.client.derived.advice_on(self.calls);
+        Relayed { results, dropped: dropped.iter().sum(), notices, advice }
     }
 
     /// Sends the inspector a request, after the changes to files that precede it.

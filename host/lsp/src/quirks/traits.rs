@@ -14,6 +14,8 @@ pub struct Traits {
     pub install_hint: String,
     /// Names of the directories that hold installed packages.
     pub dependency_dirs: Vec<String>,
+    /// Names of the files and directories that a package manager writes. A directory's diagnostics leave them out.
+    pub tool_files: Vec<String>,
     /// Endings of files that only describe code which is defined elsewhere.
     pub stub_suffixes: Vec<String>,
     /// Members that run without being named. One `*` stands for any text.

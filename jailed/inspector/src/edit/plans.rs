@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use languages::grammar_for;
 use languages::positions::Checkpoints;
 use languages::source::Source;
+use languages::typescript_project::{Resolved, Resolver};
 use languages::{disk, syntax};
 use messages::edit::{Edit, FileEdits, Plan};
 use messages::reshape::{
@@ -79,7 +80,7 @@ pub fn inline(workspace: &Workspace, request: &PlanInlining) -> Result<Inlining>
 }
 
 pub fn relocate(workspace: &mut Workspace, request: PlanMove) -> anyhow::Result<Option<Result<Moving>>> {
-    let disk = Disk::of(workspace);
+    let disk = Disk { resolver: Resolver::with_planned(vec![request.to.clone()]), ..Disk::of(workspace) };
     let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
     let stem = request.from.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let names_module = |source: &&Source| source.text().is_ok_and(|text| text.contains(&stem));
@@ -148,11 +149,12 @@ fn rewrite(file: PathBuf, base: Option<String>, text: String) -> FileEdits {
 
 struct Disk {
     max_file_bytes: u64,
+    resolver: Resolver,
 }
 
 impl Disk {
     fn of(workspace: &Workspace) -> Self {
-        Self { max_file_bytes: workspace.max_file_bytes() }
+        Self { max_file_bytes: workspace.max_file_bytes(), resolver: Resolver::default() }
     }
 
     fn text(&self, path: &Path) -> reshape::Result<String> {
@@ -219,6 +221,13 @@ impl Files for Disk {
 
     fn read(&self, path: &Path) -> reshape::Result<reshape::Source> {
         self.parse(path, self.text(path)?)
+    }
+
+    fn resolve(&self, importer: &Path, specifier: &str) -> Option<PathBuf> {
+        match self.resolver.resolve(importer.parent()?, specifier) {
+            Resolved::Own(file) => Some(file),
+            Resolved::Dependency | Resolved::Unknown => None,
+        }
     }
 
     fn parse(&self, path: &Path, text: String) -> reshape::Result<reshape::Source> {

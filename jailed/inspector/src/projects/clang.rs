@@ -51,6 +51,7 @@ pub fn describe(project: &Path) -> Description {
     Description {
         variables: json!({"database": database, "commands": commands, "flags": flags}),
         caveats: Vec::from_iter((!has_flags).then_some(guessed)),
+        ..Description::default()
     }
 }
 

@@ -2,10 +2,15 @@
 
 mod cargo;
 mod clang;
+mod go;
+mod lacks;
+mod python;
+mod typescript;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use lacks::Lacks;
 use protocol::inspector::{DescribeProject, Description};
 
 use crate::walk::{self, Wanted};
@@ -16,6 +21,9 @@ pub fn describe(request: &DescribeProject) -> Description {
     match request.language.as_str() {
         "rust" => cargo::describe(&request.project, &request.variables),
         "cpp" => clang::describe(&request.project),
+        "go" => go::describe(&request.project, &request.variables),
+        "python" => python::describe(&request.project, &request.variables),
+        "typescript" | "tsserver" | "vue" => typescript::describe(request),
         _ => Description::default(),
     }
 }

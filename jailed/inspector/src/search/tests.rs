@@ -139,10 +139,16 @@ fn imports_name_their_packages() {
         ("tests/a.py", "import dep.sub, own.a, beside\nfrom ..b import c"),
         ("a.ts", "import './b'; import '@s/p/q'; export * from 'p/q'; import('@/c'); require('#d')"),
     ]);
-    let request = ListImports { files: vec![fixture.dir.join("tests/a.py"), fixture.dir.join("a.ts")] };
+    let request = ListImports {
+        files: vec![fixture.dir.join("tests/a.py"), fixture.dir.join("a.ts")],
+        reads: Vec::new(),
+    };
     let found = imports(&mut fixture.workspace, &request);
-    let shown: Vec<_> =
-        found.iter().map(|i| format!("{}={}", i.module, i.package.as_deref().unwrap_or(""))).collect();
+    let show = |import: &Import| match &import.lack {
+        Some(messages::inspect::Lack::Package(package)) => format!("{}={package}", import.module),
+        _ => format!("{}=", import.module),
+    };
+    let shown = Vec::from_iter(found.iter().map(show));
     assert_eq!(shown.join(" "), "dep.sub=dep own.a= beside= ..b= ./b= @s/p/q=@s/p p/q=p @/c= #d=");
     assert_eq!(found[4].position, Position { line: 0, character: 7 });
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use messages::inspect::{DefaultImport, Skipped};
 
 use super::SPELLING;
-use super::resolve::{Fit, Target};
+use super::sought::{Fit, Target};
 use super::tokens::{Forward, is_string, is_word};
 use crate::language::DefaultImportSearch;
 use crate::source::{Content, Source};

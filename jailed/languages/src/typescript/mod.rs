@@ -7,16 +7,17 @@ pub mod grammar;
 mod outline;
 mod parse;
 mod prefilter;
+pub mod project;
 mod reach;
 mod repair;
-mod resolve;
+mod sought;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod vue;
 
 pub use parse::parse;
-pub use resolve::{Fit, Target};
+pub use sought::{Fit, Target};
 
 use crate::language::Language;
 use crate::words::Spelling;
@@ -32,7 +33,7 @@ pub static LANGUAGE: Language = Language {
     may_alias: prefilter::may_alias,
     aliases_anywhere: &["module.exports", "exports.", "exports =", "exports=", "exports[", "require("],
     may_declare: prefilter::may_declare,
-    package: |_, specifier| resolve::required_package(specifier),
+    package: |_, specifier| project::required_package(specifier),
     default_imports: Some(default_imports::search),
     reach: Some(reach::of),
     evidence: Some(&evidence::EVIDENCE),

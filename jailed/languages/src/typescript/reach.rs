@@ -5,7 +5,7 @@ use std::path::Path;
 use messages::usage::Reach;
 use tree_sitter::{Node, Tree};
 
-use super::resolve;
+use super::project;
 use crate::syntax::{ancestors, has_child, holds_outside};
 
 const EFFECTS: [&str; 8] = [
@@ -23,7 +23,8 @@ const DEFERRED: [&str; 4] =
     ["arrow_function", "function_expression", "generator_function", "method_definition"];
 
 pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<Option<Reach>>> {
-    let exported = if resolve::is_published(path) { Reach::Published } else { Reach::Exported };
+    let exported =
+        if project::Projects::default().is_published(path) { Reach::Published } else { Reach::Exported };
     let is_stub = path.file_stem()?.as_encoded_bytes().ends_with(b".d");
     let (evaluates, indexes_itself) =
         (text.contains("eval("), text.contains("this[") || text.contains("any)["));

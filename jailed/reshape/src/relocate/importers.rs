@@ -74,7 +74,10 @@ fn redirect_file(
             left = Some("would no longer run the old file's top-level code");
             continue;
         }
-        let module = project.specifier(file, &request.to)?;
+        let Some(module) = project.redirected(file, import.module())? else {
+            left = Some("imports it from its package, which does not export the new file");
+            continue;
+        };
         if is_whole {
             edits.push((import.path.bytes(), import.path.text().replace(import.module(), &module)));
             continue;

@@ -25,6 +25,8 @@ use crate::{Result, Source};
 pub trait Files {
     fn exists(&self, path: &Path) -> bool;
     fn read(&self, path: &Path) -> Result<Source>;
+    /// The project's own script that an import names. The move's new file counts as existing.
+    fn resolve(&self, importer: &Path, specifier: &str) -> Option<PathBuf>;
     /// Parses a text as the file at a path.
     fn parse(&self, path: &Path, text: String) -> Result<Source>;
 }

@@ -1,4 +1,4 @@
-//! From an import's path to a file, and back. Aliases and installed packages are not followed.
+//! From an import's path to a file, and back. Installed packages are not followed.
 
 use std::path::{Path, PathBuf};
 
@@ -47,15 +47,7 @@ impl Project<'_> {
         if self.system == System::Python {
             return self.resolve_dotted(importer, module).map(|(_, file)| file);
         }
-        let path = module.starts_with('.').then(|| clean(dir_of(importer).join(module)))?;
-        let compiled = EXTENSIONS
-            .iter()
-            .filter(|source| Some(emitted(source)) == extension(&path))
-            .map(|source| path.with_extension(source));
-        let bare = [path.clone(), path.join("index")]
-            .into_iter()
-            .flat_map(|stem| EXTENSIONS.map(|extension| stem.with_added_extension(extension)));
-        compiled.chain([path.clone()]).chain(bare).find(|file| extension(file).is_some() && self.exists(file))
+        self.files.resolve(importer, module).filter(|file| extension(file).is_some())
     }
 
     /// The directory that the path starts from, and the file.
@@ -81,8 +73,18 @@ impl Project<'_> {
     /// How a file would name a module that the old file names so.
     pub fn respell(&self, module: &str, importer: &Path) -> Result<String> {
         let from = &self.request.from;
-        if !module.starts_with('.') || dir_of(from) == dir_of(importer) {
+        if dir_of(from) == dir_of(importer) {
             return Ok(module.into());
+        }
+        if !module.starts_with('.') {
+            // Under another configuration, an alias may mean another file or none.
+            let own = self.resolve(from, module).filter(|_| self.system != System::Python);
+            return match own.filter(|file| self.resolve(importer, module).as_ref() != Some(file)) {
+                Some(file) if self.package_of(&file) == self.package_of(from) => {
+                    self.specifier(importer, &file)
+                }
+                _ => Ok(module.into()),
+            };
         }
         if self.system != System::Python {
             let mut route = route(dir_of(importer), &clean(dir_of(from).join(module)));
@@ -118,15 +120,79 @@ impl Project<'_> {
                 .map(|(root, _)| root);
             return self.dotted(importer, file, is_relative, root);
         }
+        let first = own_imports.find(|(path, found, _)| self.package_of(path) == self.package_of(found));
+        let example = first.as_ref().map(|(_, found, module)| (found.as_path(), module.as_str()));
+        let is_own = first.as_ref().is_some_and(|(path, ..)| *path == importer || *path == self.request.from);
+        let aliased = example.filter(|_| is_own).and_then(|example| self.aliased(importer, file, example));
+        Ok(aliased.unwrap_or_else(|| self.relative(importer, file, example)))
+    }
+
+    /// How a file that imports the old file as `module` is to import the new one. `None` if only a path into
+    /// another package would do.
+    pub fn redirected(&self, importer: &Path, module: &str) -> Result<Option<String>> {
+        let (from, to) = (self.request.from.as_path(), self.request.to.as_path());
+        if self.system == System::Python {
+            return self.specifier(importer, to).map(Some);
+        }
+        if module.starts_with('.') {
+            // An import of a directory says nothing about endings.
+            let is_of_dir = from.file_stem().is_some_and(|stem| stem == "index") && !module.contains("index");
+            let first = self.own_imports(importer).find(|(_, module)| module.starts_with('.'));
+            let first = first.as_ref().map(|(found, module)| (found.as_path(), module.as_str()));
+            return Ok(Some(self.relative(
+                importer,
+                to,
+                first.filter(|_| is_of_dir).or(Some((from, module))),
+            )));
+        }
+        let mut examples = [(from.into(), module.into())].into_iter().chain(self.own_imports(importer));
+        let aliased = examples.find_map(|(found, module)| self.aliased(importer, to, (&found, &module)));
+        let is_near = self.package_of(importer) == self.package_of(to);
+        Ok(aliased.or_else(|| is_near.then(|| self.relative(importer, to, Some((from, module))))))
+    }
+
+    /// The project's own files that a file imports, each with its specifier.
+    fn own_imports(&self, file: &Path) -> impl Iterator<Item = (PathBuf, String)> {
+        let source = self.original(file).ok();
+        let all = source.iter().flat_map(|source| imports(source));
+        let resolved =
+            all.filter_map(|import| Some((self.resolve(file, import.module())?, import.module().into())));
+        Vec::from_iter(resolved).into_iter()
+    }
+
+    fn package_of<'p>(&self, file: &'p Path) -> Option<&'p Path> {
+        file.ancestors().skip(1).find(|dir| self.exists(&dir.join("package.json")))
+    }
+
+    /// A file as an import ends it, given another import and the file that it names.
+    fn with_ending(&self, file: &Path, example: Option<(&Path, &str)>) -> PathBuf {
         let own = extension(file).unwrap_or_default();
-        let ending = match own_imports.next() {
-            Some((_, found, module)) => extension(Path::new(&module))
-                .map(|written| if Some(written) == extension(&found) { own } else { emitted(own) }),
+        let ending = match example {
+            Some((found, module)) => extension(Path::new(module))
+                .map(|written| if Some(written) == extension(found) { own } else { emitted(own) }),
             None if self.system == System::Common || matches!(own, "ts" | "tsx") => None,
             None => Some(emitted(own)),
         };
         let ending = ending.or(matches!(emitted(own), "mjs" | "cjs").then(|| emitted(own)));
-        Ok(spelled(route(dir_of(importer), &file.with_extension(ending.unwrap_or_default()))))
+        file.with_extension(ending.unwrap_or_default())
+    }
+
+    fn relative(&self, importer: &Path, file: &Path, example: Option<(&Path, &str)>) -> String {
+        spelled(route(dir_of(importer), &self.with_ending(file, example)))
+    }
+
+    /// Keeps as much of an alias as leads towards a file. Only a spelling that resolves to the file is taken.
+    fn aliased(&self, importer: &Path, file: &Path, example: (&Path, &str)) -> Option<String> {
+        let alias = Some(example.1).filter(|module| !module.starts_with('.'))?;
+        let names = route(Path::new(""), &self.with_ending(file, Some(example))).1;
+        let ends = alias.match_indices(['/', '#', '~', '@']).map(|(at, _)| at + 1);
+        let starts =
+            [format!("{alias}/")].into_iter().chain(ends.rev().chain([0]).map(|end| alias[..end].into()));
+        let mut spellings = starts.flat_map(|start: String| {
+            let names = &names;
+            (1..names.len()).rev().map(move |first| format!("{start}{}", names[first..].join("/")))
+        });
+        spellings.find(|spelling| self.resolve(importer, spelling).as_deref() == Some(file))
     }
 
     fn dotted(

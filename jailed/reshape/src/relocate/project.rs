@@ -11,7 +11,7 @@ use crate::text::{Edit, edited};
 use crate::{Result, Source};
 
 pub struct Project<'a> {
-    files: &'a dyn Files,
+    pub files: &'a dyn Files,
     pub request: &'a Move,
     pub system: System,
     originals: RefCell<HashMap<PathBuf, Result<Rc<Source>>>>,

@@ -2,10 +2,11 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use glovebox_reshape::{Files, Move, Refusal, Result, Source, relocate};
+use languages::typescript_project::{Resolved, Resolver};
 
 use crate::{parse, refused};
 
-struct Memory(BTreeMap<PathBuf, String>);
+struct Memory(BTreeMap<PathBuf, String>, Resolver);
 
 impl Files for Memory {
     fn exists(&self, path: &Path) -> bool {
@@ -14,6 +15,13 @@ impl Files for Memory {
 
     fn read(&self, path: &Path) -> Result<Source> {
         parse(path, self.0.get(path).ok_or(Refusal("no such file".into()))?)
+    }
+
+    fn resolve(&self, importer: &Path, specifier: &str) -> Option<PathBuf> {
+        match self.1.resolve(importer.parent()?, specifier) {
+            Resolved::Own(file) => Some(file),
+            _ => None,
+        }
     }
 
     fn parse(&self, path: &Path, text: String) -> Result<Source> {
@@ -39,7 +47,10 @@ fn moved(files: &[(&str, &str)], to: &str) -> Result<String> {
     };
     let moved = relocate(
         &request,
-        &Memory(files.iter().map(|(name, text)| (path(name), text.to_string())).collect()),
+        &Memory(
+            files.iter().map(|(name, text)| (path(name), text.to_string())).collect(),
+            Resolver::with_planned(files.iter().map(|(name, _)| path(name)).chain([path(to)]).collect()),
+        ),
     )?;
     Ok(moved
         .files

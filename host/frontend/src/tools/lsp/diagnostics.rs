@@ -16,7 +16,7 @@ impl Tool for Diagnostics {
         other files, so check the directory of its users too.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
-        let (found, checked) = analysis::diagnostics(cx, self.file.as_deref()).await?;
+        let (found, checked, notes) = analysis::diagnostics(cx, self.file.as_deref()).await?;
         let window = self.paging.window(cx, &found)?;
         let rows = window.items.iter().map(|diagnostic| row(cx, diagnostic));
         let page = window.fill(cx, rows);
@@ -34,10 +34,12 @@ impl Tool for Diagnostics {
             "errors": errors,
             "warnings": warnings,
             "files": checked,
+            "notes": notes,
             "cursor": page.cursor,
         });
         let status = Status::covering(Covered::many("Checked", checked, "file"), "No file was checked.");
-        Ok(Answer::new(status, summary, page.text, fields))
+        let notes = Shown::join(notes.iter().map(|note| shown!("Note: {}\n", note)), "");
+        Ok(Answer::new(status, summary, shown!("{}{}", notes, page.text), fields))
     }
 }
 

@@ -58,7 +58,7 @@ pub fn describe(project: &Path, toolchain: &Value) -> Description {
         "The standard library's source is missing. Install it with `rustup component add rust-src`.".into()
     }));
     caveats.extend(members.is_empty().then(|| "There is no Cargo.toml, so the crates were guessed.".into()));
-    Description { variables: json!({"crates": {"crates": crates}}), caveats }
+    Description { variables: json!({"crates": {"crates": crates}}), caveats, ..Description::default() }
 }
 
 fn caveats(graph: &Graph, unread: &BTreeSet<String>) -> Vec<String> {

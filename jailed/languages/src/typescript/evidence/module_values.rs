@@ -14,7 +14,7 @@ use crate::source::Source;
 use crate::syntax::Trail;
 use crate::typescript::SPELLING;
 use crate::typescript::outline::MEMBER_NAMERS;
-use crate::typescript::resolve::{Fit, Target};
+use crate::typescript::sought::{Fit, Target};
 use crate::words::Word;
 
 pub fn find(module: &Path, sources: &[&Source]) -> Vec<(PathBuf, Position)> {

@@ -21,7 +21,7 @@ use crate::positions::Checkpoints;
 use crate::prose::{Around, is_comment_line};
 use crate::source::Source;
 use crate::syntax::Trail;
-use crate::typescript::resolve::{Fit, Target};
+use crate::typescript::sought::{Fit, Target};
 use crate::typescript::{SPELLING, vue};
 use crate::words::Word;
 

@@ -11,7 +11,7 @@ use crate::prose::{Around, is_word};
 use crate::syntax::Trail;
 use crate::typescript::declarations::is_function;
 use crate::typescript::outline::name_range;
-use crate::typescript::{SPELLING, resolve, vue};
+use crate::typescript::{SPELLING, sought, vue};
 
 /// Calls that put a factory's result, or an object, in a module's place.
 const MOCKERS: [&str; 7] =
@@ -97,7 +97,7 @@ fn mocked(file: &Parsed, trail: &Trail) -> Option<Option<PathBuf>> {
     }
     let path = trail.node(argument + 1).named_child(0).filter(|path| path.kind() == "string");
     Some(
-        path.and_then(|path| resolve::relative_stem(file.path, &file.text[name_range(path)]))
+        path.and_then(|path| sought::imported_stem(file.path, &file.text[name_range(path)]))
             .map(|stem| super::module(&stem.with_added_extension("ts"))),
     )
 }
