@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import (
     accuracy,
+    applications,
     behaviour,
     busy,
     dead_code,
@@ -31,6 +32,7 @@ from harness.shell import BenchError
 COMMANDS = {
     "speed": speed,
     "accuracy": accuracy,
+    "applications": applications,
     "languages": languages,
     "peers": peers,
     "search": search,

@@ -46,7 +46,7 @@ def _answers(
         yield from (glovebox.call_cold(project.root, "lsp_references", call) for call in calls)
 
 
-def _print_differences(project: Project, result: Grade) -> None:
+def print_differences(project: Project, result: Grade) -> None:
     if result.complete and not result.wrong_yet_complete and not result.error:
         return
     asked = result.question
@@ -101,7 +101,7 @@ def run(args: argparse.Namespace) -> bool:
             answers = _answers(glovebox, project, asked, warm=args.warm)
             grades = [grade(*pair, project.sources) for pair in zip(asked, answers, strict=True)]
             for result in grades if args.verbose else ():
-                _print_differences(project, result)
+                print_differences(project, result)
             totals = Totals(grades)
             rows.append(_row(project, len(asked), totals))
             met = met and not totals.failures()
