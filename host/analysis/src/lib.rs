@@ -1,12 +1,14 @@
 //! Answers composed from provider requests. Nothing here knows MCP or opens a file.
 
 mod adapters;
+mod advice;
 mod calls;
 mod context;
 mod coverage;
 mod dead_code;
 mod definition;
 mod diagnostics;
+mod file_names;
 mod gaps;
 pub mod git;
 mod headers;

@@ -18,6 +18,9 @@ pub struct IndexState {
     pub submodules: Vec<PathBuf>,
     /// The tracked files that a sparse checkout lacks. A directory stands for all of its own.
     pub absent: Vec<PathBuf>,
+    /// The text of `info/exclude`. `None` where the project is no repository.
+    pub exclude: Option<String>,
+    pub ignore_case: Option<bool>,
 }
 
 /// The files in a project's git index, relative to the project.
@@ -33,13 +36,23 @@ pub struct SetTracked {
     pub files: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Project {
     pub dir: PathBuf,
     pub stamp: Option<String>,
+    #[serde(default)]
+    pub excludes: Excludes,
     /// As in [`IndexState`]. The inspector has no use for it.
     #[serde(skip)]
     pub absent: Vec<PathBuf>,
+}
+
+/// What git ignores in a project, apart from what its `.gitignore` files say.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Excludes {
+    /// The user's ignore rules, and then those of `info/exclude`.
+    pub rules: String,
+    pub ignore_case: bool,
 }
 
 /// The files of one language family in some projects: all that git tracks, and untracked ones that
@@ -226,6 +239,8 @@ pub enum Taken {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ListImports {
     pub files: Vec<PathBuf>,
+    /// The read grants, among which are the environments outside the roots.
+    pub reads: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -235,6 +250,16 @@ pub struct Import {
     pub module: String,
     /// Where the path starts, at its opening quote if it has one.
     pub position: Position,
-    /// The package that must be installed for this import. `None` for the project's own modules.
-    pub package: Option<String>,
+    /// What a server may lack to know the module. `None` where only the import itself can be at fault.
+    pub lack: Option<Lack>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Lack {
+    Package(String),
+    /// Those of a module that is there. `stubs` is a package that is known to have them.
+    Types {
+        module: String,
+        stubs: Option<String>,
+    },
 }
