@@ -16,7 +16,7 @@ use watch::{Follower, Tree};
 
 use crate::boundary::Boundary;
 use crate::fixed::{Fixed, Granted, Survey};
-use crate::inbox::Inbox;
+use crate::liveness::{Inbox, Liveness};
 use crate::reads::{Questions, Reads};
 use crate::resolved_policy::ResolvedPolicy;
 use crate::scratch::no_scratch;
@@ -203,7 +203,12 @@ impl Launcher {
         };
         let backlog =
             Backlog::new(policy, std::mem::take(&mut granted.split), toolchain.get(WORKSPACE_COPY).cloned());
-        let inbox = Arc::new(Inbox::new(Follower { policy, backlog: Arc::new(backlog), looks }));
+        let liveness = Arc::new(Liveness::new(&policy.name));
+        let log = liveness.log.clone();
+        let inbox = Arc::new(Inbox {
+            follower: Arc::new(Follower { policy, backlog: Arc::new(backlog), looks, log }),
+            liveness,
+        });
         tree.subscribe(&inbox.follower);
         fixed.into_iter().zip([granted]).for_each(|(mut fixed, granted)| fixed.hold(inbox.clone(), granted));
 
@@ -225,7 +230,7 @@ impl Launcher {
             secrets: self.boundary.secrets.clone(),
             max_source_bytes: self.session.config.limits.file_mb.bytes(),
             is_describing: false,
-            inbox: inbox.clone(),
+            follower: inbox.follower.clone(),
             questions: self.questions.clone(),
         });
         let plan = Plan {

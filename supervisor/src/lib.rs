@@ -13,7 +13,6 @@ mod fixed;
 mod grants;
 mod guard;
 mod ignored;
-mod inbox;
 mod launcher;
 mod liveness;
 mod pool;

@@ -21,6 +21,12 @@ impl From<Error> for End {
     }
 }
 
+/// What the supervisor learns about a provider while it runs.
+pub struct Inbox {
+    pub liveness: Arc<Liveness>,
+    pub follower: Arc<::watch::Follower>,
+}
+
 pub struct Liveness {
     pub name: &'static str,
     end: watch::Sender<Option<End>>,

@@ -9,9 +9,7 @@ use jail_helper::{Asked, Broker, FileKind, Intent};
 use policies::{SecretList, git_data};
 use tokio::sync::{mpsc, oneshot};
 
-use watch::Refusal;
-
-use crate::inbox::Inbox;
+use watch::{Follower, Refusal};
 
 /// Asks whether a file is withheld because git ignores it. No answer means that it is.
 pub type Questions = mpsc::UnboundedSender<(PathBuf, oneshot::Sender<bool>)>;
@@ -25,7 +23,7 @@ pub struct Reads {
     pub max_source_bytes: u64,
     /// It is the inspector that runs in the server's place, to read the build files.
     pub is_describing: bool,
-    pub inbox: Arc<Inbox>,
+    pub follower: Arc<Follower>,
     pub questions: Questions,
 }
 
@@ -33,27 +31,27 @@ impl Reads {
     /// Runs on the broker's thread, while the provider waits.
     pub fn decide(&self, broker: &Broker, asked: &Asked) -> Option<File> {
         let top_of = |path: &Path| self.tops.iter().find(|top| protocol::is_within(path, top));
-        self.inbox.note(&asked.path, asked.intent);
+        self.follower.note(&asked.path, asked.intent);
         let (path, file) =
             (asked.intent == Intent::Read).then(|| broker.open(asked, |it| top_of(it).is_some()))??;
         let (top, stat) = (top_of(&path)?, jail_helper::stat_of(&file).ok()?);
         if stat.kind == FileKind::Dir {
-            self.inbox.note(&asked.path, Intent::List);
+            self.follower.note(&asked.path, Intent::List);
         } else if path.as_os_str() != asked.path {
-            self.inbox.note(&path, Intent::Read);
+            self.follower.note(&path, Intent::Read);
         }
         // Servers look for git's settings as a matter of course, so that refusal is no news.
         if stat.kind != FileKind::File || git_data::covers(top, &path) || !is_true_name(top, &path) {
             return None;
         }
         let refusal = self.refusal(top, &asked.path, &path, stat.bytes);
-        self.inbox.follower.note_refusal(&path, refusal);
+        self.follower.note_refusal(&path, refusal);
         refusal.is_none().then_some(file)
     }
 
     /// `file` is the one that was opened, whatever path was `spelled`.
     fn refusal(&self, top: &Path, spelled: &Path, file: &Path, bytes: u64) -> Option<Refusal> {
-        let policy = self.inbox.follower.policy;
+        let policy = self.follower.policy;
         if self.secrets.matches(file) || (spelled.as_os_str() != file && self.secrets.matches(spelled)) {
             return Some(Refusal::Secret);
         }
@@ -73,7 +71,7 @@ impl Reads {
         let (reply, verdict) = oneshot::channel();
         let verdict =
             self.questions.send((file.into(), reply)).ok().and_then(|()| verdict.blocking_recv().ok());
-        self.inbox.follower.note_verdict(file, verdict);
+        self.follower.note_verdict(file, verdict);
         verdict.unwrap_or(true)
     }
 }
@@ -85,11 +83,8 @@ fn is_true_name(top: &Path, file: &Path) -> bool {
         let entries = path.parent().and_then(|dir| dir.read_dir().ok());
         entries.into_iter().flatten().flatten().any(|entry| Some(&*entry.file_name()) == path.file_name())
     };
-    let mut steps = file.ancestors().take_while(|step| *step != top);
-    let is_plain =
-        |pair: &[u8]| pair[0].is_ascii() && !b"~:\\".contains(&pair[0]) && !matches!(pair, b"./" | b" /");
-    [file.as_os_str().as_encoded_bytes(), b"/"].concat().windows(2).all(is_plain)
-        || steps.all(|step| !step.file_name().is_some_and(may_be_an_alias) || is_listed(step))
+    let mut steps = file.ancestors().take_while(|step| step.as_os_str().len() > top.as_os_str().len());
+    steps.all(|step| !step.file_name().is_some_and(may_be_an_alias) || is_listed(step))
 }
 
 fn may_be_an_alias(name: &OsStr) -> bool {

@@ -1,7 +1,6 @@
 //! Takes a frontend's request to the provider that its policy chooses, through the guard.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use protocol::ipc::{Inspect, Relay, Relayed};
 use protocol::retry::Retries;
@@ -13,8 +12,6 @@ use crate::liveness::End;
 use crate::provider::Provider;
 use crate::view::View;
 use crate::{Snapshot, call, ignored};
-
-const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 
 pub type Progress<'a> = &'a (dyn Fn(String) + Sync);
 
@@ -67,7 +64,7 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
         };
         let is_answered = tokio::select! {
             is_answered = exchange => is_answered,
-            () = forward_progress(&provider, progress) => false,
+            () = provider.conversation.client.forward_progress(progress) => false,
         };
         if is_answered {
             Ok(channel.finish(&request.project))
@@ -78,12 +75,4 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
     let mut relayed = slot.run(retries, ask).await?;
     relayed.notices.extend(choice.shortfalls);
     Ok(relayed)
-}
-
-async fn forward_progress(provider: &Provider, progress: Progress<'_>) {
-    let mut reports = provider.conversation.client.progress.subscribe();
-    while reports.changed().await.is_ok() {
-        progress(reports.borrow_and_update().clone());
-        tokio::time::sleep(PROGRESS_PERIOD).await;
-    }
 }

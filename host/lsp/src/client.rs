@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use policies::{Language, Policy};
 use protocol::inspector::Description;
@@ -16,6 +17,7 @@ use crate::reports::Reports;
 use crate::signals::Signals;
 use crate::{Folders, Log, Quirks, lock};
 
+const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 const MAX_NOTICES: usize = 32;
 const MAX_SETTINGS_ITEMS: usize = 1024;
 /// LSP's number for an error, both as a severity and as a message type.
@@ -27,7 +29,7 @@ pub struct Client {
     folders: Folders,
     variables: Value,
     heard: Mutex<Heard>,
-    pub progress: watch::Sender<String>,
+    progress: watch::Sender<String>,
     pub(crate) reports: Reports,
     pub(crate) signals: Signals,
     log: Arc<Log>,
@@ -134,6 +136,15 @@ impl Client {
         let mut sections = self.policy.language.iter().flat_map(|language| &language.settings);
         let section = sections.find(|settings| item["section"] == settings.section);
         section.and_then(|settings| policies::fill(&settings.value, &variables)).unwrap_or_default()
+    }
+
+    /// Passes on the server's reports of its progress, for as long as it is polled.
+    pub async fn forward_progress(&self, report: &(dyn Fn(String) + Sync)) {
+        let mut reports = self.progress.subscribe();
+        while reports.changed().await.is_ok() {
+            report(reports.borrow_and_update().clone());
+            tokio::time::sleep(PROGRESS_PERIOD).await;
+        }
     }
 
     pub fn hear(&self, method: &str, params: &Value) {

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use lsp::{Backlog, FileEvent, Form};
+use jail_helper::Intent;
+use lsp::{Backlog, FileEvent, Form, Log};
 use policies::ignored::{bears_on_verdicts, is_importable};
 use policies::{Access, Policy};
 use protocol::ipc::Notice;
@@ -16,9 +17,18 @@ pub struct Follower {
     pub backlog: Arc<Backlog>,
     /// What a language server has looked at, where a broker tells that.
     pub looks: Option<Looks>,
+    pub log: Arc<Log>,
 }
 
 impl Follower {
+    /// Call it before the server gets what it asked for, so that no change falls between the two.
+    pub fn note(&self, path: &Path, intent: Intent) {
+        if let Some(looks) = &self.looks {
+            looks.record(path, intent);
+            self.log.hear_of_look(path, intent == Intent::Read);
+        }
+    }
+
     /// `None` says that the file was handed in.
     pub fn note_refusal(&self, file: &Path, refusal: Option<Refusal>) {
         self.remembering().for_each(|looks| looks.state().refusals.set(file, refusal));

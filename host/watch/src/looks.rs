@@ -95,8 +95,7 @@ impl Looks {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Call it before the server gets its answer, so that no change falls between the two.
-    pub fn record(&self, path: &Path, intent: Intent) {
+    pub(crate) fn record(&self, path: &Path, intent: Intent) {
         let Some(top) = self.tops.iter().find(|top| protocol::is_within(path, top)) else { return };
         let state = &mut *self.state();
         if state.bytes > MAX_BYTES {

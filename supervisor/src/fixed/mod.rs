@@ -14,8 +14,7 @@ pub use survey::Survey;
 
 use crate::boundary::follow_symlinks;
 use crate::grants::relative;
-use crate::inbox::Inbox;
-use crate::liveness::End;
+use crate::liveness::{End, Inbox};
 
 /// Past this many denials, a macOS profile is smaller with a grant for each neighbour.
 const MAX_DENIALS: usize = 1000;

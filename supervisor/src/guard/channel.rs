@@ -119,7 +119,7 @@ impl Channel for Guarded<'_> {
         // A symlink may give any file the name of a source.
         let (checked, language) = (self.boundary.check(file)?, self.provider.policy.language.as_ref());
         // Its later changes must reach the server, wherever it lies.
-        self.provider.inbox.note(checked.path(), jail_helper::Intent::Read);
+        self.provider.inbox.follower.note(checked.path(), jail_helper::Intent::Read);
         let is_source = language.is_some_and(|language| language.id_of(checked.path()).is_some());
         if is_source {
             checked.text()

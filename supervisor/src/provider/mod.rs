@@ -16,9 +16,8 @@ pub use rpc::{Answer, Rpc};
 use serde_json::{Value, json};
 use tokio::sync::RwLock;
 
-use crate::inbox::Inbox;
 use crate::launcher::Prepared;
-use crate::liveness::{End, Liveness};
+use crate::liveness::{End, Inbox, Liveness};
 use crate::{Launcher, description};
 
 pub struct Provider {
