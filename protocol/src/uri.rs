@@ -40,7 +40,8 @@ pub fn to_path(uri: &str) -> Option<PathBuf> {
     // An answer holds thousands of URIs, and nearly all need no parser.
     let is_plain = |path: &&str| {
         path.starts_with('/')
-            && !path.contains("/.")
+            && !path.contains("./")
+            && !path.ends_with('.')
             && !path.contains("//")
             && path.bytes().all(|it| it.is_ascii_alphanumeric() || b"/._-".contains(&it))
     };

@@ -201,4 +201,6 @@ def run(args: argparse.Namespace) -> bool:
         limit = 2 * status + watched
         figures = f"{watched:.1f} ms, {rescanned:.1f} ms (at most {limit:.1f})"
         rows.append(((f"Warm `{tool}` with file events, and without", figures), rescanned <= limit))
-    return verdicts.show(("Measure", "Value"), rows, f"Medians of {TIMINGS} calls; seed {args.seed}.")
+    return verdicts.show(
+        ("Measure", "Value"), rows, f"Medians of {TIMINGS} calls; seed {args.seed}."
+    )

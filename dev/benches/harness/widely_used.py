@@ -35,7 +35,9 @@ def project(language: Language, count: int) -> Project:
     """Each file imports the name, and calls it in one of its functions."""
     file, declaration, head, function = SOURCES[language]
     other = "String" if language == "typescript" else "str"
-    body = "".join(function.format(n=n, call=other if n else NAME) for n in range(FUNCTIONS_PER_FILE))
+    body = "".join(
+        function.format(n=n, call=other if n else NAME) for n in range(FUNCTIONS_PER_FILE)
+    )
 
     def fill(root: Path) -> None:
         for number in range(count):
@@ -49,7 +51,9 @@ def project(language: Language, count: int) -> Project:
     return corpora.repository(f"corpora/{language}-{count}", language, fill, pins)
 
 
-def rows(glovebox: Glovebox, language: Language, repeats: int) -> Iterator[tuple[int, Project, timing.Samples]]:
+def rows(
+    glovebox: Glovebox, language: Language, repeats: int
+) -> Iterator[tuple[int, Project, timing.Samples]]:
     file, declaration, *_ = SOURCES[language]
     place = Place(file, 1, declaration.index(NAME) + 1)
     for count in FILE_COUNTS:
