@@ -133,6 +133,12 @@ mod tests {
         }
 
         #[test]
+        fn the_short_way_agrees_with_the_parser(uri in r"file://(/(a|\.){0,3}){1,4}") {
+            let parsed = parse(&uri, MISREAD_ON_UNIX).and_then(|url| url.to_file_path().ok());
+            prop_assert_eq!(to_path(&uri).map(PathBuf::into_os_string), parsed.map(PathBuf::into_os_string));
+        }
+
+        #[test]
         fn no_reading_of_an_unencoded_path_is_shorter(names in prop::collection::vec("(%2e|%2F|%20|[a%#? ]){1,3}", 1..4)) {
             let path = Path::new("/").join(names.join("/"));
             let found = readings(&format!("file://{}", path.display()));

@@ -40,6 +40,7 @@ fn under_each_package_manager_built_or_not() {
         sandbox.root.add(manager).add(output);
         link.inspect(|dir| sandbox.root.link(&format!("{dir}/@demo/core"), sandbox.root.path("pk/core")));
         assert_clean(&sandbox);
+        assert!(errors(&sandbox).1.to_string().contains("packages were read from their sources"));
         let expected = ["pk/cli/src/main.ts:3", "pk/cli/src/main.ts:3", "pk/core/src/mode.ts:1"];
         assert_eq!(uses(&sandbox, "pk/core/src/mode.ts", "Mode.Slow"), expected);
     }

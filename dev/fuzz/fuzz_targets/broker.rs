@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let spelled = bytes.iter().position(|byte| *byte == 0).map(|end| &bytes[..end]).filter(|it| !it.is_empty());
+    let spelled =
+        bytes.iter().position(|byte| *byte == 0).map(|end| &bytes[..end]).filter(|it| !it.is_empty());
     let path = jail_helper::path_in(bytes, || Some("/base".into()));
     assert_eq!(path.is_some(), spelled.is_some());
     // A descriptor of a pipe has such a name.
