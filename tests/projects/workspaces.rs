@@ -108,3 +108,27 @@ fn a_default_export_and_a_mock_are_followed_through_an_alias() {
     assert_eq!(uses(&sandbox, "src/cart.ts", "total"), ["src/a.ts:1", "src/cart.ts:1"]);
     assert_eq!(uses(&sandbox, "src/cart.ts", "pay"), ["src/a.test.ts:2", "src/cart.ts:2"]);
 }
+
+#[test]
+fn a_declaration_map_leads_to_an_installed_package_s_source() {
+    let sandbox = sandbox!(
+        r#"
+        --- tsconfig.json
+        {}
+        --- a.ts
+        import { pay } from "shop";
+        pay();
+        --- node_modules/shop/package.json
+        {"name": "shop", "types": "dist/index.d.ts"}
+        --- node_modules/shop/src/index.ts
+        export function pay() {}
+        --- node_modules/shop/dist/index.d.ts
+        export declare function pay(): void;
+        //# sourceMappingURL=index.d.ts.map
+        --- node_modules/shop/dist/index.d.ts.map
+        {"version":3,"file":"index.d.ts","sources":["../src/index.ts"],"names":[],"mappings":"AAAA,wBAAgB,GAAG,SAAK"}
+        "#
+    );
+    let found = complete(&sandbox.call("lsp_definition", at("a.ts", 2, 1)));
+    assert_eq!(found, ["node_modules/shop/src/index.ts:1:17"]);
+}
