@@ -24,8 +24,8 @@ const MAX_TEXT_BYTES: usize = 8 << 20;
 /// What would be wrong with the output if the build, too, took in another package's source: a type that its
 /// declarations cannot name, and a file outside `rootDir` or a composite project's list.
 const OUTPUT_CODES: [u32; 4] = [2742, 2883, 6059, 6307];
-const FROM_SOURCE: &str = "The workspace's packages were read from their sources. The project's compiler \
-    reads their output, so it may find other errors until they are built.";
+const FROM_SOURCE: &str = "The workspace's packages were read from their sources. A compiler that \
+    reads their output may find other errors until they are built.";
 
 struct Deriving<'a> {
     projects: Projects,
@@ -121,7 +121,9 @@ impl Deriving<'_> {
             references.extend(added.map(|file| json!({"path": protocol::all_slashed(file)})));
         }
         config.options.remove("disableSourceOfProjectReferenceRedirect");
-        advice.extend([dropping(&OUTPUT_CODES), Advice::Remark(FROM_SOURCE.into())]);
+        advice.push(dropping(&OUTPUT_CODES));
+        // Deno reads the sources too.
+        advice.extend((!config.is_deno).then(|| Advice::Remark(FROM_SOURCE.into())));
         advice
     }
 }
