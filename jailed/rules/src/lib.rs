@@ -8,6 +8,7 @@ mod document;
 mod link;
 mod rule;
 mod shell;
+mod skill;
 mod subject;
 mod workflow;
 
@@ -16,6 +17,7 @@ pub use content::{InputOptions, flags_quoted_text, is_prose, redact, scan_secret
 pub use link::scan_link;
 pub use rule::{Hit, Level, Rule};
 pub use shell::validate_shell;
+pub use skill::instructs_agent;
 pub use subject::{File, Repository};
 
 /// The hits of every rule that applies to this kind of file.
