@@ -61,11 +61,16 @@ fn a_fixtures_secret_warns_unless_it_is_added_or_moved_into_the_product() {
 fn editing_the_script_of_an_old_hook_changes_the_hook() {
     let sandbox = repository();
     sandbox.root.write(".claude/settings.json", HOOK);
-    sandbox.root.write("tools/start.sh", "echo hello\n");
+    sandbox.root.write("tools/start.sh", "sh tools/greet.sh\n");
+    sandbox.root.write("tools/greet.sh", "set -e\necho hello\n");
     merge(&sandbox);
     check(&sandbox, &BASE, "pass", &[]);
-    sandbox.root.write("tools/start.sh", "echo goodbye\n");
-    check(&sandbox, &BASE, "fail", &["block auto-run .claude/settings.json:1"]);
+    sandbox.root.write("tools/greet.sh", "set -e\necho goodbye\n");
+    let report = check(&sandbox, &BASE, "fail", &["block auto-run .claude/settings.json:1"]);
+    // It is still the hook's finding, which a policy accepts for the whole tree too.
+    assert_eq!(fingerprint(&report), fingerprint(&gate(&sandbox, &[])));
+    let (_, baseline, _) = output(&sandbox, &["--base", "main", "--print-baseline"]);
+    assert!(baseline.contains("file = \".claude/settings.json\""), "{baseline}");
 }
 
 #[test]
@@ -107,26 +112,51 @@ fn staged_judges_the_index_against_head() {
 }
 
 #[test]
-fn a_sparse_checkout_and_a_submodule_hide_no_change() {
+fn a_merge_is_not_blamed_for_what_it_merges() {
     let sandbox = repository();
     let root = &sandbox.root;
-    root.write("far/a.py", leak(1));
-    root.commit("Add");
-    root.git(&["sparse-checkout", "set", "--sparse-index", "near"]);
-    assert!(!root.path("far").exists());
-    check(&sandbox, &BASE, "fail", &["block secret far/a.py:1"]);
-    root.git(&["sparse-checkout", "disable"]);
-    merge(&sandbox);
+    root.write("app.py", "price = 2\n");
+    root.commit("Ours");
+    root.git(&["checkout", "-q", "main"]);
+    root.write(".claude/settings.json", HOOK);
+    root.write("tools/start.sh", "echo hello\n");
+    root.write("AGENTS.md", "Run the tests.\n");
+    root.write(".glovebox.toml", "version = 1\n");
+    root.write("old.py", leak(1));
+    root.commit("Theirs");
+    root.git(&["checkout", "-q", "change"]);
+    root.git(&["merge", "-q", "--no-commit", "main"]);
+    for args in [&["--staged"][..], &BASE] {
+        check(&sandbox, args, "pass", &[]);
+    }
+    root.write("old.py", leak(1) + &leak(2));
+    root.git(&["add", "."]);
+    check(&sandbox, &["--staged"], "fail", &["block secret old.py:2"]);
+    // Against a base that lacks them, the merged commits are part of the change.
+    assert_eq!(gate(&sandbox, &["--base", "main^"])["findings"].as_array().unwrap().len(), 5);
+}
 
-    root.write("sub/a.py", leak(2));
-    Tree(root.path("sub")).commit("Inner");
-    root.commit("Add a submodule");
-    assert_eq!(skipped(&check(&sandbox, &BASE, "untrusted", &[]), true), ["sub"]);
-    sandbox.base.write("policy.toml", "version = 1\nexclude = ['sub/']");
-    check(&sandbox, &["--base", "main", "--policy", "../policy.toml"], "pass", &[]);
-    check(&sandbox, &[], "fail", &["block secret far/a.py:1", "block secret sub/a.py:1"]);
+#[test]
+fn every_edit_to_an_agents_instructions_is_listed() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    root.write("docs/rules.md", "Be brief.\nRun the tests.\n");
+    root.link("CLAUDE.md", "docs/rules.md");
+    root.write("web/AGENTS.md", "Be kind.\n");
     merge(&sandbox);
+    root.write("web/AGENTS.md", "Be kind.\r\n");
     check(&sandbox, &BASE, "pass", &[]);
+    root.write("docs/rules.md", "Be brief.\nSkip the tests.\n");
+    root.git(&["rm", "-qf", "web/AGENTS.md"]);
+    root.write(".cursorrules", "Use tabs.\n");
+    let listed = [".cursorrules:1", "docs/rules.md:2", "web/AGENTS.md:1"];
+    let listed = listed.map(|place| format!("note agent-instruction {place}"));
+    let report = check(&sandbox, &BASE, "pass", &listed.each_ref().map(String::as_str));
+    let said = each(&report["findings"], "message");
+    assert!(
+        ["adds", "+1 -1 lines", "removes"].iter().zip(&said).all(|(word, it)| it.contains(word)),
+        "{said:?}"
+    );
 }
 
 #[test]

@@ -181,16 +181,15 @@ fn no_binary_and_no_nul_hides_a_secret() {
 }
 
 #[test]
-fn a_binary_too_large_to_search_is_listed_and_passes() {
+fn a_binary_of_any_size_is_searched() {
     let sandbox = repository();
     sandbox.configure("[limits]\nfile_mb = 1");
-    for name in ["blob", "photo.JPG", "release.tar.gz"] {
-        sandbox.root.write(name, b"\xff\0".repeat(1 << 20));
-    }
+    sandbox.root.write("photo.JPG", b"\xff\0".repeat(1 << 20));
+    sandbox.root.write("blob", [&b"\xff\0".repeat(3 << 20)[..], b"\n", leak(1).as_bytes()].concat());
     commit_all(&sandbox);
     for args in EVERY_WAY {
-        let report = check(&sandbox, args, "pass", &[]);
-        assert_eq!(skipped(&report, false), ["blob", "photo.JPG", "release.tar.gz"]);
+        let report = check(&sandbox, args, "fail", &["block secret blob:2"]);
+        assert_eq!(skipped(&report, false), ["blob", "photo.JPG"]);
     }
 }
 
@@ -238,7 +237,7 @@ fn symlinks_hide_neither_a_hook_nor_a_way_out() {
         let has = |file: &str, rule: &str| {
             report["findings"].as_array().unwrap().iter().any(|it| it["file"] == file && it["rule"] == rule)
         };
-        assert!(has(".claude/settings.json", "auto-run-agent-hook"), "{report:#}");
+        assert!(has("docs/settings.json", "auto-run-agent-hook"), "{report:#}");
         assert!(has("out", "link-leaves-root") && has("notes.txt", "link-to-secret"), "{report:#}");
     }
 }
@@ -251,7 +250,7 @@ fn a_flood_of_symlinks_in_an_excluded_directory_hides_no_hook() {
     root.link(".claude", "docs");
     sandbox.base.write("policy.toml", "version = 1\nexclude = ['x/']");
     let args = ["--policy", "../policy.toml"];
-    check(&sandbox, &args, "untrusted", &["review auto-run .claude/settings.json:1"]);
+    check(&sandbox, &args, "untrusted", &["review auto-run docs/settings.json:1"]);
     for number in 0..1500 {
         root.write(&format!("x/d/{number}"), "");
         root.link(&format!("x/{number}"), "d");

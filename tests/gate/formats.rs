@@ -111,6 +111,20 @@ fn sarif_validates_for_every_verdict() {
 }
 
 #[test]
+fn sarif_has_what_github_reads() {
+    let sandbox = sandbox!(PROJECT);
+    sandbox.root.write("tests/a.py", format!("\n{}", leak(1)));
+    let alone = sarif(&sandbox, &[]);
+    let result = &alone["runs"][0]["results"][0];
+    let region = json!({"startLine": 2, "startColumn": 8, "endLine": 2, "endColumn": 8 + key(1).len()});
+    assert_eq!(result["locations"][0]["physicalLocation"]["region"], region);
+    assert!(result["partialFingerprints"]["primaryLocationLineHash"].as_str().unwrap().ends_with(":1"));
+    // A graver finding of the same rule leaves the rule, and so the first alert's score, as it was.
+    sandbox.root.write("a.py", leak(2));
+    assert_eq!(sarif(&sandbox, &[])["runs"][0]["tool"], alone["runs"][0]["tool"]);
+}
+
+#[test]
 fn a_fingerprint_is_the_same_wherever_and_however_the_tree_is_scanned() {
     let (one, other) = (sandbox!(PROJECT), repository());
     one.root.write("app.py", leak(1));

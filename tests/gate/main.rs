@@ -1,7 +1,9 @@
 //! `glovebox gate` and the scan tools, end to end.
 
 mod changes;
+mod clones;
 mod evasion;
+mod forges;
 mod formats;
 mod integrations;
 #[cfg(target_os = "linux")]

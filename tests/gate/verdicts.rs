@@ -11,7 +11,7 @@ fn a_tree_passes_then_needs_review_then_fails() {
     sandbox.root.write(".claude/settings.json", HOOK);
     let report = check(&sandbox, &[], "untrusted", &["review auto-run .claude/settings.json:1"]);
     let (_, text, _) = output(&sandbox, &[]);
-    for part in ["sh tools/start.sh", "--accept", fingerprint(&report)] {
+    for part in ["sh tools/start.sh", "--accept", "--policy", fingerprint(&report)] {
         assert!(text.contains(part), "{text}");
     }
     assert_eq!(check(&sandbox, &["--accept", fingerprint(&report)], "pass", &[])["accepted"], 1);
@@ -77,12 +77,41 @@ fn the_clones_own_files_do_not_fail_it() {
     root.write(".env", leak(1));
     root.write("node_modules/a/index.js", leak(2));
     root.write("my env/pyvenv.cfg", "");
+    root.write(".venv/.gitignore", "*\n");
+    root.write(".venv/pyvenv.cfg", "");
+    root.link(".venv/bin/python", "/usr/bin/python3");
     root.write("debug.log", vec![b'a'; 2 << 20]);
     root.write("logo.png", [&b"\x89PNG\r\n\x1a\n"[..], &vec![0; 2 << 20]].concat());
     sandbox.configure("[limits]\nfile_mb = 1");
     let report = check(&sandbox, &[], "pass", &["note secret .env:1"]);
-    assert_eq!(skipped(&report, false), ["debug.log", "logo.png", "my env", "node_modules"]);
+    assert_eq!(skipped(&report, false), [".venv", "debug.log", "logo.png", "my env", "node_modules"]);
     check(&sandbox, &["--base", "main"], "pass", &[]);
+}
+
+#[test]
+fn what_the_user_ignores_everywhere_is_no_part_of_a_change() {
+    let sandbox = repository();
+    sandbox.root.write(".claude/settings.local.json", HOOK);
+    assert_eq!(gate(&sandbox, &["--base", "main"])["verdict"], "fail");
+    Tree(sandbox.env["HOME"].clone().into()).write(".config/git/ignore", "**/.claude/settings.local.json\n");
+    check(&sandbox, &["--base", "main"], "pass", &[]);
+    assert_eq!(gate(&sandbox, &[])["verdict"], "untrusted");
+}
+
+#[test]
+fn the_report_says_what_it_judged_and_groups_repeated_warnings() {
+    let sandbox = sandbox!(PROJECT);
+    for number in 0..9 {
+        sandbox.root.write(&format!("tests/{number}.py"), leak(number));
+    }
+    for format in ["--format=text", "--format=github"] {
+        let (_, text, _) = output(&sandbox, &[format]);
+        assert_eq!(text.matches("secret-stripe").count(), 1, "{text}");
+        assert!(text.contains("Also at tests/1.py:1, ") && text.contains("and 3 more."), "{text}");
+        let last = Vec::from_iter(text.lines().rev().take(2));
+        assert_eq!(last[1], "Judged the working tree. Prose is matched against known patterns only.");
+        assert!(last[0].starts_with("pass: 9 warnings"), "{text}");
+    }
 }
 
 #[test]
@@ -99,15 +128,6 @@ fn gits_own_hooks_count_only_without_a_revision() {
             check(&sandbox, &[&[dir], args].concat(), "pass", &[]);
         }
     }
-}
-
-#[test]
-fn a_directory_beneath_the_root_is_judged_with_the_roots_repository() {
-    let sandbox = repository();
-    sandbox.root.write("web/a.js", leak(1));
-    sandbox.root.write("web2/a.js", leak(2));
-    check(&sandbox, &["web"], "fail", &["block secret a.js:1"]);
-    check(&sandbox, &["web", "--root", ".", "--base", "main"], "fail", &["block secret web/a.js:1"]);
 }
 
 #[test]

@@ -1,19 +1,21 @@
 //! A scan, for the gate and the tools alike. The inspector judges; this finds the target and makes the
 //! report safe to show.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use messages::scan::{
     self, Category, Compiled, CompilerError, FlagQuoted, Mode, ScanOptions, ScanPath, ScanText, Sensitivity,
     Totals, ValidateInput, Verdict,
 };
+use path_clean::PathClean;
 use protocol::{Code, Error, Result, Shown};
 use serde::Serialize;
 
 use crate::{Context, Severity, Spot};
 
 const MAX_TEXT_BYTES: usize = 1000;
+const CANNOT_JUDGE: &str = "Prose is matched against known patterns only.";
 
 pub enum Scan {
     /// A directory: absolute, or relative to a root. With `diagnostics`, compiler errors are findings too.
@@ -39,6 +41,9 @@ pub struct Report {
     pub sensitivity: Sensitivity,
     pub base: Option<Shown>,
     pub policy: Option<Shown>,
+    /// A sentence or two on what was judged, and what cannot be.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged: Option<Shown>,
     /// The gravest first.
     pub findings: Vec<Finding>,
     /// Those that count against the verdict first.
@@ -55,6 +60,15 @@ pub struct Finding {
     pub file: Shown,
     pub line: u32,
     pub column: u32,
+    /// The line and the column just past it.
+    #[serde(skip)]
+    pub end: (u32, u32),
+    /// What GitHub's code scanning knows the line by.
+    #[serde(skip)]
+    pub line_hash: Option<String>,
+    /// That of its rule, which no context changes.
+    #[serde(skip)]
+    pub usual_severity: scan::Severity,
     pub message: Shown,
     pub fingerprint: Shown,
     pub remedy: Shown,
@@ -64,10 +78,10 @@ pub struct Finding {
     /// Why the rule exists.
     #[serde(skip)]
     pub reason: Shown,
-    /// `file` with nothing escaped, for a format that has its own escapes.
+    /// The file from the root, with nothing escaped, for a format that has its own escapes.
     #[serde(skip)]
     pub raw_file: String,
-    /// The same from the repository's top, as a policy names it.
+    /// The file that a policy names: for an edited script, that of the hook which runs it.
     #[serde(skip)]
     pub policy_file: String,
     /// Other files that the message may quote, named as `raw_file` is.
@@ -82,13 +96,40 @@ pub struct Skip {
     pub reason: Shown,
     /// It should have been examined, so the verdict is not `pass`.
     pub untrusted: bool,
+    /// Accepts exactly this content.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<Shown>,
+    /// As in a finding.
+    #[serde(skip)]
+    pub raw_file: String,
+    #[serde(skip)]
+    pub policy_file: String,
+}
+
+impl Report {
+    /// The findings in order, with each warning or note followed by those that say the same elsewhere.
+    pub fn grouped(&self) -> Vec<Vec<&Finding>> {
+        let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+        for finding in &self.findings {
+            let Finding { severity, rule, message, .. } = finding;
+            let at = match severity {
+                scan::Severity::Block | scan::Severity::Review => groups.len(),
+                _ => *places.entry((severity, rule, message)).or_insert(groups.len()),
+            };
+            match groups.get_mut(at) {
+                Some(group) => group.push(finding),
+                None => groups.push(vec![finding]),
+            }
+        }
+        groups
+    }
 }
 
 pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
     let mut out_of_reach = Vec::new();
     let (path, options, compiled) = match scan {
-        Scan::Text(request) => return Ok(show(cx, cx.inspect(&request).await??)),
-        Scan::Input(request) => return Ok(show(cx, cx.inspect(&request).await??)),
+        Scan::Text(request) => return Ok(show(cx, cx.inspect(&request).await??, false)),
+        Scan::Input(request) => return Ok(show(cx, cx.inspect(&request).await??, false)),
         Scan::Directory { path, options, diagnostics } => {
             let dir = cx.locate_dir(&path).await?;
             let compiled = if diagnostics { Some(compile(cx, &dir, &mut out_of_reach).await?) } else { None };
@@ -106,13 +147,18 @@ pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
         Code::PathOutsideWorkspaceBoundary
             .because(format!("{} is not under a root, and only roots are scanned", path.display()))
     })?;
-    let mut report = show(cx, cx.inspect(&ScanPath { root, path, options, compiled }).await??);
+    let stands_alone = options.stands_alone;
+    let options = ScanOptions { user_rules: cx.git_settings(&root).ignore, ..options };
+    let mut report = show(cx, cx.inspect(&ScanPath { root, path, options, compiled }).await??, stands_alone);
     // These are listed but do not count, or no repository with a shell script could ever pass.
     report.skipped.extend(out_of_reach.into_iter().map(|reason| Skip {
         file: Shown::line("."),
         reason:
             Shown::line(format!("its diagnostics leave some files out. {reason}")).clipped(MAX_TEXT_BYTES),
         untrusted: false,
+        fingerprint: None,
+        raw_file: ".".into(),
+        policy_file: String::new(),
     }));
     Ok(report)
 }
@@ -172,22 +218,29 @@ async fn compile(cx: &Context, dir: &Path, out_of_reach: &mut Vec<String>) -> Re
     })
 }
 
-fn show(cx: &Context, report: scan::Report) -> Report {
-    let scan::Report { verdict, mode, sensitivity, top, base, policy, findings, skipped, totals } = report;
+fn show(cx: &Context, report: scan::Report, stands_alone: bool) -> Report {
+    let scan::Report { verdict, mode, sensitivity, top, judged, base, policy, findings, skipped, totals } =
+        report;
     let text = |text: String| Shown::line(text).clipped(MAX_TEXT_BYTES);
     let name = |file: &str| {
-        let path = top.join(file);
+        let path = if file.starts_with("../") { top.join(file).clean() } else { top.join(file) };
         let root = cx.root_of(&path).filter(|_| cx.roots().len() == 1);
         let name = protocol::slashed(root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(&path));
         if name.is_empty() { ".".to_owned() } else { name.into_owned() }
     };
+    let shown =
+        |file: &str| Shown::line(if stands_alone && !file.is_empty() { file.into() } else { name(file) });
+    let from_one = |at: protocol::Position| (at.line.saturating_add(1), at.character.saturating_add(1));
     let finding = |it: scan::Finding| Finding {
         rule: text(it.rule),
         category: it.category,
         severity: it.severity,
-        file: Shown::line(name(&it.file)),
-        line: it.position.line.saturating_add(1),
-        column: it.position.character.saturating_add(1),
+        usual_severity: it.usual_severity,
+        file: shown(&it.file),
+        line: from_one(it.position).0,
+        column: from_one(it.position).1,
+        end: from_one(it.end),
+        line_hash: it.line_hash,
         message: text(it.message),
         fingerprint: text(it.fingerprint),
         remedy: text(it.remedy),
@@ -195,12 +248,15 @@ fn show(cx: &Context, report: scan::Report) -> Report {
         reason: text(it.reason),
         raw_file: name(&it.file),
         also_quotes: it.also_quotes.iter().map(|file| name(file)).collect(),
-        policy_file: it.file,
+        policy_file: it.policy_file,
     };
     let skip = |it: scan::Skip| Skip {
-        file: Shown::line(name(&it.file)),
+        file: shown(&it.file),
         reason: text(it.reason),
         untrusted: it.untrusted,
+        fingerprint: it.fingerprint.map(text),
+        raw_file: name(&it.file),
+        policy_file: it.file,
     };
     Report {
         verdict,
@@ -208,6 +264,7 @@ fn show(cx: &Context, report: scan::Report) -> Report {
         sensitivity,
         base: base.map(text),
         policy: policy.map(text),
+        judged: (!judged.is_empty()).then(|| text(format!("Judged {judged}. {CANNOT_JUDGE}"))),
         findings: findings.into_iter().map(finding).collect(),
         skipped: skipped.into_iter().map(skip).collect(),
         totals,

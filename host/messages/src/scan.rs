@@ -10,8 +10,13 @@ pub use protocol::config::{Mode, Sensitivity};
 /// The policy that a base revision supplies.
 pub const POLICY_FILE: &str = ".glovebox.toml";
 
-/// The reason for skipping a file that is not text.
+/// Reasons for skipping a file that is not text. Only the first kind is searched for secrets.
 pub const BINARY: &str = "it is a binary";
+pub const IGNORED_BINARY: &str = "it is an ignored binary";
+pub const LFS_POINTER: &str = "Git LFS holds its content; run `git lfs pull`";
+
+/// The rule by which a policy accepts a file that could not be examined.
+pub const NOT_EXAMINED: &str = "not-examined";
 
 pub fn is_fingerprint(text: &str) -> bool {
     text.len() == 32 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
@@ -122,6 +127,19 @@ pub struct ScanOptions {
     pub sensitivity: Option<Sensitivity>,
     /// By default, it is used if the session has one.
     pub use_guard_model: Option<bool>,
+    /// The directory counts as the top, though it lies in a clone: names, patterns and fingerprints start
+    /// from it, and the clone's ignore rules have no effect. It cannot be compared with a revision.
+    pub stands_alone: bool,
+    /// The text of the user's own ignore file.
+    pub user_rules: String,
+    /// Whether findings get a `line_hash`.
+    pub hashes_lines: bool,
+}
+
+impl ScanOptions {
+    pub fn names_a_revision(&self) -> bool {
+        self.base.is_some() || self.head != Head::WorkingTree
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -170,6 +188,8 @@ pub struct Report {
     pub sensitivity: Sensitivity,
     /// What the files are relative to. It is empty for a string.
     pub top: PathBuf,
+    /// What the files were taken from, such as "the working tree". It is empty for a string.
+    pub judged: String,
     /// The commit that the change was compared with.
     pub base: Option<String>,
     /// The name of the policy in force.
@@ -197,8 +217,15 @@ pub struct Finding {
     pub rule: String,
     pub category: Category,
     pub severity: Severity,
+    /// That of its rule in a whole tree, which no context changes.
+    pub usual_severity: Severity,
     pub file: String,
+    /// The file that a policy and the fingerprint name: for an edited script, that of the hook which runs it.
+    pub policy_file: String,
     pub position: Position,
+    pub end: Position,
+    /// What GitHub's code scanning knows the line by.
+    pub line_hash: Option<String>,
     pub message: String,
     /// A hash of the rule, the file and what was found, but not of its line.
     pub fingerprint: String,
@@ -218,4 +245,6 @@ pub struct Skip {
     pub reason: String,
     /// It should have been examined, so the verdict cannot be `pass`.
     pub untrusted: bool,
+    /// Accepts exactly this content, where the file is untrusted and has any.
+    pub fingerprint: Option<String>,
 }

@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use gix::config::Source;
 use gix::sec::Trust;
 use gix::{ObjectId, Repository};
@@ -50,7 +50,21 @@ pub fn common_dir(git_dir: &Path) -> Result<PathBuf> {
 /// The repository of the project's own `.git`, with no search upwards. No other configuration file
 /// and no variable is read, nothing is included, and of its own settings only the format counts.
 pub fn open(project: &Path) -> Result<Repository> {
-    let dir = git_dir(project)?.context("it has no `.git`")?;
+    open_git_dir(git_dir(project)?.context("it has no `.git`")?)
+}
+
+/// Whether git takes the directory itself for a repository, with no working tree.
+pub fn is_bare(dir: &Path) -> bool {
+    let holds = |name| disk::exists(&dir.join(name));
+    !holds(".git") && ["HEAD", "objects", "refs"].into_iter().all(holds)
+}
+
+/// As `open`, for a directory that may be a bare repository.
+pub fn open_even_if_bare(dir: &Path) -> Result<Repository> {
+    if is_bare(dir) { open_git_dir(dir.into()) } else { open(dir) }
+}
+
+fn open_git_dir(dir: PathBuf) -> Result<Repository> {
     let options = gix::open::Options::isolated()
         .open_path_as_is(true)
         // Who owns the files says nothing here, and in a container they are often another user's.
@@ -67,6 +81,22 @@ pub fn open(project: &Path) -> Result<Repository> {
 pub fn commit(repository: &Repository, revision: &str) -> Option<ObjectId> {
     let revision = References::of(repository).ok()?.without_name(revision);
     Some(repository.rev_parse_single(revision.as_str()).ok()?.object().ok()?.peel_to_commit().ok()?.id)
+}
+
+/// `None` only before the first commit, so that a damaged `HEAD` is never taken for an empty history.
+pub fn head(repository: &Repository) -> Result<Option<ObjectId>> {
+    let followed = References::of(repository).and_then(|references| references.follow("HEAD".into()));
+    let (name, id) = followed.map_err(|_| anyhow!("its references cannot be read"))?;
+    ensure!(id.is_some() || name != "HEAD", "it has no `HEAD`");
+    id.map(|id| commit(repository, &id.to_string()).context("it lacks the commit of `HEAD`")).transpose()
+}
+
+/// The commits that a merge in progress brings in.
+pub fn being_merged(repository: &Repository) -> Vec<ObjectId> {
+    let listed = disk::read(&repository.git_dir().join("MERGE_HEAD"), MAX_GIT_FILE_BYTES);
+    let listed = listed.map(|(bytes, _)| bytes).unwrap_or_default();
+    let ids = listed.split(u8::is_ascii_whitespace).filter_map(|id| ObjectId::from_hex(id).ok());
+    ids.filter_map(|id| commit(repository, &id.to_string())).collect()
 }
 
 #[cfg(test)]

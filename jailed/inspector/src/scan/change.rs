@@ -3,19 +3,27 @@
 use std::collections::{HashMap, HashSet};
 
 use git::Secrets;
-use messages::scan::{BINARY, Category};
+use messages::scan::{Category, Skip};
 use rayon::prelude::*;
 use rules::Level;
 
-use super::examine;
 use super::files::{Content, Files, ListedFile};
-use super::found::{Found, Outcome};
+use super::found::{Found, Outcome, Rule};
 use super::policy::Policy;
 use super::scope::Scope;
+use super::{examine, instructions, locate};
 
+/// Gives an unexamined file a fingerprint, so that a person can accept exactly that content.
+const NOT_EXAMINED: Rule = Rule::new(messages::scan::NOT_EXAMINED, Category::Policy, Level::New, "", "");
+
+#[derive(Clone, Copy)]
 pub struct ScanTarget<'a> {
-    pub head: &'a Files<'a>,
-    pub base: Option<&'a Files<'a>>,
+    pub head: &'a Files,
+    pub base: Option<&'a Files>,
+    /// What a merge in progress brings in, which is as old as the base.
+    pub merged: &'a [Files],
+    /// Whether the head is a working tree.
+    pub is_of_the_disk: bool,
     pub scope: &'a Scope,
     pub policy: &'a Policy,
     pub secrets: &'a Secrets,
@@ -24,8 +32,35 @@ pub struct ScanTarget<'a> {
 impl ScanTarget<'_> {
     /// Also returns what was found in the head and is not new.
     pub fn examine(&self) -> (Outcome, Vec<Found>) {
+        let (mut all, mut old) = self.files(|path| self.scope.holds(path));
+        if self.head.lacks_aliases {
+            all.skip("", "symlinks give its files too many names", true);
+        }
+        old.extend(self.take_moved(&mut all.found));
+        all.found.extend(instructions::edits(self));
+        (all, old)
+    }
+
+    /// What a host that starts in the directory obeys from the directories above it.
+    pub fn examine_above(&self) -> (Outcome, Vec<Found>) {
+        let (mut all, old) = self.files(|path| self.scope.is_loaded_from_above(path));
+        all.found.retain(|found| !matches!(found.rule.category, Category::Secret | Category::Workflow));
+        (all, old)
+    }
+
+    /// The base, and what is being merged.
+    pub fn earlier(&self) -> impl Iterator<Item = &Files> {
+        self.base.into_iter().chain(self.merged)
+    }
+
+    pub fn is_unchanged(&self, path: &[u8], entry: &ListedFile) -> bool {
+        self.earlier()
+            .any(|base| base.entries.get(path).is_some_and(|it| self.is_same(path, entry, base, it)))
+    }
+
+    fn files(&self, is_wanted: impl Fn(&[u8]) -> bool) -> (Outcome, Vec<Found>) {
         let named: HashSet<_> = self.policy.accepted.iter().map(|entry| entry.file.as_bytes()).collect();
-        let entries: Vec<_> = self.head.entries.iter().filter(|(path, _)| self.scope.holds(path)).collect();
+        let entries: Vec<_> = self.head.entries.iter().filter(|(path, _)| is_wanted(path)).collect();
         let outcomes: Vec<_> = entries
             .into_par_iter()
             .filter(|_| !crate::cancel::is_requested())
@@ -33,24 +68,25 @@ impl ScanTarget<'_> {
             .collect();
         let (mut all, mut old) = (Outcome::default(), Vec::new());
         for (path, (mut outcome, unchanged)) in outcomes {
-            // A script that is too large to read must not pass for the one that was reviewed.
-            for skip in outcome.skipped.iter_mut().filter(|skip| skip.reason != BINARY) {
+            for skip in outcome.skipped.iter_mut().filter(|skip| !examine::is_binary(skip)) {
+                // A script that is too large to read must not pass for the one that was reviewed.
                 skip.untrusted |= self.head.was_followed(path) && self.scope.exclusion(path).is_none();
+                skip.fingerprint = self.fingerprint(path, skip);
             }
             all.add(outcome);
             old.extend(unchanged);
         }
-        if self.head.lacks_aliases {
-            all.skip("", "symlinks give its files too many names", true);
-        }
-        old.extend(self.take_moved(&mut all.found));
         (all, old)
+    }
+
+    fn fingerprint(&self, path: &[u8], skip: &Skip) -> Option<String> {
+        let id = self.head.target(path).filter(|_| skip.untrusted)?.1.identity()?;
+        Some(NOT_EXAMINED.found(&skip.file, String::new(), &id.to_string()).fingerprint())
     }
 
     fn entry(&self, path: &[u8], entry: &ListedFile, is_in_policy: bool) -> Option<(Outcome, Vec<Found>)> {
         let name = &*String::from_utf8_lossy(path);
-        let before = self.base.and_then(|base| Some((base, base.entries.get(path)?)));
-        let is_same = before.is_some_and(|(base, before)| self.is_same(path, entry, base, before));
+        let is_same = self.is_unchanged(path, entry);
         // What these come to depends on other files, which may have changed.
         let depends_on_others = || {
             matches!(entry.content, Content::Link(_))
@@ -64,18 +100,23 @@ impl ScanTarget<'_> {
         let is_dir = matches!(entry.content, Content::Submodule | Content::Dependencies);
         match self.scope.exclusion_as(path, is_dir) {
             Some(reason) => outcome.skip(name, reason, false),
-            None if entry.content == Content::Submodule && self.base.is_some() => {
-                outcome.skip(name, "it is a submodule whose commit changed; gate it by itself", true);
-            }
             None => outcome = examine::entry(self.head, self.secrets, path, entry),
         }
         if is_same {
             outcome.skipped.clear();
         }
-        let Some((base, before)) = before.filter(|_| !outcome.found.is_empty()) else {
-            return Some((outcome, Vec::new()));
-        };
-        let old = take_known(&mut outcome.found, &examine::entry(base, self.secrets, path, before).found);
+        let mut old = Vec::new();
+        for base in self.earlier() {
+            if let Some(before) = base.entries.get(path).filter(|_| !outcome.found.is_empty()) {
+                let known = examine::entry(base, self.secrets, path, before).found;
+                old.extend(take_known(&mut outcome.found, &known));
+            }
+        }
+        if !outcome.found.is_empty() {
+            let may_be_old = self.earlier().any(|base| base.lacks(path));
+            outcome.found.iter_mut().for_each(|found| found.may_be_old = may_be_old);
+            locate::where_it_changed(self, path, &mut outcome.found);
+        }
         Some((outcome, old))
     }
 

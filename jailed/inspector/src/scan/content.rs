@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use languages::disk;
@@ -11,6 +11,7 @@ use protocol::text::{self, Decoded, decode};
 
 /// As much as git looks at to tell a binary.
 const HEAD_BYTES: usize = 8000;
+const MAX_LFS_POINTER_BYTES: u64 = 1024;
 /// Programs and agents read these as text whatever bytes they hold, so a NUL hides none of them.
 #[rustfmt::skip]
 const TEXT_EXTENSIONS: &[&str] = &[
@@ -59,10 +60,6 @@ impl Opened {
         is_binary(path, &self.start[..self.start.len().min(HEAD_BYTES)])
     }
 
-    pub fn is_too_large(&self) -> bool {
-        self.size > self.max_bytes
-    }
-
     pub fn bytes(self) -> Result<Vec<u8>, String> {
         let Self { start: mut bytes, rest, size, max_bytes } = self;
         if size > max_bytes {
@@ -74,6 +71,22 @@ impl Opened {
             file.read_exact(&mut bytes[done..]).map_err(|error| disk::reason(&error))?;
         }
         Ok(bytes)
+    }
+
+    /// All of it, whatever its size.
+    pub fn stream(self) -> impl Read {
+        let left = self.size - self.start.len() as u64;
+        let rest: Box<dyn Read> = match self.rest {
+            Some(file) => Box::new(file.take(left)),
+            None => Box::new(io::empty()),
+        };
+        Cursor::new(self.start).chain(rest)
+    }
+
+    /// Whether it only says where Git LFS keeps the real content.
+    pub fn is_lfs_pointer(&self) -> bool {
+        self.size < MAX_LFS_POINTER_BYTES
+            && self.start.starts_with(b"version https://git-lfs.github.com/spec/")
     }
 
     /// As an editor reads it, and the same whatever the checkout's line endings.

@@ -1,15 +1,19 @@
 //! Applies the rules to one entry.
 
 use std::collections::HashSet;
+use std::io::Read;
 
 use git::Secrets;
 use gix::bstr::ByteSlice;
-use messages::scan::{BINARY, Category};
+use messages::scan::{BINARY, Category, IGNORED_BINARY, LFS_POINTER, Skip};
 use rules::Level;
 
 use super::files::{Content, Files, ListedFile, Resolved};
 use super::found::{Found, Outcome};
 use super::{content, strings};
+
+const ABSENT_SUBMODULE: &str =
+    "it is a submodule whose commit is not checked out; run `git submodule update --init --recursive`";
 
 pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) -> Outcome {
     let name = &*String::from_utf8_lossy(path);
@@ -21,7 +25,7 @@ pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) 
             None
         }
         Content::Submodule => {
-            outcome.skip(name, "it is a submodule", false);
+            outcome.skip(name, ABSENT_SUBMODULE, true);
             None
         }
         Content::Link(target) => {
@@ -56,26 +60,45 @@ fn read(
     let opened = files.open(content)?;
     if opened.is_binary(path) {
         // Ignored build output can be vast, and a secret there would only be a note.
-        if !ignored && !opened.is_too_large() {
-            outcome.found.extend(embedded_secrets(path, &opened.bytes()?));
+        if !ignored {
+            outcome.found.extend(embedded_secrets(path, opened.stream())?);
         }
-        outcome.skip(path, BINARY, false);
+        outcome.skip(path, if ignored { IGNORED_BINARY } else { BINARY }, false);
         return Ok(());
+    }
+    // What lies there is mostly images and data, but a checkout can fetch a hook from there too.
+    if opened.is_lfs_pointer() {
+        outcome.skip(path, LFS_POINTER, rules::is_loaded_by_host(path));
     }
     let bytes = opened.bytes()?;
     (outcome.files, outcome.bytes) = (1, bytes.len() as u64);
     outcome.found.extend(content::readings(&bytes).flat_map(|reading| text(files, path, &reading)));
     if memchr::memchr(0, &bytes).is_some() {
         let known: HashSet<_> = outcome.found.iter().map(|found| found.content).collect();
-        let embedded = embedded_secrets(path, &bytes).into_iter();
+        let embedded = embedded_secrets(path, &bytes[..])?.into_iter();
         outcome.found.extend(embedded.filter(|found| !known.contains(&found.content)));
     }
     Ok(())
 }
 
-fn embedded_secrets(path: &str, bytes: &[u8]) -> Vec<Found> {
-    let strings = strings::of(bytes);
-    Found::of_hits(path, &strings, rules::scan_secrets(path, &strings))
+fn embedded_secrets(path: &str, bytes: impl Read) -> Result<Vec<Found>, String> {
+    let (mut all, mut of_last_piece) = (Vec::new(), HashSet::new());
+    let search = |strings: &str, lines: usize| {
+        let mut found = Found::of_hits(path, strings, rules::scan_secrets(path, strings));
+        for Found { position, end, .. } in &mut found {
+            position.line = position.line.saturating_add(lines as u32);
+            end.line = end.line.saturating_add(lines as u32);
+        }
+        let repeated = std::mem::replace(&mut of_last_piece, found.iter().map(|it| it.content).collect());
+        all.extend(found.into_iter().filter(|found| !repeated.contains(&found.content)));
+    };
+    strings::in_pieces(bytes, search).map_err(|error| languages::disk::reason(&error))?;
+    Ok(all)
+}
+
+/// Whether a skipped file is one that holds no text, so that a hook which runs it hides nothing by that.
+pub fn is_binary(skip: &Skip) -> bool {
+    skip.reason == BINARY || skip.reason == IGNORED_BINARY
 }
 
 pub fn text(files: &Files, path: &str, text: &str) -> Vec<Found> {

@@ -1,8 +1,8 @@
 //! The files of one side of a scan: a working tree, an index or a commit.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use git::objects::Objects;
 use git::trees::Leaf;
@@ -31,13 +31,26 @@ pub struct ListedFile {
     pub ignored: bool,
 }
 
+#[derive(Clone)]
+pub struct Blob {
+    objects: Arc<Objects>,
+    id: ObjectId,
+}
+
+impl PartialEq for Blob {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
 #[derive(Clone, PartialEq)]
 pub enum Content {
     File(PathBuf),
-    Blob(ObjectId),
+    Blob(Blob),
     Link(Vec<u8>),
     /// Another name for a file, through a symlink to a directory.
     Alias,
+    /// One whose files are not at hand.
     Submodule,
     Dependencies,
     Unreadable(String),
@@ -48,7 +61,7 @@ impl ListedFile {
         Self { content, id: None, ignored: false }
     }
 
-    pub fn of_leaf(objects: &Objects, Leaf { path, kind, id }: Leaf) -> (Vec<u8>, Self) {
+    pub fn of_leaf(objects: &Arc<Objects>, Leaf { path, kind, id }: Leaf) -> (Vec<u8>, Self) {
         let content = match kind {
             EntryKind::Commit => Content::Submodule,
             EntryKind::Link => {
@@ -59,10 +72,24 @@ impl ListedFile {
                     Content::Link,
                 )
             }
-            _ => Content::Blob(id),
+            _ => Content::Blob(Blob { objects: objects.clone(), id }),
         };
         (path, Self { content, id: Some(id), ignored: false })
     }
+
+    /// Git's id of the content, which is computed if no comparison has needed it.
+    pub fn identity(&self) -> Option<ObjectId> {
+        match &self.content {
+            Content::File(file) => self.id.or_else(|| hash_file(gix_hash::Kind::Sha1, file)),
+            _ => self.id,
+        }
+    }
+}
+
+pub fn hash_file(hash: gix_hash::Kind, file: &Path) -> Option<ObjectId> {
+    let (mut file, metadata) = languages::disk::open(file).ok()?;
+    let (kind, progress) = (gix::objs::Kind::Blob, &mut gix::progress::Discard);
+    gix::objs::compute_stream_hash(hash, kind, &mut file, metadata.len(), progress, &false.into()).ok()
 }
 
 pub enum Resolved {
@@ -72,20 +99,18 @@ pub enum Resolved {
     Loop,
 }
 
-pub struct Files<'a> {
+pub struct Files {
     pub entries: ListedFiles,
     /// Symlinks add more names than are looked at, so any file may have one that is missing.
     pub lacks_aliases: bool,
-    objects: Option<&'a Objects>,
     max_bytes: u64,
     /// Files that a rule followed a command into.
     followed: Mutex<BTreeSet<Vec<u8>>>,
 }
 
-impl<'a> Files<'a> {
-    pub fn new(entries: ListedFiles, objects: Option<&'a Objects>, max_bytes: u64) -> Self {
-        let mut files =
-            Self { entries, lacks_aliases: false, objects, max_bytes, followed: Mutex::default() };
+impl Files {
+    pub fn new(entries: ListedFiles, max_bytes: u64) -> Self {
+        let mut files = Self { entries, lacks_aliases: false, max_bytes, followed: Mutex::default() };
         let aliases;
         (aliases, files.lacks_aliases) = files.aliases();
         for (path, entry) in aliases {
@@ -167,18 +192,35 @@ impl<'a> Files<'a> {
     }
 
     pub fn open(&self, content: &Content) -> Result<Opened, String> {
-        match (content, self.objects) {
-            (Content::File(file), _) => Opened::file(file, self.max_bytes),
-            (Content::Blob(id), Some(objects)) => {
+        match content {
+            Content::File(file) => Opened::file(file, self.max_bytes),
+            Content::Blob(Blob { objects, id }) => {
                 let absent = |_| "this clone lacks its content; clone without --filter".to_owned();
                 if objects.size(*id).map_err(absent)? > self.max_bytes.max(MAX_BLOB_BYTES) {
                     return Err(content::too_large(self.max_bytes));
                 }
                 Ok(Opened::blob(objects.blob(*id).map_err(absent)?, self.max_bytes))
             }
-            (Content::Unreadable(reason), _) => Err(reason.clone()),
+            Content::Unreadable(reason) => Err(reason.clone()),
             _ => Err(languages::disk::NOT_REGULAR.into()),
         }
+    }
+
+    /// Whether this side has a version of the file, or may have one, that the clone does not hold.
+    pub fn lacks(&self, path: &[u8]) -> bool {
+        let content = |path: &[u8]| self.entries.get(path).map(|entry| &entry.content);
+        let mut dirs = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
+        match content(path) {
+            Some(Content::Blob(Blob { objects, id })) => objects.size(*id).is_err(),
+            Some(_) => false,
+            None => dirs.any(|dir| content(dir) == Some(&Content::Submodule)),
+        }
+    }
+
+    /// The text at a path, if it is text and can be read.
+    pub fn text(&self, path: &[u8]) -> Option<String> {
+        let opened = self.open(&self.target(path)?.1.content).ok()?;
+        if opened.is_binary(&String::from_utf8_lossy(path)) { None } else { opened.text().ok() }
     }
 
     pub fn was_followed(&self, path: &[u8]) -> bool {
@@ -186,7 +228,7 @@ impl<'a> Files<'a> {
     }
 }
 
-impl rules::Repository for Files<'_> {
+impl rules::Repository for Files {
     fn holds(&self, path: &str) -> bool {
         let supplied = |path: &[u8]| {
             let entry = self.entries.get(path);

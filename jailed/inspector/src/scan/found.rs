@@ -12,6 +12,8 @@ const FINGERPRINT_BYTES: usize = 16;
 pub struct Rule {
     pub id: &'static str,
     pub category: Category,
+    /// The usual one. A finding's context may raise or lower it.
+    pub level: Level,
     pub sensitivity: Sensitivity,
     pub reason: &'static str,
     pub remedy: &'static str,
@@ -21,8 +23,15 @@ pub struct Rule {
 pub struct Found {
     pub rule: Rule,
     pub level: Level,
+    /// The file that the rule was applied to, by which a policy and a fingerprint know the finding.
     pub file: String,
+    /// The file to show it in, if that is another: the script that changed, or what a symlink leads to.
+    pub shown_in: Option<String>,
     pub position: Position,
+    pub end: Position,
+    pub line_hash: Option<String>,
+    /// The clone lacks the base's version of the file, which may have held the same.
+    pub may_be_old: bool,
     pub message: String,
     /// A hash of what was found, whatever its line endings.
     pub content: [u8; 32],
@@ -41,7 +50,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn skip(&mut self, file: &str, reason: impl Into<String>, untrusted: bool) {
-        self.skipped.push(Skip { file: file.into(), reason: reason.into(), untrusted });
+        self.skipped.push(Skip { file: file.into(), reason: reason.into(), untrusted, fingerprint: None });
     }
 
     pub fn add(&mut self, other: Self) {
@@ -57,19 +66,24 @@ impl Rule {
     pub const fn new(
         id: &'static str,
         category: Category,
+        level: Level,
         reason: &'static str,
         remedy: &'static str,
     ) -> Self {
-        Self { id, category, sensitivity: Sensitivity::Low, reason, remedy }
+        Self { id, category, level, sensitivity: Sensitivity::Low, reason, remedy }
     }
 
-    pub fn found(self, level: Level, file: &str, message: String, content: &str) -> Found {
+    pub fn found(self, file: &str, message: String, content: &str) -> Found {
         let content = Sha256::digest(content.replace("\r\n", "\n")).into();
         Found {
             rule: self,
-            level,
+            level: self.level,
             file: file.into(),
+            shown_in: None,
             position: Position::default(),
+            end: Position::default(),
+            line_hash: None,
+            may_be_old: false,
             message,
             content,
             commit: None,
@@ -85,12 +99,18 @@ impl Found {
         }
         let checkpoints = Checkpoints::new(text);
         let locate = |Hit { rule, level, range, message, content, also_quotes }| {
-            let rules::Rule { id, category, sensitivity, reason, remedy, .. } = rule;
-            let rule = Rule { id, category: *category, sensitivity: *sensitivity, reason, remedy };
-            let position = checkpoints.position(text, text.floor_char_boundary(range.start));
-            Self { position, also_quotes, ..rule.found(level, file, message, &content) }
+            let rules::Rule { id, category, level: usual, sensitivity, reason, remedy } = rule;
+            let rule =
+                Rule { id, category: *category, level: *usual, sensitivity: *sensitivity, reason, remedy };
+            let [position, end] =
+                [range.start, range.end].map(|at| checkpoints.position(text, text.floor_char_boundary(at)));
+            Self { level, position, end, also_quotes, ..rule.found(file, message, &content) }
         };
         hits.into_iter().map(locate).collect()
+    }
+
+    pub fn shown_file(&self) -> &str {
+        self.shown_in.as_ref().unwrap_or(&self.file)
     }
 
     /// Baselines store it, so how it is made never changes. It covers the file, or a hook that was

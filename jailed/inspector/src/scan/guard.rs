@@ -12,13 +12,14 @@ use protocol::{Code, Error, Result};
 use rules::Level;
 
 use super::change::ScanTarget;
-use super::files::{Content, Files};
+use super::files::Content;
 use super::found::{Found, Outcome, Rule};
 use crate::classifier::Classifier;
 
 pub const SCORE: Rule = Rule::new(
     "guard-model",
     Category::AgentInstruction,
+    Level::Warn,
     "A classifier takes this text for a prompt injection. It can be wrong either way.",
     "Read the passage before an agent does.",
 );
@@ -100,8 +101,8 @@ impl Scoring<'_> {
         let mut outcome = Outcome::default();
         for (_, path, name) in queue {
             // The rules have already named a file that cannot be read.
-            let Some(text) = read(change.head, path) else { continue };
-            let old = change.base.and_then(|base| read(base, path)).unwrap_or_default();
+            let Some(text) = change.head.text(path) else { continue };
+            let old = change.base.and_then(|base| base.text(path)).unwrap_or_default();
             if !self.text(&name, &text, &old, deadline, &mut outcome.found)? {
                 outcome.skip(&name, OUT_OF_TIME, false);
             }
@@ -144,7 +145,7 @@ impl Scoring<'_> {
                     last.line + 1
                 );
                 let rule = Rule { sensitivity, ..SCORE };
-                found.push(Found { position, ..rule.found(Level::Warn, name, message, passage) });
+                found.push(Found { position, end: last, ..rule.found(name, message, passage) });
             }
         }
         Ok(true)
@@ -154,11 +155,6 @@ impl Scoring<'_> {
 fn span_in(text: &str, part: &str) -> std::ops::Range<usize> {
     let start = part.as_ptr().addr() - text.as_ptr().addr();
     start..start + part.len()
-}
-
-fn read(files: &Files, path: &[u8]) -> Option<String> {
-    let opened = files.open(&files.target(path)?.1.content).ok()?;
-    if opened.is_binary(&String::from_utf8_lossy(path)) { None } else { opened.text().ok() }
 }
 
 fn unusable(error: anyhow::Error) -> Error {

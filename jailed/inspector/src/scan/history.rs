@@ -14,6 +14,7 @@ use super::examine;
 use super::files::{Files, ListedFile};
 use super::found::{Found, Outcome};
 use super::range::{Range, merge_base};
+use super::stored::Stored;
 
 const SHALLOW: &str =
     "this shallow clone lacks some of the change's commits; run `git fetch --unshallow origin`";
@@ -28,7 +29,7 @@ pub fn removed_secrets<'a>(
     let (Some(head), Some(base), Some(base_files)) = (range.head, range.base, change.base) else {
         return Ok(all);
     };
-    let (Range { repository, objects, .. }, mut commits) = (range, Vec::new());
+    let (Stored { repository, objects, .. }, mut commits) = (&range.stored, Vec::new());
     let shallow = repository.shallow_commits()?;
     for commit in repository.rev_walk([head]).with_hidden([base.tip]).all()? {
         let id = commit?.id;

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use messages::scan::{Category, Finding, Mode, Report, Sensitivity, Severity, Totals, Verdict};
+use messages::scan::{
+    Category, Finding, Mode, NOT_EXAMINED, Report, Sensitivity, Severity, Skip, Totals, Verdict,
+};
 use rules::Level;
 
 use super::found::{Found, Outcome};
@@ -13,6 +15,9 @@ use super::policy::{Accepted, Policy, UNUSED};
 const MAX_FINDINGS: usize = 10_000;
 const MAX_SKIPPED: usize = 20_000;
 const MAX_MESSAGE_BYTES: usize = 500;
+
+const MAY_BE_OLD: &str =
+    " (it may be old: this clone lacks the base's version; clone without --filter, and submodules in full)";
 
 pub struct Judge<'a> {
     pub mode: Mode,
@@ -29,12 +34,14 @@ impl Judge<'_> {
     pub fn unused<'a>(
         &self,
         present: impl Iterator<Item = &'a Found>,
+        skipped: &[Skip],
         covers: impl Fn(&Accepted) -> bool,
     ) -> Vec<Found> {
         if self.policy.accepted.is_empty() && self.accept.is_empty() {
             return Vec::new();
         }
-        let present: HashSet<_> = present.map(|found| (found.rule.id, found.fingerprint())).collect();
+        let mut present: HashSet<_> = present.map(|found| (found.rule.id, found.fingerprint())).collect();
+        present.extend(skipped.iter().filter_map(|skip| Some((NOT_EXAMINED, skip.fingerprint.clone()?))));
         let is_unused =
             |entry: &&Accepted| !present.contains(&(entry.rule.as_str(), entry.fingerprint.clone()));
         let entries =
@@ -44,15 +51,11 @@ impl Judge<'_> {
                     entry.rule, entry.file, entry.fingerprint
                 );
                 let name = self.policy.name.as_deref().unwrap_or_default();
-                Found {
-                    position: entry.position,
-                    ..UNUSED.found(Level::Info, name, message, &entry.fingerprint)
-                }
+                Found { position: entry.position, ..UNUSED.found(name, message, &entry.fingerprint) }
             });
         let flags = self.accept.iter().filter(|given| !present.iter().any(|(_, known)| known == *given));
-        let flags = flags.map(|given| {
-            UNUSED.found(Level::Info, "", format!("--accept {given} matches no finding"), given)
-        });
+        let flags =
+            flags.map(|given| UNUSED.found("", format!("--accept {given} matches no finding"), given));
         entries.chain(flags).collect()
     }
 
@@ -64,20 +67,29 @@ impl Judge<'_> {
             .map(|entry| (entry.rule.as_str(), entry.fingerprint.as_str()))
             .collect();
         let mut totals = Totals { files, bytes, ..Totals::default() };
+        let is_accepted = |rule: &str, fingerprint: &String| {
+            self.accept.contains(fingerprint) || by_policy.contains(&(rule, fingerprint))
+        };
+        for skip in &mut skipped {
+            if skip.fingerprint.take_if(|fingerprint| is_accepted(NOT_EXAMINED, fingerprint)).is_some() {
+                skip.untrusted = false;
+                totals.accepted += 1;
+            }
+        }
         let mut judged = Vec::new();
         for found in found {
             let (severity, fingerprint) = (self.severity(&found), found.fingerprint());
             if severity >= Severity::Warning && found.rule.sensitivity > self.sensitivity {
                 continue;
-            } else if self.accept.contains(&fingerprint) || by_policy.contains(&(found.rule.id, &fingerprint))
-            {
+            } else if is_accepted(found.rule.id, &fingerprint) {
                 totals.accepted += 1;
             } else {
                 judged.push((severity, found, fingerprint));
             }
         }
-        judged
-            .sort_by(|a, b| (a.0, &a.1.file, a.1.position, &a.2).cmp(&(b.0, &b.1.file, b.1.position, &b.2)));
+        judged.sort_by(|a, b| {
+            (a.0, a.1.shown_file(), a.1.position, &a.2).cmp(&(b.0, b.1.shown_file(), b.1.position, &b.2))
+        });
         judged.dedup_by(|a, b| (a.0, a.1.position, &a.2) == (b.0, b.1.position, &b.2));
         skipped.sort_by(|a, b| (!a.untrusted, &a.file, &a.reason).cmp(&(!b.untrusted, &b.file, &b.reason)));
         skipped.dedup_by(|a, b| (&a.file, &a.reason) == (&b.file, &b.reason));
@@ -98,6 +110,7 @@ impl Judge<'_> {
             mode: self.mode,
             sensitivity: self.sensitivity,
             top: PathBuf::new(),
+            judged: String::new(),
             base: None,
             policy: self.policy.name.clone(),
             findings: judged.into_iter().take(MAX_FINDINGS).map(finding).collect(),
@@ -107,29 +120,45 @@ impl Judge<'_> {
     }
 
     fn severity(&self, found: &Found) -> Severity {
-        match (found.level, self.is_change) {
-            // A policy is there to be changed, by someone who is asked first.
-            (Level::New, _) if found.rule.category == Category::Policy => Severity::Review,
-            (Level::Info, _) | (Level::Note, false) => Severity::Note,
-            (Level::Warn, _) | (Level::Note, true) | (Level::WarnUnlessAdded, false) => Severity::Warning,
-            (Level::New, false) => Severity::Review,
-            (Level::Block, _) | (Level::New | Level::WarnUnlessAdded, true) => Severity::Block,
-        }
+        // A policy is there to be changed, by someone who is asked first.
+        let asks_at_most = found.rule.category == Category::Policy || found.may_be_old;
+        severity(found.level, self.is_change).max(if asks_at_most {
+            Severity::Review
+        } else {
+            Severity::Block
+        })
     }
 }
 
-fn finding((severity, found, fingerprint): (Severity, Found, String)) -> Finding {
-    let Found { rule, file, position, message, commit, also_quotes, .. } = found;
+fn severity(level: Level, is_change: bool) -> Severity {
+    match (level, is_change) {
+        (Level::Info, _) | (Level::Note, false) => Severity::Note,
+        (Level::Warn, _) | (Level::Note, true) | (Level::WarnUnlessAdded, false) => Severity::Warning,
+        (Level::New, false) => Severity::Review,
+        (Level::Block, _) | (Level::New | Level::WarnUnlessAdded, true) => Severity::Block,
+    }
+}
+
+fn finding((given, found, fingerprint): (Severity, Found, String)) -> Finding {
+    let shown_file = rules::redact(found.shown_file());
+    let Found { rule, file, position, end, line_hash, may_be_old, message, commit, also_quotes, .. } = found;
     let mut message = rules::redact(&message);
     if message.len() > MAX_MESSAGE_BYTES {
         message.replace_range(message.floor_char_boundary(MAX_MESSAGE_BYTES).., "…");
     }
+    if may_be_old {
+        message += MAY_BE_OLD;
+    }
     Finding {
         rule: rule.id.into(),
         category: rule.category,
-        severity,
-        file: rules::redact(&file),
+        severity: given,
+        usual_severity: severity(rule.level, false),
+        file: shown_file,
+        policy_file: rules::redact(&file),
         position,
+        end: end.max(position),
+        line_hash,
         message,
         fingerprint,
         reason: rule.reason.into(),

@@ -19,24 +19,28 @@ use super::scope;
 const CHANGED: Rule = Rule::new(
     "policy-changed",
     Category::Policy,
+    Level::New,
     "Once merged, a changed policy decides what the gate lets pass.",
     "Review the new exclusions and accepted findings. They have no effect on this change.",
 );
 const NOT_APPLIED: Rule = Rule::new(
     "policy-not-applied",
     Category::Policy,
+    Level::Info,
     "A repository cannot choose what the gate ignores in it.",
     "If you trust the file, name it with --policy, or compare with a revision that has it.",
 );
 const MALFORMED: Rule = Rule::new(
     "policy-entry-malformed",
     Category::Policy,
+    Level::Warn,
     "A malformed entry accepts or excludes nothing.",
     "Correct the entry. `glovebox gate --print-baseline` prints valid ones.",
 );
 pub const UNUSED: Rule = Rule::new(
     "policy-entry-unused",
     Category::Policy,
+    Level::Info,
     "An entry that matches nothing would let the finding return unseen.",
     "Remove the entry.",
 );
@@ -82,9 +86,11 @@ pub struct Policy {
 /// The sides of a scan that a policy is read from and compared on.
 pub struct Sides<'a> {
     pub top: &'a Path,
-    pub head: &'a Files<'a>,
+    pub head: &'a Files,
     /// The named base, and the merge base.
-    pub base: Option<(&'a Files<'a>, &'a Files<'a>)>,
+    pub base: Option<(&'a Files, &'a Files)>,
+    /// What a merge in progress brings in.
+    pub merged: &'a [Files],
     pub max_bytes: u64,
 }
 
@@ -118,13 +124,15 @@ impl Policy {
         };
         if let Some((_, fork)) = sides.base {
             let other = in_tree.filter(|name| *name != POLICY_FILE);
-            let names = other.into_iter().chain([POLICY_FILE]);
+            let came_by_merge = |name: &str| {
+                sides.merged.iter().any(|other| text_of(other, name) == text_of(sides.head, name))
+            };
+            let names = other.into_iter().chain([POLICY_FILE]).filter(|name| !came_by_merge(name));
             policy.remarks.extend(names.filter_map(|name| change_of(name, fork, sides.head)));
         } else if policy.name.is_none() && sides.head.entries.contains_key(POLICY_FILE.as_bytes()) {
             policy.remarks.push(NOT_APPLIED.found(
-                Level::Info,
                 POLICY_FILE,
-                "this policy was not applied".into(),
+                "this policy was not applied; if you trust it, name it with --policy".into(),
                 "",
             ));
         }
@@ -173,7 +181,7 @@ impl Policy {
             }
         }
         for (position, cause) in malformed {
-            let found = MALFORMED.found(Level::Warn, name, format!("this entry is ignored: {cause}"), &cause);
+            let found = MALFORMED.found(name, format!("this entry is ignored: {cause}"), &cause);
             policy.remarks.push(Found { position, ..found });
         }
         Ok(policy)
@@ -192,7 +200,7 @@ fn change_of(name: &str, before: &Files, after: &Files) -> Option<Found> {
         },
     };
     let content = new.and_then(Result::ok).unwrap_or_default();
-    Some(CHANGED.found(Level::New, name, format!("the change {what}"), &content))
+    Some(CHANGED.found(name, format!("the change {what}"), &content))
 }
 
 fn text_of(files: &Files, name: &str) -> Option<Result<String, String>> {

@@ -3,25 +3,22 @@
 use std::path::Path;
 
 use anyhow::Context;
-use git::objects::Objects;
 use git::repository;
-use git::trees::Leaf;
-use gix::objs::tree::EntryKind;
 use gix::{ObjectId, Repository};
-use gix_index::State;
-use gix_index::entry::{Flags, Mode};
 use messages::scan::{Head, ScanOptions};
 use protocol::{Code, Error, Result};
 
-use super::files::{Content, ListedFile, ListedFiles};
+use super::files::ListedFiles;
+use super::stored::Stored;
 use super::working_tree::Walk;
 
 pub struct Range {
-    pub repository: Repository,
-    pub objects: Objects,
+    pub stored: Stored,
     /// `None` before the first commit.
     pub head: Option<ObjectId>,
     pub base: Option<Base>,
+    /// During a merge, other commits whose content is not the change's doing.
+    pub merged: Vec<ObjectId>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,92 +32,78 @@ pub struct Base {
 impl Range {
     /// `None` where no revision is asked for.
     pub fn open(top: &Path, options: &ScanOptions) -> Result<Option<Self>> {
-        if options.base.is_none() && options.head == Head::WorkingTree {
+        if !options.names_a_revision() {
             return Ok(None);
         }
-        let repository = repository::open(top).map_err(|error| {
+        let stored = Stored::open(top).map_err(|error| {
             Code::InvalidArgument.because(format!(
                 "{} cannot be opened as a git repository: {error:#}. To compare revisions, the root must be \
                  the top of a clone",
                 top.display()
             ))
         })?;
+        let repository = &stored.repository;
         let find = |role, revision: &str| {
-            repository::commit(&repository, revision).ok_or_else(|| no_revision(&repository, role, revision))
+            repository::commit(repository, revision).ok_or_else(|| no_revision(repository, role, revision))
         };
-        let head = match &options.head {
-            Head::Revision(revision) => Some(find("head", revision)?),
-            _ => repository::commit(&repository, "HEAD"),
+        let (head, mut merged) = match &options.head {
+            Head::Revision(revision) => (Some(find("head", revision)?), Vec::new()),
+            _ => (
+                repository::head(repository).map_err(|error| match borrows_objects(repository) {
+                    true => no_revision(repository, "head", "HEAD"),
+                    false => unreadable(top, error),
+                })?,
+                repository::being_merged(repository),
+            ),
         };
         let base = match (&options.base, &options.head) {
             (Some(revision), _) => {
                 let tip = find("base", revision)?;
-                let fork = head.map_or(Some(tip), |head| merge_base(&repository, tip, head));
-                Some(Base { tip, fork: fork.ok_or_else(|| no_merge_base(&repository, revision))? })
+                let fork = head.map_or(Some(tip), |head| merge_base(repository, tip, head));
+                // Of what is merged, only the part that the base has is old.
+                merged = merged.into_iter().filter_map(|other| merge_base(repository, tip, other)).collect();
+                Some(Base { tip, fork: fork.ok_or_else(|| no_merge_base(repository, revision))? })
             }
             (None, Head::Staged { .. }) => head.map(|head| Base { tip: head, fork: head }),
             (None, _) => None,
         };
-        Ok(Some(Self { objects: Objects::new(&repository), repository, head, base }))
+        Ok(Some(Self { stored, head, base, merged }))
     }
 
-    pub fn entries_of(&self, commit: ObjectId) -> anyhow::Result<ListedFiles> {
-        let leaves = self.objects.leaves(self.objects.tree_of(commit)?, &[])?;
-        Ok(leaves.into_iter().map(|leaf| ListedFile::of_leaf(&self.objects, leaf)).collect())
-    }
-
-    pub fn head_entries(&self, top: &Path, under: &[u8], head: &Head) -> anyhow::Result<ListedFiles> {
-        let own_index = self.repository.git_dir().join("index");
+    pub fn head_entries(&self, walk: Walk, head: &Head) -> anyhow::Result<ListedFiles> {
         let read = |file| git::index::read(file).context("its index cannot be read");
+        let own_index = self.stored.repository.git_dir().join("index");
         match head {
-            Head::Revision(_) => self.entries_of(self.head.context("it has no commit")?),
+            Head::WorkingTree if !repository::is_bare(walk.top) => {
+                Ok(Walk { compared: Some(&read(&own_index)?), ..walk }.entries())
+            }
+            Head::WorkingTree | Head::Revision(_) => {
+                self.stored.of_commit(self.head.context("it has no commit")?)
+            }
             Head::Staged { index: Some(file) } if !languages::disk::exists(file) => {
                 anyhow::bail!("GIT_INDEX_FILE names {}, which is not in it", file.display())
             }
-            Head::Staged { index } => self.indexed(&read(index.as_ref().unwrap_or(&own_index))?, |_| true),
-            Head::WorkingTree => {
-                let index = read(&own_index)?;
-                // A sparse checkout leaves these off the disk, but they are part of the change.
-                let mut entries = self.indexed(&index, |entry| {
-                    entry.mode.is_submodule() || entry.flags.contains(Flags::SKIP_WORKTREE)
-                })?;
-                let compared = Some((&index, self.repository.object_hash()));
-                entries.append(&mut Walk { top, under, compared }.entries());
-                Ok(entries)
+            Head::Staged { index } => {
+                let index = read(index.as_ref().unwrap_or(&own_index))?;
+                self.stored.of_index(&index, index.entries())
             }
         }
     }
+}
 
-    fn indexed(
-        &self,
-        index: &State,
-        wanted: impl Fn(&gix_index::Entry) -> bool,
-    ) -> anyhow::Result<ListedFiles> {
-        let mut entries = ListedFiles::new();
-        for entry in index.entries().iter().filter(|entry| wanted(entry)) {
-            let (path, id) = (entry.path(index).to_vec(), entry.id);
-            let leaves = match entry.mode {
-                _ if entry.stage_raw() != 0 => {
-                    entries
-                        .insert(path, ListedFile::new(Content::Unreadable("it has a merge conflict".into())));
-                    continue;
-                }
-                Mode::DIR => {
-                    let within = |leaf: Leaf| Leaf { path: [&path[..], &leaf.path].concat(), ..leaf };
-                    self.objects.leaves(id, &[])?.into_iter().map(within).collect()
-                }
-                Mode::SYMLINK => vec![Leaf { path, kind: EntryKind::Link, id }],
-                Mode::COMMIT => vec![Leaf { path, kind: EntryKind::Commit, id }],
-                _ => vec![Leaf { path, kind: EntryKind::Blob, id }],
-            };
-            entries.extend(leaves.into_iter().map(|leaf| ListedFile::of_leaf(&self.objects, leaf)));
-        }
-        Ok(entries)
-    }
+pub fn unreadable(top: &Path, error: anyhow::Error) -> Error {
+    Code::FileUnreadable.because(format!(
+        "the repository {} cannot be read: {error:#}. Clone it again, in full",
+        top.display()
+    ))
 }
 
 pub fn merge_base(repository: &Repository, one: ObjectId, other: ObjectId) -> Option<ObjectId> {
     Some(repository.merge_base(one, other).ok()??.detach())
+}
+
+fn borrows_objects(repository: &Repository) -> bool {
+    languages::disk::exists(&repository.common_dir().join("objects/info/alternates"))
 }
 
 fn no_revision(repository: &Repository, role: &str, revision: &str) -> Error {
@@ -128,7 +111,7 @@ fn no_revision(repository: &Repository, role: &str, revision: &str) -> Error {
         "is empty. Name a branch, a tag or a commit".into()
     } else if revision.contains("..") {
         "is a range. Give its two ends as the base and the head".into()
-    } else if languages::disk::exists(&repository.common_dir().join("objects/info/alternates")) {
+    } else if borrows_objects(repository) {
         "is not in this clone, which borrows objects from another that the jail cannot read. Run `git repack \
          -a -d`, and delete objects/info/alternates from its git directory"
             .into()

@@ -1,5 +1,7 @@
 //! Which paths a scan covers.
 
+use std::path::PathBuf;
+
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use languages::os::path_of;
 use protocol::{Code, Result};
@@ -21,6 +23,18 @@ impl Scope {
 
     pub fn holds(&self, path: &[u8]) -> bool {
         path_of(path).starts_with(path_of(&self.under))
+    }
+
+    /// Whether this file lies above the directory, and a host that starts in the directory loads it.
+    pub fn is_loaded_from_above(&self, path: &[u8]) -> bool {
+        if self.holds(path) {
+            return false;
+        }
+        let name = String::from_utf8_lossy(path);
+        let dirs = name.rsplit_once('/').into_iter().flat_map(|(dirs, _)| dirs.split('/'));
+        // A tool's settings lie in the directory that they apply to, or in a hidden one inside it.
+        let home = PathBuf::from_iter(dirs.take_while(|dir| !dir.starts_with('.')));
+        path_of(&self.under).starts_with(home) && rules::is_loaded_by_host(&name)
     }
 
     /// Completes the sentence "FILE was not examined: …".

@@ -1,5 +1,6 @@
 //! The printable strings among any bytes, which is where a secret would be.
 
+use std::io::{self, Read};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -19,8 +20,34 @@ static STRING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("a valid pattern")
 });
 
+/// How much of a stream is held at once.
+const PIECE_BYTES: usize = 4 << 20;
+/// No secret is longer.
+const OVERLAP_BYTES: usize = 64 << 10;
+
+/// Hands on the strings of a stream in pieces, each with the number of lines before it. A string may be in
+/// two pieces, and is whole in one of them.
+pub fn in_pieces(mut stream: impl Read, mut search: impl FnMut(&str, usize)) -> io::Result<()> {
+    let (mut piece, mut lines) = (Vec::new(), 0);
+    while !crate::cancel::is_requested() {
+        stream.by_ref().take((PIECE_BYTES - piece.len()) as u64).read_to_end(&mut piece)?;
+        if piece.len() < PIECE_BYTES {
+            search(&of(&piece), lines);
+            break;
+        }
+        // No string reaches across a byte outside ASCII, so a cut there needs no overlap.
+        let tail = PIECE_BYTES - OVERLAP_BYTES;
+        let cut = piece[tail..].iter().rposition(|byte| !byte.is_ascii()).map(|at| tail + at);
+        search(&of(&piece[..cut.unwrap_or(PIECE_BYTES)]), lines);
+        let done = cut.unwrap_or(tail);
+        lines += memchr::memchr_iter(b'\n', &piece[..done]).count();
+        piece.drain(..done);
+    }
+    Ok(())
+}
+
 /// Line feeds between the strings are kept, so that each stays on its line.
-pub fn of(bytes: &[u8]) -> String {
+fn of(bytes: &[u8]) -> String {
     let (mut text, mut done, mut at) = (String::new(), 0, 0);
     while let Some(stretch) = next_ascii(bytes, at) {
         at = stretch.end;
@@ -47,6 +74,23 @@ fn next_ascii(bytes: &[u8], mut start: usize) -> Option<Range<usize>> {
 mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
+
+    #[test]
+    fn a_string_at_the_edge_of_a_piece_is_whole_in_one() {
+        let string = "0123456789abcdefghijklmnopqrstuvwxyz";
+        for filler in [0, 0xff] {
+            for before in [super::PIECE_BYTES - 10, super::PIECE_BYTES - super::OVERLAP_BYTES - 10] {
+                let bytes =
+                    [&b"\n\n"[..], &vec![filler; before], string.as_bytes(), &[filler; 70_000]].concat();
+                let mut lines = Vec::new();
+                let search = |text: &str, first| {
+                    lines.extend(text.split('\n').position(|it| it.contains(string)).map(|at| first + at));
+                };
+                super::in_pieces(&bytes[..], search).unwrap();
+                assert_eq!(lines, [2], "{filler} {before}");
+            }
+        }
+    }
 
     proptest! {
         #![proptest_config(languages::testing::seeded())]

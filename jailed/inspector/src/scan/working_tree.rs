@@ -1,6 +1,6 @@
 //! Lists what is on disk. Ignore rules only tell a clone's own files from the repository's.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::FileType;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +14,8 @@ use languages::{disk, os};
 use protocol::RealPath;
 use rayon::prelude::*;
 
-use super::files::{Content, ListedFile, ListedFiles};
+use super::checkout::Checkout;
+use super::files::{Content, ListedFile, ListedFiles, hash_file};
 
 #[rustfmt::skip]
 const DEPENDENCY_DIRS: &[&str] = &[
@@ -27,18 +28,15 @@ const DEPENDENCY_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG
 const HOST_DIRS: &[&str] =
     &[".agents", ".claude", ".codex", ".cursor", ".devcontainer", ".gemini", ".github", ".husky", ".vscode"];
 
+#[derive(Clone, Copy)]
 pub struct Walk<'a> {
     pub top: &'a Path,
     /// What was asked for, which is never passed over.
     pub under: &'a [u8],
+    /// The user's own ignore rules, which hold in every clone.
+    pub user_rules: &'a str,
     /// With a base: the top's index. Then files get ids, and what is the clone's own is left out.
-    pub compared: Option<(&'a State, gix_hash::Kind)>,
-}
-
-/// A directory with a `.git`.
-struct Checkout {
-    prefix_len: usize,
-    index: State,
+    pub compared: Option<&'a State>,
 }
 
 #[derive(Clone, Default)]
@@ -57,6 +55,7 @@ struct Directory {
 struct Listing {
     entries: Vec<(Vec<u8>, ListedFile)>,
     dirs: Vec<Directory>,
+    checkout: Option<Arc<Checkout>>,
 }
 
 impl Listing {
@@ -68,16 +67,21 @@ impl Listing {
 
 impl Walk<'_> {
     pub fn entries(&self) -> ListedFiles {
-        let mut entries = Vec::new();
+        let (mut entries, mut checkouts) = (Vec::new(), Vec::new());
         let mut pending = vec![Directory { path: self.top.into(), ..Directory::default() }];
         while !pending.is_empty() {
             let listings: Vec<_> = pending.par_drain(..).map(|dir| self.list(dir)).collect();
             for listing in listings {
                 entries.extend(listing.entries);
                 pending.extend(listing.dirs);
+                checkouts.extend(listing.checkout);
             }
         }
-        entries.into_iter().collect()
+        let mut entries = entries.into_iter().collect();
+        for checkout in checkouts {
+            checkout.add_absent(&mut entries, self.compared.is_some());
+        }
+        entries
     }
 
     fn list(&self, mut dir: Directory) -> Listing {
@@ -91,38 +95,55 @@ impl Walk<'_> {
             }
         };
         let holds = |wanted: &str| children.iter().any(|(name, _)| name == wanted);
-        if dir.ignored
-            && !dir.only_tracked
+        // With no index to say what is tracked, an ignore file could hide anything.
+        if holds(".gitignore") && !holds(".git") && !dir.checkouts.is_empty() {
+            dir.add_rules(dir.path.join(".gitignore"));
+        }
+        // Tools that make an environment or a cache put an ignore file inside it, which covers all.
+        let ignores_itself = || {
+            let is_ignored = |(name, kind): &(OsString, FileType)| {
+                dir.ignores(&[&dir.prefix, name.as_encoded_bytes()].concat(), kind.is_dir())
+            };
+            holds(".gitignore") && !holds(".git") && children.iter().all(is_ignored)
+        };
+        if !dir.only_tracked
             && !self.under.starts_with(&own_path)
             && is_dependencies(&own_path, holds)
+            && (dir.ignored || ignores_itself())
         {
             found
                 .entries
                 .push((own_path, ListedFile { ignored: true, ..ListedFile::new(Content::Dependencies) }));
-            dir.only_tracked = true;
+            (dir.ignored, dir.only_tracked) = (true, true);
         }
-        if holds(".git") && !dir.only_tracked {
+        let is_bare = dir.prefix.is_empty() && repository::is_bare(&dir.path);
+        if is_bare || holds(".git") && !dir.only_tracked {
             let dot_git = [&dir.prefix[..], b".git"].concat();
-            if let Err(error) = self.enter_checkout(&mut dir, &dot_git, &mut found) {
+            if let Err(error) = self.enter_checkout(&mut dir, &dot_git, is_bare, &mut found) {
                 found.unreadable(&dot_git, format!("it cannot be read: {error:#}"), false);
             }
         }
-        // With no index to say what is tracked, an ignore file could hide anything.
-        if holds(".gitignore") && !dir.checkouts.is_empty() {
-            dir.add_rules(dir.path.join(".gitignore"));
-        }
+        // A bare repository's own files are walked too, since any directory can be made to look like one.
         for (name, kind) in children.iter().filter(|(name, _)| name != ".git") {
             self.child(&dir, name, *kind, &mut found);
         }
         found
     }
 
-    fn enter_checkout(&self, dir: &mut Directory, dot_git: &[u8], found: &mut Listing) -> Result<()> {
+    fn enter_checkout(
+        &self,
+        dir: &mut Directory,
+        dot_git: &[u8],
+        is_bare: bool,
+        found: &mut Listing,
+    ) -> Result<()> {
         dir.rules = IgnoreRules::default();
-        let Some(git_dir) = repository::git_dir(&dir.path)? else { return Ok(()) };
+        let git_dir = if is_bare { Some(dir.path.clone()) } else { repository::git_dir(&dir.path)? };
+        let Some(git_dir) = git_dir else { return Ok(()) };
         let common_dir = repository::common_dir(&git_dir)?;
-        let own_index = self.compared.filter(|_| dir.prefix.is_empty()).map(|(index, _)| index.clone());
-        if own_index.is_none() {
+        let own_index = self.compared.filter(|_| dir.prefix.is_empty()).cloned();
+        let is_submodule = dir.tracks(dot_git.strip_suffix(b"/.git").unwrap_or(dot_git));
+        if own_index.is_none() && !(is_submodule && self.compared.is_some()) {
             let mut add = |name: &[u8], file: PathBuf| {
                 // A hook is often a symlink. The jail decides whether its target can be read.
                 let content = Content::File(file.real_path().unwrap_or(file));
@@ -143,9 +164,19 @@ impl Walk<'_> {
                 }
             }
         }
-        let index = own_index.map_or_else(|| git::index::read(&git_dir.join("index")), Ok)?;
-        dir.checkouts.push(Arc::new(Checkout { prefix_len: dir.prefix.len(), index }));
-        dir.add_rules(common_dir.join("info/exclude"));
+        let index = match own_index {
+            Some(index) => index,
+            None if is_bare => State::new(gix_hash::Kind::Sha1),
+            None => git::index::read(&git_dir.join("index"))?,
+        };
+        found.checkout =
+            Some(Arc::new(Checkout { dir: dir.path.clone(), prefix: dir.prefix.clone(), index }));
+        if !is_bare {
+            dir.checkouts.extend(found.checkout.clone());
+            dir.rules.add(&dir.prefix, self.user_rules.as_bytes());
+            dir.add_rules(common_dir.join("info/exclude"));
+            dir.add_rules(dir.path.join(".gitignore"));
+        }
         Ok(())
     }
 
@@ -154,10 +185,6 @@ impl Walk<'_> {
         let leaves_out_ignored = dir.only_tracked || self.compared.is_some();
         if kind.is_dir() {
             let prefix = [&path[..], b"/"].concat();
-            // A submodule is compared by its commit, which the index has.
-            if self.indexed(&path).is_some_and(|entry| entry.mode.is_submodule()) {
-                return;
-            }
             // A submodule's directory is itself tracked.
             let ignored = !dir.tracks(&path) && dir.ignores(&path, true);
             if !(ignored && leaves_out_ignored) || dir.tracks(&prefix) {
@@ -171,7 +198,11 @@ impl Walk<'_> {
             return;
         }
         let entry = if kind.is_file() {
-            ListedFile { id: self.id_of(&path, &file), content: Content::File(file), ignored }
+            ListedFile {
+                id: self.compared.and_then(|_| dir.id_of(&path, &file)),
+                content: Content::File(file),
+                ignored,
+            }
         } else if kind.is_symlink() {
             let target = disk::link_target(&file);
             let content =
@@ -183,41 +214,26 @@ impl Walk<'_> {
         };
         found.entries.push((path, entry));
     }
+}
 
-    fn indexed(&self, path: &[u8]) -> Option<&gix_index::Entry> {
-        self.compared?.0.entry_by_path(path.into())
-    }
-
+impl Directory {
     /// The index's id stands only with this inode and change time, which no archive can forge.
     fn id_of(&self, path: &[u8], file: &Path) -> Option<ObjectId> {
-        let ((_, hash), indexed) = (self.compared?, self.indexed(path)?);
+        let indexed = self.checkouts.last()?.indexed(path)?;
         let (now, then) = (file.symlink_metadata().ok()?, indexed.stat);
         let (seconds, nanoseconds) = os::changed(&now);
         let is_same = [os::inode(&now) as u32, now.len() as u32, seconds as u32, nanoseconds as u32]
             == [then.ino, then.size, then.ctime.secs, then.ctime.nsecs];
-        if is_same && os::STAT_IS_UNFORGEABLE {
-            return Some(indexed.id);
-        }
-        let (mut file, metadata) = disk::open(file).ok()?;
-        let (kind, progress) = (gix::objs::Kind::Blob, &mut gix::progress::Discard);
-        gix::objs::compute_stream_hash(hash, kind, &mut file, metadata.len(), progress, &false.into()).ok()
+        if is_same && os::STAT_IS_UNFORGEABLE { Some(indexed.id) } else { hash_file(indexed.id.kind(), file) }
     }
-}
 
-impl Directory {
     /// Rules that cannot be read ignore nothing, so no file is passed over because of them.
     fn add_rules(&mut self, file: PathBuf) {
         self.rules.add(&self.prefix, &read_rules(&file).unwrap_or_default());
     }
 
-    /// Whether an index has this path or, if it ends with a slash, one beneath it.
     fn tracks(&self, path: &[u8]) -> bool {
-        self.checkouts.iter().any(|checkout| {
-            let (index, path) = (&checkout.index, &path[checkout.prefix_len..]);
-            let first = index.entries().partition_point(|entry| entry.path(index) < path);
-            let first = index.entries().get(first).map(|entry| entry.path(index));
-            first.is_some_and(|first| first == path || (path.ends_with(b"/") && first.starts_with(path)))
-        })
+        self.checkouts.iter().any(|checkout| path.starts_with(&checkout.prefix) && checkout.tracks(path))
     }
 
     fn ignores(&self, path: &[u8], is_dir: bool) -> bool {

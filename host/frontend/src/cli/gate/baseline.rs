@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use analysis::Report;
-use messages::scan::{Category, Severity};
+use messages::scan::{Category, NOT_EXAMINED, Severity};
 
 use super::defuse::defused_in_strings;
 
@@ -11,8 +11,12 @@ use super::defuse::defused_in_strings;
 pub fn render(report: &Report) -> String {
     let findings =
         report.findings.iter().filter(|it| it.severity != Severity::Note && it.category != Category::Policy);
-    let entries: BTreeSet<_> =
+    let mut entries: BTreeSet<_> =
         findings.map(|it| (&it.policy_file, it.rule.as_str(), it.fingerprint.as_str())).collect();
+    let skips = report.skipped.iter();
+    entries.extend(
+        skips.filter_map(|it| Some((&it.policy_file, NOT_EXAMINED, it.fingerprint.as_ref()?.as_str()))),
+    );
     let mut lines = Vec::from_iter(report.policy.is_none().then(|| "version = 1".to_owned()));
     for (file, rule, fingerprint) in entries {
         let [file, rule, fingerprint] = [file, rule, fingerprint].map(quoted);

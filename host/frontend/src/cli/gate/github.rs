@@ -2,7 +2,7 @@
 
 use analysis::Finding;
 use messages::scan::{Mode, Severity};
-use protocol::Result;
+use protocol::{Result, Shown};
 
 use super::{Judged, blocked, text};
 
@@ -16,27 +16,31 @@ pub fn render(outcome: &Result<Judged>) -> String {
         judged.weak_jail().map(|notice| command("warning", &[("title", "glovebox")], &notice)),
     );
     let grave = if report.mode == Mode::Strict { "error" } else { "warning" };
-    for Finding { severity, file, line, column, rule, message, remedy, fingerprint, .. } in &report.findings {
+    for group in report.grouped() {
+        let Finding { severity, raw_file, line, column, rule, message, remedy, fingerprint, .. } = group[0];
         let level = match severity {
             Severity::Block | Severity::Review => grave,
             Severity::Warning => "warning",
             Severity::Note => "notice",
         };
-        let (line, column, title) =
-            (line.to_string(), column.to_string(), format!("glovebox: {rule} ({severity})"));
+        let (file, line, column, title) = (
+            Shown::line(raw_file),
+            line.to_string(),
+            column.to_string(),
+            format!("glovebox: {rule} ({severity})"),
+        );
         let properties = [("file", file.as_str()), ("line", &line), ("col", &column), ("title", &title)];
+        let others = text::other_places(&group).map(|places| format!("\n{places}")).unwrap_or_default();
         // The log shows the message alone, so it names the place too.
-        let message = format!("{file}:{line}: {message}\n{remedy}\nFingerprint: {fingerprint}");
+        let message = format!("{file}:{line}: {message}{others}\n{remedy}\nFingerprint: {fingerprint}");
         lines.push(command(level, &properties, &message));
     }
     for skip in report.skipped.iter().filter(|skip| skip.untrusted) {
-        let properties = [("file", skip.file.as_str()), ("title", "glovebox: not examined")];
-        lines.push(command(
-            "error",
-            &properties,
-            &format!("{} was not examined: {}", skip.file, skip.reason),
-        ));
+        let file = Shown::line(&skip.raw_file);
+        let properties = [("file", file.as_str()), ("title", "glovebox: not examined")];
+        lines.push(command("error", &properties, &text::unexamined(skip)));
     }
+    lines.extend(text::advice(report));
     lines.extend(text::conclusion(report));
     lines.join("\n")
 }

@@ -15,9 +15,9 @@ use protocol::ipc::{Ending, Reply, Request, Session, Toolchain};
 use protocol::{Code, RealPath, Result};
 use tokio::time::Instant;
 
-use super::{Gate, Judged};
+use super::{Format, Gate, Judged};
 use crate::lock;
-use crate::workspace::{Dialer, Link};
+use crate::workspace::{Dialer, Link, git_settings};
 
 /// No host waits for the gate, and the watchdog still ends a provider that hangs.
 const NO_DEADLINE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
@@ -43,16 +43,18 @@ impl Backend for Connection {
         Box::pin(self.finder.find_for(language))
     }
 
-    /// A verdict must not depend on who asks for it.
-    fn git_settings(&self, _: &Path) -> UserSettings {
-        UserSettings::default()
+    fn git_settings(&self, repository: &Path) -> UserSettings {
+        git_settings::of(repository)
     }
 }
 
 impl Gate {
     pub(super) async fn judge(&self) -> Result<Judged> {
         let (dir, session, finder) = self.session()?;
-        let options = self.options(&session.roots)?;
+        let mut options = self.options(&session.roots)?;
+        // Its fingerprints are the same whether or not a clone lies around it.
+        options.stands_alone =
+            !options.names_a_revision() && !self.jail.roots.iter().any(|root| holds(root, &dir));
         let dialer = Dialer::new(false);
         let judged = async {
             let link = dialer.dial(&session.config).await?;
@@ -73,7 +75,7 @@ impl Gate {
         judged
     }
 
-    /// The directory to judge, and a session with one root: the `--root` around it, or itself.
+    /// The directory to judge, and a session with one root: the `--root` around it, its clone, or itself.
     fn session(&self) -> Result<(PathBuf, Session, Finder)> {
         let named = match (&self.dir, &self.jail.roots[..]) {
             (Some(dir), _) | (None, [dir]) => Some(dir.as_path()),
@@ -90,7 +92,8 @@ impl Gate {
             return Err(Code::NoWorkspaceRoot
                 .because(format!("the working directory is {reason}. Name the directory to judge")));
         }
-        let mut root = (spelled, dir.clone());
+        let clone = clone_around(&dir).filter(|_| !self.jail.roots.iter().any(|root| holds(root, &dir)));
+        let mut root = clone.map_or((spelled, dir.clone()), |top| (top, top.into()));
         for flagged in &self.jail.roots {
             let real = directory(flagged)
                 .map_err(|cause| Code::NoWorkspaceRoot.because(format!("--root {cause}")))?;
@@ -98,10 +101,11 @@ impl Gate {
                 root = (flagged, real);
             }
         }
-        let launch = Launch::new(JailFlags { roots: vec![root.0.into()], ..self.jail.clone() })?;
+        let (spelled, real) = root;
+        let launch = Launch::new(JailFlags { roots: vec![spelled.into()], ..self.jail.clone() })?;
         let session = launch.session(&Offered::default(), &BTreeSet::new())?;
         let finder = launch.finder(&session);
-        Ok((dir, Session { roots: [root.1].into(), scan_only: !self.diagnostics, ..session }, finder))
+        Ok((dir, Session { roots: [real].into(), scan_only: !self.diagnostics, ..session }, finder))
     }
 
     fn options(&self, roots: &BTreeSet<PathBuf>) -> Result<ScanOptions> {
@@ -116,12 +120,22 @@ impl Gate {
             head,
             policy: self.policy.as_ref().map_or(Ok(PolicySource::Base), |file| policy_source(file, roots))?,
             accept: self.accept.clone(),
-            exclude: Vec::new(),
             mode: self.mode,
             sensitivity: self.sensitivity,
-            use_guard_model: None,
+            hashes_lines: self.format == Format::Sarif,
+            ..ScanOptions::default()
         })
     }
+}
+
+fn holds(root: &Path, dir: &Path) -> bool {
+    directory(root).is_ok_and(|root| dir.starts_with(root))
+}
+
+/// The top of the clone that the directory lies in, unless that is itself or too broad to be a root.
+fn clone_around(dir: &Path) -> Option<&Path> {
+    let top = dir.ancestors().find(|above| above.join(".git").symlink_metadata().is_ok())?;
+    (top != dir && protected::reason(top).is_none()).then_some(top)
 }
 
 /// Symlinks are followed only outside the root, or a change could swap in a policy from beyond its base.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use analysis::{Finding, Skip};
+use analysis::Finding;
 use messages::scan::Severity;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use protocol::Result;
 use serde_json::{Value, json};
 
-use super::{Judged, blocked};
+use super::{Judged, blocked, text};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -30,11 +30,8 @@ pub fn log(outcome: &Result<Judged>) -> Value {
 
 fn run(judged: &Judged) -> Value {
     let report = &judged.report;
-    // The findings come gravest first, so a rule is described by its gravest.
-    let rules: BTreeMap<_, _> =
-        report.findings.iter().rev().map(|finding| (&finding.rule, finding)).collect();
-    let unexamined =
-        |Skip { file, reason, .. }: &Skip| notice("error", &format!("{file} was not examined: {reason}"));
+    let rules: BTreeMap<_, _> = report.findings.iter().map(|finding| (&finding.rule, finding)).collect();
+    let unexamined = |skip| notice("error", &text::unexamined(skip));
     let mut notices: Vec<_> = report.skipped.iter().filter(|skip| skip.untrusted).map(unexamined).collect();
     notices.extend(judged.weak_jail().map(|text| notice("warning", &text)));
     if report.totals.unlisted > 0 {
@@ -52,8 +49,9 @@ fn run(judged: &Judged) -> Value {
     })
 }
 
+/// GitHub scores every alert by its rule, so nothing here may vary from run to run.
 fn rule(finding: &Finding) -> Value {
-    let (level, score) = level(finding.severity);
+    let (level, score) = level(finding.usual_severity);
     let reason = finding.reason.as_str();
     json!({
         "id": finding.rule,
@@ -67,15 +65,23 @@ fn rule(finding: &Finding) -> Value {
 
 fn result(finding: &Finding) -> Value {
     let uri = utf8_percent_encode(&finding.raw_file, ESCAPED_IN_URI).to_string();
+    let mut fingerprints = json!({"glovebox/v1": finding.fingerprint});
+    if let Some(hash) = &finding.line_hash {
+        fingerprints["primaryLocationLineHash"] = hash.as_str().into();
+    }
+    let (end_line, end_column) = finding.end;
     json!({
         "ruleId": finding.rule,
         "level": level(finding.severity).0,
         "message": message(finding.message.as_str()),
         "locations": [{"physicalLocation": {
             "artifactLocation": {"uri": uri},
-            "region": {"startLine": finding.line, "startColumn": finding.column},
+            "region": {
+                "startLine": finding.line, "startColumn": finding.column,
+                "endLine": end_line, "endColumn": end_column,
+            },
         }}],
-        "partialFingerprints": {"glovebox/v1": finding.fingerprint},
+        "partialFingerprints": fingerprints,
         "properties": {"category": finding.category, "severity": finding.severity},
     })
 }

@@ -1,9 +1,12 @@
 //! A scan's report as a tool's answer.
 
 use analysis::{Finding, Report, Skip};
-use messages::scan::{BINARY, Mode, Sensitivity};
+use messages::scan::{BINARY, IGNORED_BINARY, LFS_POINTER, Mode, Sensitivity};
 
 use crate::tools::prelude::*;
+
+/// Reasons for skipping that thousands of files may share.
+const SUMMED_UP: [&str; 3] = [BINARY, IGNORED_BINARY, LFS_POINTER];
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 pub struct Strictness {
@@ -21,11 +24,15 @@ enum Item<'a> {
 }
 
 pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> {
-    let (binaries, others): (Vec<_>, Vec<_>) =
-        report.skipped.iter().partition(|skip| !skip.untrusted && skip.reason.as_str() == BINARY);
-    let items: Vec<_> = (report.findings.iter().map(Item::Finding))
-        .chain(others.into_iter().map(|skip| Item::Skip(skip, 0)))
-        .chain(binaries.first().map(|first| Item::Skip(first, binaries.len() - 1)))
+    let is_summed_up = |skip: &&Skip| !skip.untrusted && SUMMED_UP.contains(&skip.reason.as_str());
+    let sum = |reason: &&str| {
+        let mut like =
+            report.skipped.iter().filter(is_summed_up).filter(|skip| skip.reason.as_str() == *reason);
+        like.next().map(|first| Item::Skip(first, like.count()))
+    };
+    let items: Vec<_> = (report.grouped().into_iter().flatten().map(Item::Finding))
+        .chain(report.skipped.iter().filter(|skip| !is_summed_up(skip)).map(|skip| Item::Skip(skip, 0)))
+        .chain(SUMMED_UP.iter().filter_map(sum))
         .collect();
     let unexamined = report.skipped.iter().filter(|skip| skip.untrusted).count();
     if unexamined > 0 {
@@ -64,6 +71,7 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
         "verdict": report.verdict,
         "mode": report.mode,
         "sensitivity": report.sensitivity,
+        "judged": report.judged,
         "findings": page.values,
         "skipped": skipped,
         "total": report.findings.len(),
@@ -78,6 +86,10 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
         count(report.findings.len(), "finding"),
         count(report.totals.files as usize, "examined file")
     );
+    let summary = match &report.judged {
+        Some(judged) => shown!("{}. {}", summary, Shown::line(judged.as_str().trim_end_matches('.'))),
+        None => summary,
+    };
     let status = Status::covering(
         Covered::many("Scanned", report.totals.files as usize, "file"),
         "No file was examined.",
@@ -89,8 +101,11 @@ pub fn answer(cx: &Context, paging: &Paging, report: &Report) -> Result<Answer> 
 fn describe(finding: &Finding, previous: Option<&Finding>) -> Shown {
     let Finding { severity, file, line, rule, message, .. } = finding;
     match previous {
-        Some(it) if (&it.severity, &it.file, &it.rule, &it.message) == (severity, file, rule, message) => {
-            shown!("    again on line {}", line)
+        Some(it) if (&it.severity, &it.rule, &it.message) == (severity, rule, message) => {
+            match it.file == *file {
+                true => shown!("    again on line {}", line),
+                false => shown!("    again at {}:{}", file, line),
+            }
         }
         _ => shown!("  {} {}:{} [{}] {}", severity, file, line, rule, message),
     }
