@@ -17,8 +17,17 @@ inputs:
     description: low, medium or high.
   sarif-file:
     description: Also write SARIF to this path.
+  accept:
+    description: Fingerprints that pass, separated by spaces or commas.
+  token:
+    description: Reads the pull request's comments, in which a maintainer approves findings. Empty turns that off.
+    default: ${{ github.token }}
+  sha256:
+    description: The checksum of the release archive to run. Without it or `binary`, this action's own revision is built.
+  archive:
+    description: The address of that archive. By default, this version's release in the action's own repository.
   binary:
-    description: A glovebox outside the workspace, to run instead of building this action's own revision.
+    description: A glovebox outside the workspace, to run instead.
 outputs:
   verdict:
     description: pass, fail, untrusted or blocked.
@@ -37,4 +46,12 @@ runs:
         GATE_MODE: ${{ inputs.mode }}
         GATE_SENSITIVITY: ${{ inputs.sensitivity }}
         GATE_SARIF_FILE: ${{ inputs.sarif-file }}
+        GATE_ACCEPT: ${{ inputs.accept }}
+        GATE_TOKEN: ${{ inputs.token }}
+        GATE_SHA256: ${{ inputs.sha256 }}
+        GATE_ARCHIVE: ${{ inputs.archive }}
         GATE_BINARY: ${{ inputs.binary }}
+        GATE_ACTION_REPOSITORY: ${{ github.action_repository }}
+        GATE_EVENT_BASE: ${{ github.event.pull_request.base.sha }}
+        GATE_PULL_REQUEST: ${{ github.event.pull_request.number }}
+        GATE_QUEUE_REF: ${{ github.event.merge_group.head_ref }}

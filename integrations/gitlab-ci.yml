@@ -1,5 +1,7 @@
-# A GitLab job that gates merge requests. Set GLOVEBOX_REPOSITORY to glovebox's git URL, and
-# GLOVEBOX_COMMIT to the full id of the commit to run.
+# A GitLab job that gates merge requests. Its variables:
+#   GLOVEBOX_REPOSITORY, GLOVEBOX_COMMIT  glovebox's git URL, and the full id of the commit to run
+#   GLOVEBOX_ARCHIVE, GLOVEBOX_SHA256     a release archive and its checksum; without them, the commit is built
+#   GLOVEBOX_APPROVERS                    the user names of those who may approve a finding
 glovebox:
   image: rust:1.94
   rules:
@@ -10,9 +12,8 @@ glovebox:
   inherit:
     default: false
   script:
-    # Cargo and rustup obey files in the working directory.
     - cd /
-    - cargo install --locked --root /opt/glovebox --git "$GLOVEBOX_REPOSITORY" --rev "$GLOVEBOX_COMMIT" glovebox
-    # A fork's `origin` is not the target, whose tip has the policy.
-    - git -C "$CI_PROJECT_DIR" fetch --no-tags "$CI_MERGE_REQUEST_PROJECT_URL.git" "+refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME:refs/glovebox/base"
-    - /opt/glovebox/bin/glovebox gate "$CI_PROJECT_DIR" --base refs/glovebox/base
+    - apt-get update -q && apt-get install -qy jq
+    - git clone --quiet --no-checkout -- "$GLOVEBOX_REPOSITORY" /opt/glovebox
+    - git -C /opt/glovebox checkout --quiet --detach "$GLOVEBOX_COMMIT"
+    - /opt/glovebox/integrations/gitlab-job
