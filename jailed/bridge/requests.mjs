@@ -1,5 +1,6 @@
 // LSP's requests, in terms of the compiler's.
 
+import { codeActions } from "./fixes.mjs";
 import { renameEdits } from "./rename.mjs";
 import { documentSymbols, kindOf } from "./symbols.mjs";
 import { distinct, isComponent, pathOf, uriOf } from "./text.mjs";
@@ -168,6 +169,9 @@ export function handlers(compiler) {
         .filter(({ fromSpans }) => fromSpans.length > 0)
         .map(({ to, fromSpans }) => ({ to: callItem(to), fromRanges: ranges(file, fromSpans) }));
     },
+
+    /** @param {import("./fixes.mjs").Question} params */
+    "textDocument/codeAction": (params) => codeActions(compiler, params),
 
     /** @param {Place & { newName: string }} params */
     "textDocument/rename"(params) {

@@ -39,6 +39,7 @@ impl Scripts {
         match self {
             Self::Bridge => bridge![
                 "compiler.mjs",
+                "fixes.mjs",
                 "main.mjs",
                 "modules.mjs",
                 "rename.mjs",

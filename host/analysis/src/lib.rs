@@ -45,7 +45,7 @@ pub use memo::Memo;
 pub use place::{Place, Target};
 pub use read::{Reading, read_lines, read_symbol};
 pub use refactor::reshape::{extract_function, inline_variable, move_to_file};
-pub use refactor::{Preview, Rename, apply, init_repository, recover, rename};
+pub use refactor::{Preview, Rename, apply, init_repository, quick_fixes, recover, rename};
 pub use scan::{Finding, Report, Scan, Skip, scan, scan_discreetly, warning_for};
 pub use search::{Files, SearchResult, Wanted, search_syntax, search_text, structure};
 pub use spot::{Location, Spot};

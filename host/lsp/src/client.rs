@@ -98,6 +98,8 @@ impl Client {
                     "hover": {"contentFormat": ["markdown", "plaintext"]},
                     "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
                     "rename": {},
+                    // Without `resolveSupport`, a server sends each action's edits with it.
+                    "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "source.organizeImports"]}}},
                     "callHierarchy": {},
                     "typeHierarchy": {},
                     "diagnostic": {},

@@ -12,13 +12,14 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::boundary::Boundary;
 
 /// Each method that a frontend may send, and where its parameters name the document.
-const METHODS: [(&str, &str); 14] = [
+const METHODS: [(&str, &str); 15] = [
     ("textDocument/definition", "textDocument"),
     ("textDocument/declaration", "textDocument"),
     ("textDocument/typeDefinition", "textDocument"),
     ("textDocument/implementation", "textDocument"),
     ("textDocument/references", "textDocument"),
     ("textDocument/rename", "textDocument"),
+    ("textDocument/codeAction", "textDocument"),
     ("textDocument/hover", "textDocument"),
     ("textDocument/documentSymbol", "textDocument"),
     ("textDocument/diagnostic", "textDocument"),

@@ -1,14 +1,17 @@
 //! Refactorings. A planner makes a plan, and every plan is previewed and applied alike.
 
 pub(crate) mod check;
+mod fix;
 mod hidden;
 mod rename;
 pub mod reshape;
+mod server_edits;
 mod write;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+pub use fix::quick_fixes;
 use messages::edit::{Plan, Render, Rendered};
 use protocol::write::{Compare, Comparison, Rewrite};
 use protocol::{Code, Result};

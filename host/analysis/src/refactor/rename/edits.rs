@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::PathBuf;
 
-use lsp_types::{DocumentChanges, OneOf, WorkspaceEdit};
+use lsp_types::WorkspaceEdit;
 use messages::edit::TextEdit;
 use protocol::position::utf16_len;
 use protocol::{Code, Error, Position, Result};
@@ -17,7 +17,8 @@ use super::uses::Uses;
 use crate::Spot;
 use crate::adapters::Strays;
 use crate::gaps::some_of;
-use crate::server::{Server, at, span};
+use crate::refactor::server_edits::flatten;
+use crate::server::{Server, at};
 use crate::spot::Span;
 
 /// The most questions in one request.
@@ -201,26 +202,4 @@ impl Edits {
 
 fn end_of(spot: &Spot, word: &str) -> Position {
     Position { character: spot.position.character.saturating_add(utf16_len(word)), ..spot.position }
-}
-
-fn flatten(edit: WorkspaceEdit) -> Result<Vec<(Span, String)>> {
-    let mut files: Vec<_> = edit.changes.into_iter().flatten().collect();
-    match edit.document_changes {
-        Some(DocumentChanges::Edits(documents)) => files.extend(documents.into_iter().map(|document| {
-            let plain = |edit: OneOf<_, lsp_types::AnnotatedTextEdit>| match edit {
-                OneOf::Left(edit) => edit,
-                OneOf::Right(annotated) => annotated.text_edit,
-            };
-            (document.text_document.uri, document.edits.into_iter().map(plain).collect())
-        })),
-        Some(DocumentChanges::Operations(_)) => {
-            return Err(
-                Code::RefactoringRefused.because("this rename would move files, which glovebox does not do")
-            );
-        }
-        None => {}
-    }
-    let edits = files.iter().flat_map(|(uri, edits)| edits.iter().map(move |edit| (uri, edit)));
-    let placed = edits.filter_map(|(uri, edit)| Some((span(uri, edit.range)?, edit.new_text.clone())));
-    Ok(placed.filter(|(span, _)| span.start.position <= span.end).collect())
 }
