@@ -145,6 +145,19 @@ fn compiler_errors_are_findings_and_no_server_is_downloaded() {
 }
 
 #[test]
+fn with_a_base_only_new_compiler_errors_block() {
+    let sandbox = sandbox!(
+        "--- price.py\nold: int = 'one'\ncents = 1\n--- app.py\nimport price\ndue: int = price.cents"
+    );
+    sandbox.root.commit("Start");
+    let flags = ["--base", "main", "--diagnostics"];
+    sandbox.root.write("price.py", "cents = 2\n\nold: int = 'one'\n");
+    check(&sandbox, &flags, "pass", &[]);
+    sandbox.root.write("price.py", "cents = 'two'\n\nold: int = 'one'\n");
+    check(&sandbox, &flags, "fail", &["block diagnostic app.py:2"]);
+}
+
+#[test]
 #[cfg(target_os = "linux")]
 fn it_has_no_deadline_and_leaves_nothing_behind() {
     let sandbox = repository();

@@ -7,6 +7,7 @@ mod diagnostics;
 mod guidance;
 mod install;
 mod names;
+mod new_diagnostics;
 mod paging;
 mod positions;
 mod projects;

@@ -101,7 +101,7 @@ fn names_are_followed_across_files() {
         let refused = host.call(tool, json!({"symbol": "sum"}));
         assert!(failure(&refused, "UNSUPPORTED_LANGUAGE").contains("clangd was not found"));
     }
-    failure(&host.call("lsp_diagnostics", json!({"file": "sum.c"})), "UNSUPPORTED_LANGUAGE");
+    assert!(gaps(&host.call("lsp_diagnostics", json!({"file": "sum.c"}))).contains("clangd was not found"));
 
     let typed = host.call("lsp_workspace_symbols", json!({"query": "typed"}));
     assert_eq!((each(&typed["symbols"], "name"), &typed["complete"]), (vec!["typed"], &json!(true)));

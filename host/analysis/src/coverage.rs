@@ -1,6 +1,6 @@
 //! The source files that a search over some languages leaves out.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use messages::coverage::{Mention, SourceFiles, TakeCensus};
 use messages::inspect::Project;
@@ -14,10 +14,10 @@ impl Context {
     pub(crate) async fn unexamined(
         &self,
         projects: &[Project],
-        under: &Path,
+        under: Vec<PathBuf>,
         examined: &[&str],
     ) -> Result<Vec<String>> {
-        let found = self.census(projects, vec![under.into()], examined, None).await?;
+        let found = self.census(projects, under, examined, None).await?;
         let unnamed = found.iter().filter(|files| files.named_by.is_none());
         Ok(unnamed.map(|files| self.left_out(files, "went unexamined")).collect())
     }

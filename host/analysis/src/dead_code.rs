@@ -88,7 +88,7 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
     for under in places.iter().filter(|place| !place.ancestors().skip(1).any(|dir| places.contains(dir))) {
         let languages =
             Vec::from_iter(cx.languages().filter(|language| !cx.traits(language).roles_are_coarse));
-        for gap in cx.unexamined(&cx.projects_around(under).await?, under, &languages).await? {
+        for gap in cx.unexamined(&cx.projects_around(under).await?, vec![under.into()], &languages).await? {
             cx.add_gap(gap);
         }
         for language in languages {

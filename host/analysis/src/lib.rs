@@ -35,7 +35,7 @@ pub use calls::{Direction, Edge, Hierarchy, Node, call_hierarchy};
 pub use context::{Backend, Context};
 pub use dead_code::{Reservation, Unused, dead_code};
 pub use definition::{Relation, definitions};
-pub use diagnostics::{Diagnostic, Severity, diagnostics};
+pub use diagnostics::{Diagnosed, Diagnostic, Question, Severity, diagnostics};
 pub use gaps::{Gap, Noted, first_of};
 pub use hover::hover;
 pub use impact::{Caller, Impact, Safety, Subject, Touched, impact};

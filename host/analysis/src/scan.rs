@@ -5,14 +5,15 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use messages::scan::{
-    self, Category, Compiled, CompilerError, FlagQuoted, Mode, ScanOptions, ScanPath, ScanText, Sensitivity,
-    Totals, ValidateInput, Verdict,
+    self, Category, FlagQuoted, Mode, ScanOptions, ScanPath, ScanText, Sensitivity, Totals, ValidateInput,
+    Verdict,
 };
 use path_clean::PathClean;
 use protocol::{Code, Error, Result, Shown};
 use serde::Serialize;
 
-use crate::{Context, Severity, Spot};
+use crate::diagnostics::compile;
+use crate::{Context, Spot};
 
 const MAX_TEXT_BYTES: usize = 1000;
 const CANNOT_JUDGE: &str = "Prose is matched against known patterns only.";
@@ -132,7 +133,11 @@ pub async fn scan(cx: &Context, scan: Scan) -> Result<Report> {
         Scan::Input(request) => return Ok(show(cx, cx.inspect(&request).await??, false)),
         Scan::Directory { path, options, diagnostics } => {
             let dir = cx.locate_dir(&path).await?;
-            let compiled = if diagnostics { Some(compile(cx, &dir, &mut out_of_reach).await?) } else { None };
+            let mut compiled = None;
+            if diagnostics {
+                let (errors, left_out) = compile(cx, &dir, options.base.as_deref()).await?;
+                (compiled, out_of_reach) = (Some(errors), left_out);
+            }
             (dir, options, compiled)
         }
         // The boundary would refuse a secret and follow a symlink, so it is asked only about the directory.
@@ -197,25 +202,6 @@ pub async fn warning_for(cx: &Context, text: &str) -> Result<Option<Shown>> {
         )
     };
     Ok(rule.map(|rule| Shown::line(warning(Shown::line(rule).clipped(60)))))
-}
-
-async fn compile(cx: &Context, dir: &Path, out_of_reach: &mut Vec<String>) -> Result<Compiled> {
-    let diagnosed = crate::diagnostics::diagnose(cx, Some(dir)).await?;
-    *out_of_reach = diagnosed.out_of_reach;
-    let errors =
-        diagnosed.found.into_iter().filter(|it| it.severity == Severity::Error).map(|it| CompilerError {
-            file: it.spot.file.to_path_buf(),
-            position: it.spot.position,
-            message: format!(
-                "{}{}",
-                it.code.map(|code| code + ": ").unwrap_or_default(),
-                it.message.as_str().lines().next().unwrap_or_default()
-            ),
-        });
-    Ok(Compiled {
-        errors: errors.collect(),
-        gaps: cx.gaps().iter().map(|gap| gap.reason.to_string()).collect(),
-    })
 }
 
 fn show(cx: &Context, report: scan::Report, stands_alone: bool) -> Report {

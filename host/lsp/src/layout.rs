@@ -1,7 +1,7 @@
 //! Tells a frontend which projects and languages lie under the roots, and which of those have a server.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use policies::Catalog;
@@ -38,6 +38,12 @@ pub struct Language {
     /// extensions that only it reads.
     pub own_extensions: Option<Vec<String>>,
     pub traits: Traits,
+}
+
+/// The shipped languages whose servers take in a file, as source or as a setting.
+pub fn languages_that_read(file: &Path) -> impl Iterator<Item = &'static str> {
+    let readers = policies::languages().filter(|(_, language)| language.depends_on(file));
+    readers.map(|(policy, _)| policy.name.as_str())
 }
 
 impl Servers<'_> {

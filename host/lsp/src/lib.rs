@@ -31,7 +31,7 @@ pub use client::Client;
 pub use exchange::Conversation;
 pub use folders::{Folders, folders};
 pub use inventory::Inventory;
-pub use layout::{Language, Layout};
+pub use layout::{Language, Layout, languages_that_read};
 pub use log::Log;
 pub use quirks::{Dialect, Quirks, Traits};
 

@@ -50,3 +50,9 @@ pub struct Unchecked {
     /// only if types are checked there.
     pub probe: Option<String>,
 }
+
+/// Where each file's grammar cannot parse it. A file may come with the text to parse in its place.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindSyntaxErrors {
+    pub files: Vec<(PathBuf, Option<String>)>,
+}

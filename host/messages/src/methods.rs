@@ -43,6 +43,7 @@ methods! {
     inspect::ListImports => Vec<inspect::Import>, "inspect/imports";
     coverage::TakeCensus => Option<Vec<coverage::SourceFiles>>, "inspect/census";
     coverage::FindUnchecked => Vec<coverage::Unchecked>, "inspect/unchecked";
+    coverage::FindSyntaxErrors => Vec<Result<Vec<(Position, String)>, inspect::Skipped>>, "inspect/syntaxErrors";
     names::FitQualifiers => Vec<names::Fit>, "inspect/fitQualifiers";
     names::FindMembers => Vec<Declaration>, "inspect/objectMembers";
     names::ListBases => Vec<Position>, "inspect/baseNames";

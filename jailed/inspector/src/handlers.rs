@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
 use messages::calls::{DescribeCallables, DescribeMentions};
-use messages::coverage::{FindUnchecked, TakeCensus};
+use messages::coverage::{FindSyntaxErrors, FindUnchecked, TakeCensus};
 use messages::edit::{Render, Respell};
 use messages::git::{
     CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
@@ -31,7 +31,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::coverage::{census, unchecked};
+use crate::coverage::{census, syntax_errors, unchecked};
 use crate::edit::plans;
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
@@ -173,6 +173,9 @@ impl Handlers {
             ListImports::NAME => answer(params, |r: ListImports| Ok(search::imports(workspace, &r))),
             TakeCensus::NAME => answer(params, |r: TakeCensus| Ok(census::take(workspace, &r))),
             FindUnchecked::NAME => answer(params, |r: FindUnchecked| Ok(unchecked::find(workspace, &r))),
+            FindSyntaxErrors::NAME => {
+                answer(params, |r: FindSyntaxErrors| Ok(syntax_errors::find(workspace, &r)))
+            }
             FitQualifiers::NAME => answer(params, |r: FitQualifiers| Ok(names::fits(&r))),
             FindMembers::NAME => answer(params, |r: FindMembers| Ok(names::members(workspace, &r))),
             ListBases::NAME => answer(params, |r: ListBases| Ok(names::bases(workspace, &r))),

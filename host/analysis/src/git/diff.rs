@@ -1,7 +1,7 @@
 //! The changes between two states of a repository.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use messages::git::{Detail, Diff, FileDiff, Omission, Side};
 use messages::impact::{Revision, Texts};
@@ -28,14 +28,20 @@ pub struct ChangedFile {
     pub file: PathBuf,
     /// There is none for a secret, or for what is no source code.
     pub revision: Option<Revision>,
+    pub renamed_to: Option<PathBuf>,
     /// The new text is what the working tree holds now.
     pub is_current: bool,
 }
 
 /// What changed between the merge base of `base` and `head`, and `head`. Without one, that is the
 /// working tree with its untracked files. A rename is a deleted file and a changed one.
-pub async fn changed_files(cx: &Context, base: &str, head: Option<&str>) -> Result<Vec<ChangedFile>> {
-    let repository = Repository::find(cx, None, None).await?;
+pub async fn changed_files(
+    cx: &Context,
+    repository: Option<&Path>,
+    base: &str,
+    head: Option<&str>,
+) -> Result<Vec<ChangedFile>> {
+    let repository = Repository::find(cx, repository, None).await?;
     let (base, head) = match split_range(base).filter(|_| head.is_none()) {
         Some(([base, head], _)) => (base, Some(head)),
         None => (base, head),
@@ -51,10 +57,10 @@ pub async fn changed_files(cx: &Context, base: &str, head: Option<&str>) -> Resu
     let mut changed = Vec::new();
     for FileDiff { file, from, edit, .. } in repository.changes(old, new, Detail::Declarations).await? {
         let mut revision = edit.and_then(|edit| edit.revision);
-        let left = from.map(|from| (from, revision.as_mut().map(old_half)));
-        for (file, revision) in left.into_iter().chain([(file, revision)]) {
+        let left = from.map(|from| (from, revision.as_mut().map(old_half), Some(repository.dir.join(&file))));
+        for (file, revision, renamed_to) in left.into_iter().chain([(file, revision, None)]) {
             let is_current = !stale.contains(&file);
-            changed.push(ChangedFile { file: repository.dir.join(file), revision, is_current });
+            changed.push(ChangedFile { file: repository.dir.join(file), revision, renamed_to, is_current });
         }
     }
     Ok(changed)

@@ -7,11 +7,10 @@ use protocol::Result;
 
 use super::importers::Importers;
 use super::subject::ChangedCode;
+use crate::diagnostics::{Likeness, needs_the_disk};
 use crate::gaps::some_of;
-use crate::refactor::check::{added_between, needs_the_disk};
 use crate::{Context, Diagnostic, Severity};
 
-/// Each is checked twice.
 const MAX_UNCHANGED_FILES: usize = 1000;
 
 pub async fn new_errors(
@@ -43,7 +42,7 @@ pub async fn new_errors(
         others.truncate(MAX_UNCHANGED_FILES);
     }
     let files = Vec::from_iter(change.revised.iter().map(|(_, file)| file).chain(others));
-    let mut added = match added_between(cx, &change.old, &change.new, &files).await {
+    let mut added = match change.ends.added_in(cx, &files, Likeness::Exact).await {
         Err(error) if cx.is_late() => {
             cx.add_gap(format!("New errors were not sought: {}.", error.message));
             return Ok(Vec::new());

@@ -36,23 +36,26 @@ pub async fn find_uses(cx: &Context, change: &ChangedCode, touched: &mut Touched
         let is_use = |role| matches!(role, Role::Name | Role::Member | Role::Import);
         let mut matches = cx.find_in_role(&scope, name, is_use).await?;
         // The disk's positions say nothing about a text that only `head` has.
-        matches.retain(|spot| change.new.texts.iter().all(|(shown, _)| **shown != *spot.file));
-        for (shown, _) in change.new.texts.iter().filter(|(shown, text)| shown != file && text.contains(name))
+        matches.retain(|spot| change.ends.new.texts.iter().all(|(shown, _)| **shown != *spot.file));
+        for (shown, _) in
+            change.ends.new.texts.iter().filter(|(shown, text)| shown != file && text.contains(name))
         {
             cx.add_gap(format!(
                 "At `head`, {} may use the removed `{name}`. Check that out to be sure.",
                 cx.label(shown)
             ));
         }
-        let dangling = dangling(&server.seeing(&change.new), matches).await?;
+        let dangling = dangling(&server.seeing(&change.ends.new), matches).await?;
         // A line that could not be checked is not faulted, so its match is doubted below.
         let faulty = cx
-            .collect(async |cx| faulty_lines(&cx.server(language, file).seeing(&change.new), &dangling).await)
+            .collect(async |cx| {
+                faulty_lines(&cx.server(language, file).seeing(&change.ends.new), &dangling).await
+            })
             .await
             .ignoring_gaps()?;
         let unmoved =
             Vec::from_iter(dangling.iter().filter(|spot| !change.files.contains(&*spot.file)).cloned());
-        let led_somewhere = unmoved.iter().zip(landings(&server.seeing(&change.old), &unmoved).await?);
+        let led_somewhere = unmoved.iter().zip(landings(&server.seeing(&change.ends.old), &unmoved).await?);
         let severed = led_somewhere.filter(|(spot, to)| to.iter().any(|span| span.start.file != spot.file));
         let severed = BTreeSet::from_iter(severed.map(|(spot, _)| spot));
         let is_faulted = |spot: &Spot| faulty.contains(&spot.line_start()) || severed.contains(spot);

@@ -9,8 +9,8 @@ use protocol::{Code, Result};
 
 use super::Named;
 use super::removed::Lost;
+use crate::diagnostics::{Change, OnDisk};
 use crate::git::ChangedFile;
-use crate::refactor::check::Version;
 use crate::{Context, Symbol, Target};
 
 /// No code depends on these.
@@ -38,8 +38,7 @@ pub(super) struct ChangedCode {
     pub unnamed_losses: BTreeSet<PathBuf>,
     /// The files of a range whose two ends can be shown to a server, each after its language.
     pub revised: BTreeSet<(String, PathBuf)>,
-    pub old: Version,
-    pub new: Version,
+    pub ends: Change,
     /// The files that only a `head` which is not checked out has.
     pub off_disk: BTreeSet<PathBuf>,
 }
@@ -54,7 +53,7 @@ impl Subject {
                 change.add_file(cx, &language, file).await?;
             }
             Self::Range { base, head } => {
-                for changed in crate::git::changed_files(cx, &base, head.as_deref()).await? {
+                for changed in crate::git::changed_files(cx, None, &base, head.as_deref()).await? {
                     change.add_changed(cx, changed).await?;
                 }
             }
@@ -69,7 +68,7 @@ fn skip(cx: &Context, file: &Path, reason: &str) {
 
 impl ChangedCode {
     async fn add_changed(&mut self, cx: &Context, changed: ChangedFile) -> Result<()> {
-        let ChangedFile { file, revision, is_current } = changed;
+        let ChangedFile { file, revision, renamed_to, is_current } = changed;
         if file.extension().is_some_and(|own| PROSE.iter().any(|prose| own.eq_ignore_ascii_case(prose))) {
             return Ok(());
         }
@@ -98,6 +97,7 @@ impl ChangedCode {
         }));
         self.unnamed_losses.extend(loses_unnamed.then(|| file.clone()));
         let is_deleted = texts.as_ref().is_some_and(|texts| texts.new.is_none());
+        self.ends.edits.renamed.extend(renamed_to.map(|to| (file.clone(), to)));
         match texts {
             Some(texts) => self.add_texts(&language, &file, texts, is_current, is_on_disk),
             None => skip(cx, &file, "for new errors, since the change is too large"),
@@ -110,15 +110,14 @@ impl ChangedCode {
         Ok(())
     }
 
-    /// A server cannot be told that a file on disk is absent, so it is shown an empty one.
     fn add_texts(&mut self, language: &str, file: &Path, texts: Texts, is_current: bool, is_on_disk: bool) {
-        let Texts { old, new } = texts;
-        self.off_disk.extend((!is_on_disk && new.is_some()).then(|| file.into()));
-        for (version, text, is_shown) in [(&mut self.old, old, true), (&mut self.new, new, !is_current)] {
-            version.absent.extend(text.is_none().then(|| file.into()));
-            let shown = text.or(is_on_disk.then(String::new)).filter(|_| is_shown);
-            version.texts.extend(shown.map(|text| (file.into(), text)));
-        }
+        self.off_disk.extend((!is_on_disk && texts.new.is_some()).then(|| file.into()));
+        let on_disk = match (is_on_disk, is_current) {
+            (false, _) => OnDisk::Nothing,
+            (true, true) => OnDisk::New,
+            (true, false) => OnDisk::AnotherText,
+        };
+        self.ends.add(file, texts, on_disk);
         self.revised.insert((language.into(), file.into()));
     }
 

@@ -110,7 +110,7 @@ impl Scanner {
             let file = entry.file.as_bytes();
             scope.holds(file)
                 && scope.exclusion(file).is_none()
-                && (compiled.is_some() || entry.rule != COMPILER_ERROR.id)
+                && ((compiled.is_some() && base.is_none()) || entry.rule != COMPILER_ERROR.id)
                 && (entry.rule != guard::SCORE.id || (scoring.is_some() && base.is_none()))
                 && (entry.rule != messages::scan::NOT_EXAMINED || base.is_none())
         });
@@ -144,7 +144,7 @@ fn judged(change: &ScanTarget, head: &Head, range: Option<&Range>, is_part: bool
     judged
 }
 
-/// The base is not compiled, and a change can break a file that it does not touch, so all of them count.
+/// A change can break a file that it does not touch, so those of every file count.
 fn compiler_errors(compiled: &Compiled, top: &Path, scope: &Scope) -> Outcome {
     let mut outcome = Outcome::default();
     for error in &compiled.errors {

@@ -1,53 +1,122 @@
-use analysis::{Diagnostic, Severity};
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use analysis::{Diagnosed, Diagnostic, Question, Severity, first_of};
 
 use crate::tools::prelude::*;
+
+/// A longer list opens with counts.
+const FEW: usize = 20;
+const MAX_COUNTED: usize = 6;
+const MAX_CODE_BYTES: usize = 80;
+const MAX_NAME_BYTES: usize = 120;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Diagnostics {
     /// A file or a directory. Default: the whole workspace.
     file: Option<PathBuf>,
+    files: Option<Vec<PathBuf>>,
+    /// Only what is new since this revision, such as HEAD.
+    base: Option<String>,
+    /// The least to list.
+    severity: Option<Least>,
     #[serde(flatten)]
     paging: Paging,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Least {
+    Error,
+    Warning,
+}
+
 impl Tool for Diagnostics {
     const NAME: &'static str = "lsp_diagnostics";
-    const DESCRIPTION: &'static str = "Compiler errors and warnings in the files as they are now, errors first. An edit can break \
-        other files, so check the directory of its users too.";
+    const DESCRIPTION: &'static str = "Compiler errors and warnings in the files as they are now, errors first. After an edit, \
+        give `base` alone to see what it broke in any file.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
-        let (found, checked, notes) = analysis::diagnostics(cx, self.file.as_deref()).await?;
+        let paths = Vec::from_iter(self.file.into_iter().chain(self.files.into_iter().flatten()));
+        let least = match self.severity {
+            Some(Least::Error) => Severity::Error,
+            Some(Least::Warning) => Severity::Warning,
+            None => Severity::Information,
+        };
+        let base = self.base.as_deref();
+        let Diagnosed { found, old, files: checked, is_unchanged, remarks: notes, .. } =
+            analysis::diagnostics(cx, &Question { paths: &paths, base, least, by_grammar: true }).await?;
         let window = self.paging.window(cx, &found)?;
+        let by_kind = tally(&found, kind);
+        let by_file = tally(&found, |item| cx.label(&item.spot.file));
+        let mut preface = Shown::join(notes.iter().map(|note| shown!("Note: {}\n", note)), "");
+        if window.start == 0 && found.len() > FEW {
+            preface += shown!("By kind: {}.\nBy file: {}.\n", commonest(&by_kind), commonest(&by_file));
+        }
         let rows = window.items.iter().map(|diagnostic| row(cx, diagnostic));
-        let page = window.fill(cx, rows);
+        let page = window.after(&preface).fill(cx, rows);
         let of = |severity| found.iter().filter(|diagnostic| diagnostic.severity == severity).count();
         let (errors, warnings) = (of(Severity::Error), of(Severity::Warning));
-        let summary = shown!(
-            "{} and {} in {}",
-            count(errors, "error"),
-            count(warnings, "warning"),
-            count(checked, "checked file")
-        );
-        let fields = json!({
+        let noun = |noun: &str| format!("{}{noun}", if base.is_some() { "new " } else { "" });
+        let mut summary = count(errors, &noun("error"));
+        if least != Severity::Error {
+            summary += shown!(" and {}", count(warnings, &noun("warning")));
+        }
+        summary += shown!(" in {}", count(checked, "checked file"));
+        if old > 0 {
+            summary += shown!(", leaving out {}", count(old, "old one"));
+        }
+        let counts = |counts: &[(Shown, usize)]| {
+            Value::from_iter(counts.iter().map(|(name, number)| (name.as_str(), *number)))
+        };
+        let mut fields = json!({
             "diagnostics": page.values,
             "total": found.len(),
             "errors": errors,
             "warnings": warnings,
+            "byKind": counts(&by_kind),
+            "byFile": counts(&by_file),
             "files": checked,
             "notes": notes,
             "cursor": page.cursor,
         });
-        let status = Status::covering(Covered::many("Checked", checked, "file"), "No file was checked.");
-        let notes = Shown::join(notes.iter().map(|note| shown!("Note: {}\n", note)), "");
-        Ok(Answer::new(status, summary, shown!("{}{}", notes, page.text), fields))
+        if base.is_some() {
+            fields["old"] = old.into();
+        }
+        let covered = match is_unchanged {
+            true => Some(Covered::one("No source file differs from the base")),
+            false => Covered::many("Checked", checked, "file"),
+        };
+        let status = Status::covering(covered, "No file was checked.");
+        Ok(Answer::new(status, summary, shown!("{}{}", preface, page.text), fields))
     }
 }
 
-pub fn row(cx: &Context, Diagnostic { severity, spot, code, message }: &Diagnostic) -> Row {
-    let code = code.as_ref().map(|code| Shown::line(code).clipped(80));
+/// How many diagnostics have each name, the commonest first.
+fn tally(found: &[Diagnostic], name: impl Fn(&Diagnostic) -> Shown) -> Vec<(Shown, usize)> {
+    let mut counts = BTreeMap::new();
+    found.iter().for_each(|item| *counts.entry(name(item)).or_default() += 1);
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|(_, number)| Reverse(*number));
+    counts
+}
+
+fn commonest(counts: &[(Shown, usize)]) -> Shown {
+    let entry =
+        |(name, number): &(Shown, usize)| format!("{} ({number})", name.clone().clipped(MAX_NAME_BYTES));
+    Shown::line(first_of(MAX_COUNTED, counts.iter().map(entry)))
+}
+
+/// "error 2322".
+fn kind(Diagnostic { severity, code, .. }: &Diagnostic) -> Shown {
+    let code = code.as_ref().map(|code| shown!(" {}", Shown::line(code).clipped(MAX_CODE_BYTES)));
+    shown!("{}{}", word(severity), code.unwrap_or_default())
+}
+
+pub fn row(cx: &Context, diagnostic: &Diagnostic) -> Row {
+    let Diagnostic { severity, spot, code, message } = diagnostic;
+    let code = code.as_ref().map(|code| Shown::line(code).clipped(MAX_CODE_BYTES));
     let fields = json!({"severity": severity, "code": code, "message": message});
-    let label = code.map(|code| shown!(" {}", code)).unwrap_or_default();
     let message = Shown::join(message.as_str().split('\n').map(Shown::line), "\n    | ");
-    let text = shown!("{}{}: {}", word(severity), label, message);
-    Row::at(cx, spot, text, fields)
+    Row::at(cx, spot, shown!("{}: {}", kind(diagnostic), message), fields)
 }
