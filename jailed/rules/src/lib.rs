@@ -12,7 +12,7 @@ mod skill;
 mod subject;
 mod workflow;
 
-pub use auto_run::is_loaded_by_host;
+pub use auto_run::{is_loaded_by_host, may_name_scripts};
 pub use content::{InputOptions, flags_quoted_text, is_prose, redact, scan_secrets, validate_input};
 pub use link::scan_link;
 pub use rule::{Hit, Level, Rule};

@@ -37,20 +37,27 @@ const NO_COMMANDS: &[&str] = &[
     "hide",
 ];
 
-pub(super) fn of(node: &Node) -> Vec<String> {
+/// With `has_lines`, each element of a list is a command.
+pub(super) fn of(node: &Node, has_lines: bool) -> Vec<String> {
     let mut commands = Vec::new();
-    collect(node, &mut commands);
+    collect(node, has_lines, &mut commands);
     commands
 }
 
-fn collect(node: &Node, commands: &mut Vec<String>) {
+/// Where a setting says that its commands start.
+pub(super) fn directories(node: &Node) -> Vec<&str> {
+    let tables = node.items().iter().flat_map(|item| [item].into_iter().chain(item.get("options")));
+    tables.flat_map(|table| table.texts("cwd")).collect()
+}
+
+fn collect(node: &Node, has_lines: bool, commands: &mut Vec<String>) {
     match &node.value {
         // Git marks a shell command with `!`.
         Value::Text(text) => commands.push(text.trim_start_matches('!').to_owned()),
-        Value::List(items) if items.iter().all(|item| item.text().is_some()) => {
+        Value::List(items) if !has_lines && items.iter().all(|item| item.text().is_some()) => {
             commands.push(items.iter().filter_map(Node::text).map(quote).collect::<Vec<_>>().join(" "));
         }
-        Value::List(items) => items.iter().for_each(|item| collect(item, commands)),
+        Value::List(items) => items.iter().for_each(|item| collect(item, has_lines, commands)),
         Value::Map(entries) => {
             let arguments: Vec<_> = node.get("args").map(argument_list).collect();
             let mut unused = &arguments[..];
@@ -60,9 +67,11 @@ fn collect(node: &Node, commands: &mut Vec<String>) {
                         commands.extend(unused.iter().map(|list| format!("{program} {list}")));
                         unused = &[];
                     }
-                    Some(script) if key == "script" => commands.push(format!("npm run {}", quote(script))),
+                    Some(script) if key == "script" && !has_lines => {
+                        commands.push(format!("npm run {}", quote(script)))
+                    }
                     _ if NO_COMMANDS.contains(&key.as_str()) && !child.text().is_some_and(is_pipeline) => {}
-                    _ => collect(child, commands),
+                    _ => collect(child, has_lines, commands),
                 }
             }
             // They go to a program that is named elsewhere, which may be a shell.

@@ -1,176 +1,124 @@
-//! Which files something loads, and how it reads them.
+//! Which files something loads, as `data/hosts.toml` lists them.
+
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::document::{self, Node, Parsed, ini, yaml};
+use super::format::Format;
+use super::glob::{Glob, Index};
+use crate::Level;
 use crate::subject::{directory_of, name_of};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(super) enum Host {
-    VscodeTasks,
-    VscodeSettings,
-    VscodeWorkspace,
-    Devcontainer,
-    Claude,
-    Skill,
-    Mcp,
-    Cursor,
-    Codex,
-    Hooks,
-    Gemini,
-    Opencode,
-    OpencodePlugin,
-    Zed,
-    AgentEnv,
-    PackageJson,
-    Npmrc,
-    Yarnrc,
-    Pnpmfile,
-    PythonSetup,
-    Pyproject,
-    Pth,
-    PythonStartup,
-    BuildScript,
-    CargoManifest,
-    CargoConfig,
-    RustToolchain,
-    OptInScript,
-    Mise,
-    GitConfig,
-    GitHook,
-    Gitmodules,
+/// One kind of settings file.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct Host {
+    pub name: String,
+    /// Other names by which a rule selects it.
+    #[serde(default)]
+    pub is: Vec<String>,
+    paths: Vec<String>,
+    #[serde(default)]
+    except: Vec<String>,
+    /// It counts only if a file of this name lies beside it.
+    pub beside: Option<String>,
+    pub format: Format,
+    #[serde(default)]
+    pub read: Read,
+    /// A file that spells none of these words, and has no escape that could, holds nothing that matters.
+    #[serde(default)]
+    pub needs: Vec<String>,
+    /// If there are any, a file that does not parse needs review only if it may spell one of these.
+    #[serde(default)]
+    pub alarms: Vec<String>,
+    /// Its text is often a template or no shell syntax, so what does not parse is noted and stops nothing.
+    #[serde(default)]
+    pub lenient: bool,
+    /// The level of a dangerous command, where it is not known to run unasked.
+    pub dangers: Option<Level>,
+    /// Its commands start in the directory above its own.
+    #[serde(default)]
+    pub in_subdirectory: bool,
+    /// What it imports is the project itself, which is not followed.
+    #[serde(default)]
+    pub imports_product: bool,
 }
+
+/// When a file takes effect.
+#[derive(Default, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Read {
+    /// A tool finds it, wherever it lies.
+    #[default]
+    Anywhere,
+    /// When its own directory is the one that is opened.
+    OnOpen,
+    /// When an agent comes to work in its directory.
+    OnLoad,
+    OnceInstalled,
+    /// No host is known to run anything from it.
+    AsData,
+}
+
+pub(super) struct Table {
+    pub hosts: Vec<Host>,
+    index: Index,
+    /// For each host.
+    exceptions: Vec<Vec<Glob>>,
+}
+
+pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    #[derive(Deserialize)]
+    struct Document {
+        host: Vec<Host>,
+    }
+    let source = include_str!("../../data/hosts.toml");
+    let hosts = toml::from_str::<Document>(source).expect("the tests parse the table of hosts").host;
+    let mut index = Index::default();
+    for (number, host) in hosts.iter().enumerate() {
+        host.paths.iter().for_each(|pattern| index.add(pattern, number));
+    }
+    let globs = |host: &Host| host.except.iter().flat_map(|pattern| Glob::all(pattern)).collect();
+    Table { exceptions: hosts.iter().map(globs).collect(), hosts, index }
+});
 
 impl Host {
     /// `path` is in lower case.
-    pub fn of(path: &str) -> Option<Self> {
-        let (directory, name) = (directory_of(path), name_of(path));
-        let under = |ancestor| directory.split('/').any(|part| part == ancestor);
-        Some(match (name_of(directory), name) {
-            (".vscode", "tasks.json") => Self::VscodeTasks,
-            (".vscode", "settings.json") => Self::VscodeSettings,
-            (_, "devcontainer.json" | ".devcontainer.json") => Self::Devcontainer,
-            (".claude", _) if name.starts_with("settings") && name.ends_with(".json") => Self::Claude,
-            (_, ".mcp.json") | (".vscode" | ".cursor" | ".roo" | ".github" | ".amazonq", "mcp.json") => {
-                Self::Mcp
-            }
-            ("settings", "mcp.json") if under(".kiro") => Self::Mcp,
-            (".cursor", "hooks.json" | "environment.json") => Self::Cursor,
-            (".codex", "config.toml") => Self::Codex,
-            (".codex" | ".windsurf", "hooks.json") => Self::Hooks,
-            ("hooks", _) if directory.ends_with(".github/hooks") && name.ends_with(".json") => Self::Hooks,
-            (_, "opencode.json" | "opencode.jsonc") => Self::Opencode,
-            ("plugin" | "plugins", _)
-                if name_of(directory_of(directory)) == ".opencode"
-                    && (name.ends_with(".js") || name.ends_with(".ts")) =>
-            {
-                Self::OpencodePlugin
-            }
-            (".zed", "settings.json") => Self::Zed,
-            (".gemini", "settings.json") => Self::Gemini,
-            (".gemini" | ".codex", ".env") => Self::AgentEnv,
-            (_, "package.json") => Self::PackageJson,
-            (_, ".npmrc") => Self::Npmrc,
-            (_, ".yarnrc.yml") => Self::Yarnrc,
-            (_, ".pnpmfile.cjs" | ".pnpmfile.mjs") => Self::Pnpmfile,
-            (_, "setup.py" | "conftest.py") => Self::PythonSetup,
-            (_, "pyproject.toml") => Self::Pyproject,
-            (_, "sitecustomize.py" | "usercustomize.py") => Self::PythonStartup,
-            (_, "build.rs") => Self::BuildScript,
-            (_, "cargo.toml") => Self::CargoManifest,
-            (".cargo", "config" | "config.toml") => Self::CargoConfig,
-            (_, "rust-toolchain.toml" | "rust-toolchain") => Self::RustToolchain,
-            (_, "mise.toml" | ".mise.toml" | "mise.local.toml") | ("mise" | ".mise", "config.toml") => {
-                Self::Mise
-            }
-            (_, ".gitmodules") => Self::Gitmodules,
-            (_, "config" | "config.worktree") if under(".git") && !under("refs") => Self::GitConfig,
-            ("hooks", _) if under(".git") && !under("refs") && !name.ends_with(".sample") => Self::GitHook,
-            (_, ".envrc") => Self::OptInScript,
-            (".husky", _) if !name.contains('.') => Self::OptInScript,
-            ("_", _) if directory.ends_with(".husky/_") && !name.starts_with('.') => Self::OptInScript,
-            _ => match name.rsplit_once('.')?.1 {
-                "code-workspace" => Self::VscodeWorkspace,
-                "pth" => Self::Pth,
-                "md" if under(".claude") => Self::Skill,
-                _ => return None,
-            },
-        })
+    pub fn of(path: &str) -> Option<&'static Self> {
+        let is_excepted = |number: &usize| TABLE.exceptions[*number].iter().any(|glob| glob.matches(path));
+        let first = TABLE.index.find(path).filter(|number| !is_excepted(number)).min()?;
+        Some(&TABLE.hosts[first]).filter(|host| host.format != Format::None)
     }
 
-    /// Whether the whole file is code, and not settings.
-    pub fn is_program(self) -> bool {
-        use Host::*;
-        matches!(
-            self,
-            OpencodePlugin
-                | Pnpmfile
-                | PythonSetup
-                | Pth
-                | PythonStartup
-                | BuildScript
-                | OptInScript
-                | GitHook
-        )
+    pub fn answers_to(&self, name: &str) -> bool {
+        self.name == name || self.is.iter().any(|other| other == name)
     }
 
-    pub fn parse(self, text: &str) -> Parsed {
-        use Host::*;
-        match self {
-            _ if self.is_program() => Ok(Node::scalar(0..text.len(), text)),
-            // The older form is a channel's name alone.
-            RustToolchain if !text.contains('=') => Ok(Node::scalar(0..text.len(), text)),
-            Codex | Pyproject | CargoManifest | CargoConfig | RustToolchain | Mise => document::toml(text),
-            Skill => skill(text),
-            Yarnrc => yaml::parse(text),
-            Npmrc | AgentEnv => Ok(ini::assignments(text)),
-            GitConfig | Gitmodules => ini::git(text),
-            _ => document::json(text),
+    /// Where the commands of the file at `path` start: above its dot directory, or else beside it.
+    pub fn project<'a>(&self, path: &'a str) -> &'a str {
+        let directory = directory_of(path);
+        let above = directory.rfind("/.").or(directory.starts_with('.').then_some(0));
+        match above {
+            _ if self.in_subdirectory => directory_of(directory),
+            Some(end) if !name_of(path).eq_ignore_ascii_case("package.json") => &directory[..end],
+            _ => directory,
         }
     }
-
-    /// Templates and test data leave many of these files malformed. However leniently one is read, it runs
-    /// nothing unless it spells one of its keys, or has an escape that could.
-    pub fn may_run_something(self, text: &str) -> bool {
-        let (text, keys): (_, &[&str]) = match self {
-            Self::PackageJson => (text, &["install\"", "prepare\"", "prepublish\"", "\\u"]),
-            Self::Pyproject => (text, &["backend-path", "\\u", "\\U", "\\x"]),
-            Self::CargoManifest => (text, &["build =", "build=", "proc-macro =", "\\u", "\\U", "\\x"]),
-            Self::Skill if text.contains(" !`") || text.contains("\n!`") => return true,
-            Self::Skill => (
-                yaml::front_matter(text),
-                &["hooks", "allowed-tools", "mcpServers", "permissionMode", "\\u", "\\x"],
-            ),
-            _ => return true,
-        };
-        keys.iter().any(|key| text.contains(key))
-    }
-}
-
-/// The front matter, and under the key `!` each command that the body marks as ``!`command` ``.
-fn skill(text: &str) -> Parsed {
-    let settings = yaml::parse(yaml::front_matter(text))?;
-    let mut entries: Vec<_> = settings.items().iter().flat_map(Node::entries).cloned().collect();
-    for (at, _) in
-        text.match_indices("!`").filter(|(at, _)| *at == 0 || text[..*at].ends_with(char::is_whitespace))
-    {
-        if let Some((command, _)) = text[at + 2..].split_once('`') {
-            entries.push(("!".to_owned(), Node::scalar(at..at + 2 + command.len(), command)));
-        }
-    }
-    Ok(Node::map(0..text.len(), entries))
 }
 
 /// Whether an editor, an agent host, a package manager or git loads this file unasked.
 pub fn is_loaded_by_host(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
-    match Host::of(&path) {
-        // Elsewhere, this is PyTorch's name for weights.
-        Some(Host::Pth) => path.contains("-packages/"),
-        Some(_) => true,
-        None => crate::workflow::applies_to(&path) || is_agent_rule_file(&path),
-    }
+    // In an absolute path, the dot directory that looks like a tool's may lie above the repository.
+    let is_absolute = path.starts_with('/') || path.get(1..3) == Some(":/");
+    Host::of(&path).is_some_and(|host| host.read != Read::AsData && !(is_absolute && host.answers_to("tool")))
+        || crate::workflow::applies_to(&path)
+        || is_agent_rule_file(&path)
+}
+
+/// Whether what is found in this file can change when only another file does.
+pub fn may_name_scripts(path: &str) -> bool {
+    Host::of(&path.to_ascii_lowercase()).is_some_and(|host| host.format != Format::Addresses)
 }
 
 fn is_agent_rule_file(path: &str) -> bool {

@@ -1,28 +1,33 @@
-//! What runs when a repository is opened or installed. `data/auto-run.toml` says which keys matter.
+//! What runs when a repository is opened or installed. `data/hosts.toml` says which files matter, and
+//! `data/auto-run.toml` which of their keys.
 
 mod commands;
 mod follow;
+mod format;
+mod glob;
+pub(crate) mod grants;
 mod host;
+mod report;
+mod select;
+mod standing;
 mod tasks;
+mod variables;
 
-use std::sync::OnceLock;
+use std::collections::HashSet;
 
-use regex::bytes::Regex;
 use serde::Deserialize;
 
-use self::follow::Follower;
 use self::host::Host;
-pub use self::host::is_loaded_by_host;
-use crate::data::{RuleSet, ascii_regex};
-use crate::document::{Node, Value};
+pub use self::host::{is_loaded_by_host, may_name_scripts};
+use self::report::Report;
+use self::select::Selector;
+use crate::data::RuleSet;
+use crate::document::Value;
 use crate::rule::shown;
 use crate::subject::{directory_of, name_of};
-use crate::{File, Hit, Level, Repository, Rule};
+use crate::{File, Hit, Level, Repository};
 
 static RULES: RuleSet<Selectors> = RuleSet::new(include_str!("../../data/auto-run.toml"));
-
-/// A longer key is matched by its two ends, so that one key cannot slow the match of all beneath it.
-const MAX_KEY_BYTES: usize = 1100;
 
 #[derive(Deserialize)]
 struct Selectors {
@@ -30,80 +35,62 @@ struct Selectors {
     when: Vec<Selector>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-struct Selector {
-    hosts: Vec<Host>,
-    /// Matches the keys from the top down, joined by dots. Without it, the whole file is selected.
-    key: Option<Pattern>,
-    value: Option<Pattern>,
-    unless: Option<Pattern>,
-    /// The level when the value names a file of the repository.
-    if_tracked: Option<Level>,
-    /// The value is no command.
-    #[serde(default)]
-    inert: bool,
+/// The part of a setting that makes it a finding.
+pub(crate) struct Cause {
+    pub level: Level,
+    pub text: String,
 }
 
-#[derive(Deserialize)]
-#[serde(transparent)]
-struct Pattern {
-    source: String,
-    #[serde(skip)]
-    compiled: OnceLock<Regex>,
-}
-
-impl Pattern {
-    fn matches(&self, text: &str) -> bool {
-        self.compiled.get_or_init(|| ascii_regex(&format!("(?i){}", self.source))).is_match(text.as_bytes())
-    }
-}
-
-impl Selector {
-    fn selects(&self, key: &str, node: &Node) -> bool {
-        self.key.as_ref().is_none_or(|pattern| pattern.matches(key))
-            && self.value.as_ref().is_none_or(|pattern| pattern.matches(&node.to_string()))
-            && self.unless.as_ref().is_none_or(|pattern| !pattern.matches(&node.to_string()))
+impl Cause {
+    fn new(entry: &str, (level, effect): (Level, &str)) -> Self {
+        Self { level, text: format!("{entry} {effect}") }
     }
 }
 
 pub(crate) fn scan(file: &File) -> Vec<Hit> {
     let Some(host) = host_of(file) else { return Vec::new() };
-    let top = match host.parse(file.text) {
+    let mut report = Report::new(file, host);
+    let top = match host.format.parse(file.path, file.text, &host.needs) {
+        Ok(top) if matches!(&top.value, Value::Map(map) if map.is_empty()) => return Vec::new(),
         Ok(top) => top,
         Err(cause) => {
-            let message = format!("does not parse: {}", shown(&cause));
-            let hit = RULES.get("auto-run-unreadable").hit(0..0, message, file.text.to_owned());
-            return vec![if host.may_run_something(file.text) {
-                hit
-            } else {
-                Hit { level: Level::Note, ..hit }
-            }];
+            report.unparsed(&cause);
+            return report.into_hits();
         }
     };
-    let mut scan = Scan { file, host, follower: Follower::new(file), hits: Vec::new() };
-    for entry in RULES.entries() {
-        for selector in entry.extra.when.iter().filter(|selector| selector.hosts.contains(&host)) {
-            scan.select(&entry.rule, selector, &mut String::new(), &top);
+    let selectors =
+        RULES.entries().iter().flat_map(|entry| entry.extra.when.iter().map(|it| (&entry.rule, it)));
+    let mut selectors: Vec<_> =
+        selectors.filter(|(_, selector)| selector.hosts.iter().any(|name| host.answers_to(name))).collect();
+    selectors.sort_by_key(|(_, selector)| selector.fallback);
+    let mut taken = HashSet::new();
+    for (rule, selector) in selectors {
+        let mut selected = selector.select(&top, &taken);
+        if selector.together && selected.len() > 1 {
+            taken.extend(selected.iter().flat_map(|(key, node)| selector.keys(key, node)));
+            report.settings(rule, Some(selector), &selected);
+            continue;
         }
+        selected.retain(|setting| report.settings(rule, Some(selector), std::slice::from_ref(setting)));
+        taken.extend(selected.iter().flat_map(|(key, node)| selector.keys(key, node)));
     }
-    if matches!(host, Host::VscodeTasks | Host::VscodeWorkspace)
+    if (host.answers_to("vscode-tasks") || host.answers_to("vscode-workspace"))
         && let Some(task) = tasks::run_on_open(&top)
     {
-        scan.report(RULES.get("auto-run-vscode-task"), None, "on folderOpen", &task);
+        report.settings(RULES.get("auto-run-vscode-task"), None, &[("on folderOpen".to_owned(), task)]);
     }
-    scan.hits
+    report.into_hits()
 }
 
-fn host_of(file: &File) -> Option<Host> {
+fn host_of(file: &File) -> Option<&'static Host> {
     let path = file.path.to_ascii_lowercase();
     let directory = directory_of(file.path);
     match Host::of(&path) {
-        Some(Host::BuildScript) if !holds_any_case(file.repository, directory, "Cargo.toml") => None,
         None if name_of(&path) == "config" && is_git_directory(file.repository, directory) => {
-            Some(Host::GitConfig)
+            Host::of(".git/config")
         }
-        host => host,
+        host => host
+            .filter(|host| host.beside.iter().all(|name| holds_any_case(file.repository, directory, name))),
     }
 }
 
@@ -136,94 +123,4 @@ pub(crate) fn scan_link(path: &str, target: &str) -> Option<Hit> {
         RULES.get("auto-run-submodule").hit(0..0, format!("links to {}", shown(target)), target.to_owned())
     };
     name_of(path).eq_ignore_ascii_case(".gitmodules").then(hit)
-}
-
-struct Scan<'a> {
-    file: &'a File<'a>,
-    host: Host,
-    follower: Follower<'a>,
-    hits: Vec<Hit>,
-}
-
-impl Scan<'_> {
-    fn select(&mut self, rule: &'static Rule, selector: &Selector, key: &mut String, node: &Node) {
-        if selector.selects(key, node) {
-            // Each hook of an event is a finding of its own.
-            let is_table = node.items().iter().all(|item| matches!(item.value, Value::Map(_)));
-            let parts = if is_table { node.items() } else { std::slice::from_ref(node) };
-            for part in parts.iter().filter(|part| !matches!(&part.value, Value::Map(map) if map.is_empty()))
-            {
-                self.report(rule, Some(selector), key, part);
-            }
-            return;
-        }
-        if let Value::List(items) = &node.value {
-            for item in items.iter().filter(|item| item.text().is_none()) {
-                self.select(rule, selector, key, item);
-            }
-        }
-        for (name, child) in node.entries() {
-            let length = key.len();
-            key.extend((length > 0).then_some('.'));
-            if name.len() <= MAX_KEY_BYTES {
-                key.push_str(name);
-            } else {
-                key.push_str(&name[..name.floor_char_boundary(64)]);
-                key.push_str(&name[name.floor_char_boundary(name.len() - 64)..]);
-            }
-            self.select(rule, selector, key, child);
-            key.truncate(length);
-        }
-    }
-
-    fn report(&mut self, rule: &'static Rule, selector: Option<&Selector>, key: &str, node: &Node) {
-        let is_inert = selector.is_some_and(|selector| selector.inert);
-        let commands = if is_inert || self.host.is_program() { Vec::new() } else { commands::of(node) };
-        let mut followed = if self.host.is_program() {
-            self.follower.program(matches!(self.host, Host::OptInScript | Host::GitHook))
-        } else {
-            self.follower.commands(&commands)
-        };
-        let mut message = match commands.is_empty() {
-            _ if self.host.is_program() => format!("is run: {}", shown(first_code(self.file.text))),
-            true => shown(&format!("{key} = {node}")),
-            false => shown(&format!("{key}: {}", commands.join("; "))),
-        };
-        let mut level = rule.level;
-        if let Some(raised) = selector.and_then(|selector| selector.if_tracked)
-            && self.follower.names_tracked_file(node)
-        {
-            level = raised;
-            message += " (a file of this repository)";
-        }
-        let content = format!("{key}\0{node}{}", followed.scripts).replace("\r\n", "\n");
-        let range = if self.host.is_program() { 0..0 } else { node.range.clone() };
-        // A tool's path need not be shell syntax.
-        if selector.is_some_and(|selector| selector.if_tracked.is_some()) && level == Level::Note {
-            followed.remarks.remove("auto-run-unreadable");
-        }
-        for (id, remark) in followed.remarks {
-            let hit = RULES.get(id).hit(range.clone(), format!("{message} — {remark}"), content.clone());
-            self.hits.push(Hit { also_quotes: followed.files.clone(), ..hit });
-        }
-        self.hits.push(Hit { level, ..rule.hit(range, message, content) });
-    }
-}
-
-/// The start of a program, past its leading comments, in whole lines.
-fn first_code(text: &str) -> &str {
-    let is_preamble = |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.starts_with("//");
-    let start: usize = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
-    let length: usize = text[start..].split_inclusive('\n').take(3).map(str::len).sum();
-    &text[start..start + length]
-}
-
-#[cfg(test)]
-#[test]
-fn every_pattern_compiles() {
-    for selector in RULES.entries().iter().flat_map(|entry| &entry.extra.when) {
-        for pattern in [&selector.key, &selector.value, &selector.unless].into_iter().flatten() {
-            assert!(!pattern.matches(""), "{} matches anything", pattern.source);
-        }
-    }
 }

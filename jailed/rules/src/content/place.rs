@@ -24,6 +24,8 @@ pub(super) struct Place {
     pub is_fixture: bool,
     /// Its tests may follow its code.
     pub is_rust: bool,
+    /// Named as code that finds or hides secrets.
+    pub is_secret_filter: bool,
 }
 
 const PROSE: &[&str] = &["md", "mdx", "mdc", "markdown", "rst", "txt", "adoc", "org", "tex", "prompt"];
@@ -33,6 +35,7 @@ const TRANSLATION_WORDS: &[&str] = &["locale", "i18n", "l10n", "lang", "language
 const RECORDS: &[&str] = &["csv", "tsv", "jsonl", "ndjson"];
 const MAYBE_RECORDS: &[&str] = &["json", "txt", "xml", "dat"];
 const DATA_WORDS: &[&str] = &["data", "input", "payload", "upload", "submission"];
+const FILTER_WORDS: &[&str] = &["scan", "detect", "filter", "pattern", "mask", "sanitiz", "obfuscat"];
 const FIXTURE_WORDS: &[&str] = &[
     "test",
     "testing",
@@ -72,6 +75,7 @@ impl Place {
         is_loaded_by_host: false,
         is_fixture: false,
         is_rust: false,
+        is_secret_filter: false,
     };
 
     pub const EXCERPT: Self = Self { kind: Kind::Code, ..Self::INPUT };
@@ -100,7 +104,17 @@ impl Place {
         let is_test_class = ["Test.", "Tests.", "Spec."].iter().any(|end| path.contains(end));
         let is_fixture = has_word(FIXTURE_WORDS) || is_test_class || lower.contains("node_modules/");
         let is_rendered = is(RENDERED) || kind == Kind::Prose;
-        Self { kind, is_rendered, is_loaded_by_host, is_fixture, is_rust: extension == "rs" }
+        let starts_word = |list: &[&str]| words.iter().any(|word| list.iter().any(|it| word.starts_with(it)));
+        let is_secret_filter = starts_word(&["redact", "scrub"])
+            || starts_word(&["secret", "credential"]) && FILTER_WORDS.iter().any(|word| lower.contains(word));
+        Self {
+            kind,
+            is_rendered,
+            is_loaded_by_host,
+            is_fixture,
+            is_rust: extension == "rs",
+            is_secret_filter,
+        }
     }
 
     /// Whether a model is meant to follow this text.

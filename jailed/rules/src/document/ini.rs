@@ -4,11 +4,22 @@ use super::{Node, Parsed};
 
 /// `.npmrc` and `.env`.
 pub(crate) fn assignments(text: &str) -> Node {
+    lines(text, &['='])
+}
+
+/// Yarn's first format, in which a blank follows the key.
+pub(crate) fn options(text: &str) -> Node {
+    lines(text, &[' ', '\t'])
+}
+
+fn lines(text: &str, separators: &[char]) -> Node {
     let mut entries = Vec::new();
     let mut start = 0;
     for line in text.split_inclusive(['\n', '\r']) {
         let statement = line.trim().trim_start_matches("export ");
-        if let Some((key, value)) = statement.split_once('=').filter(|_| !statement.starts_with(['#', ';'])) {
+        if let Some((key, value)) =
+            statement.split_once(separators).filter(|_| !statement.starts_with(['#', ';']))
+        {
             let [key, value] = [key, value].map(|part| part.trim().trim_matches(['"', '\'']));
             let key = key.split(['#', ';']).next().unwrap_or_default().trim().trim_end_matches("[]");
             entries.push((key.to_owned(), Node::scalar(start..start + line.trim_end().len(), value)));

@@ -1,5 +1,6 @@
 //! One tree for every configuration format. It keeps duplicate keys, since hosts differ on which one wins.
 
+pub(crate) mod front_matter;
 pub(crate) mod ini;
 pub(crate) mod yaml;
 

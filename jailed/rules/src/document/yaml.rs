@@ -87,12 +87,3 @@ fn pair(children: &[Node]) -> Value {
     }
     Value::Map(entries.into())
 }
-
-/// The YAML between two `---` lines at the top of a Markdown file, with the first of them.
-pub(crate) fn front_matter(text: &str) -> &str {
-    let start = text.len() - text.trim_start().len();
-    match text[start..].strip_prefix("---").and_then(|rest| rest.find("\n---")) {
-        Some(length) => &text[..start + "---".len() + length + 1],
-        None => "",
-    }
-}

@@ -1,5 +1,6 @@
 //! GitHub workflows and composite actions that let an outsider run code with the repository's rights.
 
+mod agent;
 mod checkout;
 mod expression;
 
@@ -43,7 +44,8 @@ pub(crate) fn scan(file: &File) -> Vec<Hit> {
         Ok(documents) => documents,
         Err(cause) => {
             let message = format!("does not parse: {}", shown(&cause));
-            return vec![RULES.get("workflow-unreadable").hit(0..0, message, file.text.to_owned())];
+            let hit = RULES.get("workflow-unreadable").hit(0..0, message, file.text.to_owned());
+            return vec![if may_hide_finding(file.text) { hit } else { Hit { level: Level::Warn, ..hit } }];
         }
     };
     // GitHub runs only the workflows at the top; others are templates or another project's.
@@ -61,9 +63,19 @@ pub(crate) fn scan(file: &File) -> Vec<Hit> {
             let job = Job { text: file.text, name, node: job, variables, is_open };
             job.find_injections(&mut hits);
             hits.extend(trigger.and_then(|trigger| checkout::find(&job, trigger)));
+            hits.extend(trigger.into_iter().flat_map(|trigger| agent::find(&job, workflow, trigger)));
         }
     }
     hits
+}
+
+/// However a workflow is read, it is open to outsiders only if it spells a privileged trigger, and takes
+/// in their text or code, or has an escape that could spell those.
+fn may_hide_finding(text: &str) -> bool {
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let holds = Variables::default().in_text(text);
+    let takes_in = holds.outsider_text || holds.pull_request_ref || has(&["pr checkout", "pull/", "prompt"]);
+    has(&["\\x", "\\u", "\\U"]) || has(PRIVILEGED_TRIGGERS) && takes_in
 }
 
 /// Whether a job or step waits for approval, or asks who or what started it. The test itself is not judged.
@@ -93,16 +105,20 @@ struct Holds {
 }
 
 /// The `env` of a workflow, job or step.
+#[derive(Default)]
 struct Variables<'a> {
     own: HashMap<String, Holds>,
+    /// Whether one of its own does.
+    holds_outsider_text: bool,
     outer: Option<&'a Variables<'a>>,
 }
 
 impl<'a> Variables<'a> {
     fn of(node: &Node, outer: Option<&'a Self>) -> Self {
-        let mut variables = Self { own: HashMap::new(), outer };
+        let mut variables = Self { outer, ..Self::default() };
         for (name, value) in node.get("env").flat_map(Node::entries) {
             let holds = variables.in_text(value.text().unwrap_or_default());
+            variables.holds_outsider_text |= holds.outsider_text;
             variables.own.insert(name.to_ascii_lowercase(), holds);
         }
         variables
@@ -110,6 +126,10 @@ impl<'a> Variables<'a> {
 
     fn get(&self, name: &str) -> Holds {
         self.own.get(name).copied().or_else(|| self.outer.map(|outer| outer.get(name))).unwrap_or_default()
+    }
+
+    fn hold_outsider_text(&self) -> bool {
+        self.holds_outsider_text || self.outer.is_some_and(Self::hold_outsider_text)
     }
 
     fn in_text(&self, text: &str) -> Holds {

@@ -48,6 +48,7 @@ pub enum EntryPoint {
 pub fn all() -> Vec<Illustrated> {
     #[derive(Deserialize)]
     struct Document {
+        #[serde(default)]
         rule: Vec<Illustrated>,
     }
     let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("data").read_dir().unwrap();

@@ -3,6 +3,8 @@
 mod content;
 mod data;
 mod examples;
+mod following;
+mod grants;
 mod structure;
 mod template;
 

@@ -1,6 +1,7 @@
 //! Private keys, tokens and passwords, told by their structure. None is ever shown or tried.
 
 mod checksum;
+mod detector;
 mod placeholder;
 
 use std::cell::LazyCell;
@@ -19,6 +20,8 @@ use checksum::Checksum;
 use placeholder::{is_placeholder, is_random};
 
 pub(super) static RULES: RuleSet<Secret> = RuleSet::new(include_str!("../../../data/secret.toml"));
+
+const VALID_CHECKSUM: &str = ", with a valid checksum";
 
 #[derive(Deserialize)]
 pub(super) struct Secret {
@@ -56,18 +59,28 @@ pub(super) fn find(text: &str) -> Vec<Match> {
 
 pub(super) fn judge(text: &str, place: Place, mut matches: Vec<Match>, findings: &mut Findings) {
     let unit_tests = LazyCell::new(|| if place.is_rust { unit_tests(text) } else { 0..0 });
+    let is_detector = LazyCell::new(|| {
+        place.is_secret_filter || detector::is_shown_by(text, place.is_fixture || !unit_tests.is_empty())
+    });
     matches.sort_by_key(|(entry, range)| {
         (range.start, std::cmp::Reverse(entry.rule.level), entry.extra.shape == Shape::Assigned)
     });
     let mut reported = (0, Level::Info);
     for (entry, range) in matches {
-        let Some((mut level, remark)) = assess(entry, text, &range, place) else { continue };
+        let Some((mut level, mut remark)) = assess(entry, text, &range, place) else { continue };
         if range.start < reported.0 && level <= reported.1 {
             continue;
         }
         reported = (range.end, level);
         if place.is_fixture || unit_tests.contains(&range.start) {
             level = level.min(Level::WarnUnlessAdded);
+        }
+        if level > Level::Warn && place.kind != Kind::Input && !place.is_loaded_by_host && *is_detector {
+            // Nobody makes up a valid checksum by accident.
+            (level, remark) = match remark {
+                VALID_CHECKSUM => (Level::WarnUnlessAdded, remark),
+                _ => (Level::Warn, ", in code that finds or hides secrets"),
+            };
         }
         let secret = &text[range.clone()];
         // Rewrapping a key, or changing its line ends, leaves it the same key.
@@ -76,10 +89,14 @@ pub(super) fn judge(text: &str, place: Place, mut matches: Vec<Match>, findings:
     }
 }
 
-/// A Rust file's `mod tests`, as rustfmt lays it out.
+/// A Rust file's module of tests, as rustfmt lays it out.
 fn unit_tests(text: &str) -> Range<usize> {
-    let openings = ["#[cfg(test)]\nmod tests {\n", "#[cfg(test)]\r\nmod tests {\r\n"];
-    let Some(start) = openings.iter().find_map(|opening| text.find(opening)) else { return 0..0 };
+    let opens_module = |at: &usize| {
+        let item = after(text, *at, 400).lines().find(|line| !line.starts_with("#["));
+        item.is_some_and(|line| line.starts_with("mod ") && line.ends_with(" {"))
+    };
+    let mut marks = text.match_indices("#[cfg(test)]").map(|(at, _)| at);
+    let Some(start) = marks.find(opens_module) else { return 0..0 };
     // A string in a test may hold a line like the module's last, so the last of them counts.
     start..text.rfind("\n}").unwrap_or(0)
 }
@@ -94,7 +111,7 @@ fn assess(
     let (secret, level) = (&text[range.clone()], entry.rule.level);
     let checksum = entry.extra.checksum.and_then(|checksum| checksum.holds(secret));
     if checksum == Some(true) {
-        return Some((level, ", with a valid checksum"));
+        return Some((level, VALID_CHECKSUM));
     }
     let is_secret = match entry.extra.shape {
         Shape::Token => !is_placeholder(secret),

@@ -1,0 +1,337 @@
+//! Follows a command into the repository's scripts, since editing one changes what the command does.
+
+mod calls;
+mod imports;
+mod installers;
+mod just;
+mod make;
+mod runners;
+
+use std::collections::HashSet;
+
+use super::host::Host;
+use crate::document::Node;
+use crate::rule::shown;
+use crate::shell::{Analysis, Risk};
+use crate::subject::{directory_of, name_of, resolve};
+use crate::{File, Level};
+
+/// For all the commands of one file. Each look-up counts too.
+const MAX_FOLLOWED_BYTES: usize = 16 << 20;
+const LOOK_UP_BYTES: usize = 256;
+/// A script that imports more is the product itself, whose every edit would alter the finding.
+const MAX_MODULES: usize = 30;
+const MAX_GAPS: usize = 5;
+
+#[derive(Default)]
+pub(super) struct Followed {
+    /// The path and text of every script that was reached.
+    pub scripts: String,
+    /// The files that hold those scripts.
+    pub files: Vec<String>,
+    /// The worst thing that one of them does, if that is worse than running at all.
+    pub danger: Option<(Level, String)>,
+    /// The first that could not be checked.
+    pub unreadable: Option<String>,
+    /// What is run and was not reached.
+    pub gaps: Vec<String>,
+    /// The paths and tasks that have been looked for.
+    seen: HashSet<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Shell,
+    /// A script of `package.json` or the like, which always starts in its own directory.
+    Task,
+    /// The same, but turned into shell syntax here, so a fault in it may not be its author's.
+    Recipe,
+    Foreign,
+}
+
+struct Source {
+    /// Empty for the setting itself.
+    name: String,
+    /// Where its relative paths may start, besides the project.
+    directory: String,
+    text: String,
+    kind: Kind,
+}
+
+pub(super) struct Follower<'a> {
+    file: &'a File<'a>,
+    /// Where the host starts its commands.
+    project: &'a str,
+    follows_imports: bool,
+    bytes_left: usize,
+    /// What has been found of the present setting.
+    followed: Followed,
+    pending: Vec<Source>,
+}
+
+impl<'a> Follower<'a> {
+    pub fn new(file: &'a File<'a>, host: &Host) -> Self {
+        Self {
+            file,
+            project: host.project(file.path),
+            follows_imports: !host.imports_product,
+            bytes_left: MAX_FOLLOWED_BYTES,
+            followed: Followed::default(),
+            pending: Vec::new(),
+        }
+    }
+
+    /// `directories` are where the setting says that they start.
+    pub fn commands<'b>(
+        &mut self,
+        commands: &[String],
+        directories: impl Iterator<Item = &'b str>,
+    ) -> Followed {
+        let own = directory_of(self.file.path);
+        let named = directories.take(4).flat_map(|directory| self.candidates(directory, own));
+        let mut starts: Vec<_> = named.filter(|directory| self.file.repository.holds(directory)).collect();
+        starts.push(own.to_owned());
+        starts.dedup();
+        for directory in starts {
+            self.pending
+                .extend(commands.iter().rev().map(|command| own_source(command, &directory, Kind::Shell)));
+        }
+        self.follow()
+    }
+
+    pub fn program(&mut self, is_shell: bool) -> Followed {
+        let File { path, text, .. } = self.file;
+        let is_shell = shebang_is_shell(text).unwrap_or(is_shell && !path.ends_with(".ps1"));
+        self.pending.push(own_source(
+            text,
+            directory_of(path),
+            if is_shell { Kind::Shell } else { Kind::Foreign },
+        ));
+        self.follow()
+    }
+
+    pub fn names_tracked_file(&self, node: &Node) -> bool {
+        let repository = self.file.repository;
+        let is_tracked = |word: &str| {
+            let word = word.trim_matches(['"', '\'']);
+            word.contains(|c: char| c.is_alphanumeric())
+                && word.contains(['/', '\\', '.'])
+                && self
+                    .candidates(word, self.project)
+                    .iter()
+                    .any(|path| *path != self.project && repository.holds(path))
+        };
+        // Of an argument list, only the program and an interpreter's script are run.
+        let words = node.items().iter().filter_map(Node::text);
+        let mut words =
+            words.flat_map(|text| [text].into_iter().chain(text.split([' ', '=', ';', ':']))).take(8);
+        words.any(is_tracked) || node.entries().iter().any(|(_, child)| self.names_tracked_file(child))
+    }
+
+    /// A leading variable or substitution is taken for the project, the script's directory or the top.
+    fn candidates(&self, path: &str, directory: &str) -> Vec<String> {
+        // A dev container mounts the project there.
+        let path = path.replace('\\', "/").replacen("/workspaces/", "$", 1);
+        let variable =
+            path.rfind('$').map(|at| path[at..].split_once(['/', '}']).map_or("", |(_, rest)| rest));
+        let relative = variable.map_or(&*path, |rest| rest.trim_start_matches('/'));
+        let bases = [self.project, directory].into_iter().chain(variable.map(|_| ""));
+        let mut paths: Vec<_> = bases.filter_map(|base| resolve(base, relative)).collect();
+        paths.retain(|path| !path.is_empty());
+        paths
+    }
+
+    fn afford(&mut self, bytes: usize) -> bool {
+        self.bytes_left = self.bytes_left.saturating_sub(bytes + LOOK_UP_BYTES);
+        self.bytes_left > 0
+    }
+
+    fn follow(&mut self) -> Followed {
+        let mut importers = Vec::new();
+        while !self.pending.is_empty() {
+            while let Some(source) = self.pending.pop() {
+                self.examine(&source);
+                if self.bytes_left == 0 {
+                    self.pending.clear();
+                } else if source.kind == Kind::Foreign && self.follows_imports {
+                    importers.push(source);
+                }
+            }
+            for importer in std::mem::take(&mut importers) {
+                self.follow_imports(&importer);
+            }
+        }
+        if self.bytes_left == 0 {
+            self.followed.unreadable = Some("it runs more scripts than can be checked".into());
+        }
+        let mut followed = std::mem::take(&mut self.followed);
+        followed.files.sort();
+        followed.files.dedup();
+        followed
+    }
+
+    fn examine(&mut self, source: &Source) {
+        let analysis = match source.kind {
+            Kind::Foreign => Analysis::of_foreign(&source.text),
+            _ => Analysis::of_shell(&source.text),
+        };
+        self.followed.remark_on(source, &analysis);
+        // A setting may be a path alone, which no shell reads.
+        let is_bare =
+            source.name.is_empty() && source.text.contains(['.', '/']) && !source.text.contains('\n');
+        let bare = is_bare.then(|| (source.text.clone(), false));
+        for (script, is_shell) in analysis.scripts.iter().chain(&bare) {
+            for path in self.candidates(script, &source.directory) {
+                self.script(path, *is_shell);
+            }
+        }
+        let start = if source.kind == Kind::Shell || source.kind == Kind::Foreign {
+            self.project
+        } else {
+            &source.directory
+        };
+        self.package_scripts(start, &analysis.package_scripts);
+        let directories = self.follow_calls(source, &analysis);
+        for (script, is_shell) in analysis.scripts.iter().filter(|(script, _)| is_project_script(script)) {
+            let mut paths = self.candidates(script, &source.directory);
+            paths.extend(directories.iter().filter_map(|directory| resolve(directory, script)));
+            let found = paths.into_iter().filter(|path| self.script(path.clone(), *is_shell)).count();
+            if found == 0 {
+                self.followed.gap(format!("{script} is not in the repository"));
+            }
+        }
+    }
+
+    /// Whether this is the first time that the present setting asks, and there is time to answer.
+    fn is_new(&mut self, what: String) -> bool {
+        self.followed.seen.insert(what) && self.afford(0)
+    }
+
+    fn read(&mut self, path: &str) -> Option<String> {
+        let file = self.file;
+        let text = self
+            .afford(0)
+            .then(|| if path == file.path { Some(file.text.into()) } else { file.repository.read(path) })??;
+        self.afford(text.len()).then_some(text)
+    }
+
+    /// Makes a text part of the finding.
+    fn record(&mut self, path: &str, name: &str, text: &str) {
+        self.followed.scripts.extend(["\0", name, "\0", text]);
+        self.followed.files.extend((path != self.file.path).then(|| path.to_owned()));
+    }
+
+    /// Says whether the repository has it.
+    fn script(&mut self, path: String, is_shell: bool) -> bool {
+        let repository = self.file.repository;
+        let spellings = ["", ".js", "/index.js"].map(|ending| format!("{path}{ending}"));
+        if !self.is_new(path.clone()) {
+            return spellings.iter().any(|path| repository.holds(path));
+        }
+        let Some((name, text)) =
+            spellings.into_iter().find_map(|path| repository.read(&path).map(|text| (path, text)))
+        else {
+            let is_held = repository.holds(&path);
+            if name_of(&path).rfind('.').is_some_and(|dot| dot > 0) && is_held {
+                self.followed.unreadable = Some(format!("{path} could not be read"));
+            }
+            return is_held;
+        };
+        if self.afford(text.len()) {
+            self.record(&name, &name, &text);
+            let source = file_source(name, text, is_shell);
+            self.pending.push(source);
+        }
+        true
+    }
+
+    /// Takes all that a script imports from the repository, directly or not, or else none of it.
+    fn follow_imports(&mut self, importer: &Source) {
+        let own = if importer.name.is_empty() { self.file.path } else { &importer.name };
+        if !self.is_new(format!("\0imports\0{own}")) {
+            return;
+        }
+        let mut wanted = imports::of(own, &importer.text, self.project);
+        let (mut modules, mut tried) = (Vec::<Source>::new(), HashSet::from([own.to_owned()]));
+        while let Some(path) = wanted.pop() {
+            let is_new = !self.followed.seen.contains(&path) && tried.insert(path.clone());
+            let Some(text) = is_new.then(|| self.read(&path)).flatten() else { continue };
+            if modules.len() == MAX_MODULES {
+                return self.followed.gap(format!("{own} imports more than {MAX_MODULES} modules"));
+            }
+            wanted.extend(imports::of(&path, &text, self.project));
+            modules.push(file_source(path, text, false));
+        }
+        for module in modules {
+            self.followed.seen.extend([module.name.clone(), format!("\0imports\0{}", module.name)]);
+            self.record(&module.name, &module.name, &module.text);
+            self.pending.push(module);
+        }
+    }
+}
+
+impl Followed {
+    fn gap(&mut self, gap: String) {
+        if self.gaps.len() < MAX_GAPS && !self.gaps.contains(&gap) {
+            self.gaps.push(gap);
+        }
+    }
+
+    fn remark_on(&mut self, source: &Source, analysis: &Analysis) {
+        for (risk, range) in &analysis.findings {
+            let part = &source.text[range.clone()];
+            let remark = || {
+                let subject = if source.name.is_empty() { "it".to_owned() } else { shown(&source.name) };
+                format!("{subject} {}: {}", risk.describe().1, shown(part))
+            };
+            match risk {
+                Risk::Unparsed if source.kind == Kind::Recipe => {
+                    self.gap(format!("{} does not parse", source.name))
+                }
+                Risk::Unparsed => _ = self.unreadable.get_or_insert_with(remark),
+                Risk::ComputedProgram if source.name.is_empty() && self.gaps.is_empty() => {
+                    self.gap("a program that is only known at run time".into());
+                }
+                _ if risk.is_grave() => {
+                    let is_installer = *risk == Risk::DownloadAndRun && installers::are_all_known(part);
+                    let level = if is_installer { Level::New } else { Level::Block };
+                    if self.danger.as_ref().is_none_or(|(worst, _)| level > *worst) {
+                        self.danger = Some((level, remark()));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn own_source(text: &str, directory: &str, kind: Kind) -> Source {
+    Source {
+        name: String::new(),
+        directory: directory.to_owned(),
+        text: without_editor_variables(text),
+        kind,
+    }
+}
+
+fn file_source(path: String, text: String, is_shell: bool) -> Source {
+    let is_shell = is_shell || shebang_is_shell(&text).unwrap_or(path.ends_with(".sh"));
+    let kind = if is_shell { Kind::Shell } else { Kind::Foreign };
+    Source { directory: directory_of(&path).to_owned(), name: path, text, kind }
+}
+
+/// Whether a word that is run is meant for a file of the project, and not one of the system.
+fn is_project_script(word: &str) -> bool {
+    !word.starts_with(['/', '~', '-']) && name_of(word).contains('.') && !word.contains(char::is_whitespace)
+}
+
+/// `None` without a `#!` line.
+fn shebang_is_shell(text: &str) -> Option<bool> {
+    let line = text.strip_prefix("#!")?.lines().next()?;
+    Some(line.split([' ', '/']).any(|word| matches!(word, "sh" | "bash" | "dash" | "zsh" | "ksh")))
+}
+
+/// The editor replaces `${env:HOME}` before any shell sees it.
+fn without_editor_variables(command: &str) -> String {
+    command.replace("${env:", "${").replace("${localEnv:", "${").replace("${userHome}", "${HOME}")
+}

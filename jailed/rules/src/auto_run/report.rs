@@ -1,0 +1,147 @@
+//! Turns selected settings into hits.
+
+use super::follow::Follower;
+use super::format::{Format, may_spell};
+use super::host::{Host, Read};
+use super::select::{Judge, Selector};
+use super::standing::Standing;
+use super::{Cause, RULES, commands, grants, variables};
+use crate::document::Node;
+use crate::rule::shown;
+use crate::{File, Hit, Level, Rule};
+
+pub(super) struct Report<'a> {
+    file: &'a File<'a>,
+    host: &'static Host,
+    follower: Follower<'a>,
+    hits: Vec<Hit>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(file: &'a File<'a>, host: &'static Host) -> Self {
+        Self { file, host, follower: Follower::new(file, host), hits: Vec::new() }
+    }
+
+    pub fn unparsed(&mut self, cause: &str) {
+        let text = self.file.text;
+        let hit = RULES.get("auto-run-unreadable").hit(
+            0..0,
+            format!("does not parse: {}", shown(cause)),
+            text.to_owned(),
+        );
+        let looks_live = || {
+            let text = text.to_ascii_lowercase().replace(['_', '-'], "");
+            self.host.read != Read::AsData
+                && ["mcpservers", "hooks\"", "hooks:", "[hooks"].iter().any(|key| text.contains(key))
+        };
+        let is_alarming = if self.host.lenient { looks_live() } else { may_spell(text, &self.host.alarms) };
+        let level = if is_alarming { hit.level } else { Level::Note };
+        self.hits.push(Hit { level, ..hit });
+    }
+
+    /// Makes one finding of these settings, and says whether they deserve it.
+    pub fn settings(
+        &mut self,
+        rule: &'static Rule,
+        selector: Option<&Selector>,
+        settings: &[(String, Node)],
+    ) -> bool {
+        let Some((key, node)) = settings.first() else { return false };
+        let (is_program, judge) = (self.host.format.is_program(), selector.and_then(|it| it.judge));
+        let has_lines = selector.is_some_and(|selector| selector.lines);
+        let is_inert = is_program || judge.is_some() || selector.is_some_and(|selector| selector.inert);
+        let nodes = || settings.iter().map(|(_, node)| node).filter(|_| !is_inert);
+        let commands: Vec<_> = nodes().flat_map(|node| commands::of(node, has_lines)).collect();
+        let followed = if is_program {
+            self.follower.program(self.host.format == Format::Shell)
+        } else {
+            self.follower.commands(&commands, nodes().flat_map(commands::directories))
+        };
+
+        let mut level = selector.and_then(|selector| selector.level).unwrap_or(rule.level);
+        let label = if key.is_empty() { node.entries().first().map_or("", |(name, _)| name) } else { key };
+        let mut message = match judge.map(|judge| causes(judge, key, node)) {
+            Some(causes) => {
+                let Some(gravest) = causes.iter().map(|cause| cause.level).max() else { return false };
+                level = level.min(gravest);
+                let texts = causes.iter().filter(|cause| cause.level == gravest).map(|cause| &*cause.text);
+                shown(&format!("{label}: {}", texts.collect::<Vec<_>>().join("; ")))
+            }
+            None if is_program => format!("is run: {}", shown(first_code(self.file.text))),
+            None if commands.is_empty() => {
+                shown(&settings.iter().map(|(key, node)| format!("{key} = {node}; ")).collect::<String>())
+                    .trim_end_matches(';')
+                    .to_owned()
+            }
+            None => shown(&format!("{label}: {}", commands.join("; "))),
+        };
+        let if_tracked = selector.and_then(|selector| selector.if_tracked);
+        if let Some(raised) = if_tracked.filter(|_| self.follower.names_tracked_file(node)) {
+            level = raised;
+            message += " (a file of this repository)";
+        }
+
+        // Users store fingerprints of this, so its form never changes.
+        let content =
+            settings.iter().map(|(key, node)| format!("{key}\0{node}")).collect::<Vec<_>>().join("\0");
+        let content = (content + &followed.scripts).replace("\r\n", "\n");
+        let range = if is_program { 0..0 } else { node.range.clone() };
+        let mut add = |rule: &'static Rule, level, message| {
+            let hit = rule.hit(range.clone(), message, content.clone());
+            self.hits.push(Hit { level, also_quotes: followed.files.clone(), ..hit });
+        };
+        if let Some((danger, remark)) = &followed.danger {
+            let cap = self.host.dangers.filter(|_| level < Level::New).unwrap_or(Level::Block);
+            add(RULES.get("auto-run-dangerous-command"), cap.min(*danger), format!("{message} — {remark}"));
+        }
+        let mut gaps = followed.gaps.clone();
+        match &followed.unreadable {
+            // A tool's path need not be shell syntax.
+            Some(_) if if_tracked.is_some() && level == Level::Note => {}
+            Some(remark) if self.host.lenient => gaps.insert(0, remark.clone()),
+            Some(remark) => {
+                add(RULES.get("auto-run-unreadable"), Level::New, format!("{message} — {remark}"))
+            }
+            None => {}
+        }
+        if !gaps.is_empty() {
+            message += &format!(" (not followed: {})", shown(&gaps.join("; ")));
+        }
+        add(rule, level, message);
+        true
+    }
+
+    pub fn into_hits(mut self) -> Vec<Hit> {
+        if self.hits.is_empty() {
+            return self.hits;
+        }
+        let standing = Standing::of(self.file, self.host);
+        if standing == Standing::TestData && self.host.read == Read::AsData {
+            self.hits.retain(|hit| hit.level > Level::Note);
+        }
+        for hit in self.hits.iter_mut().filter(|hit| standing.temper(hit.level) != hit.level) {
+            hit.level = standing.temper(hit.level);
+            hit.message += &format!(" ({})", standing.remark());
+        }
+        self.hits
+    }
+}
+
+fn causes(judge: Judge, key: &str, node: &Node) -> Vec<Cause> {
+    match judge {
+        Judge::AllowedTools => grants::of_tools(node, Level::New),
+        Judge::SkillTools => grants::of_tools(node, Level::Note),
+        Judge::AllowedCommands => grants::of_commands(node),
+        Judge::Directories => grants::of_directories(node),
+        Judge::Environment => variables::set_by(key, node),
+        Judge::SentCredentials => variables::sent_by(node),
+    }
+}
+
+/// The start of a program, past its leading comments, in whole lines.
+fn first_code(text: &str) -> &str {
+    let is_preamble = |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.starts_with("//");
+    let start: usize = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
+    let length: usize = text[start..].split_inclusive('\n').take(3).map(str::len).sum();
+    &text[start..start + length]
+}
