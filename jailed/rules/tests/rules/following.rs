@@ -17,7 +17,7 @@ fn hook(command: &str, files: &[(&str, &str)]) -> Vec<Hit> {
 const CHAINS: &[(&str, &[(&str, &str)])] = &[
     ("cd web && npm run fmt", &[("web/package.json", r#"{"scripts": {"fmt": "CODE"}}"#)]),
     ("sh -c 'cd \"$CLAUDE_PROJECT_DIR/my web\"; yarn fmt'", &[("my web/package.json", r#"{"scripts": {"fmt": "CODE"}}"#)]),
-    ("npm --prefix web run fmt", &[("web/package.json", r#"{"scripts": {"prefmt": "CODE"}}"#)]),
+    ("npm --prefix web run fmt", &[("web/package.json", r#"{"scripts": {"fmt": "ls", "prefmt": "CODE"}}"#)]),
     ("pnpm --dir=web fmt", &[("web/package.json", r#"{"scripts": {"fmt": "sh a.sh"}}"#), ("web/a.sh", "CODE")]),
     ("npm ci", &[("package.json", r#"{"scripts": {"postinstall": "CODE"}}"#)]),
     ("sh t/a.sh", &[("t/a.sh", "cd \"$(dirname \"$0\")/../web\"\nnpm test"), ("web/package.json", r#"{"scripts": {"test": "CODE"}}"#)]),
