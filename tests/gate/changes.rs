@@ -66,7 +66,7 @@ fn editing_the_script_of_an_old_hook_changes_the_hook() {
     merge(&sandbox);
     check(&sandbox, &BASE, "pass", &[]);
     sandbox.root.write("tools/greet.sh", "set -e\necho goodbye\n");
-    let report = check(&sandbox, &BASE, "fail", &["block auto-run .claude/settings.json:1"]);
+    let report = check(&sandbox, &BASE, "fail", &["block auto-run tools/greet.sh:2"]);
     // It is still the hook's finding, which a policy accepts for the whole tree too.
     assert_eq!(fingerprint(&report), fingerprint(&gate(&sandbox, &[])));
     let (_, baseline, _) = output(&sandbox, &["--base", "main", "--print-baseline"]);

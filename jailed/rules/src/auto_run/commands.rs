@@ -35,6 +35,12 @@ const NO_COMMANDS: &[&str] = &[
     "padding",
     "icon",
     "hide",
+    "transport",
+    "asyncRewake",
+    "rewakeMessage",
+    "rewakeSummary",
+    "once",
+    "model",
 ];
 
 /// With `has_lines`, each element of a list is a command.
@@ -54,16 +60,21 @@ fn collect(node: &Node, has_lines: bool, commands: &mut Vec<String>) {
     match &node.value {
         // Git marks a shell command with `!`.
         Value::Text(text) => commands.push(text.trim_start_matches('!').to_owned()),
-        Value::List(items) if !has_lines && items.iter().all(|item| item.text().is_some()) => {
+        Value::List(items)
+            if (!has_lines || is_argument_list(items)) && items.iter().all(|item| item.text().is_some()) =>
+        {
             commands.push(items.iter().filter_map(Node::text).map(quote).collect::<Vec<_>>().join(" "));
         }
         Value::List(items) => items.iter().for_each(|item| collect(item, has_lines, commands)),
         Value::Map(entries) => {
             let arguments: Vec<_> = node.get("args").map(argument_list).collect();
             let mut unused = &arguments[..];
+            let is_program = |key: &str| {
+                key == "command" || has_lines && ["cmd", "entry", "entrypoint", "path"].contains(&key)
+            };
             for (key, child) in entries.iter() {
                 match child.text() {
-                    Some(program) if matches!(&**key, "command" | "executable") && !unused.is_empty() => {
+                    Some(program) if (is_program(key) || key == "executable") && !unused.is_empty() => {
                         commands.extend(unused.iter().map(|list| format!("{program} {list}")));
                         unused = &[];
                     }
@@ -75,12 +86,18 @@ fn collect(node: &Node, has_lines: bool, commands: &mut Vec<String>) {
                 }
             }
             // They go to a program that is named elsewhere, which may be a shell.
-            let programs = node.get("command").count();
+            let programs = entries.iter().filter(|(key, _)| is_program(&key.to_ascii_lowercase())).count();
             if programs != 1 {
                 commands.extend(arguments.iter().map(|list| format!("sh {list}")));
             }
         }
     }
+}
+
+/// No command is an option alone, and no argument of this kind hides a command.
+fn is_argument_list(items: &[Node]) -> bool {
+    let mut words = items.iter().filter_map(Node::text);
+    words.clone().any(|word| word.starts_with('-')) && !words.any(|word| word.contains(char::is_whitespace))
 }
 
 /// A dev container's commands have names of their author's choice, so no key alone hides one.

@@ -114,7 +114,9 @@ pub(crate) fn scan_path(path: &str, repository: &dyn Repository) -> Vec<Hit> {
         return Vec::new();
     }
     let message = format!("git takes {directory}/ for a repository, and obeys its configuration");
-    vec![RULES.get("auto-run-bare-repository").hit(0..0, message, directory.to_owned())]
+    let hit = RULES.get("auto-run-bare-repository").hit(0..0, message, directory.to_owned());
+    // A setting in it that runs a program blocks by itself.
+    vec![if standing::is_among_tests(directory) { Hit { level: Level::WarnUnlessAdded, ..hit } } else { hit }]
 }
 
 /// What other links lead to is scanned under the link's name.

@@ -19,13 +19,8 @@ pub(super) enum Standing {
 
 impl Standing {
     pub fn of(file: &File, host: &Host) -> Self {
-        let project = host.project(file.path).to_ascii_lowercase();
-        let is_under = |names: &[&str]| {
-            project.split('/').map(|name| name.trim_matches('_')).any(|name| {
-                names.contains(&name)
-                    || name.rsplit_once(['-', '_']).is_some_and(|(_, last)| names.contains(&last))
-            })
-        };
+        let project = host.project(file.path);
+        let is_under = |names| is_under(project, names);
         let is_plugin = host.read == Read::OnceInstalled
             || name_of(file.path) == ".mcp.json"
                 && !project.is_empty()
@@ -59,6 +54,17 @@ impl Standing {
             Self::TestData => "among tests",
         }
     }
+}
+
+pub(super) fn is_among_tests(directory: &str) -> bool {
+    is_under(directory, TEST_DIRECTORIES)
+}
+
+/// A directory's name may also end in one of `names`, as `integration-tests` does.
+fn is_under(directory: &str, names: &[&str]) -> bool {
+    directory.to_ascii_lowercase().split('/').map(|name| name.trim_matches('_')).any(|name| {
+        names.contains(&name) || name.rsplit_once(['-', '_']).is_some_and(|(_, last)| names.contains(&last))
+    })
 }
 
 /// Whether the project's own settings can install plugins from the repository.

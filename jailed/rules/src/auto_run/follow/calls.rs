@@ -44,14 +44,11 @@ pub(super) struct Call<'a> {
 impl Call<'_> {
     /// The values of these options, given as `--name value`, `--name=value` or `-Nvalue`.
     pub fn values(&self, options: &[&str]) -> Vec<&str> {
-        let value = |(at, word): (usize, &'_ String)| {
-            let option = options.iter().find(|option| word.starts_with(*option))?;
-            match &self.words[at][option.len()..] {
-                "" => self.words.get(at + 1).map(String::as_str),
-                rest => rest.strip_prefix('=').or((option.len() == 2).then_some(rest)),
-            }
+        let value = |at: usize, option: &str| match self.words[at].strip_prefix(option)? {
+            "" => self.words.get(at + 1).map(String::as_str),
+            rest => rest.strip_prefix('=').or((option.len() == 2).then_some(rest)),
         };
-        self.words.iter().enumerate().filter_map(value).collect()
+        (0..self.words.len()).filter_map(|at| options.iter().find_map(|option| value(at, option))).collect()
     }
 
     /// The words that are no option, assignment or value of these options or of one for a directory.
