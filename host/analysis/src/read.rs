@@ -1,15 +1,31 @@
-//! Lines of a file, by number or by the symbol that they declare.
+//! Lines of a file, by number or by the symbols that they declare, on disk or at a revision.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use lsp::read::{Line, Lines};
+use messages::git::{Blame, Commit, Stored};
+use messages::inspect::Declaration;
 use messages::names::FindMembers;
 use protocol::slice::{Slice, Sliced};
 use protocol::{Code, Result};
 
 use crate::gaps::some_of;
+use crate::git::Repository;
+use crate::place::Name;
 use crate::{Context, Place, Relation, Spot, definitions};
+
+pub struct Passage {
+    pub extent: Extent,
+    pub revision: Option<String>,
+}
+
+pub enum Extent {
+    /// `first` and `last` start at 1. A `last` past the end means the end.
+    Lines { file: PathBuf, first: u32, last: u32 },
+    /// Whole declarations, with their overloads. A name that a file only uses is followed.
+    Symbols(Vec<Place>),
+}
 
 pub struct Reading {
     /// The start of the file.
@@ -19,32 +35,157 @@ pub struct Reading {
     pub total: usize,
     /// How many lines the file has, if it was read to its end.
     pub file_lines: Option<u32>,
+    /// The id of the commit that it was read from.
+    pub commit: Option<String>,
 }
 
-/// `first` and `last` start at 1. A `last` past the end means the end.
-pub async fn read_lines(cx: &Context, file: &Path, first: u32, last: u32, slice: Slice) -> Result<Reading> {
-    let invalid = |message| Err(Code::InvalidArgument.because(message));
-    if last < first {
-        return invalid(format!("`endLine` {last} comes before `startLine` {first}"));
+pub struct Blamed {
+    pub file: PathBuf,
+    pub blame: Blame,
+}
+
+/// The lines that a passage has in one file.
+struct Chosen {
+    file: PathBuf,
+    ranges: Vec<Range<u32>>,
+    stored: Option<(Commit, Stored)>,
+}
+
+/// One reading for each file. The slice is of all their lines together.
+pub async fn read(cx: &Context, passage: &Passage, mut slice: Slice) -> Result<Vec<Reading>> {
+    let mut readings = Vec::new();
+    for chosen in choose(cx, passage).await? {
+        let reading = read_chosen(cx, chosen, slice).await?;
+        passage.extent.starts_within(reading.file_lines)?;
+        let Sliced { items, total, .. } = &reading.lines;
+        // A file that was cut short to fit a frame ends the page.
+        let is_whole = slice.skip + items.len() >= *total;
+        slice.take = if is_whole { slice.take.saturating_sub(items.len()) } else { 0 };
+        slice.skip = slice.skip.saturating_sub(*total);
+        readings.push(reading);
     }
-    let located = cx.locate(file).await?;
-    if located.is_dir {
-        return invalid(format!("{} is a directory. List it with get_repo_structure", file.display()));
-    }
-    let range = first.saturating_sub(1)..last;
-    let reading = read(cx, located.path, vec![range], slice).await?;
-    match reading.file_lines {
-        Some(count) if first > count.max(1) => {
-            invalid(format!("line {first} is past the end of {}, which has {count}", file.display()))
+    Ok(readings)
+}
+
+pub async fn blame(cx: &Context, passage: &Passage) -> Result<Blamed> {
+    let chosen = choose(cx, passage).await?.pop();
+    let Chosen { file, ranges, stored } =
+        chosen.ok_or_else(|| Code::InvalidArgument.because("give `file`"))?;
+    let repository = Repository::of_file(cx, &file).await?;
+    let blame = repository.blame(stored.as_ref().map(|(commit, _)| commit), ranges).await?;
+    passage.extent.starts_within(Some(blame.file_lines))?;
+    Ok(Blamed { file, blame })
+}
+
+impl Extent {
+    fn starts_within(&self, file_lines: Option<u32>) -> Result<()> {
+        match (self, file_lines) {
+            (Self::Lines { file, first, .. }, Some(count)) if *first > count.max(1) => {
+                Err(Code::InvalidArgument.because(format!(
+                    "line {first} is past the end of {}, which has {count}",
+                    file.display()
+                )))
+            }
+            _ => Ok(()),
         }
-        _ => Ok(reading),
     }
 }
 
-/// A symbol's whole declaration, with its overloads. A name that a file only uses is followed.
-pub async fn read_symbol(cx: &Context, place: &Place, slice: Slice) -> Result<Reading> {
-    let (file, ranges) = lines_of(cx, place).await?;
-    read(cx, file, ranges, slice).await
+async fn choose(cx: &Context, Passage { extent, revision }: &Passage) -> Result<Vec<Chosen>> {
+    let places = match extent {
+        Extent::Symbols(places) => places,
+        Extent::Lines { file, first, last } => {
+            let invalid = |message| Err(Code::InvalidArgument.because(message));
+            if last < first {
+                return invalid(format!("`endLine` {last} comes before `startLine` {first}"));
+            }
+            let ranges = Vec::from_iter(Some(first.saturating_sub(1)..*last));
+            if let Some(revision) = revision {
+                return Ok(vec![Chosen { ranges, ..stored_file(cx, file, revision).await? }]);
+            }
+            let located = cx.locate(file).await?;
+            if located.is_dir {
+                return invalid(format!(
+                    "{} is a directory. List it with get_repo_structure",
+                    file.display()
+                ));
+            }
+            return Ok(vec![Chosen { file: located.path, ranges, stored: None }]);
+        }
+    };
+    let (mut all, mut failures) = (Vec::<Chosen>::new(), Vec::new());
+    for place in places {
+        let found = match revision {
+            Some(revision) => stored_symbol(cx, place, revision).await,
+            None => lines_of(cx, place).await.map(|(file, ranges)| Chosen { file, ranges, stored: None }),
+        };
+        match found {
+            Ok(found) => match all.iter_mut().find(|known| known.file == found.file) {
+                Some(known) => known.ranges.extend(found.ranges),
+                None => all.push(found),
+            },
+            Err(error) if places.len() > 1 && is_about_the_place(error.code) => failures.push(error),
+            Err(error) => return Err(error),
+        }
+    }
+    if let Some(first) = failures.first().filter(|_| all.is_empty()) {
+        return Err(first
+            .code
+            .because(Vec::from_iter(failures.iter().map(|it| it.message.as_str())).join("\n")));
+    }
+    // One wrong name need not cost the others a second call.
+    failures.into_iter().for_each(|error| cx.add_gap(format!("Not read: {}", error.message)));
+    Ok(all)
+}
+
+fn is_about_the_place(code: Code) -> bool {
+    matches!(code, Code::SymbolNotFound | Code::AmbiguousSymbol | Code::FileNotFound | Code::InvalidArgument)
+}
+
+async fn stored_file(cx: &Context, file: &Path, revision: &str) -> Result<Chosen> {
+    let repository = Repository::of_file(cx, file).await?;
+    let commit = repository.commit(revision).await?;
+    let stored = repository.stored(&commit).await?;
+    Ok(Chosen { file: repository.file(), ranges: Vec::new(), stored: Some((commit, stored)) })
+}
+
+/// No server knows an old text, so its syntax decides. Without a file, the symbol is sought where it is now.
+async fn stored_symbol(cx: &Context, place: &Place, revision: &str) -> Result<Chosen> {
+    let file = match &place.file {
+        Some(file) => file.clone(),
+        None => lines_of(cx, place).await.map(|(file, _)| file).map_err(|error| match error.code {
+            Code::SymbolNotFound => {
+                error.code.because(format!("give `file` for a symbol that is gone. {}", error.message))
+            }
+            _ => error,
+        })?,
+    };
+    let chosen = stored_file(cx, &file, revision).await?;
+    let name = Name::new(place.symbol.as_deref().unwrap_or_default().trim());
+    let declared = chosen.stored.iter().flat_map(|(_, stored)| &stored.declarations);
+    let on_line =
+        |found: &&Declaration| place.line.is_none_or(|line| found.position.line.saturating_add(1) == line);
+    let found = name.best(cx, declared.filter(on_line).cloned().collect()).await?;
+    if found.is_empty() {
+        return Err(Code::SymbolNotFound.because(format!(
+            "{} declares no `{}` at that revision. Give `startLine` and `endLine` instead",
+            cx.label(&chosen.file),
+            name.whole
+        )));
+    }
+    if found.iter().any(|other| other.containers != found[0].containers) {
+        let candidate =
+            |found: Declaration| (crate::Symbol::from(found.clone()).qualified_name(), Spot::from(&found));
+        return Err(
+            cx.ambiguous(&format!("`{}`", name.whole), &Vec::from_iter(found.into_iter().map(candidate)))
+        );
+    }
+    Ok(Chosen { ranges: found.iter().map(lines_declaring).collect(), ..chosen })
+}
+
+fn lines_declaring(declaration: &Declaration) -> Range<u32> {
+    let Range { start, end } = declaration.extent;
+    start.line..end.line.saturating_add(u32::from(end.character > 0 || end.line == start.line))
 }
 
 async fn lines_of(cx: &Context, place: &Place) -> Result<(PathBuf, Vec<Range<u32>>)> {
@@ -60,11 +201,7 @@ async fn lines_of(cx: &Context, place: &Place) -> Result<(PathBuf, Vec<Range<u32
         let same = declared.iter().filter(|other| {
             own.is_some_and(|own| (&own.name, &own.containers) == (&other.name, &other.containers))
         });
-        let lines = same.map(|found| {
-            let Range { start, end } = found.extent;
-            start.line..end.line.saturating_add(u32::from(end.character > 0 || end.line == start.line))
-        });
-        Result::<Vec<_>>::Ok(lines.collect())
+        Result::<Vec<_>>::Ok(same.map(lines_declaring).collect())
     };
     let (mut spot, mut ranges) = (target.spot.clone(), declared_at(&target.spot).await?);
     // Without a server, a name alone stands for its namesakes in every file.
@@ -90,10 +227,16 @@ async fn lines_of(cx: &Context, place: &Place) -> Result<(PathBuf, Vec<Range<u32
     Ok((spot.file.to_path_buf(), ranges))
 }
 
-async fn read(cx: &Context, file: PathBuf, ranges: Vec<Range<u32>>, slice: Slice) -> Result<Reading> {
+async fn read_chosen(cx: &Context, Chosen { file, ranges, stored }: Chosen, slice: Slice) -> Result<Reading> {
     let request = Lines { file: file.clone(), ranges, slice };
     let comes_in_parts = request.is_for_one_line();
-    let read = cx.ask(request).await?;
+    let read = match &stored {
+        Some((_, stored)) => request.of_text(&stored.text),
+        None => cx.ask(request).await?,
+    };
+    if stored.as_ref().is_some_and(|(_, stored)| stored.is_lossy) {
+        cx.note().add("Bytes that are not UTF-8 are replaced.".into());
+    }
     let numbers = |test: fn(&Line) -> bool| {
         let lines = read.lines.items.iter().filter(|line| test(line));
         let numbers: Vec<_> = lines.map(|line| u64::from(line.number) + 1).collect();
@@ -110,5 +253,6 @@ async fn read(cx: &Context, file: PathBuf, ranges: Vec<Range<u32>>, slice: Slice
         total: if comes_in_parts { read.lines.total.min(1) } else { read.lines.total },
         lines: read.lines,
         file_lines: read.file_lines,
+        commit: stored.map(|(commit, _)| commit.id),
     })
 }

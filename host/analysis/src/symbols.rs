@@ -1,11 +1,12 @@
-//! The declarations of a file, and those of the workspace by name.
+//! Declarations as the tools show them, and those of the workspace that some words describe.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use lsp_types::{DocumentSymbolResponse, SymbolKind};
 use messages::coverage::Mention;
-use messages::inspect::{Declaration, FindDeclarations, ListDeclarations, Scope, Skipped};
+use messages::find::{Described, FindByWords, Likeness, is_data};
+use messages::inspect::{Declaration, Project, Scope, Skipped};
 use messages::names::Fit;
 use protocol::{Code, Position, Result};
 
@@ -15,6 +16,7 @@ use crate::server::{Server, document, position};
 use crate::{Context, Spot};
 
 const FILES_PER_BATCH: usize = 64;
+const MAX_QUERY_BYTES: usize = 300;
 
 #[derive(Debug, Clone, Hash)]
 pub struct Symbol {
@@ -60,68 +62,88 @@ impl From<Symbol> for Declaration {
     }
 }
 
-pub async fn document_symbols(cx: &Context, file: &Path) -> Result<Vec<Symbol>> {
-    let (file, language) = cx.locate_source(file).await?;
-    if !cx.falls_back(&language) {
-        let outline = cx.server(&language, &file).outline(&file).await;
-        if !cx.gave_up_on(&outline) {
-            return outline;
-        }
-    }
-    Ok(cx.inspect(&ListDeclarations { file }).await?.into_iter().map(Into::into).collect())
+#[derive(Debug, Clone, Hash)]
+pub struct Ranked {
+    pub symbol: Symbol,
+    /// A line of its doc comment, if that is why it was found.
+    pub doc: Option<String>,
 }
 
 /// The inspector finds the files, since a server searches only loaded projects and caps its list.
-pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Symbol>> {
-    let query = Name::new(query.trim());
-    let (qualifier, name) = (query.qualifiers.join("."), query.last);
-    if name.is_empty() {
-        return Err(Code::InvalidArgument.because("`query` must hold part of a name"));
+pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Ranked>> {
+    if query.len() > MAX_QUERY_BYTES {
+        return Err(
+            Code::LimitExceeded.because(format!("`query` is over {MAX_QUERY_BYTES} bytes. Give a few words"))
+        );
     }
-    let projects = cx.workspace_projects().await?;
-    let separate = cx.separate_projects(&projects, cx.focus.as_deref()).collect::<Vec<_>>();
-    let mut symbols = Vec::new();
+    let whole = query.trim();
+    let is_phrase = whole.contains(|c: char| c.is_whitespace() || c == '/');
+    let query =
+        if is_phrase { Name { whole, qualifiers: Vec::new(), last: whole } } else { Name::new(whole) };
+    if query.last.is_empty() {
+        return Err(Code::InvalidArgument.because("`query` must hold part of a name, or some words"));
+    }
+    let own = cx.workspace_projects().await?;
+    let separate = cx.separate_projects(&own, cx.focus.as_deref()).collect::<Vec<_>>();
+    let under = Vec::from_iter(cx.places_under(None).await?);
+    let groups = [within(&own, &under), within(&cx.with_submodules(separate).await?, &under)];
+    // One who gives a name wants paths and comments only if no name fits.
+    let passes: &[bool] = if is_phrase { &[true] } else { &[false, true] };
     // As with a name alone, separate checkouts answer only where the roots' own files do not.
-    for projects in [projects.clone(), cx.with_submodules(separate).await?] {
-        let projects = within(&projects, &Vec::from_iter(cx.places_under(None).await?));
-        if projects.is_empty() {
-            continue;
-        }
-        cx.note_unparsed(&projects, Mention::Part(name.into())).await?;
-        for language in cx.all_languages() {
-            let scope = Scope { language: language.into(), projects: projects.clone() };
-            let mut declared = cx
-                .search(&scope, FindDeclarations { scope: scope.clone(), name: name.into(), substring: true })
-                .await?;
-            let mut fits = query.fits(cx, &declared).await?.into_iter();
-            declared.retain(|found| {
-                (fits.next() > Some(Fit::No) || found.containers.join(".").ends_with(&qualifier))
-                    && cx.focus.as_ref().is_none_or(|dir| found.file.starts_with(dir))
-            });
-            symbols.extend(as_the_server_sees(cx, language, declared).await?);
-        }
-        if !symbols.is_empty() {
-            break;
+    for &beyond_names in passes {
+        for projects in groups.iter().filter(|projects| !projects.is_empty()) {
+            let found = described_in(cx, projects, &query, beyond_names).await?;
+            if !found.is_empty() {
+                return Ok(found);
+            }
         }
     }
-    let folded = name.to_lowercase();
-    symbols.sort_by_cached_key(|symbol| {
-        (symbol.name != name, !symbol.name.to_lowercase().starts_with(&folded), symbol.spot.clone())
-    });
-    Ok(symbols)
+    Ok(Vec::new())
+}
+
+async fn described_in(
+    cx: &Context,
+    projects: &[Project],
+    query: &Name<'_>,
+    beyond_names: bool,
+) -> Result<Vec<Ranked>> {
+    let telling = query.last.split([' ', '/']).max_by_key(|word| word.len()).unwrap_or(query.last);
+    cx.note_unparsed(projects, Mention::Part(telling.into())).await?;
+    let (qualifier, mut all) = (query.qualifiers.join("."), Vec::new());
+    for language in cx.all_languages() {
+        let scope = Scope { language: language.into(), projects: projects.to_vec() };
+        let roots = cx.roots().iter().cloned().collect();
+        let request = FindByWords { scope: scope.clone(), roots, query: query.last.into(), beyond_names };
+        let mut found = cx.search(&scope, request).await?;
+        let declared = Vec::from_iter(found.iter().map(|found| found.declaration.clone()));
+        let mut fits = query.fits(cx, &declared).await?.into_iter();
+        found.retain(|Described { declaration, .. }| {
+            (fits.next() > Some(Fit::No) || declaration.containers.join(".").ends_with(&qualifier))
+                && cx.focus.as_ref().is_none_or(|dir| declaration.file.starts_with(dir))
+        });
+        let mut served = as_the_server_sees(cx, language, &found).await?;
+        all.extend(found.into_iter().map(|Described { declaration, likeness, is_auxiliary, doc }| {
+            let rank = (likeness != Likeness::Exact, is_auxiliary, likeness, is_data(&declaration.kind));
+            let own = Symbol::from(declaration);
+            (rank, Ranked { symbol: served.remove(&own.spot).unwrap_or(own), doc })
+        }));
+    }
+    all.sort_by(|(a, one), (b, other)| (a, &one.symbol.spot).cmp(&(b, &other.symbol.spot)));
+    Ok(all.into_iter().map(|(_, ranked)| ranked).collect())
 }
 
 /// The server's outline leaves out some members, so the inspector's list stands and takes the server's
-/// kind where it has one.
-async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declaration>) -> Result<Vec<Symbol>> {
-    let Some(first) = declared.first() else { return Ok(Vec::new()) };
-    if cx.falls_back(language) {
-        return Ok(declared.into_iter().map(Into::into).collect());
-    }
-    let server = cx.server(language, &first.file);
-    let files: Vec<_> =
-        declared.iter().map(|found| found.file.as_path()).collect::<BTreeSet<_>>().into_iter().collect();
+/// kind where it has one. Only a name that fits is worth opening its file for.
+async fn as_the_server_sees(
+    cx: &Context,
+    language: &str,
+    found: &[Described],
+) -> Result<HashMap<Spot, Symbol>> {
     let mut outlined = HashMap::new();
+    let Some(first) = found.first().filter(|_| !cx.falls_back(language)) else { return Ok(outlined) };
+    let server = cx.server(language, &first.declaration.file);
+    let named = found.iter().filter(|found| found.likeness <= Likeness::Words);
+    let files = Vec::from_iter(BTreeSet::from_iter(named.map(|found| found.declaration.file.as_path())));
     for batch in files.chunks(FILES_PER_BATCH) {
         let calls = batch.iter().map(|file| document(file)).collect();
         let answers = server.batch("textDocument/documentSymbol", calls, Vec::new()).await;
@@ -136,8 +158,7 @@ async fn as_the_server_sees(cx: &Context, language: &str, declared: Vec<Declarat
             }
         }
     }
-    let symbol = |own: Symbol| outlined.remove(&own.spot).unwrap_or(own);
-    Ok(declared.into_iter().map(Symbol::from).map(symbol).collect())
+    Ok(outlined)
 }
 
 impl Server<'_> {

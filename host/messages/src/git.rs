@@ -6,10 +6,11 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::inspect::Skipped;
+use crate::inspect::{Declaration, Skipped};
 
 pub const SUBMODULE_MODE: u32 = 0o160000;
 /// The most commits in one list.
@@ -98,6 +99,8 @@ pub struct Filter {
     /// Go on under a file's earlier name.
     pub follow: bool,
     pub author: Option<String>,
+    /// Words that the message must all hold, in any letter case.
+    pub query: Option<String>,
     pub since: Option<String>,
     pub until: Option<String>,
 }
@@ -329,4 +332,78 @@ pub enum Omission {
     Secret,
     Binary,
     Other(String),
+}
+
+/// The commit that last changed each of some lines.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BlameLines {
+    pub repository: PathBuf,
+    /// `None` before the first commit.
+    pub tip: Option<String>,
+    pub file: String,
+    /// How the file differs from the index, if the lines are the working tree's and not the tip's.
+    pub worktree: Option<Vec<WorkFile>>,
+    /// Line numbers from 0.
+    pub ranges: Vec<Range<u32>>,
+    pub time_limit: Duration,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Blame {
+    /// In the text's order.
+    pub runs: Vec<Run>,
+    /// Without their bodies.
+    pub commits: Vec<Commit>,
+    pub file_lines: u32,
+}
+
+/// Neighbouring lines of one commit.
+#[derive(Debug, Clone, Hash, Serialize, Deserialize)]
+pub struct Run {
+    /// From 0.
+    pub lines: Range<u32>,
+    /// An index into [`Blame::commits`]. Lines that are not committed have none.
+    pub commit: Option<usize>,
+    /// The file's name in that commit, if it was another.
+    pub earlier_name: Option<String>,
+    pub cutoff: Option<Cutoff>,
+}
+
+impl Run {
+    /// `3` or `3-7`, counted from 1.
+    pub fn numbers(&self) -> String {
+        match self.lines.len() {
+            0 | 1 => self.lines.end.to_string(),
+            _ => format!("{}-{}", self.lines.start + 1, self.lines.end),
+        }
+    }
+}
+
+/// Why the search for a line's commit ended at one that may only have inherited it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Cutoff {
+    Shallow,
+    /// A partial clone lacks an earlier version.
+    Lacking,
+    /// The file had a secret's name.
+    Secret,
+    TooLarge,
+    OutOfTime,
+}
+
+/// A file as a commit has it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ReadStored {
+    pub repository: PathBuf,
+    pub commit: String,
+    pub file: String,
+    pub time_limit: Duration,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Stored {
+    pub text: String,
+    /// Bytes that encode no character were replaced.
+    pub is_lossy: bool,
+    pub declarations: Vec<Declaration>,
 }

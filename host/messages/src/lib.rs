@@ -4,6 +4,7 @@ pub mod advice;
 pub mod calls;
 pub mod coverage;
 pub mod edit;
+pub mod find;
 pub mod git;
 pub mod impact;
 pub mod inspect;

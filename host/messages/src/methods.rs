@@ -7,7 +7,7 @@ use protocol::inspector::Method;
 use protocol::{Position, Result};
 
 use crate::inspect::{self, Declaration, Found};
-use crate::{calls, coverage, edit, git, impact, ledger, names, reshape, scan, search, usage};
+use crate::{calls, coverage, edit, find, git, impact, ledger, names, reshape, scan, search, usage};
 
 macro_rules! methods {
     ($($request:ty => $answer:ty, $name:literal;)*) => {
@@ -29,6 +29,8 @@ methods! {
     git::Diverge => Result<[git::OwnCommits; 2]>, "git/diverge";
     git::ReadBaseline => Result<git::Baseline>, "git/baseline";
     git::Diff => Result<Vec<git::FileDiff>>, "git/diff";
+    git::BlameLines => Result<git::Blame>, "git/blame";
+    git::ReadStored => Result<git::Stored>, "git/stored";
     git::CompareWorktree => Result<git::Worktree>, "inspect/worktree";
     inspect::SetTracked => (), "inspect/setTracked";
     inspect::ListFiles => Option<Found<PathBuf>>, "inspect/files";
@@ -44,6 +46,10 @@ methods! {
     coverage::TakeCensus => Option<Vec<coverage::SourceFiles>>, "inspect/census";
     coverage::FindUnchecked => Vec<coverage::Unchecked>, "inspect/unchecked";
     coverage::FindSyntaxErrors => Vec<Result<Vec<(Position, String)>, inspect::Skipped>>, "inspect/syntaxErrors";
+    find::FindByWords => Option<Found<find::Described>>, "inspect/byWords";
+    find::NameEnclosing => Vec<Vec<Option<String>>>, "inspect/enclosingNames";
+    find::ReadSignatures => Vec<Option<String>>, "inspect/signatures";
+    find::FindCode => find::CodeBehind, "inspect/codeBehind";
     names::FitQualifiers => Vec<names::Fit>, "inspect/fitQualifiers";
     names::FindMembers => Vec<Declaration>, "inspect/objectMembers";
     names::ListBases => Vec<Position>, "inspect/baseNames";

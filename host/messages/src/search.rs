@@ -93,11 +93,13 @@ pub struct ListTree {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub enum Fold {
     AtDepth(usize),
-    /// The deepest and largest, until the rest fits. An entry takes its path's length and `overhead`.
+    /// Those without source code, and then the deepest and largest, until the rest fits. An entry takes
+    /// `overhead` and the length of its path, or of its indented name.
     ToFit {
         entries: usize,
         bytes: usize,
         overhead: usize,
+        is_indented: bool,
     },
 }
 

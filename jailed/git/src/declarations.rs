@@ -45,7 +45,7 @@ pub fn revision(pair: &Pair, lines: &[Range<u32>], blobs: &Blobs, room: &mut usi
     Some(Revision { touched, touches_module, lost, loses_unnamed, texts: left.map(|_| texts) })
 }
 
-fn declared(file: &Path, text: &str) -> Option<Vec<Declaration>> {
+pub(super) fn declared(file: &Path, text: &str) -> Option<Vec<Declaration>> {
     let Some(language) = languages::serving(file) else { return Some(Vec::new()) };
     Some((language.outline)(file, text)?.declarations(file, text, |_| true))
 }

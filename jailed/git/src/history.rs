@@ -4,14 +4,15 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use gix::ObjectId;
-use gix::bstr::{BString, ByteSlice};
+use gix::bstr::BString;
 use messages::git::{History, ListCommits};
 use protocol::inspector::Options;
 use protocol::{Code, Result, Shown};
 
+use super::lineage;
 use super::listing::{self, Blobs};
 use super::renames::{self, Origin};
-use super::store::{Node, Store, parse_id, unreadable};
+use super::store::{Node, Store, parse_id};
 
 const DAY_SECONDS: i64 = 24 * 60 * 60;
 
@@ -48,6 +49,7 @@ pub fn list(request: &ListCommits, options: &Options) -> Result<History> {
     let until =
         filter.until.as_deref().map_or(Ok(i64::MAX), |date| moment("until", date, DAY_SECONDS - 1))?;
     let author = filter.author.as_deref().map(str::to_lowercase);
+    let query = filter.query.as_deref().unwrap_or_default().to_lowercase();
     let blobs = Blobs { store: &store, max_file_bytes: options.max_file_bytes };
     let mut path = BString::from(request.under.as_str());
     let (mut walk, mut history, mut matched) = (Walk::new(&store), History::default(), 0);
@@ -71,6 +73,12 @@ pub fn list(request: &ListCommits, options: &Options) -> Result<History> {
         walk.reach(&node.parents)?;
         if !touches || node.committed > until {
             continue;
+        }
+        if !query.is_empty() {
+            let message = store.message(node.id)?.to_lowercase();
+            if !query.split_whitespace().all(|word| message.contains(word)) {
+                continue;
+            }
         }
         let commit = store.describe(node.id)?;
         let name = || format!("{} <{}>", commit.author, commit.email).to_lowercase();
@@ -118,10 +126,8 @@ fn follow(blobs: &Blobs, node: &Node, path: &mut BString, lacking: &mut Vec<Stri
     Ok(before != own)
 }
 
-fn entry(store: &Store, tree: ObjectId, path: &[u8]) -> Result<Option<(ObjectId, u16)>> {
-    let damaged = || unreadable(format!("tree {tree}"));
-    let found = store.repo.find_tree(tree).map_err(|_| damaged())?.lookup_entry(path.split_str("/"));
-    Ok(found.map_err(|_| damaged())?.map(|entry| (entry.object_id(), entry.mode().kind() as u16)))
+fn entry(store: &Store, tree: ObjectId, path: &[u8]) -> Result<Option<(ObjectId, u32)>> {
+    Ok(lineage::version_in(store, tree, path)?.map(|version| (version.id, version.mode)))
 }
 
 /// A date without a zone is in UTC, and one without a time is `time_of_day` seconds into its day.

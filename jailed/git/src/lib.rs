@@ -2,6 +2,7 @@
 //! runs. This runs only inside a jail, and every byte that it reads is hostile.
 
 pub mod baseline;
+pub mod blame;
 pub mod branches;
 mod declarations;
 pub mod diff;
@@ -10,6 +11,7 @@ mod endings;
 pub mod history;
 pub mod ignore;
 pub mod index;
+mod lineage;
 mod listing;
 mod moved_secrets;
 pub mod objects;
@@ -20,6 +22,7 @@ mod renames;
 pub mod repository;
 mod secrets;
 pub mod store;
+pub mod stored;
 pub mod tracked;
 pub mod trees;
 pub mod worktree;

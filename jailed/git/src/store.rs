@@ -88,11 +88,16 @@ impl Store {
         })
     }
 
+    /// All of it, where [`Self::describe`] cuts a long one short.
+    pub fn message(&self, id: ObjectId) -> Result<String> {
+        let commit = self.commit(id)?;
+        Ok(encoding::decode(commit.message_raw_sloppy(), encoding_of(&commit)).0)
+    }
+
     pub fn describe(&self, id: ObjectId) -> Result<Commit> {
         let commit = self.commit(id)?;
         let author = commit.author().map_err(|_| unreadable(format!("the author of commit {id}")))?;
-        let mut headers = commit.data.lines().take_while(|line| !line.is_empty());
-        let label = headers.find_map(|line| line.strip_prefix(b"encoding "));
+        let label = encoding_of(&commit);
         let texts = [author.name, author.email, commit.message_raw_sloppy()]
             .map(|text| encoding::decode(text, label));
         let is_garbled = texts.iter().any(|(_, is_garbled)| *is_garbled);
@@ -118,6 +123,11 @@ impl Store {
             is_garbled,
         })
     }
+}
+
+fn encoding_of<'a>(commit: &'a gix::Commit) -> Option<&'a [u8]> {
+    let mut headers = commit.data.lines().take_while(|line| !line.is_empty());
+    headers.find_map(|line| line.strip_prefix(b"encoding "))
 }
 
 /// Only a commit will do: a tree or a blob would come without the name that makes it a secret.

@@ -2,13 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use git::{Indexes, baseline, branches, diff, history, store, tracked, worktree};
+use git::{Indexes, baseline, blame, branches, diff, history, store, stored, tracked, worktree};
 use messages::calls::{DescribeCallables, DescribeMentions};
 use messages::coverage::{FindSyntaxErrors, FindUnchecked, TakeCensus};
 use messages::edit::{Render, Respell};
+use messages::find::{FindByWords, FindCode, NameEnclosing, ReadSignatures};
 use messages::git::{
-    CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits, ReadBaseline,
-    ReadHead,
+    BlameLines, CompareWorktree, Diff, Diverge, FindCommit, FindMergeBase, ListBranches, ListCommits,
+    ReadBaseline, ReadHead, ReadStored,
 };
 use messages::impact::{FindBarrels, FindImportsOf, FindUsers, ListParts};
 use messages::inspect::{
@@ -36,7 +37,7 @@ use crate::edit::plans;
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
 use crate::workspace::{ChangedPath, Workspace};
-use crate::{calls, edit, impact, ledger, lock, names, repo, search, usage};
+use crate::{calls, edit, find, impact, ledger, lock, names, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -127,6 +128,8 @@ impl Handlers {
             Diverge::NAME => answer(params, |r: Diverge| Ok(branches::diverge(&r))),
             ReadBaseline::NAME => answer(params, |r: ReadBaseline| Ok(baseline::read(&r))),
             Diff::NAME => answer(params, |r: Diff| Ok(diff::changes(r, &workspace.options))),
+            BlameLines::NAME => answer(params, |r: BlameLines| Ok(blame::lines(r, &workspace.options))),
+            ReadStored::NAME => answer(params, |r: ReadStored| Ok(stored::read(&r, &workspace.options))),
             CompareWorktree::NAME => {
                 answer(params, |r: CompareWorktree| Ok(worktree::compare(&r, &workspace.options)))
             }
@@ -176,6 +179,10 @@ impl Handlers {
             FindSyntaxErrors::NAME => {
                 answer(params, |r: FindSyntaxErrors| Ok(syntax_errors::find(workspace, &r)))
             }
+            FindByWords::NAME => answer(params, |r: FindByWords| find::by_words::find(workspace, &r)),
+            NameEnclosing::NAME => answer(params, |r: NameEnclosing| Ok(find::enclosing(workspace, &r))),
+            ReadSignatures::NAME => answer(params, |r: ReadSignatures| Ok(find::signatures(workspace, &r))),
+            FindCode::NAME => answer(params, |r: FindCode| Ok(find::behind_stubs::find(workspace, &r))),
             FitQualifiers::NAME => answer(params, |r: FitQualifiers| Ok(names::fits(&r))),
             FindMembers::NAME => answer(params, |r: FindMembers| Ok(names::members(workspace, &r))),
             ListBases::NAME => answer(params, |r: ListBases| Ok(names::bases(workspace, &r))),

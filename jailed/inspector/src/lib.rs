@@ -6,6 +6,7 @@ mod cancel;
 pub mod classifier;
 mod coverage;
 mod edit;
+mod find;
 mod handlers;
 mod ignored;
 mod impact;

@@ -140,7 +140,7 @@ pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> An
 }
 
 /// `part` is in lower case.
-fn may_declare_part(language: &Language, text: &str, part: &str) -> bool {
+pub fn may_declare_part(language: &Language, text: &str, part: &str) -> bool {
     // Only ASCII keeps its offsets in lower case.
     if part.is_empty() || !part.is_ascii() {
         return text.to_lowercase().contains(part);
@@ -204,7 +204,7 @@ pub fn imports(workspace: &mut Workspace, request: &ListImports) -> Vec<Import> 
 }
 
 /// Searches files in parallel and keeps their order.
-fn gather<T: Send>(
+pub fn gather<T: Send>(
     sources: &[&Source],
     mut skipped: Vec<Skipped>,
     search: impl Fn(&Source) -> Result<Vec<T>, Skipped> + Sync,

@@ -55,7 +55,7 @@ impl Repository<'_> {
         Ok(Comparison { merge_base: self.merge_base(tips.clone()).await?, tips, own })
     }
 
-    fn note_garbled<'c>(&self, commits: impl Iterator<Item = &'c Commit>) {
+    pub(super) fn note_garbled<'c>(&self, commits: impl Iterator<Item = &'c Commit>) {
         let ids = Vec::from_iter(commits.filter(|it| it.is_garbled).map(|it| format!("{:.12}", it.id)));
         if !ids.is_empty() {
             self.cx.add_gap(format!(

@@ -1,5 +1,6 @@
 //! Answers about a git repository, composed from its data and its working tree.
 
+mod blame;
 mod diff;
 mod history;
 mod status;

@@ -8,14 +8,24 @@ use crate::tools::{self, Registration, Schema, Toolset, roots};
 const PURPOSE: &str = "glovebox answers questions about code from jailed compilers, so it is safe on untrusted \
 repositories. Prefer it to grep for anything about a symbol.";
 
-const TASKS: [(&str, &str); 8] = [
-    ("Find a symbol by part of its name", "lsp_workspace_symbols"),
-    ("Read it", "read_code"),
-    ("Every use of it", "lsp_references"),
+const TASKS: [(&str, &str); 15] = [
+    ("Find code by part of its name, or by words such as `normalize url`", "lsp_workspace_symbols"),
+    ("Find files, with glob", "get_repo_structure"),
+    ("A file's signatures, before you read all of it", "lsp_document_symbols"),
+    ("Read one or several symbols, also at a git revision", "read_code"),
+    ("Every use of a symbol", "lsp_references"),
     ("Its callers", "lsp_call_hierarchy"),
-    ("What a change would break, before it or, with base HEAD, after", "analyze_impact"),
-    ("Preview a rename", "refactor_rename"),
-    ("Compiler errors after an edit", "lsp_diagnostics"),
+    (
+        "What a change would break and which tests to run, before it or, with base HEAD, after",
+        "analyze_impact",
+    ),
+    ("After an edit, only the new compiler errors, with base HEAD", "lsp_diagnostics"),
+    ("Add a missing import, or take another quick fix", "refactor_fix"),
+    ("Rename a symbol", "refactor_rename"),
+    ("Move or rename a file, with its imports", "refactor_move_file"),
+    ("Remove an unused symbol", "refactor_delete"),
+    ("Who last changed some lines, and why", "git_blame"),
+    ("Search commit messages, with query", "git_commit_history"),
     ("Gate an unvetted repository or, with base, a change", "scan_repo_for_threats"),
 ];
 

@@ -32,6 +32,17 @@ impl Lines {
     pub fn is_for_one_line(&self) -> bool {
         matches!(&self.ranges[..], [only] if only.len() == 1)
     }
+
+    /// Answers from a text that is not on disk.
+    pub fn of_text(&self, text: &str) -> FileLines {
+        let mut hasher = DefaultHasher::new();
+        (text, &self.ranges).hash(&mut hasher);
+        let mut splitter = Splitter::new(self);
+        splitter.feed(text.as_bytes());
+        let file_lines = Some(splitter.finish());
+        let lines = Sliced { items: splitter.kept, total: splitter.total, digest: hasher.finish() };
+        FileLines { lines, file_lines }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

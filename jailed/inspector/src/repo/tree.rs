@@ -11,11 +11,15 @@ use rayon::prelude::*;
 
 use super::Answer;
 use super::select::{Listings, Selected};
+use crate::find;
 use crate::workspace::Workspace;
 
 /// Entries past this wait for the next slice, so that an answer fits a frame.
 const MAX_ANSWER_BYTES: usize = 4 << 20;
 const BYTES_PER_ENTRY: usize = 30;
+const INDENT_BYTES: usize = 2;
+/// Beside source code, a directory of other files is opened only if it holds no more than this.
+const FEW_FILES: usize = 5;
 
 struct Node {
     /// 0 for a path that was asked for.
@@ -26,6 +30,17 @@ struct Node {
     children: usize,
     /// The length of its children's paths together.
     children_bytes: usize,
+    /// That of the best file in it.
+    worth: Worth,
+}
+
+/// In the order in which directories are opened.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Worth {
+    Source,
+    /// Tests, examples and the like.
+    Auxiliary,
+    Other,
 }
 
 /// Paths sort by component, so a directory comes just before what it holds.
@@ -50,17 +65,30 @@ fn describe(request: &ListTree, selected: Selected, secrets: &Secrets) -> Tree {
         let grammar = languages::grammar_for(path).filter(|_| kind == EntryKind::File);
         let language = grammar.map(|grammar| grammar.names[0]);
         let levels = path.ancestors().take_while(|dir| dir != top).count();
+        let worth = match path.strip_prefix(top).unwrap_or(path) {
+            // What a glob has chosen is wanted, whatever it is.
+            _ if !request.selection.globs.is_empty() => Worth::Source,
+            _ if !languages::is_source_code(path) => Worth::Other,
+            relative if find::is_auxiliary(relative, "") => Worth::Auxiliary,
+            _ => Worth::Source,
+        };
         // The length of the path just below, if that entry is new.
         let mut new_child = None;
         for (up, entry) in path.ancestors().take(levels + 1).enumerate() {
             let (kind, language) = if up == 0 { (kind, language) } else { (EntryKind::Folded, None) };
             let (size, children, children_bytes) = Default::default();
-            let new = Node { level: levels - up, kind, size, language, children, children_bytes };
+            let new = Node { level: levels - up, kind, size, language, children, children_bytes, worth };
             let node = nodes.entry(entry).or_insert(new);
+            node.worth = node.worth.min(worth);
             node.children += usize::from(new_child.is_some());
             node.children_bytes += new_child.unwrap_or(0);
             let root = request.selection.bases.iter().find_map(|base| entry.strip_prefix(base).ok());
-            new_child = (node.size.files == 0).then(|| root.unwrap_or(entry).as_os_str().len());
+            new_child = (node.size.files == 0).then(|| match request.fold {
+                Fold::ToFit { is_indented: true, .. } => {
+                    entry.file_name().unwrap_or_default().len() + INDENT_BYTES * node.level.saturating_sub(1)
+                }
+                _ => root.unwrap_or(entry).as_os_str().len(),
+            });
             grow(&mut node.size, bytes);
         }
         grow(&mut size, bytes);
@@ -81,19 +109,26 @@ fn is_shown(nodes: &Nodes, path: &Path) -> bool {
     path.parent().and_then(|dir| nodes.get(dir)).is_none_or(|dir| dir.kind == EntryKind::Directory)
 }
 
-/// Opens directories from the top down, and on each level the smallest first.
+/// Opens the directories with source code first, from the top down, and on each level the smallest first.
 fn unfold(nodes: &mut Nodes, fold: Fold) {
+    let has_source = nodes.values().any(|node| node.worth != Worth::Other);
     let dirs = nodes.iter().filter(|(_, node)| node.kind == EntryKind::Folded);
-    let mut dirs: Vec<_> =
-        dirs.map(|(path, dir)| (dir.level, dir.children, dir.children_bytes, *path)).collect();
+    let mut dirs: Vec<_> = dirs
+        .map(|(path, dir)| (dir.level > 0, dir.worth, dir.level, dir.children, dir.children_bytes, *path))
+        .collect();
     dirs.sort_unstable();
     let (mut used_entries, mut used_bytes) = (0, 0);
-    for (level, children, children_bytes, path) in dirs {
+    for (_, worth, level, children, children_bytes, path) in dirs {
         let (fits, cost) = match fold {
             Fold::AtDepth(depth) => (level < depth, 0),
-            Fold::ToFit { entries, bytes, overhead } => {
+            Fold::ToFit { entries, bytes, overhead, .. } => {
                 let cost = children_bytes + children * overhead;
-                (used_entries + children <= entries && used_bytes + cost <= bytes, cost)
+                // A caller who sets the number of entries wants that many.
+                let is_wanted = worth != Worth::Other
+                    || !has_source
+                    || bytes == usize::MAX
+                    || nodes[path].size.files <= FEW_FILES;
+                (is_wanted && used_entries + children <= entries && used_bytes + cost <= bytes, cost)
             }
         };
         if level == 0 || (fits && is_shown(nodes, path)) {

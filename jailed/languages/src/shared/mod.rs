@@ -4,6 +4,7 @@ pub mod computed;
 pub mod disk;
 pub mod evidence;
 pub mod grammar;
+pub mod heads;
 pub mod language;
 pub mod os;
 pub mod outline;

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::OnceLock;
 
+use messages::find::is_data;
 use messages::inspect::{Alias, Declaration, Role, Syntax, Taken};
 use protocol::Position;
 
@@ -26,6 +27,8 @@ pub struct Outline {
     /// Hashes of the names that the file declares in any scope.
     locals: OnceLock<HashSet<u64>>,
     declarations: Vec<Declared>,
+    /// The declarations that hold code, ordered by start, each with the place in this list of the one around it.
+    bodies: OnceLock<Vec<(DeclarationId, Option<usize>)>>,
     /// The path and where it starts, at its quote if it has one.
     imports: Vec<(Range<usize>, usize)>,
     /// By the start of the name that is aliased.
@@ -64,6 +67,7 @@ impl Outline {
             receivers: HashMap::new(),
             locals: OnceLock::new(),
             declarations: Vec::new(),
+            bodies: OnceLock::new(),
             imports: Vec::new(),
             aliases: HashMap::new(),
             default_exports: HashSet::new(),
@@ -181,6 +185,42 @@ impl Outline {
     pub fn declaration_at(&self, file: &Path, text: &str, position: Position) -> Option<Declaration> {
         let offset = self.offset(text, position)?;
         self.described(file, text, |name| name.start == offset).pop()
+    }
+
+    /// The innermost declaration around a position, other than a field or one that is named on its line.
+    pub fn enclosing_name(&self, text: &str, position: Position) -> Option<String> {
+        let offset = self.offset(text, position)?;
+        let bodies = self.bodies.get_or_init(|| self.nested_bodies());
+        let declared = |index: usize| &self.declarations[bodies[index].0.0];
+        let last = bodies.partition_point(|(id, _)| self.declarations[id.0].extent.start <= offset);
+        let outward = std::iter::successors(last.checked_sub(1), |&index| bodies[index].1);
+        let around = outward.take(MAX_CONTAINERS).map(declared).find(|around| {
+            offset < around.extent.end && self.position(text, around.name.start).line != position.line
+        })?;
+        let name = |declared: &Declared| {
+            let name = &text[declared.name.clone()];
+            &name[..name.floor_char_boundary(MAX_CONTAINER_NAME_BYTES)]
+        };
+        Some(match around.container {
+            Some(owner) => format!("{}.{}", name(&self.declarations[owner.0]), name(around)),
+            None => name(around).to_owned(),
+        })
+    }
+
+    fn nested_bodies(&self) -> Vec<(DeclarationId, Option<usize>)> {
+        let holds_code = |it: &Declared| !it.kind.is_empty() && !(it.member && is_data(it.kind));
+        let mut ids =
+            Vec::from_iter((0..self.declarations.len()).filter(|&id| holds_code(&self.declarations[id])));
+        let extent = |id: usize| &self.declarations[id].extent;
+        ids.sort_by_key(|&id| extent(id).start);
+        let mut open = Vec::<usize>::new();
+        let nest = |(index, &id): (usize, &usize)| {
+            while open.pop_if(|outer| extent(ids[*outer]).end <= extent(id).start).is_some() {}
+            let outer = open.last().copied();
+            open.push(index);
+            (DeclarationId(id), outer)
+        };
+        ids.iter().enumerate().map(nest).collect()
     }
 
     fn described(&self, file: &Path, text: &str, wanted: impl Fn(&Range<usize>) -> bool) -> Vec<Declaration> {

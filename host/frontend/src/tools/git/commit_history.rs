@@ -16,6 +16,8 @@ pub struct GitCommitHistory {
     file: Option<PathBuf>,
     head: Option<String>,
     follow: Option<bool>,
+    /// Words in the message.
+    query: Option<String>,
     author: Option<String>,
     since: Option<String>,
     until: Option<String>,
@@ -47,7 +49,7 @@ impl Tool for GitCommitHistory {
             (None, _) => (0, repository.head().await?.commit),
         };
         let end = start + self.limit.map_or(DEFAULT_COMMITS, |limit| MAX_COMMITS.min(limit as usize));
-        let filter = Filter { follow: self.follow == Some(true), author, since, until };
+        let filter = Filter { follow: self.follow == Some(true), author, query: self.query, since, until };
         let history = match &tip {
             Some(tip) => repository.history(tip.clone(), filter, start..end).await?,
             None => History::default(),

@@ -105,8 +105,11 @@ pub fn short(id: &str) -> Shown {
     Shown::line(id.get(..10).unwrap_or(id))
 }
 
+pub fn path(text: &str) -> Shown {
+    Shown::line(text).clipped(MAX_PATH_BYTES)
+}
+
 fn moved(from: Option<&str>, file: &str) -> Shown {
-    let path = |text| Shown::line(text).clipped(MAX_PATH_BYTES);
     from.map_or(path(file), |from| shown!("{} -> {}", path(from), path(file)))
 }
 

@@ -1,5 +1,6 @@
 //! Git's status, history and diffs.
 
+mod blame;
 mod commit_history;
 mod compare_branches;
 mod diff;
@@ -12,6 +13,7 @@ use super::{Registration, Toolset, entry};
 pub const TOOLS: &[fn(Toolset) -> Registration] = &[
     entry::<status::GitStatus>,
     entry::<commit_history::GitCommitHistory>,
+    entry::<blame::GitBlame>,
     entry::<compare_branches::GitCompareBranches>,
     entry::<diff::GitDiff>,
     entry::<init::GitInit>,

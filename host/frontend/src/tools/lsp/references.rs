@@ -73,7 +73,8 @@ impl Uses {
     pub async fn answer(&self, cx: &Context, part: Range<usize>, paging: &Paging) -> Result<Answer> {
         let window = paging.window_in(&self.spots[part.clone()], self.digest)?;
         let verified = self.verified - part.start;
-        let rows = Row::quoting(cx, window.items).await?.into_iter().zip(window.start..);
+        let (rows, names) = tokio::join!(Row::quoting(cx, window.items), cx.enclosing_names(window.items));
+        let rows = Row::in_functions(rows?, names).zip(window.start..);
         let rows = rows.map(|(row, index)| match index.checked_sub(verified) {
             Some(open) => row.doubted(self.doubts[open]).under("Unresolved in"),
             None => row,

@@ -7,6 +7,7 @@ pub mod answer;
 pub mod arguments;
 pub mod diff_text;
 pub mod page;
+pub mod part;
 pub mod place;
 pub mod run;
 pub mod spelling;

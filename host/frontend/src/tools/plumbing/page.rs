@@ -17,6 +17,9 @@ const MAX_LINES: usize = 250;
 /// For the summary, a warning and the cursor.
 const RESERVED_BYTES: usize = 850;
 const RESERVED_LINES: usize = 6;
+/// A longer name of a method is shown without its class.
+const MAX_QUALIFIED_BYTES: usize = 32;
+const MAX_FUNCTION_BYTES: usize = 80;
 /// What rows may take of a page that has no gaps.
 pub const ROOM_BYTES: usize = MAX_BYTES - RESERVED_BYTES;
 
@@ -108,6 +111,12 @@ impl<T> Window<'_, T> {
         Self { preface: preface.clone(), ..self }
     }
 
+    /// Keeps a page short where its first items are the best, unless the caller has set a `limit`.
+    pub fn best(self, most: usize) -> Self {
+        let length = if self.is_capped { most.min(self.items.len()) } else { self.items.len() };
+        Self { items: &self.items[..length], ..self }
+    }
+
     /// Takes a row for each item, and keeps as many as fit.
     pub fn fill(self, cx: &Context, rows: impl IntoIterator<Item = Row>) -> Page {
         let above = format!("{}{}", gap_lines(&cx.gaps()), self.preface);
@@ -158,6 +167,25 @@ impl Row {
             self.text += shown!(" [{}]", word(doubt));
         }
         self
+    }
+
+    /// Names the function around each row. The text does not repeat the name that the row above has.
+    pub fn in_functions(rows: Vec<Self>, names: Vec<Option<String>>) -> impl Iterator<Item = Self> {
+        let (mut names, mut above) = (names.into_iter(), None);
+        rows.into_iter().map(move |mut row| {
+            let here = names.next().flatten().map(|name| (row.heading.clone(), name));
+            if let Some((_, name)) = &here {
+                let own =
+                    name.rsplit('.').next().filter(|_| name.len() > MAX_QUALIFIED_BYTES).unwrap_or(name);
+                row.text += match here == above {
+                    true => " [same]".into(),
+                    false => shown!(" [in {}]", Shown::line(own).clipped(MAX_FUNCTION_BYTES)),
+                };
+                row.value["enclosing"] = json!(Shown::line(name));
+            }
+            above = here;
+            row
+        })
     }
 
     /// Puts words before its heading.

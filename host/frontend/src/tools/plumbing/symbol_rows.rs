@@ -1,16 +1,16 @@
 //! How the tools show declarations.
 
 use analysis::{Context, Status, Symbol};
-use protocol::{Result, Shown};
+use protocol::Shown;
 use serde_json::{Value, json};
 
 use super::answer::count;
-use super::page::{Paging, Row};
+use super::page::{Row, Window};
 use crate::tools::Answer;
 
 const MAX_NAME_BYTES: usize = 300;
 
-fn shown(text: &str) -> Shown {
+pub fn shown(text: &str) -> Shown {
     Shown::line(text).clipped(MAX_NAME_BYTES)
 }
 
@@ -26,16 +26,16 @@ pub fn symbol_row(cx: &Context, Symbol { name, kind, containers, spot, .. }: &Sy
     Row::at(cx, spot, shown!("{} {}", Shown::line(kind), shown(title)), identity(name, kind, containers))
 }
 
-pub fn list(
+pub fn list<T>(
     cx: &Context,
     status: Status,
-    paging: &Paging,
-    symbols: &[Symbol],
-    row: impl Fn(&Symbol) -> Row,
-) -> Result<Answer> {
-    let window = paging.window(cx, symbols)?;
+    total: usize,
+    window: Window<T>,
+    row: impl Fn(&T) -> Row,
+) -> Answer {
     let rows = window.items.iter().map(row);
     let page = window.fill(cx, rows);
-    let fields = json!({"symbols": page.values, "total": symbols.len(), "precision": cx.precision(), "cursor": page.cursor});
-    Ok(Answer::new(status, count(symbols.len(), "symbol"), page.text, fields))
+    let fields =
+        json!({"symbols": page.values, "total": total, "precision": cx.precision(), "cursor": page.cursor});
+    Answer::new(status, count(total, "symbol"), page.text, fields)
 }

@@ -32,9 +32,13 @@ pub async fn answer(
     let mut body = Shown::default();
     if let Some(paging) = paging {
         let hits = &found.hits.items;
-        let rows = hits.iter().enumerate().map(|(index, hit)| {
+        let spots = Vec::from_iter(hits.iter().map(|hit| Spot::new(hit.file.as_path(), hit.range.start)));
+        let own_lines = hits.iter().zip(&spots).map(|(hit, spot)| row(cx, hit, spot)).collect();
+        let rows = Row::in_functions(own_lines, cx.enclosing_names(&spots).await).enumerate();
+        let rows = rows.map(|(index, row)| {
+            let hit = &hits[index];
             let neighbour = |index: Option<usize>| hits.get(index?).filter(|other| other.file == hit.file);
-            row(cx, hit, neighbour(index.checked_sub(1)), neighbour(Some(index + 1)))
+            with_context(row, hit, neighbour(index.checked_sub(1)), neighbour(Some(index + 1)))
         });
         let page = paging.window_of(cx, &found.hits)?.fill(cx, rows);
         (body, fields["locations"], fields["cursor"]) = (page.text, page.values.into(), page.cursor.into());
@@ -49,19 +53,14 @@ pub async fn answer(
     Ok(Answer::new(status, summary, body, fields))
 }
 
-/// The text shows each line once, where the contexts of neighbours overlap.
-fn row(cx: &Context, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> Row {
-    let shown = |text: &str| Shown::line(text).clipped(MAX_LINE_BYTES);
-    let (before, after): (Vec<_>, Vec<_>) = (
-        hit.before.iter().map(|text| shown(text)).collect(),
-        hit.after.iter().map(|text| shown(text)).collect(),
-    );
-    let has_context = !before.is_empty() || !after.is_empty();
+fn shown(text: &str) -> Shown {
+    Shown::line(text).clipped(MAX_LINE_BYTES)
+}
+
+fn row(cx: &Context, hit: &Hit, spot: &Spot) -> Row {
+    let has_context = !hit.before.is_empty() || !hit.after.is_empty();
     let text = shown(if has_context { hit.text.trim_end() } else { hit.text.trim() });
     let (mut fields, mut title) = (json!({"text": text}), text);
-    if has_context {
-        (fields["before"], fields["after"]) = (json!(before), json!(after));
-    }
     if let Some(capture) = &hit.capture {
         let capture = Shown::line(capture).clipped(MAX_CAPTURE_BYTES);
         let end = hit.range.end;
@@ -71,8 +70,16 @@ fn row(cx: &Context, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> R
         title = shown!("@{}{}: {}", capture, extent, title);
         (fields["capture"], fields["endLine"]) = (json!(capture), end_line.into());
     }
-    let mut row = Row::at(cx, &Spot::new(hit.file.as_path(), hit.range.start), title, fields);
+    Row::at(cx, spot, title, fields)
+}
 
+/// The text shows each line once, where the contexts of neighbours overlap.
+fn with_context(mut row: Row, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> Row {
+    let [before, after] =
+        [&hit.before, &hit.after].map(|lines| Vec::from_iter(lines.iter().map(|it| shown(it))));
+    if !before.is_empty() || !after.is_empty() {
+        (row.value["before"], row.value["after"]) = (json!(before), json!(after));
+    }
     let line_of = |hit: &Hit| hit.range.start.line as usize + 1;
     let from = previous.map_or(0, |previous| line_of(previous) + previous.after.len() + 1);
     let above = (line_of(hit) - before.len()..).zip(&before).filter(|(line, _)| *line >= from);

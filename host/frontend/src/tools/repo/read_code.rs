@@ -1,72 +1,74 @@
-use analysis::{Line, Place};
+use analysis::{Line, Reading, Spot};
+use protocol::slice::Sliced;
 
+use crate::tools::git::git_rows;
+use crate::tools::plumbing::page::digest;
+use crate::tools::plumbing::part::Part;
 use crate::tools::prelude::*;
 
 /// Escapes can make a line six times as long, and it must still fit a page.
 const MAX_LINE_BYTES: usize = 4000;
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
 pub struct ReadCode {
-    file: Option<PathBuf>,
-    #[schemars(range(min = 1))]
-    start_line: Option<u32>,
-    #[schemars(range(min = 1))]
-    end_line: Option<u32>,
-    symbol: Option<String>,
-    /// An ambiguous symbol's error offers it.
-    #[schemars(range(min = 1), extend("unlisted" = true))]
-    column: Option<u32>,
+    #[serde(flatten)]
+    part: Part,
+    /// Several at once; each may be file:name.
+    symbols: Option<Vec<String>>,
     #[serde(flatten)]
     paging: Paging,
 }
 
 impl Tool for ReadCode {
     const NAME: &'static str = "read_code";
-    const DESCRIPTION: &'static str =
-        "Numbered lines of any text file, or the body of a symbol (name or Class.name).";
+    const DESCRIPTION: &'static str = "Numbered lines of any text file, or the body of a symbol (name or \
+        Class.name), on disk or at a git `revision`.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
-        let slice = self.paging.slice()?;
-        let reading = match (self.file, self.symbol, self.start_line, self.end_line) {
-            (Some(file), None, first, last) => {
-                analysis::read_lines(cx, &file, first.unwrap_or(1), last.unwrap_or(u32::MAX), slice).await?
-            }
-            (file, symbol @ Some(_), line, None) => {
-                analysis::read_symbol(cx, &Place { file, line, column: self.column, symbol }, slice).await?
-            }
-            (_, Some(_), ..) => {
-                return Err(Code::InvalidArgument.because("give `symbol` or `endLine`, not both"));
-            }
-            (None, None, ..) => return Err(Code::InvalidArgument.because("give `file`, `symbol`, or both")),
+        let passage = self.part.passage(self.symbols.unwrap_or_default())?;
+        let readings = analysis::read(cx, &passage, self.paging.slice()?).await?;
+        let label = |spot: &Spot| {
+            shown!("{}{}", cx.label(&spot.file), if cx.location(spot).external { " (external)" } else { "" })
         };
-        let row = |line: &Line| {
+        let row = |&(reading, line): &(&Reading, &Line)| {
             let number = u64::from(line.number) + 1;
             let text = Shown::line(format!("{}{}", line.text, if line.is_cut { "…" } else { "" }));
-            Row {
-                heading: Shown::default(),
-                text: shown!("{}|{}", number, text.clone().clipped(MAX_LINE_BYTES)),
-                value: json!({"line": number, "text": text}),
+            let numbered = shown!("{}|{}", number, text.clone().clipped(MAX_LINE_BYTES));
+            let mut row = Row::bare(numbered, json!({"line": number, "text": text}));
+            if readings.len() > 1 {
+                (row.heading, row.value["file"]) = (label(&reading.spot), json!(cx.show(&reading.spot.file)));
             }
+            row
         };
-        let page = self.paging.window_of(cx, &reading.lines)?.fill(cx, reading.lines.items.iter().map(row));
-        let location = cx.location(&reading.spot);
-        let summary = shown!(
-            "{} of {}{}{}",
-            count(reading.total, "line"),
-            reading.file_lines.map(|lines| shown!("{} in ", lines)).unwrap_or_default(),
-            cx.label(&reading.spot.file),
-            if location.external { " (external)" } else { "" }
-        );
-        let fields = json!({
-            "file": location.file,
-            "external": location.external,
-            "lines": page.values,
-            "total": reading.total,
-            "fileLines": reading.file_lines,
-            "cursor": page.cursor,
-        });
-        let status = Status::complete(Covered::one("Read from disk"));
-        Ok(Answer::new(status, summary, page.text, fields))
+        let lines = Sliced {
+            items: readings.iter().flat_map(|it| it.lines.items.iter().map(move |line| (it, line))).collect(),
+            total: readings.iter().map(|reading| reading.lines.total).sum(),
+            digest: digest(Vec::from_iter(readings.iter().map(|reading| reading.lines.digest))).into(),
+        };
+        let page = self.paging.window_of(cx, &lines)?.fill(cx, lines.items.iter().map(row));
+        let total = readings.iter().map(|reading| reading.total).sum();
+        let mut fields = json!({"lines": page.values, "total": total, "cursor": page.cursor});
+        let source = match &readings[..] {
+            [Reading { spot, file_lines, .. }] => {
+                let location = cx.location(spot);
+                (fields["file"], fields["external"]) = (json!(location.file), location.external.into());
+                fields["fileLines"] = json!(file_lines);
+                shown!(
+                    "{}{}",
+                    file_lines.map(|lines| shown!("{} in ", lines)).unwrap_or_default(),
+                    label(spot)
+                )
+            }
+            _ => count(readings.len(), "file"),
+        };
+        let covered = match readings.iter().find_map(|reading| reading.commit.as_deref()) {
+            Some(id) => {
+                fields["commit"] = json!(git_rows::name(id));
+                shown!("Read from commit {}", git_rows::short(id))
+            }
+            None => "Read from disk".into(),
+        };
+        let summary = shown!("{} of {}", count(total, "line"), source);
+        Ok(Answer::new(Status::complete(Covered::one(covered)), summary, page.text, fields))
     }
 }

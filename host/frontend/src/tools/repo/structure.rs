@@ -15,7 +15,8 @@ const ROOM_ENTRIES: usize = 230;
 #[derive(Deserialize, JsonSchema)]
 pub struct RepoStructure {
     path: Option<PathBuf>,
-    /// tree is the most compact.
+    /// Such as *.py or **/cart*
+    glob: Option<Vec<String>>,
     format: Option<Format>,
     /// Default: what fits.
     #[schemars(range(min = 1))]
@@ -37,7 +38,7 @@ impl Format {
     fn overhead(self) -> usize {
         match self {
             Self::Json => 66,
-            Self::Tree => 24,
+            Self::Tree => 13,
             Self::Simple => 12,
         }
     }
@@ -45,18 +46,17 @@ impl Format {
 
 impl Tool for RepoStructure {
     const NAME: &'static str = "get_repo_structure";
-    const DESCRIPTION: &'static str =
-        "Files that are not ignored, with languages and sizes. Pass a folded directory as path to open it.";
+    const DESCRIPTION: &'static str = "The tree of files, source first, or those that `glob` names. Pass a folded directory as path to open it.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
-        let format = self.format.unwrap_or(Format::Json);
-        let overhead = format.overhead();
+        let format = self.format.unwrap_or(Format::Tree);
+        let (overhead, is_indented) = (format.overhead(), matches!(format, Format::Tree));
         let fold = match (self.depth, self.paging.limit()) {
             (Some(depth), _) => Fold::AtDepth(depth as usize),
-            (None, Some(entries)) => Fold::ToFit { entries, bytes: usize::MAX, overhead },
-            (None, None) => Fold::ToFit { entries: ROOM_ENTRIES, bytes: ROOM_BYTES, overhead },
+            (None, Some(entries)) => Fold::ToFit { entries, bytes: usize::MAX, overhead, is_indented },
+            (None, None) => Fold::ToFit { entries: ROOM_ENTRIES, bytes: ROOM_BYTES, overhead, is_indented },
         };
-        let files = Files { path: self.path, ..Files::default() };
+        let files = Files { path: self.path, globs: self.glob.unwrap_or_default(), include_ignored: false };
         let SearchResult { found: tree, separate_projects } =
             analysis::structure(cx, &files, fold, self.paging.slice()?).await?;
         let status = files.status(cx, "Listed", tree.size.files).await?;
@@ -113,15 +113,13 @@ fn row(cx: &Context, entry: &TreeEntry, format: Format) -> Row {
         folded: entry.kind == EntryKind::Folded,
     };
     let value = json!(described);
-    let detail = match (entry.kind, format, &described.language) {
-        (EntryKind::Directory, ..) => "/".into(),
-        (EntryKind::Folded, Format::Simple, _) => shown!("/ ({})", count(entry.size.files, "file")),
-        (EntryKind::Folded, ..) => shown!("/ ({})", measure(entry.size)),
-        (EntryKind::Symlink, ..) => " (symlink)".into(),
-        (EntryKind::Secret, ..) => " (secret)".into(),
-        (EntryKind::File, Format::Simple, _) => Shown::default(),
-        (EntryKind::File, _, Some(language)) => shown!(" ({}, {})", language, bytes(entry.size.bytes)),
-        (EntryKind::File, _, None) => shown!(" ({})", bytes(entry.size.bytes)),
+    let detail = match (entry.kind, format) {
+        (EntryKind::Directory, _) => "/".into(),
+        (EntryKind::Folded, _) => shown!("/ ({})", count(entry.size.files, "file")),
+        (EntryKind::Symlink, _) => " (symlink)".into(),
+        (EntryKind::Secret, _) => " (secret)".into(),
+        (EntryKind::File, Format::Simple) => Shown::default(),
+        (EntryKind::File, _) => shown!(" ({})", bytes(entry.size.bytes)),
     };
     let path = full_path.clone().clipped(MAX_PATH_BYTES);
     let text = match (format, entry.path.file_name()) {
