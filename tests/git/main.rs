@@ -1,9 +1,11 @@
 //! The `git` toolset, against git itself.
 
+mod blame;
 mod diffs;
 mod history;
 mod layouts;
 mod oracle;
+mod revisions;
 mod safety;
 mod seeded;
 mod settings;

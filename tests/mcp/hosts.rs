@@ -104,3 +104,19 @@ fn setup_follows_the_variable_that_moves_a_host_s_configuration() {
     }
     assert!(Tree(sandbox.base.path("home")).contents().is_empty());
 }
+
+#[test]
+fn the_instructions_lead_to_the_tools_that_are_on() {
+    let sandbox = sandbox!("");
+    let instructions = |flags: &[&str]| {
+        let mut host = Host::start(&mut sandbox.command(&[&["serve"], flags].concat()));
+        host.initialize(json!({}))["instructions"].as_str().unwrap().to_owned()
+    };
+    let all = instructions(&[]);
+    for tool in ["lsp_workspace_symbols", "lsp_document_symbols", "git_blame", "base HEAD: lsp_diagnostics"] {
+        assert!(all.contains(tool), "{all}");
+    }
+    // Claude Code cuts off what is longer.
+    assert!(all.len() <= 2048, "{}", all.len());
+    assert!(!instructions(&["--toolsets=lsp"]).contains("git_blame"));
+}

@@ -9,7 +9,7 @@ fn the_official_clients_list_and_call_every_lsp_tool_in_both_generations() {
         ("lsp_definition", json!({"file": "app.ts", "line": 4, "column": 8}), "3:3 save("),
         ("lsp_references", json!({"symbol": "gross"}), "3 references to `gross` in 2 files. Complete."),
         ("lsp_hover", json!({"symbol": "gross"}), "Adds the tax."),
-        ("lsp_document_symbols", json!({"file": "cart.ts"}), "2:14 class Cart"),
+        ("lsp_document_symbols", json!({"file": "cart.ts"}), " export class Cart implements Store"),
         ("lsp_workspace_symbols", json!({"query": "lowt"}), "5:7 class LowTax"),
         ("lsp_call_hierarchy", json!({"symbol": "log"}), "save (cart.ts:3:3)"),
         ("lsp_diagnostics", json!({}), "0 errors and 0 warnings in 4 checked files. Complete."),
@@ -36,7 +36,7 @@ fn the_official_clients_list_and_call_every_lsp_tool_in_both_generations() {
 fn listing_tools_needs_no_daemon_and_closing_the_input_ends_the_server() {
     let sandbox = sandbox!("");
     let mut host = sandbox.serve(&[]);
-    assert!(host.request("tools/list", json!({})).to_string().len() <= 15_000);
+    assert!(host.request("tools/list", json!({})).to_string().len() <= 17_000);
     assert_eq!(sandbox.json(&["daemon", "status"])["running"], false);
     host.hang_up();
     assert!(host.child.wait().unwrap().success());
@@ -51,6 +51,6 @@ fn call_prints_the_object_that_mcp_gives_with_or_without_the_daemon() {
     assert_eq!(own, sandbox.json(&["refs", "app.ts:3:20"]));
     assert_eq!(
         own["locations"][1],
-        json!({"file": "app.ts", "line": 3, "column": 20, "text": "const cart = new Cart();"})
+        json!({"file": "app.ts", "line": 3, "column": 20, "text": "const cart = new Cart();", "enclosing": "main"})
     );
 }

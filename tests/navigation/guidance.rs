@@ -61,7 +61,7 @@ fn an_empty_search_says_how_it_read_the_pattern() {
     assert!(
         !host.text("search_text", json!({"pattern": "def sub.*", "regex": true})).contains("Pass `regex`")
     );
-    assert!(host.text("lsp_workspace_symbols", json!({"query": "add tax"})).contains("search_text"));
+    assert!(host.text("lsp_workspace_symbols", json!({"query": "add levy"})).contains("search_text"));
 }
 
 #[test]

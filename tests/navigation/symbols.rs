@@ -56,7 +56,7 @@ fn the_shortcuts_print_text() {
          tax.\"\"\"\n    |     tax = Tax()\n    |     return cents + tax.rate()\n"
     );
     assert!(print(&["hover", "cart.ts:5"]).contains("function log(text: string): void"));
-    assert!(print(&["outline", "prices.py"]).contains("  1:7 class Tax\n    2:9 method rate\n"));
+    assert!(print(&["outline", "prices.py"]).contains("\n1-3 class Tax\n  2-3 def rate(self) -> int\n"));
     assert_eq!(
         print(&["refs", "gross", "--count"]),
         "3 references to `gross` in 2 files. Complete. Searched 2 source files and 2 other files.\n"

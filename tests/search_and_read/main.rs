@@ -1,5 +1,6 @@
 //! The `repo` toolset, and navigation in languages that have no server.
 
+mod finding;
 mod read_code;
 mod search_syntax;
 mod search_text;

@@ -14,18 +14,18 @@ fn each_format_lists_what_is_not_ignored() {
 .env (secret)
 .gitignore (4 B)
 src/
-  b.py (python, 1 B)
+  b.py (1 B)
   lib/
-    a.go (go, 4 B)
+    a.go (4 B)
 up\\u{1b} (symlink)";
-    assert_eq!(host.text("get_repo_structure", json!({"format": "tree"})), tree);
+    assert_eq!(host.text("get_repo_structure", json!({})), tree);
     let simple = host.text("get_repo_structure", json!({"path": "src", "format": "simple", "depth": 1}));
     assert!(
         simple.ends_with("with 1 folder folded. Complete. Listed 2 files.\nsrc/b.py\nsrc/lib/ (1 file)"),
         "{simple}"
     );
 
-    let arguments = json!({"path": sandbox.root.path("src/lib")});
+    let arguments = json!({"path": sandbox.root.path("src/lib"), "format": "json"});
     let entry = r#"{"path":"src/lib/a.go","type":"file","language":"go","bytes":4}"#;
     assert!(host.text("get_repo_structure", arguments.clone()).ends_with(entry));
     assert_eq!(
@@ -63,4 +63,24 @@ fn a_listing_or_search_of_no_file_says_why() {
         let result = host.call(tool, arguments);
         assert!(testkit::gaps(&result).contains(expected), "{result:#}");
     }
+}
+
+#[test]
+fn the_page_goes_to_source_and_a_glob_names_files() {
+    let sandbox = sandbox!("");
+    for number in 0..150 {
+        for file in ["art/N.svg", "tests/test_N.py", "shop/views/page_N.py"] {
+            sandbox.root.write(&file.replace('N', &number.to_string()), "");
+        }
+    }
+    let mut host = sandbox.serve(&[]);
+    let top = host.text("get_repo_structure", json!({}));
+    for part in ["\nart/ (150 files)\n", "\n    page_149.py", "\ntests/ (150 files)"] {
+        assert!(top.contains(part), "{top}");
+    }
+    let named = host.call("get_repo_structure", json!({"glob": ["*77*", "!tests/"]}));
+    assert_eq!(
+        each(&named["entries"], "path"),
+        ["art", "art/77.svg", "shop", "shop/views", "shop/views/page_77.py"]
+    );
 }

@@ -115,15 +115,25 @@ async fn implementations(server: &Server<'_>, target: &Target) -> Result<Vec<Spo
         let definitions = server.definition(&target.spot).await?.into_iter().map(|span| span.start);
         spots.extend(definitions.filter(|spot| !cx.is_own(&target.language, &spot.file)));
     }
-    past_stubs(cx, &target.language, spots).await
+    past_stubs(server, spots).await
 }
 
 /// A server stops at a file of types, such as a `.d.ts`, and never opens the code that it describes.
-async fn past_stubs(cx: &Context, language: &str, spots: Vec<Spot>) -> Result<Vec<Spot>> {
-    let suffixes = &cx.traits(language).stub_suffixes;
+async fn past_stubs(server: &Server<'_>, spots: Vec<Spot>) -> Result<Vec<Spot>> {
+    let cx = server.cx;
+    let suffixes = &cx.traits(&server.language).stub_suffixes;
     let is_stub = |spot: &Spot| suffixes.iter().any(|suffix| spot.file.to_string_lossy().ends_with(suffix));
     let (mut found, mut guessed, mut lacking) = (Vec::new(), Vec::new(), Vec::new());
-    for (index, spot) in spots.into_iter().enumerate() {
+    for (index, mut spot) in spots.into_iter().enumerate() {
+        // A package's entry often only passes a name on.
+        if is_stub(&spot) && index < MAX_FOLLOWED_STUBS {
+            let origins = server.definition(&spot).await?;
+            if let Some(origin) =
+                origins.first().filter(|_| origins.iter().all(|it| it.start.file != spot.file))
+            {
+                spot = origin.start.clone();
+            }
+        }
         let behind = match is_stub(&spot) {
             false => CodeBehind::OnlyAType,
             true if index >= MAX_FOLLOWED_STUBS => CodeBehind::Namesakes(Vec::new()),

@@ -66,9 +66,18 @@ fn merged(declared: Vec<Declaration>, served: Vec<Symbol>) -> Vec<Symbol> {
     let mut served_at = HashMap::new();
     let named = HashSet::<_>::from_iter(symbols.iter().map(|symbol| symbol.extent.start));
     let mut unnamed = Vec::new();
+    // A key of a top-level object is a method in all but form where its value holds a function.
+    let functions = served.iter().filter(|symbol| symbol.kind == "function");
+    let with_code =
+        HashSet::<_>::from_iter(functions.filter_map(|it| Some(it.containers.get(..2)?.to_vec())));
+    let variables = symbols.iter().filter(|symbol| symbol.kind == "variable" && symbol.containers.is_empty());
+    let objects = HashSet::<_>::from_iter(variables.map(|symbol| symbol.name.clone()));
     for symbol in served {
         let is_default_export = symbol.name == "default" && !named.contains(&symbol.extent.start);
-        if is_titled_callback(&symbol) || (is_default_export && symbol.containers.is_empty()) {
+        let is_handler = symbol.kind == "property"
+            && matches!(&symbol.containers[..], [object] if objects.contains(object)
+                && with_code.contains(&[object.clone(), symbol.name.clone()][..]));
+        if is_handler || is_titled_callback(&symbol) || (is_default_export && symbol.containers.is_empty()) {
             unnamed.push(symbol);
         } else {
             served_at.insert(symbol.spot.position, symbol.kind);
@@ -79,6 +88,7 @@ fn merged(declared: Vec<Declaration>, served: Vec<Symbol>) -> Vec<Symbol> {
     }
     symbols.extend(unnamed);
     symbols.sort_by_key(|symbol| symbol.spot.position);
+    symbols.dedup_by_key(|symbol| symbol.spot.position);
     symbols
 }
 

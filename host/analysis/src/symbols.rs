@@ -107,8 +107,7 @@ async fn described_in(
     query: &Name<'_>,
     beyond_names: bool,
 ) -> Result<Vec<Ranked>> {
-    let telling = query.last.split([' ', '/']).max_by_key(|word| word.len()).unwrap_or(query.last);
-    cx.note_unparsed(projects, Mention::Part(telling.into())).await?;
+    cx.note_unparsed(projects, Mention::Part(sure_parts(query.last))).await?;
     let (qualifier, mut all) = (query.qualifiers.join("."), Vec::new());
     for language in cx.all_languages() {
         let scope = Scope { language: language.into(), projects: projects.to_vec() };
@@ -123,13 +122,31 @@ async fn described_in(
         });
         let mut served = as_the_server_sees(cx, language, &found).await?;
         all.extend(found.into_iter().map(|Described { declaration, likeness, is_auxiliary, doc }| {
-            let rank = (likeness != Likeness::Exact, is_auxiliary, likeness, is_data(&declaration.kind));
+            // Among names that hold the words, a function or a class comes before a variable.
+            let holds_words = (Likeness::Prefix..=Likeness::Words).contains(&likeness);
+            let class = if holds_words { Likeness::Words } else { likeness };
+            let rank =
+                (likeness != Likeness::Exact, is_auxiliary, class, is_data(&declaration.kind), likeness);
             let own = Symbol::from(declaration);
             (rank, Ranked { symbol: served.remove(&own.spot).unwrap_or(own), doc })
         }));
     }
     all.sort_by(|(a, one), (b, other)| (a, &one.symbol.spot).cmp(&(b, &other.symbol.spot)));
     Ok(all.into_iter().map(|(_, ranked)| ranked).collect())
+}
+
+/// What any text that fits a query holds. A phrase's words may end otherwise, and its short ones be missing.
+fn sure_parts(query: &str) -> String {
+    const SHORT_WORD_BYTES: usize = 4;
+    const ENDING_BYTES: usize = 3;
+    let words = Vec::from_iter(query.split([' ', '/']));
+    if words.len() == 1 {
+        return query.into();
+    }
+    let start = |word: &str| word[..word.floor_char_boundary(SHORT_WORD_BYTES.max(word.len() - ENDING_BYTES))].to_owned();
+    let (long, short): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word.len() > SHORT_WORD_BYTES);
+    let short = short.into_iter().filter(|_| long.is_empty()).max_by_key(|word| word.len());
+    Vec::from_iter(long.into_iter().map(start).chain(short.map(String::from))).join(" ")
 }
 
 /// The server's outline leaves out some members, so the inspector's list stands and takes the server's

@@ -21,7 +21,7 @@ pub struct TakeCensus {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Mention {
     Word(String),
-    /// Part of a word, in any letter case.
+    /// Parts of words, with spaces between them, each in any letter case.
     Part(String),
 }
 

@@ -355,6 +355,8 @@ pub struct Blame {
     /// Without their bodies.
     pub commits: Vec<Commit>,
     pub file_lines: u32,
+    /// Why these may not be the lines that were meant, in sentences.
+    pub doubts: Vec<String>,
 }
 
 /// Neighbouring lines of one commit.

@@ -10,14 +10,15 @@ use std::time::Instant;
 use gix::ObjectId;
 use gix::bstr::{BString, ByteSlice};
 use gix_imara_diff::{Algorithm, Diff, InternedInput, sources};
+use gix_index::entry::Flags;
 use messages::git::{Blame, BlameLines, Cutoff, Run, SUBMODULE_MODE, WorkFile};
 use protocol::inspector::Options;
 use protocol::{Code, Result};
 
 use super::lineage::{self, DIRECTORY_TYPE, Earlier};
-use super::listing::{self, Blobs, Pair, Source, Version};
+use super::listing::{self, Blobs, Listing, Pair, Source, Version};
 use super::store::{Node, Store, parse_id};
-use super::{baseline, patch, stored};
+use super::{baseline, patch, repository, stored};
 use crate::secrets::Secrets;
 
 /// A line that is still looking for its commit. Both numbers start at 0.
@@ -63,19 +64,29 @@ pub fn lines(request: BlameLines, options: &Options) -> Result<Blame> {
         return Err(stored::secret(&file));
     }
     let tip = tip.map(|tip| store.node(parse_id(&tip)?)).transpose()?;
+    let mut doubts = Vec::new();
     let (commit, version, parents, staged) = match (worktree, tip) {
         (None, Some(tip)) => {
             let version = stored::file_at(&blobs, &tip, &file)?;
-            (Some(tip), version, Vec::new(), Vec::new())
+            (Some(tip), version, Vec::new(), Listing::new())
         }
         (changed, head) => {
-            let (version, staged) = working_file(&blobs, head.as_ref(), &file, changed.unwrap_or_default())?;
-            (None, version, Vec::from_iter(head), staged)
+            let (version, staged) =
+                working_file(&blobs, &file, changed.unwrap_or_default(), &mut doubts)?;
+            // Lines that a merge under way has brought are committed already.
+            let merged =
+                repository::commit(&store.repo, "MERGE_HEAD").map(|id| store.node(id)).transpose()?;
+            (None, version, Vec::from_iter(head.into_iter().chain(merged)), staged)
         }
     };
     let bytes = blobs.read(&version).map_err(|reason| stored::not_read(&file, &reason))?;
     if patch::is_binary(&bytes) {
         return Err(stored::not_read(&file, "git takes it for binary"));
+    }
+    if bytes.find_iter("\r").count() > bytes.find_iter("\r\n").count() {
+        doubts.push(
+            "Git ends no line at a lone CR, so its line numbers differ from those of other tools.".into(),
+        );
     }
     let file_lines = bytes.lines_with_terminator().count() as u32;
     let asked = (0..file_lines).filter(|line| ranges.iter().any(|range| range.contains(line)));
@@ -85,10 +96,9 @@ pub fn lines(request: BlameLines, options: &Options) -> Result<Blame> {
     let first = Suspect { commit, name: file.as_str().into(), version, lines };
     match first.commit {
         Some(_) => search.wait(first),
-        None => {
-            let mut staged = Some(staged);
-            search.examine(first, parents, |_| Ok(staged.take().unwrap_or_default()))?;
-        }
+        None => search.examine(first, parents, |parent| {
+            Ok(listing::pair([listing::of_tree(&store, Some(parent.tree), &[])?, staged.clone()]))
+        })?,
     }
     while let Some((_, suspect)) = search.waiting.pop_first() {
         let Some(node) = suspect.commit.clone().filter(|_| Instant::now() < deadline) else {
@@ -98,31 +108,30 @@ pub fn lines(request: BlameLines, options: &Options) -> Result<Blame> {
         let parents = node.parents.iter().map(|&id| store.node(id)).collect::<Result<_>>()?;
         search.examine(suspect, parents, |parent| lineage::changes(&store, parent.tree, node.tree))?;
     }
-    describe(&store, search.verdicts, &file, file_lines)
+    Ok(Blame { doubts, ..describe(&store, search.verdicts, &file, file_lines)? })
 }
 
-/// The file as it is now, and the staged changes among which it may be half of a rename.
+/// The file as it is now, and the staged files, among which it may be half of a rename.
 fn working_file(
     blobs: &Blobs,
-    head: Option<&Node>,
     file: &str,
     changed: Vec<WorkFile>,
-) -> Result<(Version, Vec<Pair>)> {
+    doubts: &mut Vec<String>,
+) -> Result<(Version, Listing)> {
     let store = blobs.store;
-    let mut listing = listing::of_index(store, &baseline::staged(store)?.0)?;
+    let (index, _) = baseline::staged(store)?;
+    let unwatched = Flags::ASSUME_VALID | Flags::SKIP_WORKTREE;
+    if index.iter().any(|staged| staged.file == file && staged.entry.flags.intersects(unwatched)) {
+        doubts.push("Git is told not to watch this file, so these are the lines of its staged text.".into());
+    }
+    let mut listing = listing::of_index(store, &index)?;
     listing::overlay(blobs, &mut listing, changed)?;
     let version = match listing.get(file.as_bytes()) {
         Some(Version { source: Source::Unread(reason), .. }) => return Err(stored::not_read(file, reason)),
         Some(version) if ![SUBMODULE_MODE, DIRECTORY_TYPE].contains(&version.mode) => version.clone(),
         _ => return Err(Code::InvalidArgument.because(format!("{file} is no file that git tracks"))),
     };
-    let staged = match head {
-        Some(head) if lineage::version_in(store, head.tree, file.as_bytes())?.is_none() => {
-            listing::pair([listing::of_tree(store, Some(head.tree), &[])?, listing])
-        }
-        _ => Vec::new(),
-    };
-    Ok((version, staged))
+    Ok((version, listing))
 }
 
 impl Search<'_> {
@@ -146,7 +155,7 @@ impl Search<'_> {
         &mut self,
         mut suspect: Suspect,
         parents: Vec<Node>,
-        mut changes_since: impl FnMut(&Node) -> Result<Vec<Pair>>,
+        changes_since: impl Fn(&Node) -> Result<Vec<Pair>>,
     ) -> Result<()> {
         let (store, mut cutoff) = (self.blobs.store, None);
         let mut sources: Vec<Option<(BString, Version)>> = vec![None; parents.len()];

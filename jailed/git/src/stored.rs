@@ -134,25 +134,23 @@ impl Check<'_> {
                 later.push(node);
             }
         }
+        let id_in =
+            |tree, name: &BString| Result::Ok(lineage::version_in(store, tree, name)?.map(|it| it.id));
         let mut names = BTreeSet::from([BString::from(self.file)]);
         for node in later.iter().rev() {
             self.in_time()?;
             for &parent in &node.parents {
                 let before = store.node(parent)?.tree;
-                let mut is_gone = false;
+                let mut is_changed = false;
                 for name in &names {
-                    is_gone |= lineage::version_in(store, before, name)?.is_some()
-                        && lineage::version_in(store, node.tree, name)?.is_none();
+                    is_changed |= id_in(before, name)? != id_in(node.tree, name)?;
                 }
-                if is_gone {
+                if is_changed {
                     self.follow(lineage::changes(store, before, node.tree)?, &mut names)?;
                 }
             }
         }
         let staged = listing::of_index(store, &baseline::staged(store)?.0)?;
-        if names.iter().all(|name| staged.contains_key(name)) {
-            return Ok(());
-        }
         self.follow(listing::pair([listing::of_tree(store, Some(head.tree), &[])?, staged]), &mut names)
     }
 

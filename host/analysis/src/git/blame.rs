@@ -51,6 +51,7 @@ impl<'a> Repository<'a> {
         let (repository, file, time_limit) = (self.dir.clone(), self.under.clone(), self.walk_time());
         let blame = self.ask(BlameLines { repository, tip, file, worktree, ranges, time_limit }).await?;
         self.note_garbled(blame.commits.iter());
+        blame.doubts.iter().for_each(|doubt| self.cx.add_gap(doubt.clone()));
         for (cutoff, reason) in [
             (Cutoff::Shallow, "this is a shallow clone. `git fetch --unshallow` gets the rest"),
             (Cutoff::Lacking, "this partial clone lacks earlier content. `git blame` fetches it"),

@@ -116,7 +116,10 @@ fn has_shebang(file: &Path) -> bool {
 fn may_hold(file: &Path, mention: &Mention, max_bytes: u64) -> bool {
     let Ok(text) = disk::read_text(file, max_bytes) else { return true };
     match mention {
-        Mention::Part(part) => text.to_lowercase().contains(&part.to_lowercase()),
+        Mention::Part(parts) => {
+            let text = text.to_lowercase();
+            parts.to_lowercase().split(' ').all(|part| text.contains(part))
+        }
         Mention::Word(word) => Word::new(word, Spelling { extra: &[], sigil: None }).is_in_escaped(&text),
     }
 }

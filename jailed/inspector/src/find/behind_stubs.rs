@@ -42,7 +42,27 @@ pub fn find(workspace: &mut Workspace, request: &FindCode) -> CodeBehind {
     let scripts = scripts.par_iter().filter(|_| !cancel::is_requested());
     let mut found: Vec<_> = scripts.flat_map_iter(|file| code_in(workspace, file, &declared)).collect();
     found.truncate(MAX_NAMESAKES);
+    if found.is_empty() {
+        found.extend(whole_module(workspace, &declared));
+    }
     CodeBehind::Namesakes(found)
+}
+
+/// `export = name` describes what a module assigns to `module.exports`, which needs no name.
+fn whole_module(workspace: &Workspace, stub: &Declaration) -> Option<Declaration> {
+    workspace
+        .source(&stub.file)?
+        .text()
+        .ok()
+        .filter(|text| text.contains(&format!("export = {};", stub.name)))?;
+    let mut files = twins(&stub.file);
+    files.extend(
+        package_of(&stub.file).filter(|_| stub.file.ends_with("index.d.ts")).map(|dir| dir.join("index.js")),
+    );
+    let source = workspace.source(files.iter().find(|file| file.is_file())?)?;
+    let (text, outline) = source.parsed().ok()?;
+    let position = outline.position(text, text.rfind("module.exports =")?);
+    Some(Declaration { file: source.path.clone(), position, extent: position..position, ..stub.clone() })
 }
 
 fn twins(stub: &Path) -> Vec<PathBuf> {

@@ -32,7 +32,12 @@ pub fn signature(text: &str, name: usize, extent: Range<usize>, is_data: bool) -
     let joined = joined.trim_end_matches([' ', '{', '[', '(', ':', ';', ',', '=']);
     let most = if is_data { MAX_DATA_BYTES } else { MAX_SIGNATURE_BYTES };
     // The name is never cut off.
-    let kept = &joined[..joined.floor_char_boundary(most + name - start)];
+    let mut kept = &joined[..joined.floor_char_boundary(most + name - start)];
+    // Half of a call's arguments tell little.
+    if is_data && kept.len() < joined.len() {
+        let call = kept.find('=').and_then(|sign| Some(sign + kept[sign..].find('(')?));
+        kept = call.map_or(kept, |bracket| &kept[..=bracket]);
+    }
     format!("{kept}{}", if kept.len() < joined.len() { "…" } else { "" })
 }
 
