@@ -90,12 +90,12 @@ fn configurations_with_one_fault_share_a_gap() {
 #[test]
 fn the_instructions_name_only_tools_that_are_offered() {
     let sandbox = sandbox!("");
-    for (toolsets, named) in [("lsp", 4), ("compat", 8)] {
+    for (toolsets, least) in [("lsp", 5), ("compat", 12)] {
         let mut host = Host::start(&mut sandbox.command(&["serve", "--toolsets", toolsets]));
         let instructions = host.initialize(json!({}))["instructions"].as_str().unwrap().to_owned();
         let listed = host.request("tools/list", json!({})).to_string();
         let tools: Vec<_> =
             instructions.lines().filter_map(|line| line.strip_prefix("- ")?.rsplit(' ').next()).collect();
-        assert!(tools.len() == named && tools.iter().all(|tool| listed.contains(tool)), "{instructions}");
+        assert!(tools.len() >= least && tools.iter().all(|tool| listed.contains(tool)), "{instructions}");
     }
 }

@@ -78,13 +78,18 @@ def _symbols(server: Tsserver, host: Host, symbol: Drawn) -> Comparison:
     if file.endswith(".vue"):
         # The plugin gives no outline of a component, so ours must hold the declaration.
         return Comparison({symbol.declaration}, ours & {symbol.declaration}, answer)
-    bare, pending = set(), server.ask("navtree", symbol.declaration)["childItems"]
+    # Ours leaves out what is local. It must hold the top level, and nothing that the server lacks.
+    top = server.ask("navtree", symbol.declaration)["childItems"]
+    needed, known, pending = set(), set(), list(top)
     while pending:
         item = pending.pop()
         pending += item.get("childItems", [])
         if item["kind"] != "alias":
-            bare.add(server.place(file, item.get("nameSpan", item["spans"][0])["start"]))
-    return Comparison(bare, ours, answer)
+            place = server.place(file, item.get("nameSpan", item["spans"][0])["start"])
+            known.add(place)
+            if "nameSpan" in item and item["kind"] != "property" and item in top:
+                needed.add(place)
+    return Comparison(needed | (ours & known), ours, answer)
 
 
 def _diagnostics(server: Tsserver, host: Host, symbol: Drawn) -> Comparison:

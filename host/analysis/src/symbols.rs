@@ -143,7 +143,9 @@ fn sure_parts(query: &str) -> String {
     if words.len() == 1 {
         return query.into();
     }
-    let start = |word: &str| word[..word.floor_char_boundary(SHORT_WORD_BYTES.max(word.len() - ENDING_BYTES))].to_owned();
+    let start = |word: &str| {
+        word[..word.floor_char_boundary(SHORT_WORD_BYTES.max(word.len() - ENDING_BYTES))].to_owned()
+    };
     let (long, short): (Vec<_>, Vec<_>) = words.into_iter().partition(|word| word.len() > SHORT_WORD_BYTES);
     let short = short.into_iter().filter(|_| long.is_empty()).max_by_key(|word| word.len());
     Vec::from_iter(long.into_iter().map(start).chain(short.map(String::from))).join(" ")

@@ -71,8 +71,7 @@ pub fn lines(request: BlameLines, options: &Options) -> Result<Blame> {
             (Some(tip), version, Vec::new(), Listing::new())
         }
         (changed, head) => {
-            let (version, staged) =
-                working_file(&blobs, &file, changed.unwrap_or_default(), &mut doubts)?;
+            let (version, staged) = working_file(&blobs, &file, changed.unwrap_or_default(), &mut doubts)?;
             // Lines that a merge under way has brought are committed already.
             let merged =
                 repository::commit(&store.repo, "MERGE_HEAD").map(|id| store.node(id)).transpose()?;
