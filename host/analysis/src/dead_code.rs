@@ -6,13 +6,12 @@ use std::path::Path;
 use futures_util::future::try_join_all;
 use messages::inspect::{Declaration, Role, Scope};
 use messages::ledger::Form;
-use messages::usage::{FindReach, ListSuspects, Reach, Suspect};
+use messages::usage::{ListSuspects, Reach, Suspect};
 use protocol::{Code, Position, Result};
 use serde::Serialize;
 
 use crate::context::out_of_time;
 use crate::ledger::{Doubt, Exposure, ledger};
-use crate::spot::by_file;
 use crate::{Context, Spot, Symbol, Target};
 
 const WITNESSES_PER_BATCH: usize = 2000;
@@ -79,7 +78,7 @@ pub struct Unused {
 }
 
 /// The declarations of one symbol: its overloads, or a getter and its setter.
-type Parts = Vec<(Suspect, Reach)>;
+type Parts = Vec<Suspect>;
 
 /// Returns the unused symbols, the certain ones first, and how many symbols were examined.
 pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>, usize)> {
@@ -108,14 +107,10 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
 
 async fn suspects(cx: &Context, scope: &Scope, under: &Path) -> Result<Vec<Parts>> {
     let suspects = cx.search(scope, ListSuspects { scope: scope.clone(), under: under.into() }).await?;
-    let spots: Vec<_> = suspects.iter().map(|suspect| Spot::from(&suspect.declaration)).collect();
-    let reaches = cx.inspect(&FindReach { files: by_file(&spots) }).await?.into_iter().flatten();
     let mut symbols: BTreeMap<_, Parts> = BTreeMap::new();
-    for (suspect, reach) in
-        suspects.into_iter().zip(reaches).filter_map(|(suspect, reach)| Some((suspect, reach?)))
-    {
+    for suspect in suspects {
         let Declaration { file, containers, name, .. } = suspect.declaration.clone();
-        symbols.entry((file, containers, name)).or_default().push((suspect, reach));
+        symbols.entry((file, containers, name)).or_default().push(suspect);
     }
     Ok(symbols.into_values().collect())
 }
@@ -132,7 +127,7 @@ async fn sift(
     *examined += before - symbols.len();
     cleared?;
     // If time runs out, it is better to have found all that can be certain.
-    symbols.sort_by_key(|parts| parts.iter().any(|(_, reach)| *reach != Reach::Private));
+    symbols.sort_by_key(|parts| parts.iter().any(|part| part.reach != Reach::Private));
     for (round, some) in symbols.chunks(SYMBOLS_AT_ONCE).enumerate() {
         if round % ROUNDS_PER_REPORT == 0 {
             cx.progress(format!("examined {} of {} symbols", round * SYMBOLS_AT_ONCE, symbols.len()));
@@ -148,7 +143,7 @@ async fn sift(
 async fn clear_by_witnesses(cx: &Context, language: &str, symbols: &mut Vec<Parts>) -> Result<()> {
     for round in 0.. {
         let witness = |parts: &Parts| {
-            let all = parts.iter().flat_map(|(part, _)| &part.witnesses);
+            let all = parts.iter().flat_map(|part| &part.witnesses);
             all.map(|(file, at)| Spot::new(file.as_path(), *at)).filter(|spot| !holds(parts, spot)).nth(round)
         };
         let witnesses = Vec::from_iter(symbols.iter().filter_map(witness).collect::<BTreeSet<_>>());
@@ -164,9 +159,7 @@ async fn clear_by_witnesses(cx: &Context, language: &str, symbols: &mut Vec<Part
         }
         symbols.retain(|parts| {
             let leads_here = |from: Spot| {
-                parts
-                    .iter()
-                    .any(|(part, _)| landings.contains(&(from.clone(), Spot::from(&part.declaration))))
+                parts.iter().any(|part| landings.contains(&(from.clone(), Spot::from(&part.declaration))))
             };
             !witness(parts).is_some_and(leads_here)
         });
@@ -175,12 +168,12 @@ async fn clear_by_witnesses(cx: &Context, language: &str, symbols: &mut Vec<Part
 }
 
 fn holds(parts: &Parts, spot: &Spot) -> bool {
-    let mut declarations = parts.iter().map(|(part, _)| &part.declaration);
+    let mut declarations = parts.iter().map(|part| &part.declaration);
     declarations.any(|own| *own.file == *spot.file && own.extent.contains(&spot.position))
 }
 
 async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<Unused>> {
-    let first = &parts[0].0.declaration;
+    let first = &parts[0].declaration;
     let target = Target { language: language.into(), spot: first.into(), name: Some(first.name.clone()) };
     let (ledger, has_gaps) = match cx.collect(async |cx| ledger(cx, &target).await).await.split(cx) {
         (Err(error), _) if error.code == Code::SymbolNotFound => return Ok(None),
@@ -199,7 +192,7 @@ async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<U
     reservations.extend(ledger.exposure().iter().map(Reservation::for_exposure));
     reservations.extend(ledger.doubts().into_iter().map(Reservation::for_doubt));
     // The ledger knows the first part, and an overload's may be of another kind.
-    let is_reached = parts.iter().any(|(_, reach)| *reach != Reach::Private);
+    let is_reached = parts.iter().any(|part| part.reach != Reach::Private);
     if reservations.is_empty() && (is_reached || is_scattered(cx, parts).await?) {
         reservations.insert(Reservation::Override);
     }
@@ -207,16 +200,16 @@ async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<U
     let reservation = reservations.take(&Reservation::Unresolved).or(reservations.first().copied());
     let mut symbol = Symbol::from(first.clone());
     symbol.extent.end =
-        parts.iter().map(|(part, _)| part.declaration.extent.end).max().unwrap_or(symbol.extent.end);
+        parts.iter().map(|part| part.declaration.extent.end).max().unwrap_or(symbol.extent.end);
     Ok(Some(Unused { symbol, reservation, doubts: ledger.doubts() }))
 }
 
 /// Deleting from the first part to the last is safe only if nothing else lies between them.
 async fn is_scattered(cx: &Context, parts: &Parts) -> Result<bool> {
-    let start = Spot::from(&parts[0].0.declaration);
+    let start = Spot::from(&parts[0].declaration);
     let lines = parts
         .windows(2)
-        .flat_map(|pair| pair[0].0.declaration.extent.end.line + 1..pair[1].0.declaration.extent.start.line);
+        .flat_map(|pair| pair[0].declaration.extent.end.line + 1..pair[1].declaration.extent.start.line);
     let lines: Vec<_> = lines.map(|line| start.moved_to(Position { line, character: 0 })).collect();
     Ok(cx.line_texts(&lines).await?.iter().any(|text| !text.as_str().is_empty()))
 }

@@ -39,6 +39,9 @@ impl Inventory {
             true => paths.insert(path.into()),
             false => paths.remove(path),
         };
+        // Every entry of a tree passes here before the first answer, and comparing steps is slow.
+        let last_byte = |path: &Path| path.as_os_str().as_encoded_bytes().last().copied();
+        let ends_with = |end: &Path| last_byte(path) == last_byte(end) && path.ends_with(end);
         let relative = || roots.iter().rev().find_map(|root| path.strip_prefix(root).ok());
         if [before, after].contains(&Some(Form::Link)) {
             self.links.set(path, after == Some(Form::Link));
@@ -49,9 +52,9 @@ impl Inventory {
             *count = count.saturating_add_signed(is_source(after) - is_source(before));
         }
         for rules in &self.environments {
-            if path.ends_with(&rules.marker) || path.ends_with(&rules.package_marker) {
+            if ends_with(rules.marker.as_ref()) || ends_with(rules.package_marker.as_ref()) {
                 set(&mut self.markers, after == Some(Form::File));
-            } else if path.ends_with(&rules.package_sources) {
+            } else if ends_with(rules.package_sources.as_ref()) {
                 set(&mut self.source_dirs, after == Some(Form::Dir));
             }
         }
@@ -62,7 +65,7 @@ impl Inventory {
             self.stand_in_files.retain(|_, files| !files.is_empty());
         }
         for policy in policies::all() {
-            if let Some(copy) = policy.workspace_copy.as_ref().filter(|copy| path.ends_with(&copy.package))
+            if let Some(copy) = policy.workspace_copy.as_ref().filter(|copy| ends_with(&copy.package))
                 && let Some(holder) =
                     relative().and_then(|own| own.ancestors().nth(copy.package.iter().count()))
                 && !is_dependency(policy, holder)

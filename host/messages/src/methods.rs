@@ -70,7 +70,6 @@ methods! {
     usage::FindEnclosing => Vec<Declaration>, "inspect/enclosing";
     usage::DescribeFiles => Vec<usage::Purpose>, "inspect/purposes";
     usage::ListSuspects => Option<Found<usage::Suspect>>, "inspect/suspects";
-    usage::FindReach => Vec<Vec<Option<usage::Reach>>>, "inspect/reach";
     ledger::Examine => Vec<Vec<ledger::Site>>, "inspect/examine";
     ledger::Describe => Vec<Vec<ledger::Profile>>, "inspect/describe";
     ledger::FindMentions => Option<Found<ledger::Mentions>>, "inspect/mentions";

@@ -40,13 +40,9 @@ pub struct ListSuspects {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Suspect {
     pub declaration: Declaration,
+    /// What could reach it without naming it.
+    pub reach: Reach,
     pub witnesses: Vec<(PathBuf, Position)>,
-}
-
-/// What could reach each declaration without naming it. `None` for one that is not code to judge alone.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct FindReach {
-    pub files: Vec<(PathBuf, Vec<Position>)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,7 +23,7 @@ use messages::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
 use messages::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
 use messages::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use messages::search::{ListTree, NameAt, SearchSyntax, SearchText};
-use messages::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects};
+use messages::usage::{DescribeFiles, FindEnclosing, ListSuspects};
 use protocol::ignored::{FindLeftOut, FindStale, JudgeFiles, ReadTracked, SetRules};
 use protocol::inspector::{DescribeProject, Method, Options};
 use protocol::write::{Apply, Compare, Undo};
@@ -155,7 +155,6 @@ impl Handlers {
             FindEnclosing::NAME => answer(params, |r: FindEnclosing| Ok(usage::enclosing(workspace, &r))),
             DescribeFiles::NAME => answer(params, |r: DescribeFiles| Ok(usage::describe(workspace, &r))),
             ListSuspects::NAME => answer(params, |r: ListSuspects| usage::suspects(workspace, &r)),
-            FindReach::NAME => answer(params, |r: FindReach| Ok(usage::reach(workspace, &r))),
             Examine::NAME => answer(params, |r: Examine| Ok(ledger::examine(workspace, &r))),
             Describe::NAME => answer(params, |r: Describe| Ok(ledger::describe(workspace, &r))),
             FindMentions::NAME => answer(params, |r: FindMentions| ledger::mentions::find(workspace, &r)),

@@ -18,7 +18,7 @@ const BYTES_PER_FILE: usize = 200;
 pub struct Texts(Mutex<Kept>);
 
 /// `None` for a binary file.
-type Bytes = Option<Arc<[u8]>>;
+type Bytes = Option<Arc<Vec<u8>>>;
 
 #[derive(Default)]
 struct Kept {
@@ -42,7 +42,7 @@ impl Texts {
         }
         let stamp = stamp.filter(Stamp::is_settled);
         let mut buffer = Vec::new();
-        let bytes = disk::read_to_search(path, max_bytes, is_text, &mut buffer)?.then(|| Arc::from(buffer));
+        let bytes = disk::read_to_search(path, max_bytes, is_text, &mut buffer)?.then(|| Arc::new(buffer));
         self.forget(path);
         let kept = &mut *lock(&self.0);
         if let Some(stamp) = stamp.filter(|_| kept.bytes + cost(&bytes) <= MAX_BYTES) {

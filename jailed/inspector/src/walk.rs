@@ -1,8 +1,9 @@
-//! Lists one project's files: those of one language family, or all.
+//! Lists one project's files, and picks those of one language family from the list.
 //!
 //! Tracked paths are never opened. They only keep the walk from leaving out what it finds, so one
 //! that is missing, absolute or behind a symlink has no effect.
 
+use std::collections::HashSet;
 use std::fs::FileType;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -21,8 +22,7 @@ const FOREIGN_MARKERS: [&str; 3] = ["pyvenv.cfg", "conda-meta", ".git"];
 const IN_GIT_DATA: &str = "it lies in a directory that has the form of git's own data, which is withheld";
 
 #[derive(Clone, Copy)]
-pub enum Wanted<'a> {
-    Family(&'a Language),
+pub enum Wanted {
     AnyFile,
     /// Whatever is not in another project.
     EvenIgnored,
@@ -33,10 +33,10 @@ pub struct Entries {
     /// The directories that no rule leaves out.
     pub dirs: Vec<PathBuf>,
     pub sources: Vec<PathBuf>,
-    /// Files of the family that no language server reads.
-    pub unserved: Vec<PathBuf>,
     pub links: Vec<Link>,
     pub skipped: Vec<Skipped>,
+    /// Those of `skipped` that could hide a file of any language, since they are or may be directories.
+    pub skipped_dirs: HashSet<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -44,6 +44,30 @@ pub struct Link {
     pub path: PathBuf,
     /// `None` unless it can be read. It is looked up only for a language family.
     pub target: Option<PathBuf>,
+    /// A rule for directories leaves it out.
+    is_left_out_as_dir: bool,
+}
+
+impl Entries {
+    /// The links and the skipped entries that matter to a search of one family's files.
+    pub fn gaps_for(&self, language: &Language) -> (Vec<Link>, Vec<Skipped>) {
+        let in_family = |path: &Path| language.serves(path) || language.leaves_unserved(path);
+        let link = |link: &Link| {
+            let in_family = in_family(&link.path);
+            if !in_family && link.is_left_out_as_dir {
+                return None;
+            }
+            // Only what the jail lets us read counts as a target, so no answer tells what exists outside.
+            let is_readable =
+                |target: &PathBuf| target.read_dir().is_ok() || (in_family && disk::open(target).is_ok());
+            let target = link.path.real_path().ok().filter(is_readable);
+            let is_own =
+                |dir: &PathBuf| !FOREIGN_MARKERS.iter().any(|marker| disk::exists(&dir.join(marker)));
+            (in_family || target.as_ref().is_some_and(is_own)).then(|| Link { target, ..link.clone() })
+        };
+        let matters = |gap: &&Skipped| in_family(&gap.file) || self.skipped_dirs.contains(&gap.file);
+        (self.links.iter().filter_map(link).collect(), self.skipped.iter().filter(matters).cloned().collect())
+    }
 }
 
 /// Whether a walk passes over the untracked files of a directory, whatever the ignore rules say.
@@ -63,16 +87,15 @@ pub fn walk(project: &Path, wanted: Wanted, tracked: &[String], excludes: &Exclu
         if let Err(error) = walk.directory(&mut dir)
             && (!dir.is_git_data || walk.tracks_beneath(&dir.prefix))
         {
-            walk.skip(&dir.path, &disk::reason(&error));
+            walk.skip(&dir.path, true, &disk::reason(&error));
         }
     }
     walk.found.sources.sort_unstable();
-    walk.found.unserved.sort_unstable();
     walk.found
 }
 
 struct Walk<'a> {
-    wanted: Wanted<'a>,
+    wanted: Wanted,
     tracked: &'a [String],
     case: Case,
     pending: Vec<Directory>,
@@ -116,34 +139,27 @@ impl Walk<'_> {
     }
 
     fn entry(&mut self, dir: &Directory, name: &Path, kind: FileType) {
-        let (is_source, is_unserved) = match self.wanted {
-            Wanted::Family(language) => (language.serves(name), language.leaves_unserved(name)),
-            _ => (true, false),
-        };
-        let in_family = is_source || is_unserved;
-        if !in_family && !kind.is_dir() && !kind.is_symlink() {
-            return;
-        }
         let is_git_data =
             dir.is_git_data || (dir.has_git_form && git_data::owns(name.as_os_str(), kind.is_dir()));
         let (path, name) = (dir.path.join(name), name.to_string_lossy());
         let relative = format!("{}{name}", dir.prefix);
-        let may_be_dir = kind.is_dir() || !in_family;
-        let is_unwanted = || {
-            (may_be_dir && DEPENDENCY_DIRS.contains(&&*name))
-                || dir.rules.ignores(relative.as_bytes(), may_be_dir, self.case)
+        let may_be_dir = kind.is_dir() || kind.is_symlink();
+        let is_unwanted = |as_dir: bool| {
+            (as_dir && DEPENDENCY_DIRS.contains(&&*name))
+                || dir.rules.ignores(relative.as_bytes(), as_dir, self.case)
         };
-        let left_out = dir.only_tracked || (!matches!(self.wanted, Wanted::EvenIgnored) && is_unwanted());
+        let left_out =
+            dir.only_tracked || (!matches!(self.wanted, Wanted::EvenIgnored) && is_unwanted(kind.is_dir()));
         if left_out && !self.is_tracked(&relative, kind) {
             return;
         }
         if is_git_data && !kind.is_dir() {
             // A repository can give any directory this form, so what it could hide there is named.
             if self.is_tracked(&relative, kind) || policies::language_of(&path).is_some() {
-                self.skip(&path, IN_GIT_DATA);
+                self.skip(&path, may_be_dir, IN_GIT_DATA);
             }
         } else if path.to_str().is_none() {
-            self.skip(&path, "its name is not valid UTF-8");
+            self.skip(&path, may_be_dir, "its name is not valid UTF-8");
         } else if kind.is_dir() {
             self.pending.push(Directory {
                 path,
@@ -154,27 +170,12 @@ impl Walk<'_> {
                 is_git_data,
             });
         } else if kind.is_symlink() {
-            self.link(path, in_family);
+            let is_left_out_as_dir = is_unwanted(true) && !self.is_tracked(&relative, kind);
+            self.found.links.push(Link { path, target: None, is_left_out_as_dir });
         } else if !kind.is_file() {
-            self.skip(&path, disk::NOT_REGULAR);
-        } else if is_source {
-            self.found.sources.push(path);
+            self.skip(&path, false, disk::NOT_REGULAR);
         } else {
-            self.found.unserved.push(path);
-        }
-    }
-
-    /// Only what the jail lets us read counts as a target, so no answer tells what exists outside.
-    fn link(&mut self, path: PathBuf, in_family: bool) {
-        if !matches!(self.wanted, Wanted::Family(_)) {
-            return self.found.links.push(Link { path, target: None });
-        }
-        let target = path.real_path().ok();
-        let target =
-            target.filter(|target| target.read_dir().is_ok() || (in_family && disk::open(target).is_ok()));
-        let is_own = |dir: &PathBuf| !FOREIGN_MARKERS.iter().any(|marker| disk::exists(&dir.join(marker)));
-        if in_family || target.as_ref().is_some_and(is_own) {
-            self.found.links.push(Link { path, target });
+            self.found.sources.push(path);
         }
     }
 
@@ -190,9 +191,10 @@ impl Walk<'_> {
         first.is_some_and(|path| path.starts_with(prefix))
     }
 
-    fn skip(&mut self, path: &Path, reason: &str) {
+    fn skip(&mut self, path: &Path, may_be_dir: bool, reason: &str) {
         // JSON cannot carry a name that is not UTF-8.
-        let file = path.to_string_lossy().into_owned().into();
+        let file = PathBuf::from(path.to_string_lossy().into_owned());
+        self.found.skipped_dirs.extend(may_be_dir.then(|| file.clone()));
         self.found.skipped.push(Skipped { file, reason: reason.to_owned() });
     }
 }

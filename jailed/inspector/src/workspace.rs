@@ -50,12 +50,6 @@ struct Tracked {
     excludes: Excludes,
 }
 
-impl Tracked {
-    fn walk(&self, project: &Path, wanted: Wanted) -> Entries {
-        walk::walk(project, wanted, &self.files, &self.excludes)
-    }
-}
-
 /// Both lists of files are sorted by path.
 #[derive(Clone)]
 struct Listing {
@@ -185,11 +179,13 @@ impl Memory {
 
     fn every_file(&mut self, projects: &[Project]) -> Option<Vec<Arc<Entries>>> {
         let is_known = self.knows_tracked(projects);
-        let list = |project: &Project| {
-            let walk = |dir: &PathBuf| Arc::new(self.tracked[dir].walk(dir, Wanted::AnyFile));
-            self.trees.entry(project.dir.clone()).or_insert_with_key(walk).clone()
-        };
-        is_known.then(|| projects.iter().map(list).collect())
+        is_known.then(|| projects.iter().map(|project| self.tree(&project.dir)).collect())
+    }
+
+    fn tree(&mut self, dir: &Path) -> Arc<Entries> {
+        let Tracked { files, excludes, .. } = &self.tracked[dir];
+        let walk = || Arc::new(walk::walk(dir, Wanted::AnyFile, files, excludes));
+        self.trees.entry(dir.into()).or_insert_with(walk).clone()
     }
 
     fn other_files(&mut self, scope: &Scope, secrets: &Secrets) -> Option<Vec<Arc<[Arc<TextFile>]>>> {
@@ -274,10 +270,13 @@ impl Memory {
         if let Some(listing) = self.listings.get(&key) {
             return listing.clone();
         }
-        let entries = self.tracked[dir].walk(dir, Wanted::Family(language));
-        let [sources, unserved] = [entries.sources, entries.unserved]
-            .map(|paths| paths.into_iter().map(|path| self.remember(path, language)).collect());
-        let listing = Listing { sources, unserved, links: entries.links, skipped: entries.skipped };
+        let tree = self.tree(dir);
+        let [sources, unserved] = [Language::serves, Language::leaves_unserved].map(|is_one| {
+            let own = tree.sources.iter().filter(|path| is_one(language, path));
+            own.map(|path| self.remember(path.clone(), language)).collect()
+        });
+        let (links, skipped) = tree.gaps_for(language);
+        let listing = Listing { sources, unserved, links, skipped };
         self.listings.entry(key).or_insert(listing.into()).clone()
     }
 

@@ -1,5 +1,6 @@
 //! Files outside a symbol's language: what kind each is, and so what a name in it may be.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -18,6 +19,11 @@ use crate::texts::Texts;
 /// Nothing in these is run or looked up.
 const DOCUMENTS: &str = "md markdown rst txt adoc asciidoc org tex po pot map snap lock svg css scss sass less \
     csv tsv log patch diff sum";
+/// No program looks a name up in these, so they are not even opened.
+const MEDIA: [&str; 18] = [
+    "avif", "eot", "gif", "ico", "jpeg", "jpg", "mo", "mp3", "mp4", "ogg", "otf", "png", "ttf", "wav",
+    "webm", "webp", "woff", "woff2",
+];
 const DOCUMENT_NAMES: &str = "readme license licence copying notice authors contributors changelog changes \
     history news codeowners pkg-info metadata package-lock pnpm-lock npm-shrinkwrap";
 const TEMPLATES: &str = "html htm xhtml jinja jinja2 j2 njk hbs handlebars mustache ejs eta erb liquid twig tmpl \
@@ -38,7 +44,8 @@ pub struct TextFile {
 
 impl TextFile {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, scans: AtomicU32::new(0), filter: OnceLock::new() }
+        let filter = if has_extension(&path, &MEDIA) { None.into() } else { OnceLock::new() };
+        Self { path, scans: AtomicU32::new(0), filter }
     }
 
     pub fn is_binary(&self) -> bool {
@@ -51,15 +58,16 @@ impl TextFile {
         if self.filter.get().is_some_and(|filter| !filter.as_ref().is_some_and(may_hold)) {
             return Ok(None);
         }
-        let text = match texts.read(&self.path, max_bytes, languages::is_source_code(&self.path)) {
-            Ok(bytes) => bytes.map(|bytes| decode(&bytes).text.into_owned()),
+        let bytes = match texts.read(&self.path, max_bytes, languages::is_source_code(&self.path)) {
+            Ok(bytes) => bytes,
             Err(_) if Kind::by_name(&self.path) == Kind::Document => return Ok(None),
             Err(reason) => return Err(Skipped { file: self.path.clone(), reason }),
         };
+        let text = bytes.as_ref().map(|bytes| decode(bytes).text);
         if text.is_none() || self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER {
             self.filter.get_or_init(|| text.as_deref().map(Filter::new));
         }
-        Ok(text)
+        Ok(text.filter(|text| words.iter().any(|word| word.may_be_in(text))).map(Cow::into_owned))
     }
 }
 

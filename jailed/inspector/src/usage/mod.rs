@@ -9,7 +9,7 @@ use anyhow::Result;
 use languages::outline::Outline;
 use languages::source::Source;
 use messages::inspect::{Declaration, Found};
-use messages::usage::{DescribeFiles, FindEnclosing, FindReach, ListSuspects, Purpose, Reach, Suspect};
+use messages::usage::{DescribeFiles, FindEnclosing, ListSuspects, Purpose, Reach, Suspect};
 use protocol::Position;
 use rayon::prelude::*;
 
@@ -64,8 +64,12 @@ pub fn describe(workspace: &mut Workspace, request: &DescribeFiles) -> Vec<Purpo
     request.files.iter().map(AsRef::as_ref).map(describe).collect()
 }
 
-pub fn reach(workspace: &mut Workspace, request: &FindReach) -> Vec<Vec<Option<Reach>>> {
-    workspace.per_file(&request.files, None, reach_in)
+/// A file's declarations that are code to judge alone. Call it right after the parse, while the tree is kept.
+fn judged_alone(source: &Source, text: &str, outline: &Outline) -> Vec<(Declaration, Reach)> {
+    let declared = outline.declarations(&source.path, text, |_| true);
+    let reaches = reach_in(source, &Vec::from_iter(declared.iter().map(|it| it.position)));
+    let with_reach = declared.into_iter().zip(reaches.unwrap_or_default());
+    with_reach.filter_map(|(declaration, reach)| Some((declaration, reach?))).collect()
 }
 
 pub fn reach_in(source: &Source, places: &[Position]) -> Option<Vec<Option<Reach>>> {
@@ -77,12 +81,18 @@ pub fn reach_in(source: &Source, places: &[Position]) -> Option<Vec<Option<Reach
 pub fn suspects(workspace: &mut Workspace, request: &ListSuspects) -> Result<Option<Found<Suspect>>> {
     let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
     let mut skipped = files.skipped;
-    let mut parsed: Vec<(&Source, &str, &Outline)> = Vec::new();
-    for (source, result) in
-        files.sources.iter().zip(files.sources.par_iter().map(|source| source.parsed()).collect::<Vec<_>>())
-    {
+    let (mut parsed, mut declared) = (Vec::<(&Source, &str, &Outline)>::new(), Vec::new());
+    let read = files.sources.par_iter().filter(|_| !crate::cancel::is_requested()).map(|source| {
+        let (text, outline) = source.parsed()?;
+        let is_asked = source.path.starts_with(&request.under);
+        Ok(((*source, text, outline), is_asked.then(|| judged_alone(source, text, outline))))
+    });
+    for result in read.collect::<Vec<_>>() {
         match result {
-            Ok((text, outline)) => parsed.push((source, text, outline)),
+            Ok((file, own)) => {
+                parsed.push(file);
+                declared.push(own.unwrap_or_default());
+            }
             Err(gap) => skipped.push(gap),
         }
     }
@@ -110,13 +120,10 @@ pub fn suspects(workspace: &mut Workspace, request: &ListSuspects) -> Result<Opt
         nearest.map(place).collect()
     };
     let mut items = Vec::new();
-    for (file, (source, text, outline)) in
-        (0..).zip(&parsed).filter(|(_, (source, ..))| source.path.starts_with(&request.under))
-    {
-        let declared = outline.declarations(&source.path, text, |_| true).into_iter();
-        items.extend(
-            declared.map(|declaration| Suspect { witnesses: witnesses(file, &declaration), declaration }),
-        );
+    for (file, own) in (0..).zip(declared) {
+        let suspect =
+            |(declaration, reach)| Suspect { witnesses: witnesses(file, &declaration), declaration, reach };
+        items.extend(own.into_iter().map(suspect));
     }
     Ok(Some(Found { items, skipped }))
 }

@@ -78,20 +78,22 @@ pub fn read_to_search(
     let failed = |error| reason_within(path, max_bytes, &error);
     let (file, metadata) = open(path).map_err(failed)?;
     buffer.clear();
-    buffer.reserve(HEAD_BYTES as usize);
+    buffer.reserve_exact(metadata.len().min(HEAD_BYTES) as usize + 1);
     let head = (&file).take(HEAD_BYTES).read_to_end(buffer).map_err(failed)? as u64;
     if !is_text && looks_binary(buffer) {
         return Ok(false);
     }
     if head == HEAD_BYTES && metadata.len() <= max_bytes {
-        buffer.reserve(metadata.len() as usize);
+        buffer.reserve_exact((metadata.len() as usize + 1).saturating_sub(buffer.len()));
         file.take(max_bytes).read_to_end(buffer).map_err(failed)?;
     }
     if metadata.len().max(buffer.len() as u64) > max_bytes { Err(TOO_LARGE.into()) } else { Ok(true) }
 }
 
 pub fn looks_binary(bytes: &[u8]) -> bool {
-    is_binary(&decode(&bytes[..bytes.len().min(HEAD_BYTES as usize)]).text)
+    let head = &bytes[..bytes.len().min(HEAD_BYTES as usize)];
+    // In no encoding is there a NUL without a zero byte, and that search costs far less than decoding.
+    memchr::memchr(0, head).is_some() && is_binary(&decode(head).text)
 }
 
 /// What a directory holds. No symlink is followed.
