@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness import (
     accuracy,
+    adoption,
     applications,
     behaviour,
     blame,
@@ -50,6 +51,7 @@ COMMANDS = {
     "stops": stops,
     "scale": scale,
     "gate": gate,
+    "adoption": adoption,
     "vue": vue,
 }
 DEFAULT_COMMAND = "speed"
