@@ -38,6 +38,45 @@ fn a_symbols_impact_holds_its_callers_and_tests_but_no_namesake() {
 }
 
 #[test]
+fn the_tests_at_every_depth_come_first() {
+    let sandbox = sandbox!(
+        "--- s0.ts\nexport function s0() {}\n--- z.test.ts\nimport { s0 } from './s0';\ns0();\n--- other.test.ts"
+    );
+    for step in 1..=6 {
+        let text =
+            format!("import {{ s{0} }} from './s{0}';\nexport function s{step}() {{ s{0}(); }}\n", step - 1);
+        sandbox.root.write(&format!("s{step}.ts"), text);
+    }
+    sandbox.root.add("--- far.test.ts\nimport { s6 } from './s6';\ns6();");
+    let mut host = sandbox.serve(&[]);
+    assert_eq!(
+        host.call("analyze_impact", json!({"symbol": "s0"}))["tests"],
+        json!(["z.test.ts", "far.test.ts"])
+    );
+
+    // These are too many to follow one by one, and to fit a page.
+    let callers: String = (0..300).map(|n| format!("export function caller{n}() {{ s0(); }}\n")).collect();
+    sandbox.root.write("many.ts", format!("import {{ s0 }} from './s0';\n{callers}"));
+    let text = host.text("analyze_impact", json!({"symbol": "s0"}));
+    assert!(
+        text.contains("Tests that reach it\n  z.test.ts\nTests that may reach it\n  far.test.ts\nCallers"),
+        "{text}"
+    );
+}
+
+#[test]
+fn migrations_and_tests_are_no_public_api() {
+    let sandbox = sandbox!("--- pyproject.toml\n[project]\nname = 'pk'\n--- pk/__init__.py");
+    for (file, is_public) in
+        [("pk/api.py", true), ("pk/migrations/0001_fill.py", false), ("pk/tests_e2e/aid.py", false)]
+    {
+        sandbox.root.write(file, "def fill(): pass\n");
+        let result = sandbox.call("analyze_impact", json!({"file": file}));
+        assert_eq!(result["reasons"].to_string().contains("public API"), is_public, "{file}: {result:#}");
+    }
+}
+
+#[test]
 fn a_files_impact_holds_every_importer() {
     let sandbox = sandbox!(PROJECT);
     sandbox.root.add("--- pk/__init__.py\n--- pk/a.py\nx = 1\n--- pk/b.py\nfrom . import a\n--- c.py\nimport pk.a\n--- d.py\na = 1");

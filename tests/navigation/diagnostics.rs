@@ -68,6 +68,16 @@ fn a_missing_package_is_one_gap_and_a_missing_file_an_error() {
 }
 
 #[test]
+fn a_diagnostic_names_its_quick_fixes() {
+    let sandbox = sandbox!("--- price.py\ndef gross(): pass\n--- a.py\ngross()");
+    let result = sandbox.call("lsp_diagnostics", json!({}));
+    assert!(
+        result["diagnostics"][0]["fixes"][0].as_str().is_some_and(|fix| fix.contains("price")),
+        "{result:#}"
+    );
+}
+
+#[test]
 fn nothing_to_check_is_not_clean() {
     assert!(
         gaps(&sandbox!("--- a.ts\n--- A.svelte").call("lsp_diagnostics", json!({}))).contains("A.svelte")

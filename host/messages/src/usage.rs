@@ -26,6 +26,8 @@ pub struct Purpose {
     pub test: bool,
     pub fixture: bool,
     pub generated: bool,
+    /// One step in a database's history.
+    pub migration: bool,
     /// A package's index, or a file that its manifest names.
     pub entry: bool,
 }

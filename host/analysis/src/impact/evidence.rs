@@ -135,6 +135,10 @@ pub async fn audiences(cx: &Context, followed: &[Followed], from_index: bool) ->
     let purposes = cx.purposes(files.into_iter()).await?;
     let audience = |one: &Followed| match one.audience {
         _ if purposes[&*one.symbol.spot.file].test => Audience::Internal,
+        // Only its own tool runs a migration, wherever it is installed.
+        Audience::Public | Audience::Exported if purposes[&*one.symbol.spot.file].migration => {
+            Audience::Internal
+        }
         Audience::Exported if from_index => Audience::Public,
         // Whatever calls such an export finds it by convention, as with a route's handler.
         Audience::Exported if one.users.iter().all(|file| purposes[file].test) => Audience::EntryPoint,

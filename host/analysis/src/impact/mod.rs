@@ -5,6 +5,7 @@ mod evidence;
 mod importers;
 mod removed;
 mod subject;
+mod tests_to_run;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -22,9 +23,6 @@ use crate::spot::by_file;
 use crate::{Context, Covered, Diagnostic, Doubt, Spot, Status, Symbol, Target, count};
 
 const MAX_LEDGERS: usize = 400;
-/// Where no test lies within the depth asked for, the search for one goes this much further.
-const MAX_TEST_DEPTH: u32 = 4;
-const MAX_LEDGERS_FOR_TESTS: usize = 30;
 
 pub struct Impact {
     pub touched: Touched,
@@ -48,7 +46,10 @@ pub struct Touched {
     pub doubts: BTreeSet<Doubt>,
     pub callers: Vec<Caller>,
     pub importers: BTreeSet<PathBuf>,
-    pub tests: BTreeSet<PathBuf>,
+    /// Those that reach it through uses, the nearest first.
+    pub tests: Vec<PathBuf>,
+    /// Where the uses were too many to follow: the other tests that import, at any remove, a file on the way.
+    pub importing_tests: Vec<PathBuf>,
     /// The files that use what changes at any depth asked for, other than its own.
     pub dependants: BTreeSet<PathBuf>,
 }
@@ -83,16 +84,7 @@ pub async fn impact(cx: &Context, subject: Subject, depth: u32) -> Result<Impact
     touched.dependants.extend(files_of(touched.new_errors.iter().map(|error| &error.spot)));
 
     search.reached.extend(search.touched.dependants.iter().chain(&change.files).cloned());
-    search.room = MAX_LEDGERS_FOR_TESTS;
-    for _ in depth..MAX_TEST_DEPTH {
-        if search.find_tests(cx).await? || frontier.is_empty() {
-            break;
-        }
-        // This goes beyond the depth asked for, only to find a test.
-        let further = cx.collect(async |cx| search.expand(cx, frontier, None).await).await;
-        frontier = further.ignoring_gaps().unwrap_or_default();
-    }
-    search.find_tests(cx).await?;
+    search.find_tests(cx, frontier).await?;
 
     let Search { mut touched, followed, .. } = search;
     touched.dependants.retain(|file| !change.files.contains(file));
@@ -137,6 +129,9 @@ struct Search {
     seen: BTreeSet<Spot>,
     /// The files on a path to what changes, among which tests are yet to be sought.
     reached: BTreeSet<PathBuf>,
+    tests: BTreeSet<PathBuf>,
+    /// The symbols for which there was no room or time.
+    unfollowed: Vec<Named>,
     /// How many more symbols may be followed.
     room: usize,
 }
@@ -151,12 +146,15 @@ impl Search {
                 cx.add_gap(format!(
                     "Only {MAX_LEDGERS} symbols were followed. Ask about fewer, or less deep."
                 ));
+                self.unfollowed.push(Named { symbol: callee, target });
+                self.unfollowed.extend(pending.into_iter().map(|(named, _)| named));
                 break;
             }
             self.room -= 1;
             let uses = match evidence::uses(cx, &target).await {
                 Err(error) if cx.is_late() || error.code == Code::SymbolNotFound => {
                     cx.add_gap(format!("Not every symbol was followed: {}.", error.message));
+                    self.unfollowed.push(Named { symbol: callee, target });
                     continue;
                 }
                 other => other?,
@@ -200,18 +198,6 @@ impl Search {
             }
         }
         Ok(next)
-    }
-
-    async fn find_tests(&mut self, cx: &Context) -> Result<bool> {
-        let reached = std::mem::take(&mut self.reached);
-        let purposes = cx.purposes(reached.iter().map(PathBuf::as_path)).await?;
-        self.touched.tests.extend(
-            purposes
-                .into_iter()
-                .filter(|(_, purpose)| purpose.test && !purpose.fixture)
-                .map(|(file, _)| file),
-        );
-        Ok(!self.touched.tests.is_empty())
     }
 }
 

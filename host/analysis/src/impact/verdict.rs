@@ -83,7 +83,11 @@ pub async fn judge(
     };
     reasons.push((points, format!("{files} on it to depth {depth}, besides tests.")));
     if impact.tests.is_empty() && !changed.is_empty() {
-        reasons.push((2, "No test was found that reaches it.".into()));
+        let reason = match impact.importing_tests.is_empty() {
+            true => "No test was found that reaches it.",
+            false => "Tests import what leads to it, but none was shown to reach it.",
+        };
+        reasons.push((2, reason.into()));
     }
     let is_index = |file: &PathBuf| purposes.get(file).is_some_and(|purpose| purpose.entry && !purpose.test);
     let audiences = audiences(cx, followed, changed.iter().chain(&impact.importers).any(is_index)).await?;

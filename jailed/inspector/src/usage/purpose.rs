@@ -5,6 +5,7 @@ use std::path::Path;
 use messages::usage::Purpose;
 
 const TEST_DIRS: [&str; 6] = ["test", "tests", "__tests__", "spec", "specs", "e2e"];
+const MIGRATION_DIRS: [&str; 4] = ["migrations", "migration", "migrate", "alembic"];
 const FIXTURE_DIRS: [&str; 7] =
     ["fixture", "fixtures", "__fixtures__", "testdata", "test_data", "golden", "__snapshots__"];
 const GENERATED_DIRS: [&str; 3] = ["generated", "__generated__", "_generated"];
@@ -32,13 +33,17 @@ pub fn of(path: &Path, text: &str) -> Purpose {
         header.lines().take(HEADER_LINES).filter(|line| line.trim_start().starts_with(['#', '/', '*', '"']));
     Purpose {
         test: in_dir(&TEST_DIRS)
+            || dirs.split('/').any(|dir| dir.starts_with("tests_") || dir.ends_with("_tests"))
             || stem.starts_with("test_")
-            || ["test", "spec"].contains(&ending)
+            || ["test", "spec", "e2e-spec"].contains(&ending)
             || ["tests", "conftest"].contains(&stem),
         fixture: in_dir(&FIXTURE_DIRS),
         generated: in_dir(&GENERATED_DIRS)
             || GENERATED_PARTS.contains(&ending)
             || comments.any(|line| GENERATED_MARKS.iter().any(|mark| line.contains(mark))),
+        // A library that runs migrations has such a directory too, but does not number its files.
+        migration: in_dir(&MIGRATION_DIRS)
+            && (stem.starts_with(|c: char| c.is_ascii_digit()) || dirs.ends_with("/versions")),
         entry: ["index", "__init__", "__main__"].contains(&stem),
     }
 }
@@ -50,8 +55,17 @@ mod tests {
     #[test]
     fn paths_and_headers_tell_the_purpose() {
         let of = |path: &str, text| of(Path::new(path), text);
-        for path in ["a.test.ts", "Tests/a.py", "test_a.py", "a_test.go", "a/__tests__/b.js"] {
+        for path in
+            ["a.test.ts", "Tests/a.py", "test_a.py", "a_test.go", "a/__tests__/b.js", "tests_e2e/a.py"]
+        {
             assert!(of(path, "").test, "{path}");
+        }
+        for (path, is_migration) in [
+            ("a/migrations/0001_a.py", true),
+            ("alembic/versions/e2_a.py", true),
+            ("db/migrations/state.py", false),
+        ] {
+            assert_eq!(of(path, "").migration, is_migration, "{path}");
         }
         assert!(!of("latest/contest.ts", "").test);
         assert!(

@@ -1,5 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use analysis::{Diagnosed, Diagnostic, Question, Severity, first_of};
 
@@ -8,6 +9,10 @@ use crate::tools::prelude::*;
 /// A longer list opens with counts.
 const FEW: usize = 20;
 const MAX_COUNTED: usize = 6;
+/// Each costs a request, so only the first on a page name their fixes, and only if those come soon.
+const MAX_WITH_FIXES: usize = 10;
+const PATIENCE_FOR_FIXES: Duration = Duration::from_secs(10);
+const MAX_FIXES: usize = 3;
 const MAX_CODE_BYTES: usize = 80;
 const MAX_NAME_BYTES: usize = 120;
 
@@ -53,7 +58,10 @@ impl Tool for Diagnostics {
         if window.start == 0 && found.len() > FEW {
             preface += shown!("By kind: {}.\nBy file: {}.\n", commonest(&by_kind), commonest(&by_file));
         }
-        let rows = window.items.iter().map(|diagnostic| row(cx, diagnostic));
+        let fixes = analysis::quick_fixes(cx, &window.items[..window.items.len().min(MAX_WITH_FIXES)]);
+        let mut fixes = tokio::time::timeout(PATIENCE_FOR_FIXES, fixes).await.unwrap_or_default().into_iter();
+        let rows =
+            window.items.iter().map(|item| with_fixes(row(cx, item), fixes.next().unwrap_or_default()));
         let page = window.after(&preface).fill(cx, rows);
         let of = |severity| found.iter().filter(|diagnostic| diagnostic.severity == severity).count();
         let (errors, warnings) = (of(Severity::Error), of(Severity::Warning));
@@ -90,6 +98,16 @@ impl Tool for Diagnostics {
         let status = Status::covering(covered, "No file was checked.");
         Ok(Answer::new(status, summary, shown!("{}{}", preface, page.text), fields))
     }
+}
+
+fn with_fixes(mut row: Row, fixes: Vec<Shown>) -> Row {
+    for fix in fixes.iter().take(MAX_FIXES) {
+        row.text += shown!("\n    fix: {}", fix);
+    }
+    if !fixes.is_empty() {
+        row.value["fixes"] = json!(fixes);
+    }
+    row
 }
 
 /// How many diagnostics have each name, the commonest first.

@@ -92,17 +92,19 @@ impl Tool for AnalyzeImpact {
                 count(names.len(), "symbol")
             },
             count(impact.callers.len(), "caller"),
-            count(impact.tests.len(), "test file"),
+            count(impact.tests.len() + impact.importing_tests.len(), "test file"),
         );
         Ok(Answer::new(status, summary, shown!("{}{}", preface, body), fields))
     }
 }
 
 async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &Shown) -> Result<(Shown, Value)> {
+    let reaching = impact.tests.iter().map(|file| Item::File("Tests that reach it", file));
+    let importing = impact.importing_tests.iter().map(|file| Item::File("Tests that may reach it", file));
     let lists: [(_, Vec<_>); 6] = [
+        ("tests", reaching.chain(importing).collect()),
         ("newErrors", impact.new_errors.iter().map(Item::Error).collect()),
         ("callers", impact.callers.iter().map(Item::Caller).collect()),
-        ("tests", impact.tests.iter().map(|file| Item::File("Tests that reach it", file)).collect()),
         ("importers", impact.importers.iter().map(|file| Item::File("Imported by", file)).collect()),
         ("locations", impact.references.iter().map(Item::Use).collect()),
         ("unresolved", impact.unresolved.iter().map(|(spot, doubt)| Item::Open(spot, *doubt)).collect()),

@@ -1,6 +1,7 @@
 //! An impact as a Mermaid graph.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 
 use analysis::{Context, Symbol, Touched};
 use protocol::Shown;
@@ -15,14 +16,15 @@ pub fn lines(cx: &Context, impact: &Touched) -> Vec<Shown> {
     };
     let mut lines: Vec<_> = impact.symbols.iter().map(symbol).collect();
     let changed = if let [only] = &lines[..] { only.clone() } else { node("", "the change".into()) };
+    let edge = |file: &PathBuf, verb: &'static str| {
+        shown!("{} -.->|{}| {}", node(file, cx.label(file).to_string()), verb, changed)
+    };
+    lines.extend(impact.tests.iter().map(|file| edge(file, "tests")));
+    lines.extend(impact.importing_tests.iter().map(|file| edge(file, "may test")));
     for caller in &impact.callers {
         lines.push(shown!("{} --> {}", symbol(&caller.symbol), symbol(&caller.callee)));
     }
-    for (files, verb) in [(&impact.importers, "imports"), (&impact.tests, "tests")] {
-        for file in files {
-            lines.push(shown!("{} -.->|{}| {}", node(file, cx.label(file).to_string()), verb, changed));
-        }
-    }
+    lines.extend(impact.importers.iter().map(|file| edge(file, "imports")));
     lines
 }
 
