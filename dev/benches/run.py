@@ -19,6 +19,7 @@ from harness import (
     impact,
     languages,
     load,
+    new_errors,
     peers,
     rename,
     scale,
@@ -26,6 +27,7 @@ from harness import (
     second_host,
     speed,
     stops,
+    tasks,
     vue,
 )
 from harness.shell import BenchError
@@ -37,9 +39,11 @@ COMMANDS = {
     "applications": applications,
     "languages": languages,
     "peers": peers,
+    "tasks": tasks,
     "search": search,
     "blame": blame,
     "impact": impact,
+    "new-errors": new_errors,
     "dead-code": dead_code,
     "rename": rename,
     "behaviour": behaviour,

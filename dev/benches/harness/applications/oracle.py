@@ -55,7 +55,7 @@ def _tsc(config: Path) -> Path:
     raise BenchError(f"no TypeScript is installed for {config}")
 
 
-def _errors(project: Project, config: Path) -> Iterator[Error]:
+def errors_of(project: Project, config: Path) -> Iterator[Error]:
     with tempfile.TemporaryDirectory() as scratch:
         # Nothing may be written in the checkout.
         flags = ("--noEmit", "--emitDeclarationOnly", "false", "--pretty", "false")
@@ -93,7 +93,7 @@ def _draw(project: Project, oracle: oracles.Oracle, known: list[str], seed: int)
 def _of_typescript(project: Project, seed: int) -> Truth:
     with OwnCompiler(project) as compiler:
         questions = _draw(project, compiler, compiler.sources, seed)
-    errors = {error for config in compiler.configs for error in _errors(project, config)}
+    errors = {error for config in compiler.configs for error in errors_of(project, config)}
     version = output("node", _tsc(project.root / "tsconfig.json"), "--version").split()[-1]
     return Truth(f"typescript-{version}", compiler.sources, questions, sorted(errors))
 
