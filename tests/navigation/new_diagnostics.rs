@@ -87,6 +87,21 @@ fn a_deleted_file_breaks_its_importers_and_a_renamed_one_keeps_its_errors() {
 }
 
 #[test]
+fn a_python_module_that_moves_with_its_imports_adds_nothing() {
+    let sandbox = shop();
+    sandbox
+        .root
+        .add("--- shop/order.py\nfrom shop.tax import tax\ndue = tax('old')\n--- shop/law/__init__.py");
+    sandbox.root.commit("Call it wrongly");
+    sandbox.root.git(&["mv", "shop/tax.py", "shop/law/duty.py"]);
+    let edit = |file, from, to| sandbox.root.write(file, sandbox.root.read(file).replace(from, to));
+    edit("shop/order.py", "shop.tax", "shop.law.duty");
+    assert_eq!(new(&sandbox), ["shop/law/duty.py:1:7"]);
+    edit("shop/law/duty.py", ".rate", "..rate");
+    assert_eq!(new(&sandbox), [""; 0]);
+}
+
+#[test]
 fn what_cannot_be_compared_is_a_gap_and_a_secret_stays_shut() {
     let sandbox = shop();
     let since = |base| sandbox.call("lsp_diagnostics", json!({"base": base}));
@@ -123,6 +138,7 @@ fn a_long_answer_opens_with_counts_and_severity_narrows_it() {
     let mut host = sandbox.serve(&[]);
     let text = host.text("lsp_diagnostics", json!({}));
     assert!(text.contains("By kind: error invalid-assignment (30), "), "{text}");
+    assert!(text.contains("\n  2:10 the same\n"), "{text}");
     assert!(text.contains("By file: a.py (30), b.py ("), "{text}");
     assert_eq!(host.call("lsp_diagnostics", json!({"severity": "error"}))["byFile"], json!({"a.py": 30}));
 }

@@ -1,7 +1,7 @@
 //! The diagnostics that a change adds, for a range of commits and a refactoring alike. The server is shown,
 //! in memory, each end of the change that is not on disk.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use protocol::ipc::Located;
 
 use super::compare::{Edits, Likeness};
 use super::modules::is_about_module;
+use super::moved_modules::Moves;
 use super::{ByServer, Diagnostic};
 use crate::Context;
 use crate::gaps::some_of;
@@ -121,37 +122,49 @@ impl Change {
     }
 
     async fn at_old_end(&self, server: &Server<'_>, mut files: BTreeSet<PathBuf>) -> Result<Vec<Diagnostic>> {
-        let mut texts = self.old.texts.clone();
         files.retain(|file| !self.old.absent.contains(file));
-        // ty resolves no relative import in a file that is not on disk, so a file that was renamed within its
-        // directory is checked under its new name.
+        if self.old.texts.is_empty() {
+            return server.pull(files.iter()).await;
+        }
         let is_ty = server.cx.traits(&server.language).adapter == Some(Dialect::Ty);
-        for (file, _) in &mut texts {
-            let Some(to) = self.edits.renamed.get(file) else { continue };
-            if is_ty && file.with_file_name(to.file_name().unwrap_or_default()) == *to && files.remove(file) {
-                files.insert(to.clone());
-                *file = to.clone();
-            }
-        }
-        // Of two texts for one file, the empty one that stands for its absence goes.
-        texts.sort_by(|a, b| (&a.0, b.1.len()).cmp(&(&b.0, a.1.len())));
-        texts.dedup_by(|later, first| later.0 == first.0);
-        let is_shown = !texts.is_empty();
-        let old = Server { overlay: Arc::new(texts), ..server.clone() }.pull(files.iter()).await;
-        if is_shown {
-            // Any request takes the old texts back, so a failure here leaves that to the next one.
-            let _ = server.warm_up().await;
-        }
+        let old = match is_ty && !self.edits.renamed.is_empty() {
+            true => self.under_new_names(server, &files).await,
+            false => server.seeing(&self.old).pull(files.iter()).await,
+        };
+        // Any request takes the old texts back, so a failure here leaves that to the next one.
+        let _ = server.warm_up().await;
         old
+    }
+
+    async fn under_new_names(
+        &self,
+        server: &Server<'_>,
+        files: &BTreeSet<PathBuf>,
+    ) -> Result<Vec<Diagnostic>> {
+        let moves = Moves::new(&self.edits.renamed);
+        let (moved, others): (Vec<_>, Vec<_>) =
+            self.old.texts.iter().partition(|(file, _)| self.edits.renamed.contains_key(file));
+        // A moved text takes the place of the empty one that stands for its new name's absence.
+        let texts = others.into_iter().chain(moved).map(|(file, text)| (moves.new_name(file), text.clone()));
+        let mut texts = BTreeMap::from_iter(texts);
+        let files = BTreeSet::from_iter(files.iter().map(|file| moves.new_name(file)));
+        let seeing = |texts: &BTreeMap<_, _>| Server {
+            overlay: Arc::new(texts.clone().into_iter().collect()),
+            ..server.clone()
+        };
+        let old = seeing(&texts).pull(files.iter()).await?;
+        let missing = Vec::from_iter(old.iter().filter(|item| server.is_missing_import(item)));
+        if moves.mend(&mut texts, &missing) { seeing(&texts).pull(files.iter()).await } else { Ok(old) }
     }
 
     /// Takes out the errors that the old end has only because a server cannot be shown that a file comes or
     /// goes. They would hide real ones with the same words. Returns the files that they are about.
-    fn take_false_errors(&self, old: &mut Vec<Diagnostic>) -> BTreeSet<&PathBuf> {
+    fn take_false_errors(&self, old: &mut Vec<Diagnostic>) -> BTreeSet<PathBuf> {
         let shown = self.old.texts.iter().map(|(file, _)| file);
         let come_or_go = Vec::from_iter(
             shown.filter(|file| self.old.absent.contains(*file) || self.new.absent.contains(*file)),
         );
+        let moves = Moves::new(&self.edits.renamed);
         let (mut misread, mut importers) = (BTreeSet::new(), BTreeSet::new());
         old.retain(|item| {
             // A file that is gone is shown with its text, so a name that it lacks is truly missing.
@@ -159,8 +172,9 @@ impl Change {
                 is_about_module(item, file)
                     && (self.old.absent.contains(file) || !item.message.as_str().contains("exported member"))
             };
-            let Some(&module) = come_or_go.iter().find(|file| is_false(file)) else { return true };
-            misread.insert(module);
+            let module = come_or_go.iter().find(|file| is_false(file)).map(|file| file.as_path());
+            let Some(module) = module.or(moves.strands(item).then_some(&item.spot.file)) else { return true };
+            misread.insert(module.to_path_buf());
             importers.insert(item.spot.file.clone());
             false
         });

@@ -6,6 +6,7 @@ mod change;
 mod compare;
 mod gate;
 mod modules;
+mod moved_modules;
 mod syntax;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -19,7 +19,7 @@ impl Search {
         loop {
             let reached = std::mem::take(&mut self.reached);
             let purposes = cx.purposes(reached.iter().map(PathBuf::as_path)).await?;
-            let tests = purposes.into_iter().filter(|(_, purpose)| is_to_run(purpose));
+            let tests = purposes.into_iter().filter(|(file, purpose)| is_to_run(file, purpose));
             let new = Vec::from_iter(tests.map(|(file, _)| file).filter(|it| self.tests.insert(it.clone())));
             self.touched.tests.extend(new);
             // Only a runner calls a test.
@@ -49,7 +49,7 @@ impl Search {
             let mut next = BTreeSet::new();
             for (language, file) in modules {
                 let purpose = &purposes[&file];
-                if is_to_run(purpose) && self.tests.insert(file.clone()) {
+                if is_to_run(&file, purpose) && self.tests.insert(file.clone()) {
                     self.touched.importing_tests.push(file.clone());
                 }
                 if !(purpose.test && is_named_as_a_case(&file)) {
@@ -64,12 +64,16 @@ impl Search {
     }
 }
 
-fn is_to_run(purpose: &Purpose) -> bool {
-    purpose.test && !purpose.fixture
+/// Python's runners go by a file's name. Others may take all that lies in a directory.
+fn is_to_run(file: &Path, purpose: &Purpose) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let is_helper = name.ends_with(".py") && (!name.contains("test") || name == "conftest.py");
+    purpose.test && !purpose.fixture && !is_helper
 }
 
 /// Any other file among the tests may be a helper, which leads on to more.
 fn is_named_as_a_case(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with("test_") || [".test.", "spec.", "_test."].iter().any(|mark| name.contains(mark))
+    name.starts_with("test_")
+        || [".test.", "spec.", "_test.", "_test_"].iter().any(|mark| name.contains(mark))
 }

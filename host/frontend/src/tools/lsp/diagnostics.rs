@@ -60,8 +60,16 @@ impl Tool for Diagnostics {
         }
         let fixes = analysis::quick_fixes(cx, &window.items[..window.items.len().min(MAX_WITH_FIXES)]);
         let mut fixes = tokio::time::timeout(PATIENCE_FOR_FIXES, fixes).await.unwrap_or_default().into_iter();
-        let rows =
-            window.items.iter().map(|item| with_fixes(row(cx, item), fixes.next().unwrap_or_default()));
+        let mut above = None;
+        let rows = window.items.iter().map(|item| {
+            let mut row = row(cx, item);
+            // One edit often breaks many places alike.
+            let said = Some((item.severity, &item.code, &item.message));
+            if std::mem::replace(&mut above, said) == said {
+                row.text = Row::at(cx, &item.spot, "the same".into(), Value::Null).text;
+            }
+            with_fixes(row, fixes.next().unwrap_or_default())
+        });
         let page = window.after(&preface).fill(cx, rows);
         let of = |severity| found.iter().filter(|diagnostic| diagnostic.severity == severity).count();
         let (errors, warnings) = (of(Severity::Error), of(Severity::Warning));
