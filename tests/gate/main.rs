@@ -5,6 +5,7 @@ mod clones;
 mod evasion;
 mod forges;
 mod formats;
+mod hosts;
 mod integrations;
 #[cfg(target_os = "linux")]
 #[allow(dead_code, unsafe_code)]

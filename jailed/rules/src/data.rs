@@ -37,7 +37,9 @@ impl<Extra: DeserializeOwned> RuleSet<Extra> {
 
     pub fn entries(&self) -> &[RuleWith<Extra>] {
         self.entries.get_or_init(|| {
-            toml::from_str::<Document<Extra>>(self.source).expect("the tests parse every rule file").rule
+            toml::from_str::<Document<Extra>>(&without_examples(self.source))
+                .expect("the tests parse every rule file")
+                .rule
         })
     }
 
@@ -49,6 +51,19 @@ impl<Extra: DeserializeOwned> RuleSet<Extra> {
     pub fn get(&self, id: &str) -> &Rule {
         &self.entry(id).rule
     }
+}
+
+/// The examples are most of a rule file, and only the tests read them.
+fn without_examples(source: &str) -> String {
+    let mut is_in_list = false;
+    let is_kept = |line: &&str| {
+        let is_example = is_in_list || line.starts_with("matches = [") || line.starts_with("passes = [");
+        if is_example {
+            is_in_list = if is_in_list { line.trim_end() != "]" } else { line.trim_end().ends_with('[') };
+        }
+        !is_example
+    };
+    source.split_inclusive('\n').filter(is_kept).collect()
 }
 
 /// Classes and letter case are ASCII only, which is far quicker to compile.

@@ -52,13 +52,16 @@ impl<'a> Report<'a> {
         let is_inert = is_program || judge.is_some() || selector.is_some_and(|selector| selector.inert);
         let nodes = || settings.iter().map(|(_, node)| node).filter(|_| !is_inert);
         let commands: Vec<_> = nodes().flat_map(|node| commands::of(node, has_lines)).collect();
+        let mut level = selector.and_then(|selector| selector.level).unwrap_or(rule.level);
+        // A note that rests on a guess is not worth a warning at each edit of a module.
+        self.follower.follows_imports =
+            !(self.host.imports_product || self.host.lenient && level < Level::New);
         let followed = if is_program {
             self.follower.program(self.host.format == Format::Shell)
         } else {
             self.follower.commands(&commands, nodes().flat_map(commands::directories))
         };
 
-        let mut level = selector.and_then(|selector| selector.level).unwrap_or(rule.level);
         let label = if key.is_empty() { node.entries().first().map_or("", |(name, _)| name) } else { key };
         let mut message = match judge.map(|judge| causes(judge, key, node)) {
             Some(causes) => {

@@ -1,6 +1,7 @@
 //! Settings that lie where opening the repository does not load them.
 
 use super::host::{Host, Read};
+use crate::document::Node;
 use crate::subject::{directory_of, name_of};
 use crate::{File, Level, document};
 
@@ -71,8 +72,13 @@ fn is_under(directory: &str, names: &[&str]) -> bool {
 fn adds_marketplace(file: &File) -> bool {
     let texts =
         [".claude/settings.json", ".claude/settings.local.json"].map(|path| file.repository.read(path));
+    let is_local = |(_, marketplace): &(String, Node)| {
+        let mut kinds = marketplace.get("source").flat_map(|source| source.texts("source")).peekable();
+        kinds.peek().is_none() || kinds.any(|kind| !matches!(kind, "github" | "git" | "url" | "npm"))
+    };
     let adds = |text: &String| {
-        document::json(text).ok().is_none_or(|top| top.get("extraKnownMarketplaces").next().is_some())
+        let top = document::json(text).ok();
+        top.is_none_or(|top| top.get("extraKnownMarketplaces").flat_map(Node::entries).any(is_local))
     };
     texts.iter().flatten().any(adds)
 }

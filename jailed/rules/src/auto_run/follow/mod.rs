@@ -7,10 +7,10 @@ mod just;
 mod make;
 mod runners;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::host::Host;
-use crate::document::Node;
+use crate::document::{self, Node, Parsed};
 use crate::rule::shown;
 use crate::shell::{Analysis, Risk};
 use crate::subject::{directory_of, name_of, resolve};
@@ -62,8 +62,10 @@ pub(super) struct Follower<'a> {
     file: &'a File<'a>,
     /// Where the host starts its commands.
     project: &'a str,
-    follows_imports: bool,
+    pub follows_imports: bool,
     bytes_left: usize,
+    /// The manifests that have been asked for, by path.
+    documents: HashMap<String, Option<Parsed>>,
     /// What has been found of the present setting.
     followed: Followed,
     pending: Vec<Source>,
@@ -74,7 +76,8 @@ impl<'a> Follower<'a> {
         Self {
             file,
             project: host.project(file.path),
-            follows_imports: !host.imports_product,
+            follows_imports: true,
+            documents: HashMap::new(),
             bytes_left: MAX_FOLLOWED_BYTES,
             followed: Followed::default(),
             pending: Vec::new(),
@@ -215,6 +218,16 @@ impl<'a> Follower<'a> {
         self.afford(text.len()).then_some(text)
     }
 
+    /// A JSON or TOML file, which is parsed once however many commands name it.
+    fn document(&mut self, path: &str) -> Option<Parsed> {
+        if !self.documents.contains_key(path) {
+            let parse = if path.ends_with(".json") { document::json } else { document::toml };
+            let parsed = self.read(path).map(|text| parse(&text));
+            self.documents.insert(path.to_owned(), parsed);
+        }
+        self.afford(0).then(|| self.documents[path].clone())?
+    }
+
     /// Makes a text part of the finding.
     fn record(&mut self, path: &str, name: &str, text: &str) {
         self.followed.scripts.extend(["\0", name, "\0", text]);
@@ -239,6 +252,9 @@ impl<'a> Follower<'a> {
         };
         if self.afford(text.len()) {
             self.record(&name, &name, &text);
+            if name.ends_with(".json") {
+                self.followed.gap(format!("the commands in {name}"));
+            }
             let source = file_source(name, text, is_shell);
             self.pending.push(source);
         }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::calls::Call;
 use super::{Follower, Kind, Source, imports, shebang_is_shell};
-use crate::document::{self, Node};
+use crate::document::Node;
 use crate::subject::resolve;
 
 const MISE_FILES: &[&str] = &[
@@ -53,18 +53,16 @@ impl Follower<'_> {
         let Some(path) = resolve(directory, "package.json").filter(|_| !names.is_empty()) else {
             return false;
         };
-        let Some(text) = self.read(&path) else { return false };
-        let Ok(manifest) = document::json(&text) else {
-            self.followed.gap(format!("{path} does not parse"));
-            self.record(&path, &path, &text);
-            return true;
-        };
+        let Some(manifest) = self.document(&path) else { return false };
+        let Ok(manifest) = manifest else { return self.script(path, false) };
+        self.afford(manifest.get("scripts").map(|scripts| scripts.entries().len() * 16).sum());
+        let wanted: HashSet<_> = names.iter().collect();
         let mut new = HashSet::new();
         new.extend(names.iter().map(String::as_str).filter(|name| self.is_new(format!("\0{path}\0{name}"))));
         let place = if directory == self.project { String::new() } else { format!(" of {path}") };
         let mut is_found = false;
         for (name, command) in manifest.get("scripts").flat_map(Node::entries) {
-            is_found |= names.contains(name);
+            is_found |= wanted.contains(name);
             let stems = [Some(name.as_str()), name.strip_prefix("pre"), name.strip_prefix("post")];
             if stems.iter().flatten().any(|stem| new.contains(stem)) {
                 self.task(
@@ -103,8 +101,7 @@ impl Follower<'_> {
     pub(super) fn python_entry_point(&mut self, call: &Call) {
         let ["run", name, ..] = call.operands(&[])[..] else { return };
         for path in call.directories.iter().filter_map(|directory| resolve(directory, "pyproject.toml")) {
-            let text = self.read(&path).filter(|text| text.contains("scripts") && text.contains(name));
-            let Some(top) = text.and_then(|text| document::toml(&text).ok()) else { continue };
+            let Some(Ok(top)) = self.document(&path) else { continue };
             let scripts = top.get("project").flat_map(|project| project.get("scripts"));
             for target in scripts.flat_map(|scripts| scripts.texts(name)) {
                 self.record(&path, name, target);
@@ -154,7 +151,8 @@ impl Follower<'_> {
             label == name || name.strip_suffix('*').is_some_and(|start| label.starts_with(start))
         };
         for path in MISE_FILES.iter().filter_map(|file| resolve(directory, file)) {
-            let Some(top) = self.read(&path).and_then(|text| document::toml(&text).ok()) else { continue };
+            let Some(Ok(top)) = self.document(&path) else { continue };
+            self.afford(top.get("tasks").map(|tasks| tasks.entries().len() * 16).sum());
             let tasks = top.get("tasks").flat_map(Node::entries);
             for (label, task) in
                 tasks.filter(|(label, task)| is_named(label) || task.texts("alias").any(is_named))

@@ -40,6 +40,8 @@ enum Shape {
     Token,
     /// A token whose prefix also starts ordinary names.
     Random,
+    /// The same, with a prefix so short that encoded data holds it by chance.
+    Word,
     /// Known only by the name that it is given, so it yields to any other rule.
     Assigned,
     KeyId,
@@ -116,6 +118,7 @@ fn assess(
     let is_secret = match entry.extra.shape {
         Shape::Token => !is_placeholder(secret),
         Shape::Random => !is_placeholder(secret) && is_random(secret),
+        Shape::Word => !is_placeholder(secret) && is_random(secret) && stands_alone(text, range),
         // .NET names an assembly by a hash of its public key.
         Shape::Assigned if before(text, range.start, 20).to_lowercase().contains("publickeytoken=") => false,
         Shape::Assigned => !is_illustration(place) && !is_placeholder(secret) && is_random(secret),
@@ -144,6 +147,15 @@ fn assess(
         Some(false) => (Level::Warn, ", whose checksum does not match"),
         _ => (level, ""),
     })
+}
+
+/// Whether a match is neither the start of a longer word nor a piece of base64.
+fn stands_alone(text: &str, range: &Range<usize>) -> bool {
+    let is_encoded = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
+    let (head, tail) = (&text.as_bytes()[..range.start], &text.as_bytes()[range.end..]);
+    !tail.first().is_some_and(u8::is_ascii_alphanumeric)
+        && tail.iter().take(8).take_while(|byte| is_encoded(byte)).count() < 8
+        && head.iter().rev().take(2).take_while(|byte| is_encoded(byte)).count() < 2
 }
 
 /// Whether the text after a key's header holds as much key material as the smallest key has.
@@ -200,7 +212,7 @@ pub fn redact(text: &str) -> String {
         let secret = &text[range.clone()];
         // Masking an ordinary name or sentence would hide part of a command from its reviewer.
         let is_ordinary = match entry.extra.shape {
-            Shape::Random | Shape::Assigned => !is_random(secret),
+            Shape::Random | Shape::Word | Shape::Assigned => !is_random(secret),
             Shape::PemBody => !secret.split_whitespace().any(is_random),
             _ => false,
         };
