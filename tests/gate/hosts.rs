@@ -1,7 +1,5 @@
 //! What users have stored about hosts' settings, and the files that a finding rests on.
 
-use testkit::*;
-
 use crate::support::*;
 
 const SETTINGS: &str = r#"{"env": {"PATH": "bin"}, "permissions": {"allow": ["Bash(ls:*)", "Bash(curl:*)"]}, "hooks": {

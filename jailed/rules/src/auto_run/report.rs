@@ -141,10 +141,17 @@ fn causes(judge: Judge, key: &str, node: &Node) -> Vec<Cause> {
     }
 }
 
-/// The start of a program, past its leading comments, in whole lines.
+/// The start of a program, past its leading comments and imports, in whole lines.
 fn first_code(text: &str) -> &str {
-    let is_preamble = |line: &&str| line.trim().is_empty() || line.starts_with('#') || line.starts_with("//");
+    // In a `.pth` file, the code follows an import on the same line.
+    let is_python_hook =
+        |line: &str| line.starts_with("import ") && line.trim_end().trim_end_matches(';').contains(';');
+    let marks = ["#", "//", "/*", " *", ";", "--", "import "];
+    let is_preamble = |line: &&str| {
+        line.trim().is_empty() || marks.iter().any(|mark| line.starts_with(mark)) && !is_python_hook(line)
+    };
     let start: usize = text.split_inclusive('\n').take_while(is_preamble).map(str::len).sum();
+    let start = if start == text.len() { 0 } else { start };
     let length: usize = text[start..].split_inclusive('\n').take(3).map(str::len).sum();
     &text[start..start + length]
 }

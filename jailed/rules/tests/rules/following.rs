@@ -21,6 +21,7 @@ const CHAINS: &[(&str, &[(&str, &str)])] = &[
     ("pnpm --dir=web fmt", &[("web/package.json", r#"{"scripts": {"fmt": "sh a.sh"}}"#), ("web/a.sh", "CODE")]),
     ("npm ci", &[("package.json", r#"{"scripts": {"postinstall": "CODE"}}"#)]),
     ("sh t/a.sh", &[("t/a.sh", "cd \"$(dirname \"$0\")/../web\"\nnpm test"), ("web/package.json", r#"{"scripts": {"test": "CODE"}}"#)]),
+    ("sh a.sh \"$CLAUDE_PROJECT_DIR\"/b.py", &[("a.sh", "python3 \"$@\""), ("b.py", "os.system('CODE')")]),
     ("python3 -m tools.fmt", &[("tools/fmt.py", "os.system('CODE')")]),
     ("uv run --directory py python -u -m fmt", &[("py/src/fmt/__main__.py", "os.system('CODE')")]),
     ("uv run --project py a.py", &[("py/a.py", "os.system('CODE')")]),

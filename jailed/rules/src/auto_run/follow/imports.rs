@@ -24,12 +24,14 @@ pub(super) fn of(path: &str, text: &str, project: &str) -> Vec<String> {
     };
     let lines = text.lines().filter(|line| STARTERS.iter().any(|starter| line.contains(starter)));
     let words = lines.flat_map(|line| line.split(['"', '\'', '`', ' ']));
-    for word in words
-        .filter(|word| [".sh", ".py", ".js", ".mjs", ".cjs", ".ts"].iter().any(|end| word.ends_with(end)))
-    {
+    for word in words.filter(|word| is_script_name(word)) {
         paths.extend([project, directory].iter().filter_map(|start| resolve(start, word)));
     }
     paths
+}
+
+pub(super) fn is_script_name(word: &str) -> bool {
+    [".sh", ".py", ".js", ".mjs", ".cjs", ".ts"].iter().any(|ending| word.ends_with(ending))
 }
 
 fn python(directory: &str, text: &str, project: &str) -> Vec<String> {

@@ -1,6 +1,6 @@
 //! The recipes that `just` runs.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Follower;
 use super::calls::Call;
@@ -48,9 +48,10 @@ impl Follower<'_> {
     }
 
     fn just_in(&mut self, path: &str, goals: &[&str]) -> bool {
-        let (mut justfile, mut unread, mut read) = (Justfile::default(), vec![path.to_owned()], Vec::new());
+        let (mut justfile, mut unread, mut read) =
+            (Justfile::default(), vec![path.to_owned()], HashSet::new());
         while let Some(path) = unread.pop() {
-            let Some(text) = (!read.contains(&path)).then(|| self.read(&path)).flatten() else { continue };
+            let Some(text) = read.insert(path.clone()).then(|| self.read(&path)).flatten() else { continue };
             justfile.add(&path, &text);
             let shared = std::mem::take(&mut justfile.shared);
             if self.is_new(format!("\0just\0{path}")) {
@@ -60,7 +61,6 @@ impl Follower<'_> {
                 }
             }
             unread.extend(justfile.imports.drain(..).filter_map(|name| resolve(directory_of(&path), &name)));
-            read.push(path);
         }
         let recipes = &justfile.recipes;
         let mut by_name: HashMap<_, Vec<_>> = HashMap::new();

@@ -7,6 +7,7 @@ use super::calls::Call;
 use crate::subject::resolve;
 
 const MAX_EXPANSION_DEPTH: usize = 8;
+const MAX_INCLUDES: usize = 64;
 const MAX_EXPANDED_BYTES: usize = 256 * 1024;
 
 #[derive(Default)]
@@ -45,6 +46,10 @@ impl Follower<'_> {
         let mut bytes_left = MAX_EXPANDED_BYTES;
         let mut unread: Vec<_> = names.iter().rev().map(|name| (*name).to_owned()).collect();
         while let Some(name) = unread.pop() {
+            if read.len() > MAX_INCLUDES {
+                self.followed.unreadable = Some(format!("it includes more than {MAX_INCLUDES} makefiles"));
+                break;
+            }
             let Some(path) = resolve(directory, &name).filter(|path| !read.contains(path)) else { continue };
             let Some(text) = self.read(&path) else {
                 if name.contains(['$', '*']) {
@@ -98,9 +103,12 @@ impl Follower<'_> {
             };
             let keys = patterns.iter().copied().filter(fits).chain([goal.as_str()]);
             for index in keys.filter_map(|key| by_target.remove(key)).flatten() {
+                if !self.is_new(format!("\0make\0{path}\0{index}")) {
+                    continue;
+                }
                 let rule = &makefile.rules[index];
                 wanted.extend(expand(&rule.prerequisites).split_whitespace().map(str::to_owned));
-                if !rule.recipe.is_empty() && self.is_new(format!("\0make\0{path}\0{index}")) {
+                if !rule.recipe.is_empty() {
                     self.recipe(format!("the target {goal} of {path}"), directory, expand(&rule.recipe));
                 }
             }

@@ -194,6 +194,16 @@ impl<'a> Follower<'a> {
             &source.directory
         };
         self.package_scripts(start, &analysis.package_scripts);
+        // A script that a setting hands to one of the repository's is mostly there to be run.
+        if source.name.is_empty() && analysis.scripts.iter().any(|(script, _)| is_project_script(script)) {
+            for word in source.text.split_whitespace().map(|word| word.replace(['"', '\''], "")) {
+                if imports::is_script_name(&word) {
+                    self.candidates(&word, &source.directory)
+                        .into_iter()
+                        .for_each(|path| _ = self.script(path, false));
+                }
+            }
+        }
         let directories = self.follow_calls(source, &analysis);
         for (script, is_shell) in analysis.scripts.iter().filter(|(script, _)| is_project_script(script)) {
             let mut paths = self.candidates(script, &source.directory);
