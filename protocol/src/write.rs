@@ -29,12 +29,14 @@ pub struct Comparison {
 }
 
 /// A file's whole content, BOM included.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Rewrite {
     pub file: PathBuf,
     /// `None` for a new file.
     pub before: Option<String>,
     pub after: String,
+    /// Where a file that moves is now. That holds `before`, and is removed.
+    pub from: Option<PathBuf>,
 }
 
 /// Changes files under a root. Only a connection whose session allows writes may ask.
@@ -69,6 +71,9 @@ pub struct Change {
     /// Directories to make, parents first.
     pub dirs: Vec<PathBuf>,
     pub rewrites: Vec<Rewrite>,
+    /// Directories that the moves leave empty, parents first.
+    #[serde(default)]
+    pub emptied: Vec<PathBuf>,
 }
 
 /// The writer's first job. Neither is in the table of requests that a frontend can send.

@@ -103,6 +103,7 @@ pub fn send(
         file: sandbox.root.path(file),
         before: before.map(str::to_owned),
         after: (*after).into(),
+        from: None,
     };
     ask(Write::Sources { rewrites: changes.iter().map(rewrite).collect(), basis }.into()).answer.map(drop)
 }

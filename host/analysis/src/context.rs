@@ -33,6 +33,10 @@ pub trait Backend: Send + Sync {
     /// The error says what is missing, and how to install it.
     fn find_toolchain<'a>(&'a self, language: &'a str) -> BoxFuture<'a, Result<Toolchain, String>>;
     fn git_settings(&self, repository: &Path) -> UserSettings;
+    /// The top of the working tree that holds a directory. It may lie above the roots.
+    fn repository_around(&self, _dir: &Path) -> Option<PathBuf> {
+        None
+    }
 }
 
 pub struct Context {
@@ -135,6 +139,10 @@ impl Context {
 
     pub(crate) fn git_settings(&self, repository: &Path) -> UserSettings {
         self.backend.git_settings(repository)
+    }
+
+    pub(crate) fn repository_around(&self, dir: &Path) -> Option<PathBuf> {
+        self.backend.repository_around(dir)
     }
 
     pub(crate) async fn ask<R: Ask>(&self, request: R) -> Result<R::Answer> {

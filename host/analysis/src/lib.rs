@@ -47,7 +47,10 @@ pub use outline::{Outlined, document_symbols};
 pub use place::{Place, Target};
 pub use read::{Blamed, Extent, Passage, Reading, blame, read};
 pub use refactor::reshape::{extract_function, inline_variable, move_to_file};
-pub use refactor::{Preview, Rename, apply, init_repository, quick_fixes, recover, rename};
+pub use refactor::{
+    Deletion, MovedFile, Preview, Rename, apply, delete, fix, init_repository, move_file, organize_imports,
+    quick_fixes, recover, rename,
+};
 pub use scan::{Finding, Report, Scan, Skip, scan, scan_discreetly, warning_for};
 pub use search::{Files, SearchResult, Wanted, search_syntax, search_text, structure};
 pub use spot::{Location, Spot};

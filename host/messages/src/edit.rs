@@ -22,6 +22,8 @@ pub struct FileEdits {
     pub base: Option<String>,
     /// In any order, and none overlaps another. Insertions at one offset keep their order.
     pub edits: Vec<Edit>,
+    /// Where the file moves. One that is no source moves without a base.
+    pub to: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +36,7 @@ pub struct Edit {
 
 impl FileEdits {
     pub fn new_file(file: PathBuf, text: String) -> Self {
-        Self { file, base: None, edits: vec![Edit { range: 0..0, text }] }
+        Self { file, base: None, edits: vec![Edit { range: 0..0, text }], to: None }
     }
 }
 

@@ -7,7 +7,7 @@ use protocol::inspector::Method;
 use protocol::{Position, Result};
 
 use crate::inspect::{self, Declaration, Found};
-use crate::{calls, coverage, edit, find, git, impact, ledger, names, reshape, scan, search, usage};
+use crate::{calls, coverage, edit, find, git, impact, ledger, names, refile, reshape, scan, search, usage};
 
 macro_rules! methods {
     ($($request:ty => $answer:ty, $name:literal;)*) => {
@@ -67,6 +67,9 @@ methods! {
     reshape::PlanExtraction => Result<Vec<reshape::Extraction>>, "inspect/planExtraction";
     reshape::PlanInlining => Result<reshape::Inlining>, "inspect/planInlining";
     reshape::PlanMove => Option<Result<reshape::Moving>>, "inspect/planMove";
+    reshape::PlanDeletion => Option<Result<reshape::Deleting>>, "inspect/planDeletion";
+    reshape::PruneImports => Option<Result<reshape::Deleting>>, "inspect/pruneImports";
+    refile::PlanFileMove => Option<Result<refile::FileMove>>, "inspect/planFileMove";
     usage::FindEnclosing => Vec<Declaration>, "inspect/enclosing";
     usage::DescribeFiles => Vec<usage::Purpose>, "inspect/purposes";
     usage::ListSuspects => Option<Found<usage::Suspect>>, "inspect/suspects";

@@ -110,3 +110,30 @@ pub struct Moving {
     /// Why the old file still exports the name, if it does.
     pub still_exported: Option<String>,
 }
+
+/// Removes a symbol's declarations, and the imports and lists of exports that name it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PlanDeletion {
+    pub scope: Scope,
+    /// Where each declared name starts, by file.
+    pub declarations: Vec<(PathBuf, Vec<Position>)>,
+    pub references: Vec<(PathBuf, Vec<Position>)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Deleting {
+    pub plan: Plan,
+    /// The references that would stay. The plan is empty if there is one.
+    pub uses: Vec<(PathBuf, Position)>,
+    /// What else may change, in sentences.
+    pub risks: Vec<String>,
+    /// The text that goes with the declarations.
+    pub extents: Vec<(PathBuf, std::ops::Range<Position>)>,
+}
+
+/// Removes the imports that a Python file does not use, since its server cannot.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PruneImports {
+    pub scope: Scope,
+    pub file: PathBuf,
+}

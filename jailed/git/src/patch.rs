@@ -84,6 +84,22 @@ pub fn append_plain(edit: &mut Edit, name: &str, old: Option<&str>, new: &str) {
     hunks(edit, old.unwrap_or_default().as_bytes(), new.as_bytes());
 }
 
+/// With git's own header, which alone can move a file or make an empty one.
+pub fn append_moving(edit: &mut Edit, [from, to]: [&str; 2], old: Option<&str>, new: &str) {
+    let (from, to) = (from.as_bytes(), to.as_bytes());
+    let (old_name, new_name) = (quoted("a/", from), quoted("b/", to));
+    edit.patch += &format!("diff --git {old_name} {new_name}\n");
+    if old.is_none() {
+        edit.patch += "new file mode 100644\n";
+    } else if from != to {
+        edit.patch += &format!("rename from {}\nrename to {}\n", quoted("", from), quoted("", to));
+    }
+    if old.unwrap_or_default() != new {
+        labels(edit, [old.map(|_| old_name), Some(new_name)]);
+        hunks(edit, old.unwrap_or_default().as_bytes(), new.as_bytes());
+    }
+}
+
 fn labels(edit: &mut Edit, names: [Option<String>; 2]) {
     let [old, new] = names.map(|name| match name {
         None => "/dev/null".into(),

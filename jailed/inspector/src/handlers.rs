@@ -20,7 +20,10 @@ use messages::ledger::{
     Describe, Examine, FindMentions, FindMixers, FindModuleValues, IsSealed, ObjectToName, WriteProbes,
 };
 use messages::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
-use messages::reshape::{ListManagers, PlanExtraction, PlanInlining, PlanMove, Statements};
+use messages::refile::PlanFileMove;
+use messages::reshape::{
+    ListManagers, PlanDeletion, PlanExtraction, PlanInlining, PlanMove, PruneImports, Statements,
+};
 use messages::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use messages::search::{ListTree, NameAt, SearchSyntax, SearchText};
 use messages::usage::{DescribeFiles, FindEnclosing, ListSuspects};
@@ -152,6 +155,9 @@ impl Handlers {
             PlanExtraction::NAME => answer(params, |r: PlanExtraction| Ok(plans::extract(workspace, r))),
             PlanInlining::NAME => answer(params, |r: PlanInlining| Ok(plans::inline(workspace, &r))),
             PlanMove::NAME => answer(params, |r: PlanMove| plans::relocate(workspace, r)),
+            PlanDeletion::NAME => answer(params, |r: PlanDeletion| plans::delete(workspace, r)),
+            PruneImports::NAME => answer(params, |r: PruneImports| plans::prune_imports(workspace, &r)),
+            PlanFileMove::NAME => answer(params, |r: PlanFileMove| Ok(edit::refile::plan(workspace, &r))),
             FindEnclosing::NAME => answer(params, |r: FindEnclosing| Ok(usage::enclosing(workspace, &r))),
             DescribeFiles::NAME => answer(params, |r: DescribeFiles| Ok(usage::describe(workspace, &r))),
             ListSuspects::NAME => answer(params, |r: ListSuspects| usage::suspects(workspace, &r)),

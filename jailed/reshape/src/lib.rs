@@ -13,6 +13,7 @@ mod flow;
 mod hidden;
 mod inline;
 mod names;
+pub mod refile;
 mod relocate;
 mod scopes;
 mod source;
@@ -21,7 +22,7 @@ mod text;
 pub use extract::{Extracted, Extraction, Hovers, managers_around};
 pub use hidden::{Finding, Findings, Hiding, Suspect, Weighed, weigh};
 pub use inline::{Inlined, inline};
-pub use relocate::{ChangedFile, Files, Move, Moved, relocate};
+pub use relocate::{ChangedFile, Deleted, Deletion, Files, Move, Moved, delete, prune_imports, relocate};
 pub use source::{Dialect, Source};
 
 /// Why a refactoring could change behaviour, and what to do instead.

@@ -292,6 +292,10 @@ impl<'s> Node<'s> {
         successors(Some(self), inner).last().unwrap_or(self)
     }
 
+    pub fn has_faults(self) -> bool {
+        self.descendants().any(|node| node.entry().is_faulty)
+    }
+
     pub fn must_parse(self) -> Result<()> {
         match self.descendants().find(|node| node.entry().is_faulty) {
             Some(fault) => refuse!("the syntax at line {} is not understood. Correct it first", fault.line()),

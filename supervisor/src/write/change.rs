@@ -1,6 +1,7 @@
 //! What a write may change, and the rights that its writer gets for it.
 
 use std::collections::BTreeSet;
+use std::fs::DirEntry;
 use std::path::{Component, Path, PathBuf};
 
 use jail_helper::WriteGrant;
@@ -15,8 +16,8 @@ const GIT_CONFIG: &str =
     "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = false\n\tlogallrefupdates = true\n";
 
 pub fn of_sources(launcher: &Launcher, rewrites: Vec<Rewrite>) -> Result<Change> {
-    let mut dirs = BTreeSet::new();
-    for Rewrite { file, .. } in &rewrites {
+    let (mut dirs, mut emptied) = (BTreeSet::new(), BTreeSet::new());
+    for file in files(&rewrites) {
         check(launcher, file)?;
         if policies::language_of(file).is_none() {
             return Err(Code::RefactoringRefused.because(format!("{} is not a source file", file.display())));
@@ -24,16 +25,21 @@ pub fn of_sources(launcher: &Launcher, rewrites: Vec<Rewrite>) -> Result<Change>
         let missing = file.ancestors().skip(1).take_while(|dir| dir.symlink_metadata().is_err());
         dirs.extend(missing.map(Path::to_path_buf));
     }
-    Ok(Change { dirs: dirs.into_iter().collect(), rewrites })
+    let moved = BTreeSet::from_iter(rewrites.iter().flat_map(|rewrite| &rewrite.from));
+    let left = BTreeSet::from_iter(moved.iter().flat_map(|file| file.ancestors().skip(1)));
+    for dir in
+        left.into_iter().rev().filter(|dir| check_in_root(launcher, dir.parent().unwrap_or(dir)).is_ok())
+    {
+        let goes = |entry: DirEntry| moved.contains(&entry.path()) || emptied.contains(&entry.path());
+        emptied.extend(dir.read_dir().is_ok_and(|all| all.flatten().all(goes)).then(|| dir.to_path_buf()));
+    }
+    Ok(Change { dirs: dirs.into_iter().collect(), rewrites, emptied: emptied.into_iter().collect() })
 }
 
 /// What the writer would be granted for a change of these files.
 pub fn grants_for(launcher: &Launcher, files: &[PathBuf]) -> Result<Vec<WriteGrant>> {
-    let rewrite = |file: &PathBuf| Rewrite {
-        file: file.clone(),
-        before: file.exists().then(String::new),
-        after: String::new(),
-    };
+    let before = |file: &Path| file.exists().then(String::new);
+    let rewrite = |file: &PathBuf| Rewrite { file: file.clone(), before: before(file), ..Rewrite::default() };
     Ok(grant(&launcher.session.roots, &of_sources(launcher, files.iter().map(rewrite).collect())?))
 }
 
@@ -53,7 +59,10 @@ pub fn of_repository(launcher: &Launcher, dir: &Path, branch: &str) -> Result<Ch
     let files = [("config", GIT_CONFIG.into()), ("HEAD", format!("ref: refs/heads/{branch}\n"))];
     Ok(Change {
         dirs: [git.clone()].into_iter().chain(GIT_DIRS.map(|name| git.join(name))).collect(),
-        rewrites: files.map(|(name, after)| Rewrite { file: git.join(name), before: None, after }).into(),
+        rewrites: files
+            .map(|(name, after)| Rewrite { file: git.join(name), after, ..Rewrite::default() })
+            .into(),
+        emptied: Vec::new(),
     })
 }
 
@@ -92,21 +101,23 @@ pub fn check_recorded(launcher: &Launcher, change: &Change) -> Result<()> {
 }
 
 pub(super) fn paths(change: &Change) -> impl Iterator<Item = &PathBuf> {
-    change.dirs.iter().chain(change.rewrites.iter().map(|rewrite| &rewrite.file))
+    change.dirs.iter().chain(&change.emptied).chain(files(&change.rewrites))
+}
+
+fn files(rewrites: &[Rewrite]) -> impl Iterator<Item = &PathBuf> {
+    rewrites.iter().flat_map(|rewrite| rewrite.from.iter().chain([&rewrite.file]))
 }
 
 pub fn grant(roots: &BTreeSet<PathBuf>, change: &Change) -> Vec<WriteGrant> {
-    let new_files = change.rewrites.iter().filter(|rewrite| rewrite.before.is_none());
-    let new = new_files.map(|rewrite| &rewrite.file).chain(&change.dirs);
-    let parents: BTreeSet<_> = new
-        .filter_map(|path| path.parent())
-        .filter(|parent| !change.dirs.iter().any(|dir| dir == parent))
-        .collect();
+    let in_place = change.rewrites.iter().filter(|it| it.before.is_some() && it.from.is_none());
+    let in_place = BTreeSet::from_iter(in_place.map(|rewrite| &rewrite.file));
+    let parents = paths(change).filter(|path| !in_place.contains(path)).filter_map(|path| path.parent());
+    let parents = BTreeSet::from_iter(parents.filter(|parent| !change.dirs.iter().any(|dir| dir == parent)));
     let beneath = |root: &PathBuf| {
         let relative = |path: &Path| path.strip_prefix(root).ok().map(PathBuf::from);
         WriteGrant {
             root: root.clone(),
-            files: change.rewrites.iter().filter_map(|rewrite| relative(&rewrite.file)).collect(),
+            files: files(&change.rewrites).filter_map(|file| relative(file)).collect(),
             dirs: parents.iter().filter_map(|dir| relative(dir)).collect(),
         }
     };

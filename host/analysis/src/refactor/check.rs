@@ -15,8 +15,13 @@ use crate::{Context, Diagnostic};
 fn change_of(rewrites: &[Rewrite]) -> Change {
     let mut change = Change::default();
     let text = |text: &String| without_bom(text).to_owned();
-    for Rewrite { file, before, after, .. } in rewrites {
-        change.add(file, Texts { old: before.as_ref().map(text), new: Some(text(after)) }, OnDisk::Old);
+    for Rewrite { file, before, after, from } in rewrites {
+        let mut old = before.as_ref().map(text);
+        if let Some(from) = from {
+            change.add(from, Texts { old: old.take(), new: None }, OnDisk::Old);
+            change.edits.renamed.insert(from.clone(), file.clone());
+        }
+        change.add(file, Texts { old, new: Some(text(after)) }, OnDisk::Old);
     }
     change
 }
@@ -26,7 +31,7 @@ pub async fn added_diagnostics(
     rewrites: &[Rewrite],
     bystanders: &[PathBuf],
 ) -> Result<Vec<Diagnostic>> {
-    let files = Vec::from_iter(rewrites.iter().map(|rewrite| &rewrite.file).chain(bystanders));
+    let files = Vec::from_iter(rewrites.iter().flat_map(|it| it.from.iter().chain([&it.file])).chain(bystanders));
     change_of(rewrites).added_in(cx, &files, Likeness::Loose).await
 }
 

@@ -4,16 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use lsp_types::WorkspaceEdit;
-use protocol::{Result, Shown};
+use messages::edit::{Respell, TextEdit};
+use messages::reshape::PruneImports;
+use protocol::{Code, Position, Result, Shown};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::server_edits::flatten;
+use super::{Preview, preview};
+use crate::gaps::some_of;
 use crate::server::{Server, document};
 use crate::spot::Span;
 use crate::{Context, Diagnostic};
 
 const MAX_TITLE_BYTES: usize = 200;
+const MAX_DIAGNOSTICS_AT_LINE: usize = 20;
+const ORGANIZE: &str = "source.organizeImports";
 const QUICK_FIX: &str = "quickfix";
 /// A fix that adds one of these hides the diagnostic, and mends nothing.
 const SILENCERS: [&str; 5] = ["ty: ignore", "ty:ignore", "type: ignore", "@ts-ignore", "@ts-nocheck"];
@@ -89,6 +95,92 @@ async fn titles_in(cx: &Context, file: &Path, wanted: &[&Diagnostic]) -> Result<
         mending.filter(|title| seen.insert(title.clone())).collect()
     };
     Ok(items.iter().map(titles).collect())
+}
+
+/// The fix of a diagnostic at a line, with its title. `wanted` only chooses among the server's fixes.
+pub async fn fix(cx: &Context, file: &Path, line: u32, wanted: Option<&str>) -> Result<(Shown, Preview)> {
+    let (file, language) = cx.locate_source(file).await?;
+    let server = cx.server(&language, &file);
+    let mut reported = server.reported(&file).await?;
+    let line_of =
+        |item: &Value, end: &str| item["range"][end]["line"].as_u64().unwrap_or(u64::MAX).saturating_add(1);
+    reported.retain(|item| (line_of(item, "start")..=line_of(item, "end")).contains(&line.into()));
+    reported.sort_by_key(|item| {
+        (line_of(item, "start") != u64::from(line), item["range"]["start"]["character"].as_u64())
+    });
+    let place = format!("{}:{line}", cx.label(&file));
+    if reported.is_empty() {
+        return Err(Code::InvalidArgument
+            .because(format!("{place} has no diagnostic, so there is nothing to fix. See lsp_diagnostics")));
+    }
+    let (fixes, dropped) = server.fixes(&file, reported.iter().take(MAX_DIAGNOSTICS_AT_LINE)).await?;
+    let mut seen = BTreeSet::new();
+    let fixes = fixes.into_iter().flatten().filter(|fix| seen.insert(fix.title.clone()));
+    let fix = choose(fixes.collect(), wanted, &place)?;
+    cx.note().drop_locations(dropped);
+    Ok((fix.title, preview_edits(cx, fix.edits).await?))
+}
+
+/// A whole title comes first, then a part of just one. One that only silences must be asked for.
+fn choose(mut fixes: Vec<Fix>, wanted: Option<&str>, place: &str) -> Result<Fix> {
+    let wanted = wanted.map(str::trim);
+    let fits = |fix: &Fix| match wanted {
+        Some(part) => fix.title.as_str().to_lowercase().contains(&part.to_lowercase()),
+        None => !fix.only_silences(),
+    };
+    let fitting = Vec::from_iter((0..fixes.len()).filter(|&index| fits(&fixes[index])));
+    let exact = fixes.iter().position(|fix| Some(fix.title.as_str()) == wanted);
+    match (exact, &fitting[..]) {
+        (Some(index), _) | (None, &[index]) => Ok(fixes.swap_remove(index)),
+        _ if fixes.is_empty() => Err(Code::RefactoringRefused.because(format!(
+            "the language server offers no fix at {place} that consists of edits. Edit it by hand"
+        ))),
+        _ => Err(Code::InvalidArgument.because(format!(
+            "give `fix` the title of one of the fixes at {place}: {}",
+            some_of(fixes.iter().map(|fix| format!("«{}»", fix.title)))
+        ))),
+    }
+}
+
+/// Also returns what that means in the file's language.
+pub async fn organize_imports(cx: &Context, file: &Path) -> Result<(Shown, Preview)> {
+    let (file, language) = cx.locate_source(file).await?;
+    let as_they_are = |words: &str| {
+        Code::RefactoringRefused
+            .because(format!("{} {words}, so there is nothing to change", cx.label(&file)))
+    };
+    if language == "python" {
+        let request = PruneImports { scope: cx.scope_around(&language, &file).await?, file: file.clone() };
+        let pruned = cx.with_tracked(&request.scope.projects, &request).await??;
+        if pruned.plan.files.is_empty() {
+            return Err(as_they_are("has no import that is sure to be unused"));
+        }
+        pruned.risks.into_iter().for_each(|risk| cx.add_gap(risk));
+        return Ok(("Remove unused imports".into(), preview(cx, pruned.plan, &[]).await?));
+    }
+    let start = json!(Position::default());
+    let question = (json!({"start": start, "end": start}), json!([]));
+    let (mut answers, dropped) = cx.server(&language, &file).actions(&file, ORGANIZE, vec![question]).await?;
+    cx.note().drop_locations(dropped);
+    let edits = answers.pop().transpose()?.into_iter().flatten().next().map(|fix| fix.edits);
+    let nothing = || as_they_are("has its imports in order, or its language server does not organize them");
+    let preview = preview_edits(cx, edits.filter(|edits| !edits.is_empty()).ok_or_else(nothing)?).await?;
+    if preview.files().next().is_none() {
+        return Err(nothing());
+    }
+    Ok(("Organize imports".into(), preview))
+}
+
+async fn preview_edits(cx: &Context, edits: Vec<(Span, String)>) -> Result<Preview> {
+    let mut files = BTreeMap::<_, Vec<_>>::new();
+    for (Span { start, end }, text) in edits {
+        files
+            .entry(start.file.to_path_buf())
+            .or_default()
+            .push(TextEdit { range: start.position..end, text });
+    }
+    preview(cx, cx.inspect(&Respell { files: files.into_iter().collect(), shorten: false }).await??, &[])
+        .await
 }
 
 impl Server<'_> {

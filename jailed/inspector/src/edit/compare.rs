@@ -1,5 +1,8 @@
 //! Derives a preview from the very bytes that would be written.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use git::patch;
 use messages::git::Edit;
 use protocol::Result;
@@ -17,30 +20,40 @@ pub fn compare(Compare { rewrites, dir }: &Compare) -> Result<Comparison> {
         return Err(faulty(&twice.file));
     }
     let (mut diff, mut hash) = (Edit::default(), Sha256::new());
-    for Rewrite { file, before, after } in rewrites {
-        let name = protocol::slashed(file.strip_prefix(dir).map_err(|_| faulty(file))?);
-        patch::append_plain(&mut diff, &name, before.as_deref(), after);
+    let mut paths = BTreeSet::from_iter(rewrites.iter().map(|rewrite| &rewrite.file));
+    let has_moves = rewrites.iter().any(|rewrite| rewrite.from.is_some());
+    for Rewrite { file, before, after, from } in rewrites {
+        if from.as_ref().is_some_and(|from| before.is_none() || !paths.insert(from)) {
+            return Err(faulty(file));
+        }
+        let name = |path: &Path| match path.strip_prefix(dir) {
+            Ok(relative) => Ok(protocol::slashed(relative).to_string()),
+            Err(_) => Err(faulty(path)),
+        };
+        let old = from.as_ref().unwrap_or(file);
+        match has_moves {
+            true => patch::append_moving(&mut diff, [&name(old)?, &name(file)?], before.as_deref(), after),
+            false => patch::append_plain(&mut diff, &name(file)?, before.as_deref(), after),
+        }
         hash.update([u8::from(before.is_some())]);
         let before = before.as_deref().unwrap_or_default();
-        for part in [file.as_os_str().as_encoded_bytes(), before.as_bytes(), after.as_bytes()] {
+        let [old, new] = [old, file].map(|path| path.as_os_str().as_encoded_bytes());
+        for part in [old, new, before.as_bytes(), after.as_bytes()] {
             hash.update((part.len() as u64).to_le_bytes());
             hash.update(part);
         }
     }
-    let files = rewrites.iter().map(|rewrite| &rewrite.file);
     Ok(Comparison {
         diff: diff.patch,
         added: diff.added,
         removed: diff.removed,
         digest: hex::encode(&hash.finalize()[..DIGEST_BYTES]),
-        auto_run: files.filter(|file| runs_unasked(file)).cloned().collect(),
+        auto_run: paths.into_iter().filter(|file| runs_unasked(file)).cloned().collect(),
     })
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeSet;
-
     use super::*;
 
     fn digest(dir: &str, files: &[(&str, Option<&str>, &str)]) -> Result<String> {
@@ -48,6 +61,7 @@ mod tests {
             file: [dir, name].iter().collect(),
             before: before.map(Into::into),
             after: after.into(),
+            from: None,
         };
         Ok(compare(&Compare { rewrites: files.iter().map(rewrite).collect(), dir: dir.into() })?.digest)
     }

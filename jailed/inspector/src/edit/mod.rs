@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod plans;
+pub mod refile;
 pub mod render;
 pub mod respell;
 pub mod writer;

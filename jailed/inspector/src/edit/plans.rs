@@ -10,9 +10,10 @@ use languages::source::Source;
 use languages::typescript_project::{Resolved, Resolver};
 use languages::{disk, syntax};
 use messages::edit::{Edit, FileEdits, Plan};
+use messages::inspect::Scope;
 use messages::reshape::{
-    Evidence, Extraction, Inlining, ListManagers, Moving, PlanExtraction, PlanInlining, PlanMove, Statements,
-    Suspect, Suspects,
+    Deleting, Evidence, Extraction, Inlining, ListManagers, Moving, PlanDeletion, PlanExtraction,
+    PlanInlining, PlanMove, PruneImports, Statements, Suspect, Suspects,
 };
 use protocol::{Code, Error, Position, Result};
 use reshape::{Dialect, Files, Finding, Findings, Hiding, Refusal, Weighed};
@@ -80,16 +81,42 @@ pub fn inline(workspace: &Workspace, request: &PlanInlining) -> Result<Inlining>
 }
 
 pub fn relocate(workspace: &mut Workspace, request: PlanMove) -> anyhow::Result<Option<Result<Moving>>> {
-    let disk = Disk { resolver: Resolver::with_planned(vec![request.to.clone()]), ..Disk::of(workspace) };
-    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
-    let stem = request.from.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let names_module = |source: &&Source| source.text().is_ok_and(|text| text.contains(&stem));
-    let bystanders =
-        files.sources.into_iter().filter(names_module).map(|source| source.path.clone()).collect();
-    Ok(Some(disk.relocate(request, bystanders)))
+    let disk = Disk {
+        resolver: Resolver::with_planned([request.to.clone()].into(), [].into()),
+        ..Disk::of(workspace)
+    };
+    let bystanders = naming(workspace, &request.scope, &request.from)?;
+    Ok(bystanders.map(|bystanders| disk.relocate(request, bystanders)))
 }
 
-fn refused(Refusal(reason): Refusal) -> Error {
+pub fn delete(workspace: &mut Workspace, request: PlanDeletion) -> anyhow::Result<Option<Result<Deleting>>> {
+    let declaring = request.declarations.first().map(|(file, _)| file.clone()).unwrap_or_default();
+    let (disk, bystanders) = (Disk::of(workspace), naming(workspace, &request.scope, &declaring)?);
+    Ok(bystanders.map(|bystanders| {
+        disk.open(&declaring)?;
+        let declarations = disk.offsets(request.declarations)?.into_iter().collect();
+        let references = disk.offsets(request.references)?.into_iter().collect();
+        disk.deleting(reshape::delete(&reshape::Deletion { declarations, references, bystanders }, &disk))
+    }))
+}
+
+pub fn prune_imports(
+    workspace: &mut Workspace,
+    PruneImports { scope, file }: &PruneImports,
+) -> anyhow::Result<Option<Result<Deleting>>> {
+    let (disk, bystanders) = (Disk::of(workspace), naming(workspace, scope, file)?);
+    Ok(bystanders.map(|bystanders| disk.deleting(reshape::prune_imports(file, &bystanders, &disk))))
+}
+
+/// The sources that spell a module's name.
+fn naming(workspace: &mut Workspace, scope: &Scope, module: &Path) -> anyhow::Result<Option<Vec<PathBuf>>> {
+    let Some(files) = workspace.files(scope)? else { return Ok(None) };
+    let stem = module.file_stem().unwrap_or_default().to_string_lossy();
+    let names_module = |source: &&Source| source.text().is_ok_and(|text| text.contains(&*stem));
+    Ok(Some(files.sources.into_iter().filter(names_module).map(|source| source.path.clone()).collect()))
+}
+
+pub(super) fn refused(Refusal(reason): Refusal) -> Error {
     Code::RefactoringRefused.because(reason)
 }
 
@@ -142,9 +169,15 @@ impl File {
     }
 }
 
+fn plan_of(changes: Vec<reshape::ChangedFile>) -> Plan {
+    Plan {
+        files: changes.into_iter().map(|change| rewrite(change.path, change.before, change.after)).collect(),
+    }
+}
+
 fn rewrite(file: PathBuf, base: Option<String>, text: String) -> FileEdits {
     let range = 0..base.as_ref().map_or(0, String::len);
-    FileEdits { file, base, edits: vec![Edit { range, text }] }
+    FileEdits { file, base, edits: vec![Edit { range, text }], to: None }
 }
 
 struct Disk {
@@ -194,23 +227,42 @@ impl Disk {
         evidence.iter().filter_map(judge).collect()
     }
 
-    fn relocate(&self, request: PlanMove, bystanders: Vec<PathBuf>) -> Result<Moving> {
-        let offset = self.open(&request.from)?.offset(request.position)?;
-        let mut references = Vec::new();
-        for (path, positions) in request.references {
+    fn offsets(&self, files: Vec<(PathBuf, Vec<Position>)>) -> Result<Vec<(PathBuf, Vec<usize>)>> {
+        let in_bytes = |(path, positions): (PathBuf, Vec<Position>)| {
             let text = self.text(&path).map_err(refused)?;
             let checkpoints = Checkpoints::new(&text);
             let offsets =
                 positions.into_iter().map(|at| checkpoints.offset(&text, at).ok_or_else(|| changed(&path)));
-            references.push((path.clone(), offsets.collect::<Result<_>>()?));
+            Ok((path.clone(), offsets.collect::<Result<_>>()?))
+        };
+        files.into_iter().map(in_bytes).collect()
+    }
+
+    fn deleting(&self, deleted: reshape::Result<reshape::Deleted>) -> Result<Deleting> {
+        let reshape::Deleted { files, uses, risks, extents } = deleted.map_err(refused)?;
+        let mut opened = HashMap::new();
+        let mut position = |path: &PathBuf, offset| {
+            let file = opened.entry(path.clone()).or_insert_with(|| self.open(path));
+            file.as_ref().map(|file| file.position(offset)).map_err(Error::clone)
+        };
+        let mut deleting = Deleting { plan: plan_of(files), uses: Vec::new(), risks, extents: Vec::new() };
+        for (path, offset) in uses {
+            deleting.uses.push((path.clone(), position(&path, offset)?));
         }
+        for (path, bytes) in extents {
+            deleting.extents.push((path.clone(), position(&path, bytes.start)?..position(&path, bytes.end)?));
+        }
+        Ok(deleting)
+    }
+
+    fn relocate(&self, request: PlanMove, bystanders: Vec<PathBuf>) -> Result<Moving> {
+        let offset = self.open(&request.from)?.offset(request.position)?;
+        let references = self.offsets(request.references)?;
         let (from, to, is_complete) = (request.from, request.to, request.is_complete);
         let moved =
             reshape::relocate(&reshape::Move { from, offset, to, references, is_complete, bystanders }, self)
                 .map_err(refused)?;
-        let files =
-            moved.files.into_iter().map(|change| rewrite(change.path, change.before, change.after)).collect();
-        Ok(Moving { plan: Plan { files }, still_exported: moved.still_exported })
+        Ok(Moving { plan: plan_of(moved.files), still_exported: moved.still_exported })
     }
 }
 

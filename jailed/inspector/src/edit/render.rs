@@ -17,7 +17,11 @@ pub fn render(Render { plan }: Render, max_file_bytes: u64) -> Result<Rendered> 
     Ok(Rendered { rewrites: rewrites.collect::<Result<_>>()? })
 }
 
-fn rewrite(FileEdits { file, base, edits }: FileEdits, max_file_bytes: u64) -> Result<Rewrite> {
+fn rewrite(FileEdits { file, base, edits, to }: FileEdits, max_file_bytes: u64) -> Result<Rewrite> {
+    if let Some(to) = to.clone().filter(|_| base.is_none()) {
+        // Git moves a file without its content, which may not be text. The writer takes no such move.
+        return Ok(Rewrite { file: to, before: Some(String::new()), after: String::new(), from: Some(file) });
+    }
     let unreadable = |cause: &str| Code::FileUnreadable.because(format!("{}: {cause}", file.display()));
     let before = match disk::read(&file, max_file_bytes) {
         // Every byte outside the edits is written back as it was, so nothing is decoded.
@@ -31,7 +35,10 @@ fn rewrite(FileEdits { file, base, edits }: FileEdits, max_file_bytes: u64) -> R
     let (whole, base) = (before.as_deref().unwrap_or_default(), base.unwrap_or_default());
     let bom = &whole[..whole.len() - base.len()];
     let after = format!("{bom}{}", apply(&base, edits).ok_or_else(|| faulty(&file))?);
-    Ok(Rewrite { file, before, after })
+    Ok(match to {
+        Some(to) => Rewrite { file: to, before, after, from: Some(file) },
+        None => Rewrite { file, before, after, from: None },
+    })
 }
 
 /// `None` if edits overlap, or lie outside the text.
@@ -103,7 +110,7 @@ mod tests {
             let (old, new) = (format!("sub/o{name}"), format!("sub/dir/n{name}"));
             let fixture = Fixture::new(&[(&old, &format!("{bom}{base}"))]);
             let at = at.min(base.len());
-            let changed = FileEdits { file: fixture.dir.join(old), base: Some(base), edits: vec![edit(at..at, &text)] };
+            let changed = FileEdits { file: fixture.dir.join(old), base: Some(base), edits: vec![edit(at..at, &text)], to: None };
             let plan = Plan { files: vec![FileEdits::new_file(fixture.dir.join(new), text), changed] };
             let rendered = render(Render { plan }, 100).unwrap();
             let request = Compare { rewrites: rendered.rewrites.clone(), dir: fixture.dir.join("sub") };

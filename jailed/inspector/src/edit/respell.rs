@@ -32,7 +32,7 @@ pub fn plan(workspace: &mut Workspace, Respell { files, shorten }: Respell) -> R
         if shorten {
             edits = shortened(&file, base, edits);
         }
-        plan.files.push(FileEdits { file, base: Some(base.into()), edits });
+        plan.files.push(FileEdits { file, base: Some(base.into()), edits, to: None });
     }
     Ok(plan)
 }

@@ -1,9 +1,10 @@
 //! Applies a change, and takes it back. Files are overwritten in place: that keeps their mode, owner
 //! and attributes, and lets the jail grant each one alone. The supervisor's journal makes it safe.
+//! A file moves as a copy, and no original is removed until all else is written.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use protocol::write::{Applied, Change, Rewrite, Undo, Undone};
 use protocol::{Code, Error, Result};
@@ -18,40 +19,67 @@ pub fn apply(change: &Change) -> Applied {
 }
 
 fn check(change: &Change) -> Result<()> {
-    let new_files = change.rewrites.iter().filter(|rewrite| rewrite.before.is_none());
+    let new_files = change.rewrites.iter().filter(|rewrite| is_new(rewrite));
     for path in change.dirs.iter().chain(new_files.map(|rewrite| &rewrite.file)) {
         if Place::of(path).is_ok_and(|place| place.is_taken()) {
             return Err(Code::FileChanged.because(format!("{} already exists", path.display())));
         }
     }
-    for Rewrite { file, before, .. } in &change.rewrites {
+    for Rewrite { file, before, from, .. } in &change.rewrites {
         let is_in_new_repository = |dir: &Path| dir.ends_with(".git") && file.starts_with(dir);
-        if super::runs_unasked(file) && !change.dirs.iter().any(|dir| is_in_new_repository(dir)) {
+        if let Some(file) = from.iter().chain([file]).find(|file| super::runs_unasked(file))
+            && !change.dirs.iter().any(|dir| is_in_new_repository(dir))
+        {
             return Err(Code::RefactoringRefused.because(format!(
                 "{} runs without being asked, so glovebox never writes it. Review the diff and use `git apply`",
                 file.display()
             )));
         }
-        if let Some(before) = before {
-            open_holding(file, before)?;
+        if before.is_some() || from.is_some() {
+            open_holding(from.as_ref().unwrap_or(file), before.as_deref().unwrap_or_default())?;
         }
     }
     Ok(())
+}
+
+fn is_new(rewrite: &Rewrite) -> bool {
+    rewrite.before.is_none() || rewrite.from.is_some()
+}
+
+/// The old path of each file that moves, with what it holds.
+fn originals(change: &Change) -> impl Iterator<Item = (&Path, &str, &Rewrite)> {
+    change.rewrites.iter().filter_map(|it| Some((it.from.as_deref()?, it.before.as_deref()?, it)))
 }
 
 fn write(change: &Change) -> Result<()> {
     for dir in &change.dirs {
         Place::of(dir).and_then(|place| place.make_dir()).map_err(failure(dir))?;
     }
-    for Rewrite { file, before, after } in &change.rewrites {
-        let opened = match before {
-            // Again, since an editor takes no lock.
-            Some(before) => open_holding(file, before)?,
-            None => Place::of(file).and_then(|place| place.make_file()).map_err(failure(file))?,
+    for rewrite @ Rewrite { file, before, after, from } in &change.rewrites {
+        // Again, since an editor takes no lock.
+        let old =
+            before.as_ref().map(|text| open_holding(from.as_ref().unwrap_or(file), text)).transpose()?;
+        let (opened, present) = match old {
+            Some(old) if !is_new(rewrite) => (old, before.as_deref().unwrap_or_default()),
+            old => {
+                (Place::of(file).and_then(|place| place.make_file(old.as_ref())).map_err(failure(file))?, "")
+            }
         };
-        overwrite(&opened, before.as_deref().unwrap_or_default().as_bytes(), after).map_err(failure(file))?;
+        overwrite(&opened, present.as_bytes(), after).map_err(failure(file))?;
     }
+    for (from, before, _) in originals(change) {
+        open_holding(from, before)?;
+        Place::of(from).and_then(|place| place.remove_file()).map_err(failure(from))?;
+    }
+    remove_if_empty(&change.emptied);
     Ok(())
+}
+
+/// One that was never made, or that holds something else, needs no removing.
+fn remove_if_empty(dirs: &[PathBuf]) {
+    for dir in dirs.iter().rev() {
+        let _ = Place::of(dir).and_then(|place| place.remove_dir());
+    }
 }
 
 fn open_holding(path: &Path, expected: &str) -> Result<File> {
@@ -103,38 +131,69 @@ enum State {
 }
 
 pub fn undo(Undo { change, keep_whole }: &Undo) -> Result<Undone> {
-    let states = change.rewrites.iter().map(state_of).collect::<Result<Vec<_>>>()?;
-    if *keep_whole && states.iter().all(|state| *state == State::After) {
+    let held = |rewrite: &Rewrite| rewrite.before.clone().filter(|_| !is_new(rewrite));
+    let state = |rewrite: &Rewrite| state_of(&rewrite.file, held(rewrite).as_deref(), &rewrite.after);
+    let states = change.rewrites.iter().map(state).collect::<Result<Vec<_>>>()?;
+    // Putting an original back is like writing a new file, so `Before` means that it is gone.
+    let old_states = originals(change).map(|(from, before, _)| state_of(from, None, before));
+    let old_states = old_states.collect::<Result<Vec<_>>>()?;
+    let is_written = states.iter().all(|state| *state == State::After);
+    if *keep_whole && is_written && old_states.iter().all(|state| *state == State::Before) {
+        remove_if_empty(&change.emptied);
         return Ok(Undone::KeptWhole);
     }
+    let mut left = put_back(change, &old_states)?;
     // Someone has worked here since, and may rely on a new file.
     let keeps_new = states.contains(&State::Foreign);
-    let mut left = Vec::new();
-    for (Rewrite { file, before, after }, state) in change.rewrites.iter().zip(&states).rev() {
+    for (rewrite @ Rewrite { file, after, .. }, state) in change.rewrites.iter().zip(&states).rev() {
         let present = match state {
             State::Before => continue,
-            State::After if before.is_some() || !keeps_new => after.as_bytes(),
+            State::After if !is_new(rewrite) || !keeps_new => after.as_bytes(),
             State::Torn(present) => present,
             State::After | State::Foreign => {
                 left.push(file.clone());
                 continue;
             }
         };
-        let restore = |place: Place| match before {
-            Some(before) => overwrite(&place.open(Access::Write)?, present, before),
+        let restore = |place: Place| match held(rewrite) {
+            Some(before) => overwrite(&place.open(Access::Write)?, present, &before),
             None => place.remove_file(),
         };
         Place::of(file).and_then(restore).map_err(failure(file))?;
     }
-    for dir in change.dirs.iter().rev().filter(|_| !keeps_new) {
-        // One that was never made, or that holds something else, needs no removing.
-        let _ = Place::of(dir).and_then(|place| place.remove_dir());
+    if !keeps_new {
+        remove_if_empty(&change.dirs);
     }
     Ok(Undone::RolledBack { left })
 }
 
-fn state_of(Rewrite { file, before, after }: &Rewrite) -> Result<State> {
-    let (old, new) = (before.as_deref().unwrap_or_default().as_bytes(), after.as_bytes());
+/// Brings back the originals of the files that moved, while their copies can still lend them their mode.
+/// Returns the files whose old path holds something else by now.
+fn put_back(change: &Change, states: &[State]) -> Result<Vec<PathBuf>> {
+    for dir in &change.emptied {
+        // Most are still there. If one cannot be made, a file in it says so.
+        let _ = Place::of(dir).and_then(|place| place.make_dir());
+    }
+    let mut left = Vec::new();
+    for ((from, before, Rewrite { file, .. }), state) in originals(change).zip(states) {
+        let copy = || Place::of(file).and_then(|place| place.open(Access::Read)).ok();
+        let opened = match state {
+            State::After => continue,
+            State::Before => Place::of(from).and_then(|place| place.make_file(copy().as_ref())),
+            // Someone may have cut it short, unless its copy is there to show that it was being put back.
+            State::Torn(_) if copy().is_some() => Place::of(from).and_then(|place| place.open(Access::Write)),
+            State::Torn(_) | State::Foreign => {
+                left.push(file.clone());
+                continue;
+            }
+        };
+        opened.and_then(|opened| overwrite(&opened, &[], before)).map_err(failure(from))?;
+    }
+    Ok(left)
+}
+
+fn state_of(file: &Path, before: Option<&str>, after: &str) -> Result<State> {
+    let (old, new) = (before.unwrap_or_default().as_bytes(), after.as_bytes());
     let opened = Place::of(file).and_then(|place| place.open(Access::Read));
     Ok(match opened.and_then(|opened| read(&opened, old.len().max(new.len()))) {
         Ok(present) if present == old && before.is_some() => State::Before,

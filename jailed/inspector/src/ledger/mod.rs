@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-pub use elsewhere::TextFile;
+pub use elsewhere::{Kind, TextFile};
 use languages::evidence::Parsed;
 use languages::prose::{Around, is_comment_line};
 use languages::source::Source;

@@ -131,10 +131,7 @@ impl<'s> Declaration<'s> {
                     node.line()
                 );
             }
-            let callee = node.child("function").or(node.child("constructor")).or(node.first());
-            let callee = callee.map_or("", |callee| callee.child("function").unwrap_or(callee).text());
-            let is_call = event_of(node) == Some(Event::Effect) && is_load_frame(frame_of(node));
-            if is_call && !among(PURE, callee.rsplit('.').next().unwrap_or_default()) {
+            if let Some(callee) = callee_with_effects(node).filter(|_| is_load_frame(frame_of(node))) {
                 refuse!(
                     "declaring `{name}` runs `{callee}` at line {}, which would then run at another time, or never",
                     node.line()
@@ -187,45 +184,53 @@ impl<'s> Declaration<'s> {
 
     /// Each statement, with its comments.
     pub fn extents(&self) -> Vec<Range<usize>> {
-        let end = |statement: Node| {
-            self.source.end_with_comment(statement).max(if self.source.is_python() {
-                statement.end()
-            } else {
-                0
-            })
-        };
-        self.statements
-            .iter()
-            .map(|&statement| self.source.start_with_comments(statement)..end(statement))
-            .collect()
+        self.statements.iter().map(|&statement| extent(statement)).collect()
     }
 
-    /// Leaves one gap where there were two.
     pub fn removals(&self) -> Vec<Edit> {
-        let (source, mut runs) = (self.source, Vec::<Range<usize>>::new());
-        for extent in self.extents() {
-            match runs.last_mut().filter(|last| source.text[last.end..extent.start].trim().is_empty()) {
-                Some(last) => last.end = extent.end,
-                None => runs.push(extent),
-            }
-        }
-        let removal = |run| {
-            let (mut bytes, nothing) = source.removal(run);
-            let (before, after) =
-                (source.text[..bytes.start].trim_end(), source.text[bytes.end..].trim_start());
-            let above = if before.is_empty() { 0 } else { source.next_line(before.len()).min(bytes.start) };
-            let below = source.line_start(source.text.len() - after.len()).max(bytes.end);
-            if after.is_empty() {
-                bytes = above..source.text.len();
-            } else if before.is_empty() || bytes.start - above >= below - bytes.end {
-                bytes.end = below;
-            } else {
-                bytes.start = above;
-            }
-            (bytes, nothing)
-        };
-        runs.into_iter().map(removal).collect()
+        removals(self.source, self.extents())
     }
+}
+
+/// A statement, with its comments.
+pub fn extent(statement: Node) -> Range<usize> {
+    let source = statement.source;
+    let least = if source.is_python() { statement.end() } else { 0 };
+    source.start_with_comments(statement)..source.end_with_comment(statement).max(least)
+}
+
+/// Leaves one gap where there were two. The extents are in the text's order.
+pub fn removals(source: &Source, extents: Vec<Range<usize>>) -> Vec<Edit> {
+    let mut runs = Vec::<Range<usize>>::new();
+    for extent in extents {
+        match runs.last_mut().filter(|last| source.text[last.end..extent.start].trim().is_empty()) {
+            Some(last) => last.end = extent.end,
+            None => runs.push(extent),
+        }
+    }
+    let removal = |run| {
+        let (mut bytes, nothing) = source.removal(run);
+        let (before, after) = (source.text[..bytes.start].trim_end(), source.text[bytes.end..].trim_start());
+        let above = if before.is_empty() { 0 } else { source.next_line(before.len()).min(bytes.start) };
+        let below = source.line_start(source.text.len() - after.len()).max(bytes.end);
+        if after.is_empty() {
+            bytes = above..source.text.len();
+        } else if before.is_empty() || bytes.start - above >= below - bytes.end {
+            bytes.end = below;
+        } else {
+            bytes.start = above;
+        }
+        (bytes, nothing)
+    };
+    runs.into_iter().map(removal).collect()
+}
+
+/// What a node runs, unless that only makes a value.
+pub fn callee_with_effects(node: Node<'_>) -> Option<&str> {
+    let node = Some(node).filter(|&node| event_of(node) == Some(Event::Effect))?;
+    let callee = node.child("function").or(node.child("constructor")).or(node.first());
+    let callee = callee.map_or("", |callee| callee.child("function").unwrap_or(callee).text());
+    Some(callee).filter(|callee| !among(PURE, callee.rsplit('.').next().unwrap_or_default()))
 }
 
 fn is_declaration(statement: Node) -> bool {
@@ -256,7 +261,7 @@ pub fn acts(statement: Node) -> bool {
         && statement.descendants().any(has_effect)
 }
 
-fn is_load_frame(frame: Node) -> bool {
+pub fn is_load_frame(frame: Node) -> bool {
     let is_static = frame.is(&["class_definition", "class_static_block"])
         || (frame.kind().ends_with("field_definition") && frame.has_token("static"));
     frame.is_root() || (is_static && is_load_frame(frame_of(frame)))

@@ -113,11 +113,15 @@ impl<'s> Import<'s> {
 
 /// A file's imports, at any depth.
 pub fn imports(source: &Source) -> Vec<Import<'_>> {
-    let nodes = source.root().descendants();
-    if source.is_python() {
-        nodes.flat_map(python).collect()
+    source.root().descendants().flat_map(imports_of).collect()
+}
+
+/// None unless the node is an import statement.
+pub fn imports_of(node: Node) -> Vec<Import> {
+    if node.source.is_python() {
+        python(node)
     } else {
-        nodes.filter_map(|node| standard(node).or_else(|| common(node))).collect()
+        Vec::from_iter(standard(node).or_else(|| common(node)))
     }
 }
 

@@ -1,13 +1,14 @@
 //! Moves a top-level declaration to another file, and keeps every import right.
 
 mod cycles;
-mod declaration;
+pub(crate) mod declaration;
+mod delete;
 mod edit_imports;
 mod exports;
 mod importers;
-mod imports;
+pub(crate) mod imports;
 mod modes;
-mod paths;
+pub(crate) mod paths;
 mod project;
 mod target;
 
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use declaration::Declaration;
+pub use delete::{Deleted, Deletion, delete, prune_imports};
 use imports::{System, Wanted};
 use project::Project;
 

@@ -11,16 +11,16 @@ use crate::{Dialect, Result};
 
 const EXTENSIONS: [&str; 8] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs"];
 
-fn dir_of(file: &Path) -> &Path {
+pub fn dir_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
-fn extension(path: &Path) -> Option<&str> {
+pub fn extension(path: &Path) -> Option<&str> {
     path.extension()?.to_str().filter(|extension| EXTENSIONS.contains(extension))
 }
 
 /// The extension of what a file compiles to.
-fn emitted(extension: &str) -> &str {
+pub fn emitted(extension: &str) -> &str {
     match extension {
         "ts" | "tsx" => "js",
         "mts" => "mjs",
@@ -30,7 +30,7 @@ fn emitted(extension: &str) -> &str {
 }
 
 /// How many steps up from a directory, and then which down, lead to a path.
-fn route(dir: &Path, path: &Path) -> (usize, Vec<String>) {
+pub fn route(dir: &Path, path: &Path) -> (usize, Vec<String>) {
     let shared = dir.iter().zip(path).take_while(|(a, b)| a == b).count();
     (
         dir.iter().count() - shared,
@@ -38,8 +38,18 @@ fn route(dir: &Path, path: &Path) -> (usize, Vec<String>) {
     )
 }
 
-fn spelled((up, down): (usize, Vec<String>)) -> String {
+pub fn spelled((up, down): (usize, Vec<String>)) -> String {
     format!("{}{}", if up == 0 { "./".into() } else { "../".repeat(up) }, down.join("/"))
+}
+
+/// Each start of an alias, the longest first, before each end of a path's names, the shortest first.
+pub fn under_alias(alias: &str, names: &[String]) -> impl Iterator<Item = String> {
+    let ends = alias.match_indices(['/', '#', '~', '@']).map(|(at, _)| at + 1);
+    let starts =
+        [format!("{alias}/")].into_iter().chain(ends.rev().chain([0]).map(|end| alias[..end].into()));
+    starts.flat_map(move |start: String| {
+        (1..names.len()).rev().map(move |first| format!("{start}{}", names[first..].join("/")))
+    })
 }
 
 impl Project<'_> {
@@ -185,14 +195,7 @@ impl Project<'_> {
     fn aliased(&self, importer: &Path, file: &Path, example: (&Path, &str)) -> Option<String> {
         let alias = Some(example.1).filter(|module| !module.starts_with('.'))?;
         let names = route(Path::new(""), &self.with_ending(file, Some(example))).1;
-        let ends = alias.match_indices(['/', '#', '~', '@']).map(|(at, _)| at + 1);
-        let starts =
-            [format!("{alias}/")].into_iter().chain(ends.rev().chain([0]).map(|end| alias[..end].into()));
-        let mut spellings = starts.flat_map(|start: String| {
-            let names = &names;
-            (1..names.len()).rev().map(move |first| format!("{start}{}", names[first..].join("/")))
-        });
-        spellings.find(|spelling| self.resolve(importer, spelling).as_deref() == Some(file))
+        under_alias(alias, &names).find(|spelling| self.resolve(importer, spelling).as_deref() == Some(file))
     }
 
     fn dotted(

@@ -47,6 +47,10 @@ impl Backend for Caller {
     fn git_settings(&self, repository: &Path) -> UserSettings {
         git_settings::of(repository)
     }
+
+    fn repository_around(&self, dir: &Path) -> Option<std::path::PathBuf> {
+        dir.ancestors().find(|dir| dir.join(".git").exists()).map(Into::into)
+    }
 }
 
 pub async fn run(

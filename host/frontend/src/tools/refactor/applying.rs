@@ -1,6 +1,8 @@
 //! What all refactorings share: the preview of a plan, and the arguments that apply it.
 
-use analysis::{Preview, Severity, first_of};
+use std::collections::{BTreeMap, BTreeSet};
+
+use analysis::{Doubt, Preview, Severity, Spot, first_of};
 
 use crate::tools::lsp::diagnostics;
 use crate::tools::plumbing::diff_text;
@@ -17,6 +19,18 @@ pub struct Applying {
     force: Option<bool>,
     #[serde(flatten)]
     paging: Paging,
+}
+
+/// The open matches that a change leaves, and then those in prose.
+pub async fn left_rows(cx: &Context, open: BTreeMap<Spot, Doubt>, prose: BTreeSet<Spot>) -> Result<Vec<Row>> {
+    let (spots, doubts): (Vec<_>, Vec<_>) = open.into_iter().unzip();
+    let open = Row::quoting(cx, &spots).await?.into_iter().zip(doubts);
+    let mut left: Vec<_> = open.map(|(row, doubt)| row.doubted(doubt).under("Left unresolved in")).collect();
+    for mut row in Row::quoting(cx, &Vec::from_iter(prose)).await? {
+        row.value["reason"] = "comment or string".into();
+        left.push(row.under("Left in a comment or string in"));
+    }
+    Ok(left)
 }
 
 impl Applying {
@@ -53,6 +67,7 @@ impl Applying {
             "files": files,
             "diagnostics": values(&rows),
             "autoRun": comparison.auto_run.iter().map(|file| cx.label(file)).collect::<Vec<_>>(),
+            "notSource": preview.not_source.iter().map(|file| cx.label(file)).collect::<Vec<_>>(),
             "left": values(&left),
             "cursor": null,
         });
@@ -78,6 +93,11 @@ impl Applying {
             text: shown!("  {}", cx.label(file)),
             value: Value::Null,
         }));
+        rows.extend(preview.not_source.iter().map(|file| Row {
+            heading: "`apply` will refuse, since it writes only source files. Use `git apply`:".into(),
+            text: shown!("  {}", cx.label(file)),
+            value: Value::Null,
+        }));
         let lines = diff_text::lines(&comparison.diff).into_iter().flat_map(|line| line.rows);
         rows.extend(lines.map(|text| Row { heading: "Diff".into(), text, value: Value::Null }));
         rows.extend(left);
@@ -95,6 +115,13 @@ impl Applying {
             return Err(
                 Code::InvalidArgument.because("`cursor` pages through a preview. Leave it out with `apply`")
             );
+        }
+        if let Some(file) = preview.not_source.first() {
+            return Err(Code::RefactoringRefused.because(format!(
+                "{} is not a source file, and glovebox writes no other. Nothing was written. Use `git apply` on the \
+                 preview's `diff`",
+                cx.label(file)
+            )));
         }
         let errors = preview.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
         let errors =

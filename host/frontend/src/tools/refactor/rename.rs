@@ -1,4 +1,4 @@
-use super::applying::Applying;
+use super::applying::{Applying, left_rows};
 use crate::tools::prelude::*;
 
 #[derive(Deserialize, JsonSchema)]
@@ -19,14 +19,7 @@ impl Tool for RefactorRename {
     async fn run(self, cx: &Context) -> Result<Answer> {
         let new_name = self.new_name.trim();
         let rename = analysis::rename(cx, &self.place.target(cx).await?, new_name).await?;
-        let (spots, doubts): (Vec<_>, Vec<_>) = rename.left.into_iter().unzip();
-        let open = Row::quoting(cx, &spots).await?.into_iter().zip(doubts);
-        let mut left: Vec<_> =
-            open.map(|(row, doubt)| row.doubted(doubt).under("Left unresolved in")).collect();
-        for mut row in Row::quoting(cx, &Vec::from_iter(rename.mentions)).await? {
-            row.value["reason"] = "comment or string".into();
-            left.push(row.under("Left in a comment or string in"));
-        }
+        let left = left_rows(cx, rename.left, rename.mentions).await?;
         let what = shown!("Rename `{}` to `{}`", Shown::line(&rename.old_name), Shown::line(new_name));
         let answer = self.applying.conclude(cx, what, rename.preview, left).await?;
         Ok(answer.with_field("doubts", json!(rename.ledger.doubts())))

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
 use nix::fcntl::{AtFlags, OFlag, open, openat};
@@ -42,14 +42,16 @@ impl<'a> Place<'a> {
         }
     }
 
-    pub fn make_file(&self) -> io::Result<File> {
+    /// A copy gets the permissions of its original.
+    pub fn make_file(&self, original: Option<&File>) -> io::Result<File> {
         let flags = OFlag::O_WRONLY | OFlag::O_CREAT | OFlag::O_EXCL;
-        let file = openat(&self.dir, self.name, flags, self.mode(0o664)?)?;
+        let mode = original.map_or_else(|| mode_of(&self.dir, 0o664), |file| mode_of(file, 0o777))?;
+        let file = openat(&self.dir, self.name, flags, mode)?;
         self.sync().map(|()| file.into())
     }
 
     pub fn make_dir(&self) -> io::Result<()> {
-        mkdirat(&self.dir, self.name, self.mode(0o775)?)?;
+        mkdirat(&self.dir, self.name, mode_of(&self.dir, 0o775)?)?;
         self.sync()
     }
 
@@ -66,15 +68,15 @@ impl<'a> Place<'a> {
         self.sync()
     }
 
-    /// The daemon's umask is not the user's, so what is new is as open as its directory.
-    fn mode(&self, most: libc::mode_t) -> io::Result<Mode> {
-        umask(Mode::empty());
-        Ok(Mode::from_bits_truncate(fstat(&self.dir)?.st_mode & most))
-    }
-
     fn sync(&self) -> io::Result<()> {
         File::from(openat(&self.dir, ".", OFlag::O_RDONLY, Mode::empty())?).sync_all()
     }
+}
+
+/// The daemon's umask is not the user's, so what is new is as open as its directory or its original.
+fn mode_of(model: impl AsFd, most: libc::mode_t) -> io::Result<Mode> {
+    umask(Mode::empty());
+    Ok(Mode::from_bits_truncate(fstat(model)?.st_mode & most))
 }
 
 /// The jail has no `openat2`, so this takes one step at a time.

@@ -39,7 +39,8 @@ impl Place {
         }
     }
 
-    pub fn make_file(&self) -> io::Result<File> {
+    /// A copy inherits its permissions from its directory, as any new file does.
+    pub fn make_file(&self, _original: Option<&File>) -> io::Result<File> {
         File::options().write(true).create_new(true).open(&self.0)
     }
 

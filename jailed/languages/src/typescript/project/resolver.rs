@@ -1,5 +1,6 @@
 //! From an import's specifier to a file, by `oxc_resolver` and under the settings that the server gets.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,9 +47,15 @@ pub enum Need {
 #[derive(Default)]
 pub struct Resolver {
     projects: Projects,
-    planned: Arc<[PathBuf]>,
+    planned: Arc<Planned>,
     by_dir: Cache<PathBuf, Arc<Configured>>,
     by_config: Cache<PathBuf, Arc<Configured>>,
+}
+
+#[derive(Default)]
+struct Planned {
+    made: BTreeSet<PathBuf>,
+    gone: BTreeSet<PathBuf>,
 }
 
 struct Configured {
@@ -57,9 +64,9 @@ struct Configured {
 }
 
 impl Resolver {
-    /// Takes some files to exist, though they are yet to be written.
-    pub fn with_planned(files: Vec<PathBuf>) -> Self {
-        Self { planned: files.into(), ..Self::default() }
+    /// Takes some files to exist, though they are yet to be written, and others to be gone.
+    pub fn with_planned(made: BTreeSet<PathBuf>, gone: BTreeSet<PathBuf>) -> Self {
+        Self { planned: Planned { made, gone }.into(), ..Self::default() }
     }
 
     pub fn resolve(&self, dir: &Path, specifier: &str) -> Resolved {
@@ -185,13 +192,18 @@ pub(super) fn installed_config(dir: &Path, specifier: &str) -> Option<PathBuf> {
 struct Disk {
     /// A configuration's path, and the text that stands in for it.
     config: Option<(PathBuf, String)>,
-    planned: Arc<[PathBuf]>,
+    planned: Arc<Planned>,
 }
 
 impl Disk {
     fn stat(&self, path: &Path, found: io::Result<std::fs::Metadata>) -> io::Result<FileMetadata> {
+        if self.planned.gone.contains(path) {
+            return Err(io::ErrorKind::NotFound.into());
+        }
         found.map(Into::into).or_else(|error| {
-            let mut files = self.planned.iter().chain(self.config.iter().map(|(file, _)| file));
+            // What lies in a directory sorts right after it.
+            let next = self.planned.made.range(path.to_path_buf()..).take(1);
+            let mut files = next.chain(self.config.iter().map(|(file, _)| file));
             let file = files.find(|file| file.starts_with(path)).ok_or(error)?;
             Ok(FileMetadata::new(file == path, file != path, false))
         })

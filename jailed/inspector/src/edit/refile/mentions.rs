@@ -1,0 +1,334 @@
+//! Finds the paths, patterns and dotted names in any text that name a file that moves, or may.
+
+use std::collections::HashSet;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use globset::GlobBuilder;
+use languages::has_extension;
+use languages::prose::{Around, is_comment_line, is_word};
+use messages::refile::Tie;
+use path_clean::clean;
+use reshape::refile::{Moves, is_relative};
+
+use super::Family;
+use super::listing::{Listing, name_of, split_name};
+use crate::ledger::Kind;
+
+/// No path is longer.
+const MAX_TOKEN_BYTES: usize = 400;
+const SCRIPT_ENDINGS: [&str; 13] =
+    ["", ".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".d.mts", ".d.cts", ".vue"];
+/// Calls that list a directory.
+const LISTERS: [&str; 12] = [
+    "readdir",
+    "opendir",
+    "glob(",
+    "globSync(",
+    "globby",
+    "listdir(",
+    "iterdir(",
+    "scandir(",
+    "walk(",
+    "utoload",
+    "utoLoad",
+    "equireDir",
+];
+const OWN_PATHS: [&str; 5] = ["__dirname", "__file__", "__path__", "import.meta.dirname", "import.meta.url"];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Medium {
+    Prose,
+    String,
+    /// A string that is joined into a path.
+    PathPart,
+    Setting,
+    /// Code or markup that was not parsed, where a word alone is no path.
+    Foreign,
+}
+
+impl Medium {
+    pub fn of(file: &Path) -> Self {
+        match Kind::by_name(file) {
+            _ if has_extension(file, &["css", "scss", "sass", "less"]) => Self::Foreign,
+            Kind::Document => Self::Prose,
+            Kind::Manifest | Kind::Settings => Self::Setting,
+            Kind::Template | Kind::IndentedTemplate | Kind::Script(_) | Kind::ForeignSource => Self::Foreign,
+        }
+    }
+}
+
+pub struct Search<'a> {
+    moves: &'a Moves,
+    listing: &'a Listing,
+    /// The names by which Python imports what moves.
+    dotted: Vec<String>,
+    /// A path that has none of these names in it has nothing to do with the move.
+    names: HashSet<&'a str>,
+}
+
+pub struct Reader<'a> {
+    search: &'a Search<'a>,
+    file: &'a Path,
+    text: &'a str,
+    /// The directories that a relative path may start from.
+    bases: Vec<&'a Path>,
+    loads_anything: bool,
+    /// Where it lists a directory, if it does.
+    lister: Option<usize>,
+    knows_own_path: bool,
+}
+
+fn is_in_token(c: char) -> bool {
+    is_word(c) || "-./\\@~#*$+".contains(c)
+}
+
+fn stem_of(path: &Path) -> &str {
+    split_name(name_of(path)).0
+}
+
+impl<'a> Search<'a> {
+    pub fn new(moves: &'a Moves, listing: &'a Listing, dotted: Vec<String>) -> Self {
+        let paths = moves.files.iter().flat_map(|(old, new)| [old, new]);
+        let within =
+            paths.flat_map(|path| path.iter().skip(listing.top_of(path).map_or(0, |top| top.iter().count())));
+        let names = within.filter_map(|name| name.to_str()).map(|name| split_name(name).0).collect();
+        Self { moves, listing, dotted, names }
+    }
+
+    pub fn reader(&'a self, file: &'a Path, text: &'a str, loads_anything: bool) -> Reader<'a> {
+        let is_code = Family::of(file).is_some();
+        Reader {
+            search: self,
+            file,
+            text,
+            bases: self.listing.dirs_around(file).collect(),
+            loads_anything,
+            lister: LISTERS.iter().filter(|_| is_code).find_map(|call| text.find(call)),
+            knows_own_path: OWN_PATHS.iter().any(|name| is_code && text.contains(name)),
+        }
+    }
+}
+
+/// The runs of characters that a path or a pattern is made of, each with where it starts.
+fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let start = done + text[done..].find(is_in_token)?;
+        done = start;
+        loop {
+            done = text[done..].find(|c| !is_in_token(c)).map_or(text.len(), |length| done + length);
+            // The choices of a pattern, as in `*.{ts,tsx}`.
+            let choices = text[done..].strip_prefix('{').filter(|_| text[..done].ends_with(['.', '/']));
+            let length = choices.and_then(|rest| rest.find(|c| !is_in_token(c) && c != ','));
+            match length.filter(|length| text[done + 1 + length..].starts_with('}')) {
+                Some(length) => done += length + 2,
+                None => return Some((start, &text[start..done])),
+            }
+        }
+    })
+}
+
+impl Reader<'_> {
+    pub fn find(&self, bytes: Range<usize>, medium: Medium) -> Vec<(usize, Tie)> {
+        let (passage, mut found) = (&self.text[bytes.clone()], Vec::new());
+        let plain = match medium {
+            Medium::Prose => Tie::Prose,
+            Medium::String | Medium::PathPart => Tie::InString,
+            Medium::Setting | Medium::Foreign => Tie::InSetting,
+        };
+        for (start, token) in tokens(passage).filter(|(_, token)| token.len() <= MAX_TOKEN_BYTES) {
+            let (before, after) = (&passage[..start], &passage[start + token.len()..]);
+            let tie = match () {
+                () if before.ends_with(':') && token.starts_with("//") => None,
+                () => self
+                    .as_module(token, before, after, medium, plain)
+                    .or_else(|| self.as_path(token, medium, plain)),
+            };
+            found.extend(tie.map(|tie| (bytes.start + start, token.len(), tie)));
+        }
+        // A name with a space or a bracket in it falls into several tokens.
+        let name = stem_of(&self.search.moves.from);
+        if !name.chars().all(is_in_token) {
+            found.extend(passage.match_indices(name).map(|(at, _)| (bytes.start + at, name.len(), plain)));
+        }
+        let in_its_line = |(start, length, tie): (usize, usize, Tie)| {
+            let around = Around::new(self.text, start..start + length);
+            let is_comment =
+                || is_comment_line(around.line().before.trim_start()) && !self.text[start..].starts_with('#');
+            match medium {
+                Medium::Prose if around.is_example() => (start, Tie::InExample),
+                Medium::Setting if is_comment() && !around.line().before.trim_start().starts_with('*') => {
+                    (start, Tie::Prose)
+                }
+                _ => (start, tie),
+            }
+        };
+        found.into_iter().map(in_its_line).collect()
+    }
+
+    /// Where the file may list its own directory, if a file comes to that or leaves it.
+    pub fn own_listing(&self) -> Option<(usize, Tie)> {
+        let mut ends = self.search.moves.files.iter().flat_map(|(old, new)| [old, new]);
+        let is_beside = |path: &PathBuf| path.parent() == self.file.parent() && path != self.file;
+        self.lister.filter(|_| self.knows_own_path && ends.any(is_beside)).map(|at| (at, Tie::Computed))
+    }
+
+    fn as_module(&self, token: &str, before: &str, after: &str, medium: Medium, plain: Tie) -> Option<Tie> {
+        let names = &self.search.dotted;
+        let own = names.first()?;
+        let (package, stem) = own.rsplit_once('.').unwrap_or(("", own));
+        let token = token.trim_start_matches(['~', '@', '#', '$', '-', '+']);
+        let starts_as = |token: &str, name: &str| {
+            token.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        let is_in_code = matches!(medium, Medium::String | Medium::PathPart);
+        let is_whole = is_in_code && before.is_empty() && (after.is_empty() || after.starts_with(':'));
+        let is_imported = ["import ", "from ", "-m "].iter().any(|words| before.ends_with(words));
+        let may_be_bare = medium == Medium::Setting || is_whole || is_imported;
+        let is_named = names.iter().any(|name| starts_as(token, name) && (name.contains('.') || may_be_bare));
+        // As in `".models"` and `f"{app}.models"`.
+        let is_ending = is_in_code
+            && token.rsplit_once('.').is_some_and(|(start, name)| {
+                name == stem && (start.trim_matches('.').is_empty() || before.ends_with('%'))
+            });
+        let is_taken = token == stem && {
+            let line = Around::new(before, before.len()..before.len()).line().before;
+            !package.is_empty() && line.contains(&format!("{package} import "))
+        };
+        if is_named || is_taken {
+            return Some(plain);
+        }
+        // As in `"shop.plugins." + name` and `shop.plugins.*`.
+        let start = token.split(['{', '*']).next().unwrap_or_default();
+        let is_open =
+            start.ends_with('.') && (start != token || after.is_empty() || after.starts_with(['%', '{']));
+        let is_wide = token.contains('*') && self.search.moves.from.parent() == self.search.moves.to.parent();
+        let is_start = is_open
+            && !is_wide
+            && medium != Medium::Prose
+            && names.iter().any(|name| name.starts_with(start));
+        (is_start || is_ending || (is_whole && self.loads_anything && token == stem)).then_some(Tie::Computed)
+    }
+
+    fn as_path(&self, token: &str, medium: Medium, plain: Tie) -> Option<Tie> {
+        let Search { moves, names, .. } = self.search;
+        if token.contains('*') {
+            return (medium != Medium::Prose && self.is_matched_otherwise(token)).then_some(Tie::Computed);
+        }
+        let token = token.trim_end_matches('.');
+        let parts = || token.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
+        let last = parts().next_back()?;
+        let is_uprooted = is_relative(token) && moves.changes_directory(self.file);
+        if !is_uprooted && !parts().any(|part| names.contains(split_name(part).0)) {
+            return None;
+        }
+        let has_slash = token.contains(['/', '\\']);
+        // A route starts with a slash, and so does what is added to `__dirname`.
+        let is_route = token.starts_with('/') && !self.knows_own_path && medium != Medium::Setting;
+        let is_path = (has_slash && !is_route) || matches!(medium, Medium::PathPart | Medium::Setting);
+        let relative = token.replace('\\', "/");
+        let meant =
+            Vec::from_iter(self.bases.iter().map(|base| clean(base.join(relative.trim_start_matches('/')))));
+        if is_uprooted && self.exists(meant.first()?) {
+            let then = clean(moves.after(self.file).with_file_name(&relative));
+            let is_lost = then != moves.after(&meant[0]);
+            if is_lost {
+                return Some(if medium == Medium::Prose { plain } else { Tie::OwnPath });
+            }
+            if moves.is_dir {
+                return None;
+            }
+        }
+        let is_another = || meant.iter().any(|path| self.exists(path) && moves.after(path) == *path);
+        let parts = Vec::from_iter(parts());
+        let names_file = |old: &PathBuf| {
+            let ((stem, ending), is_script) = (split_name(last), Family::of(old) == Some(Family::Script));
+            let is_bare = last == stem_of(old) && is_script;
+            let has_ending = last == name_of(old)
+                || (is_script
+                    && stem == stem_of(old)
+                    && !ending.is_empty()
+                    && SCRIPT_ENDINGS.contains(&ending));
+            if !has_ending && !is_bare {
+                return false;
+            }
+            let is_here = meant.iter().any(|path| path.parent() == old.parent());
+            let dir = old.parent().map_or("", name_of);
+            let has_its_dir = parts.len() > 1 && parts[parts.len() - 2] == dir;
+            // What a build makes of `src/index.ts` lies in a directory of another name.
+            let is_telling =
+                !matches!(stem_of(old), "index" | "__init__") || has_its_dir || matches!(dir, "src" | "lib");
+            let is_likely = has_ending
+                || has_its_dir
+                || medium == Medium::PathPart
+                || (has_slash && token.starts_with(['.', '@', '~', '#', '$']))
+                || (!has_slash && medium == Medium::String && self.loads_anything);
+            (is_here && (is_path || has_ending)) || (is_telling && is_likely && !is_another())
+        };
+        if moves.files.keys().any(names_file) {
+            return Some(plain);
+        }
+        let is_in_moved = moves.is_dir
+            && (meant.iter().any(|path| path.starts_with(&moves.from))
+                || ((has_slash || medium == Medium::PathPart)
+                    && parts.contains(&name_of(&moves.from))
+                    && !is_another()));
+        if is_path && is_in_moved {
+            return Some(plain);
+        }
+        let dirs = meant
+            .iter()
+            .filter(|dir| is_path && medium != Medium::Prose && !self.bases.contains(&dir.as_path()));
+        let holdings = dirs.flat_map(|dir| {
+            moves.files.iter().map(move |(old, new)| {
+                let is_its_index = stem_of(old) == "index" && old.parent() == Some(dir) && has_slash;
+                (old.starts_with(dir), new.starts_with(dir) && !is_its_index)
+            })
+        });
+        let tie = |(was, will_be): (bool, bool)| match () {
+            () if was != will_be => Some(plain),
+            () => (was && self.lister.is_some()).then_some(Tie::Computed),
+        };
+        holdings.filter_map(tie).min()
+    }
+
+    /// Whether a path is a listed file or directory, with or without a script's extension.
+    fn exists(&self, path: &Path) -> bool {
+        let (listing, name) = (self.search.listing, name_of(path));
+        let stem = name.strip_suffix(".js").unwrap_or(name);
+        let with = |ending: &&str| listing.files.contains(&path.with_file_name(format!("{stem}{ending}")));
+        listing.beneath(path).next().is_some() || SCRIPT_ENDINGS.iter().any(with)
+    }
+
+    /// Whether a pattern matches a file at only one of its two places, or is used to list files and matches one.
+    fn is_matched_otherwise(&self, pattern: &str) -> bool {
+        let pattern = pattern.trim_start_matches("./").trim_matches('/');
+        let (mut climbed, mut pattern) = (0, pattern);
+        while let Some(rest) = pattern.strip_prefix("../") {
+            (climbed, pattern) = (climbed + 1, rest);
+        }
+        let words = pattern.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let is_in_a_path = |word: &str| {
+            let mut ends = [&self.search.moves.from, &self.search.moves.to]
+                .into_iter()
+                .chain(self.search.moves.files.keys());
+            ends.any(|path| path.to_str().is_some_and(|path| path.contains(word)))
+        };
+        if !words.into_iter().any(is_in_a_path) {
+            return false;
+        }
+        let anywhere = if pattern.contains('/') { "" } else { "**/" };
+        let Ok(glob) = GlobBuilder::new(&format!("{anywhere}{pattern}")).literal_separator(true).build()
+        else {
+            return false;
+        };
+        let glob = glob.compile_matcher();
+        let matches = |file: &Path| {
+            let relative = self.bases.iter().skip(climbed).filter_map(|base| file.strip_prefix(base).ok());
+            relative.flat_map(Path::ancestors).any(|path| glob.is_match(path))
+        };
+        let mut ends = self.search.moves.files.iter().map(|(old, new)| (matches(old), matches(new)));
+        ends.any(|(was, will_be)| was != will_be || (was && self.lister.is_some()))
+    }
+}
