@@ -30,6 +30,7 @@ from harness import (
     tasks,
     vue,
 )
+from harness.behaviour import moves
 from harness.shell import BenchError
 
 # A subcommand is a module with PROJECTS, add_arguments(parser) and run(args) -> targets met.
@@ -47,6 +48,7 @@ COMMANDS = {
     "dead-code": dead_code,
     "rename": rename,
     "behaviour": behaviour,
+    "moves": moves,
     "second-host": second_host,
     "load": load,
     "freshness": freshness,
