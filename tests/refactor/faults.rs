@@ -1,6 +1,7 @@
 //! A full disk and a SIGKILL, at each step of a write.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -20,18 +21,25 @@ struct Scene {
     sandbox: Sandbox,
     journals: Tree,
     before: Contents,
+    /// Files beside the trio.
+    more: &'static str,
 }
 
 impl Scene {
     fn new() -> Self {
         let mut sandbox = sandbox!(TRIO);
         let (journals, before) = (own_journals(&mut sandbox), sandbox.root.contents());
-        Self { sandbox, journals, before }
+        Self { sandbox, journals, before, more: "" }
     }
 
     fn rename(&self) -> Command {
         let arguments = applying(renaming("total", "sum")).to_string();
         self.sandbox.command(&["call", "refactor_rename", &arguments, "--allow-writes"])
+    }
+
+    fn move_file(&self, file: &str, target: &str) -> Command {
+        let arguments = applying(json!({"file": file, "targetFile": target})).to_string();
+        self.sandbox.command(&["call", "refactor_move_file", &arguments, "--allow-writes"])
     }
 
     fn init(&self) -> Command {
@@ -59,7 +67,7 @@ impl Scene {
         let after = self.sandbox.root.contents();
         for step in 0..steps {
             std::fs::remove_dir_all(&self.sandbox.root.0).unwrap();
-            self.sandbox.root.add(TRIO);
+            self.sandbox.root.add(TRIO).add(self.more);
             let told = match trap::run(command(self), only_at(step, fate)) {
                 Some(answer) if answer["applied"] == true => "whole".into(),
                 Some(answer) => failure(&answer, "WRITE_FAILED").to_owned(),
@@ -103,6 +111,45 @@ fn new_files_and_directories_are_taken_back_too() {
     for fate in [Fate::DiskFull, Fate::KillAll] {
         assert!(Scene::new().at_each_step(Scene::init, fate) > RENAME_STEPS);
     }
+}
+
+#[test]
+fn a_move_that_is_cut_short_loses_nothing() {
+    for fate in [Fate::DiskFull, Fate::KillAll] {
+        let mut scene = Scene::new();
+        scene.more = "--- pkg/old/a.py\nA = 1\n--- pkg/old/b.py\nB = 2\n--- pkg/use.py\nfrom old.a import A";
+        scene.before = scene.sandbox.root.add(scene.more).contents();
+        assert!(scene.at_each_step(|scene| scene.move_file("pkg/old", "pkg/new"), fate) > RENAME_STEPS);
+    }
+}
+
+#[test]
+fn a_file_keeps_its_mode_when_it_moves_and_when_it_comes_back() {
+    let scene = Scene::new();
+    let root = &scene.sandbox.root;
+    root.write("old/run.py", "A = 1\n");
+    root.set_mode("old/run.py", 0o700);
+    let mode = |file| root.path(file).metadata().unwrap().mode() & 0o777;
+    let once_gone = |_| if root.path("old/run.py").exists() { Fate::Proceed } else { Fate::KillAll };
+    assert_eq!(trap::run(scene.move_file("old/run.py", "new/run.py"), once_gone), None);
+    assert_eq!(mode("new/run.py"), 0o700);
+    root.write("new/run.py", "mine");
+    assert!(scene.next_call(&["--allow-writes"]).contains("rolled back"));
+    assert_eq!([root.read("old/run.py"), root.read("new/run.py")], ["A = 1\n", "mine"]);
+    assert_eq!(mode("old/run.py"), 0o700);
+}
+
+#[test]
+fn a_journal_from_before_files_could_move_is_rolled_back() {
+    let scene = Scene::new();
+    let root = &scene.sandbox.root;
+    let rewrite = |name| json!({"file": root.path(name), "before": root.read(name), "after": "new"});
+    let change = json!({"dirs": [], "rewrites": [rewrite("a.ts"), rewrite("b.ts")]});
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&scene.journals.0).unwrap();
+    scene.journals.write("old.json", format!("{}\n{change}\n", json!([root.0])));
+    root.write("a.ts", "new");
+    assert!(scene.next_call(&["--allow-writes"]).contains("rolled back"));
+    assert_eq!(root.contents(), scene.before);
 }
 
 #[test]

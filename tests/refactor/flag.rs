@@ -59,7 +59,7 @@ fn without_the_flag_no_tool_changes_a_byte() {
         .iter()
         .filter(|tool| tool["annotations"]["readOnlyHint"] == false);
     assert_eq!(writers.map(|tool| tool["name"].as_str().unwrap()).collect::<Vec<_>>(), refused);
-    assert!(refused.iter().any(|name| name == "git_init") && listed.to_string().len() <= 15_000);
+    assert!(refused.iter().any(|name| name == "git_init") && listed.to_string().len() <= 17_000);
     assert_eq!(allowed.call("refactor_rename", applying(renaming("total", "sum")))["applied"], true);
     assert_ne!(sandbox.root.contents(), before);
 }

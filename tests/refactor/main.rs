@@ -2,11 +2,14 @@
 
 #[cfg(target_os = "linux")]
 mod faults;
+mod fix_and_delete;
 #[cfg(unix)]
 mod flag;
 mod git_init;
 #[cfg(unix)]
 mod hostile_inspector;
+#[cfg(unix)]
+mod move_file;
 mod previews;
 mod rename;
 #[cfg(target_os = "linux")]

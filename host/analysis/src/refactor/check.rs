@@ -31,7 +31,8 @@ pub async fn added_diagnostics(
     rewrites: &[Rewrite],
     bystanders: &[PathBuf],
 ) -> Result<Vec<Diagnostic>> {
-    let files = Vec::from_iter(rewrites.iter().flat_map(|it| it.from.iter().chain([&it.file])).chain(bystanders));
+    let files =
+        Vec::from_iter(rewrites.iter().flat_map(|it| it.from.iter().chain([&it.file])).chain(bystanders));
     change_of(rewrites).added_in(cx, &files, Likeness::Loose).await
 }
 
