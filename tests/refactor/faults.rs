@@ -80,7 +80,12 @@ impl Scene {
                 step < 2 || told.contains("whole") || told.contains("rolled back"),
                 "step {step}: {told}"
             );
-            assert!(fate != Fate::DiskFull || told.contains("No space left"), "step {step}: {told}");
+            // A move is whole before it removes the directory that it has emptied.
+            let is_tidying = !self.more.is_empty() && step + 1 == steps;
+            assert!(
+                fate != Fate::DiskFull || is_tidying || told.contains("No space left"),
+                "step {step}: {told}"
+            );
             assert!(!self.journals.contents().keys().any(|file| file.extension().unwrap() == "json"));
         }
         steps

@@ -268,7 +268,7 @@ fn git_applies_a_move_that_the_writer_refuses_from_a_root_within_a_repository() 
     sandbox.root.commit("start");
     let call = |arguments: Value| {
         let root = sandbox.root.path("app");
-        let flags = ["--root", root.to_str().unwrap(), "--allow-writes", "--json"];
+        let flags = ["--root", root.to_str().unwrap(), "--allow-writes"];
         sandbox.json(&[&["call", TOOL, &arguments.to_string()], &flags[..]].concat())
     };
     assert!(failure(&call(applying(moving("ui", "views"))), "REFACTORING_REFUSED").contains("git apply"));

@@ -27,9 +27,8 @@ pub fn of_sources(launcher: &Launcher, rewrites: Vec<Rewrite>) -> Result<Change>
     }
     let moved = BTreeSet::from_iter(rewrites.iter().flat_map(|rewrite| &rewrite.from));
     let left = BTreeSet::from_iter(moved.iter().flat_map(|file| file.ancestors().skip(1)));
-    for dir in
-        left.into_iter().rev().filter(|dir| check_in_root(launcher, dir.parent().unwrap_or(dir)).is_ok())
-    {
+    let stays = |dir: &Path| rewrites.iter().any(|rewrite| rewrite.file.starts_with(dir));
+    for dir in left.into_iter().rev().filter(|dir| !stays(dir) && !launcher.session.roots.contains(*dir)) {
         let goes = |entry: DirEntry| moved.contains(&entry.path()) || emptied.contains(&entry.path());
         emptied.extend(dir.read_dir().is_ok_and(|all| all.flatten().all(goes)).then(|| dir.to_path_buf()));
     }

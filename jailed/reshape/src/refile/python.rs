@@ -236,6 +236,12 @@ impl<'a> File<'a> {
         }
         self.review.settled.push(chain.bytes());
         let new_module = modules.after(&module);
+        // `import a.b.c` loads `a.b` too, but only while `c` is in it.
+        let is_left =
+            |[old, new]: &[PathBuf; 2]| dir_of(old).starts_with(&module) && !new.starts_with(&module);
+        if binding.plain.is_some() && modules.moved.as_ref().is_some_and(is_left) {
+            return self.review.leave(name, Tie::Unresolved);
+        }
         let firsts =
             BTreeSet::from_iter(bindings.iter().filter_map(|it| Some(it.plain.as_ref()?.1.as_str())));
         let new = match &binding.plain {
@@ -300,8 +306,9 @@ impl<'a> File<'a> {
             }
             // These work under any name. A setting that names the logger is found as text.
             "__name__" => {
-                let is_harmless = node.up().text().contains("__main__")
-                    || node.up().child_text("value") == "sys.modules"
+                let is_harmless = (node.up().kind() == "comparison_operator"
+                    && node.up().text().contains("__main__"))
+                    || is_module_key(node)
                     || node.up().kind() == "interpolation" && node.inside(&["raise_statement"]).is_some()
                     || calls().next().is_some_and(|name| among("getLogger get_logger", name));
                 !is_harmless && super::module_of(&self.new_path) != super::module_of(self.path)
@@ -324,7 +331,7 @@ impl<'a> File<'a> {
             |callee: &str| PATCHERS.iter().any(|it| callee == *it || callee.ends_with(&format!(".{it}")));
         let names_module = call
             .is_some_and(|callee| among(IMPORTERS, last_name(callee)) && callee != "__import__")
-            || string.up().child_text("value") == "sys.modules";
+            || is_module_key(string);
         let is_respelled = is_dotted
             && !text.starts_with('.')
             && (names_module || call.is_some_and(is_patched))
@@ -397,4 +404,8 @@ impl<'a> File<'a> {
             self.review.leave(first, Tie::Computed);
         }
     }
+}
+
+fn is_module_key(node: Node) -> bool {
+    node.field() == "subscript" && node.up().first().is_some_and(|table| table.text() == "sys.modules")
 }

@@ -98,6 +98,7 @@ impl Script<'_> {
         };
         match is_settled {
             true => self.review.settled.push(inside),
+            false if is_specifier => self.review.passages.push((inside, Passage::PathPart)),
             false => self.review.passages.push((inside, kind_of_string(string))),
         }
     }

@@ -214,7 +214,13 @@ impl Reader<'_> {
     fn as_path(&self, token: &str, medium: Medium, plain: Tie) -> Option<Tie> {
         let Search { moves, names, .. } = self.search;
         if token.contains('*') {
-            return (medium != Medium::Prose && self.is_matched_otherwise(token)).then_some(Tie::Computed);
+            let is_pattern = match medium {
+                Medium::Prose => false,
+                Medium::Setting | Medium::PathPart => true,
+                Medium::String => token.contains(['/', '.']),
+                Medium::Foreign => token.contains("*.") || token.find("/*").is_some_and(|at| at > 0),
+            };
+            return (is_pattern && self.is_matched_otherwise(token)).then_some(Tie::Computed);
         }
         let token = token.trim_end_matches('.');
         let parts = || token.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
@@ -251,7 +257,10 @@ impl Reader<'_> {
                     && !ending.is_empty()
                     && SCRIPT_ENDINGS.contains(&ending));
             if !has_ending && !is_bare {
-                return false;
+                // An alias that only a bundler knows may lead to the directory of an index.
+                let is_its_dir =
+                    stem_of(old) == "index" && old.parent().is_some_and(|dir| dir.ends_with(last));
+                return is_its_dir && has_slash && token.starts_with(['@', '~', '#', '$']);
             }
             let is_here = meant.iter().any(|path| path.parent() == old.parent());
             let dir = old.parent().map_or("", name_of);

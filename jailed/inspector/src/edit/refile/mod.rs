@@ -5,7 +5,7 @@ mod conventions;
 mod listing;
 mod mentions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use languages::positions::Checkpoints;
@@ -26,7 +26,7 @@ use reshape::refile::{self, Modules, Moves, Passage, Resolve, Review};
 use crate::ledger::Kind;
 use crate::workspace::Workspace;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Family {
     Script,
     Python,
@@ -50,7 +50,7 @@ struct Planner<'a> {
     search: Search<'a>,
     resolvers: [Resolver; 2],
     /// The languages whose imports can name a file that moves.
-    families: Vec<Family>,
+    families: BTreeSet<Family>,
 }
 
 #[derive(Default)]
