@@ -56,13 +56,9 @@ pub fn of_repository(launcher: &Launcher, dir: &Path, branch: &str) -> Result<Ch
     let git = dir.join(".git");
     // Git takes a directory for a repository once it has a HEAD, so that comes last.
     let files = [("config", GIT_CONFIG.into()), ("HEAD", format!("ref: refs/heads/{branch}\n"))];
-    Ok(Change {
-        dirs: [git.clone()].into_iter().chain(GIT_DIRS.map(|name| git.join(name))).collect(),
-        rewrites: files
-            .map(|(name, after)| Rewrite { file: git.join(name), after, ..Rewrite::default() })
-            .into(),
-        emptied: Vec::new(),
-    })
+    let rewrites = files.map(|(name, after)| Rewrite { file: git.join(name), after, ..Rewrite::default() });
+    let dirs = [git.clone()].into_iter().chain(GIT_DIRS.map(|name| git.join(name))).collect();
+    Ok(Change { dirs, rewrites: rewrites.into(), emptied: Vec::new() })
 }
 
 /// As `git check-ref-format --branch`.

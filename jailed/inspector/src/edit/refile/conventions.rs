@@ -49,8 +49,7 @@ const PLACES: [(&str, &str); 7] = [
     ("/public/ /static/ /templates/ /locale/", "a framework"),
     ("/netlify/functions/ /supabase/functions/", "a function's host"),
 ];
-const DJANGO: &str =
-    "/models.py /models/ /admin.py /admin/ /apps.py /tasks.py /management/ /templatetags/ /fixtures/";
+const DJANGO: &str = "/models.py /models/ /admin.py /admin/ /apps.py /tasks.py /management/commands/ /templatetags/ /fixtures/";
 /// A tool that is started in a directory looks for these there.
 const STARTED: &str = "setup.py manage.py noxfile.py fabfile.py tasks.py conf.py wsgi.py asgi.py app.py main.py \
     lambda_function.py gunicorn.conf.py";

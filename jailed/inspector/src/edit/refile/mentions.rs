@@ -143,7 +143,15 @@ impl Reader<'_> {
                 () if before.ends_with(':') && token.starts_with("//") => None,
                 () => self
                     .as_module(token, before, after, medium, plain)
-                    .or_else(|| self.as_path(token, medium, plain)),
+                    .map(|tie| self.unless_on_page(bytes.start + start, tie, false))
+                    .or_else(|| {
+                        let is_link = before.ends_with(['"', '\'', '=', '(']);
+                        Some(self.unless_on_page(
+                            bytes.start + start,
+                            self.as_path(token, medium, plain)?,
+                            is_link,
+                        ))
+                    }),
             };
             found.extend(tie.map(|tie| (bytes.start + start, token.len(), tie)));
         }
@@ -165,6 +173,14 @@ impl Reader<'_> {
             }
         };
         found.into_iter().map(in_its_line).collect()
+    }
+
+    /// Outside its links and a template's tags, a web page holds only text.
+    fn unless_on_page(&self, offset: usize, tie: Tie, is_link: bool) -> Tie {
+        let is_text = !is_link
+            && has_extension(self.file, &["html", "htm"])
+            && !Around::new(self.text, offset..offset).is_in_template_tag();
+        if is_text { Tie::Prose } else { tie }
     }
 
     /// Where the file may list its own directory, if a file comes to that or leaves it.
