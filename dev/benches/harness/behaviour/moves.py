@@ -64,7 +64,10 @@ class Move:
             "targetFile": self.target,
             "complete": self.trusted,
             **(self.outcome or Outcome())._asdict(),
-            **{key: self.answer.get(key) for key in ("error", "gaps", "diagnostics", "left", "diff")},
+            **{
+                key: self.answer.get(key)
+                for key in ("error", "gaps", "diagnostics", "left", "diff")
+            },
         }
 
 
@@ -72,7 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--held-out", action="store_true", help="add the two projects kept out of development")
     add("--moves", type=int, default=MOVES, metavar="N", help="drawn for each language")
-    add("--no-tests", action="store_true", help="only ask glovebox")
+    add("--no-tests", action="store_true", help="check only the unchanged projects")
     add("--jobs", type=int, default=2, metavar="N", help="projects at a time")
     details = cache.HOME / "behaviour" / "moves.jsonl"
     add("--details", type=Path, default=details, metavar="PATH", help="a JSON line for each answer")
@@ -127,7 +130,11 @@ class Checkout(Suite):
         git(self.root, "reset", "--quiet", "--hard", commit)
 
     def outcome(self, commit: str, moves: list[Move]) -> Outcome:
-        tree = ("moves", git(self.root, "rev-parse", f"{commit}^{{tree}}"), Path(__file__).read_text())
+        tree = (
+            "moves",
+            git(self.root, "rev-parse", f"{commit}^{{tree}}"),
+            Path(__file__).read_text(),
+        )
         if known := self._recall(tree):
             return known
         # This is measured once, on the files as they were.
@@ -160,7 +167,9 @@ def _arguments(move: Move) -> dict[str, str]:
     return {"file": move.file, "targetFile": move.target}
 
 
-def _play(host: product.Host, checkout: Checkout, moves: list[Move], with_tests: bool) -> list[Move]:
+def _play(
+    host: product.Host, checkout: Checkout, moves: list[Move], with_tests: bool
+) -> list[Move]:
     """Makes one complete move after another, and checks the result once. If that fails, it finds
     the first move to blame, and returns those after it for another round."""
     checkout.go_to(checkout.start)
