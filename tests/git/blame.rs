@@ -52,6 +52,7 @@ fn lines_are_followed_through_renames_merges_and_the_working_tree() {
     let whole = same_blame(&sandbox, json!({"file": "né w.py"}), &["né w.py"]);
     assert_eq!((&whole["complete"], &whole["runs"][0]["earlierName"]), (&json!(true), &json!("old.py")));
     same_blame(&sandbox, json!({"file": "né w.py", "startLine": 3, "endLine": 12}), &["-L3,12", "né w.py"]);
+    same_blame(&sandbox, json!({"file": "né w.py:4"}), &["-L4,4", "né w.py"]);
     same_blame(&sandbox, json!({"symbol": "pay"}), &["-L24,25", "né w.py"]);
     same_blame(&sandbox, json!({"file": "old.py", "revision": "side"}), &["side", "--", "old.py"]);
     let shown = sandbox.serve(&[]).text("git_blame", json!({"file": "né w.py"}));

@@ -42,6 +42,7 @@ fn words_find_names_and_then_paths_and_doc_comments() {
         ("normalize url", &["normalize_url", "UrlNormalizer", "normalize", "tidy", "test_normalize_url"][..]),
         ("normalizeURL", &["normalize_url", "UrlNormalizer", "test_normalize_url"]),
         ("test_normalize_url", &["test_normalize_url"]),
+        ("where is the home page", &["HOME"]),
         ("links", &["normalize"]),
     ] {
         let found = host.call("lsp_workspace_symbols", json!({"query": query}));

@@ -19,6 +19,7 @@ mod imports;
 mod ledger;
 mod memo;
 mod outline;
+mod passage;
 mod place;
 mod read;
 mod refactor;
@@ -28,6 +29,7 @@ mod search;
 mod server;
 mod spot;
 mod status;
+mod stubs;
 mod symbols;
 mod syntactic;
 mod usage;
@@ -44,8 +46,9 @@ pub use ledger::{Doubt, Exposure, Ledger, references};
 pub use lsp::read::Line;
 pub use memo::Memo;
 pub use outline::{Outlined, document_symbols};
+pub use passage::{Extent, Passage};
 pub use place::{Place, Target};
-pub use read::{Blamed, Extent, Passage, Reading, blame, read};
+pub use read::{Blamed, Reading, blame, read};
 pub use refactor::reshape::{extract_function, inline_variable, move_to_file};
 pub use refactor::{
     Deletion, MovedFile, Preview, Rename, apply, delete, fix, init_repository, move_file, organize_imports,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use lsp_types::{DocumentSymbolResponse, SymbolKind};
 use messages::coverage::Mention;
-use messages::find::{Described, FindByWords, Likeness, is_data};
+use messages::find::{Breadth, Described, FindByWords, Likeness, is_data};
 use messages::inspect::{Declaration, Project, Scope, Skipped};
 use messages::names::Fit;
 use protocol::{Code, Position, Result};
@@ -67,6 +67,7 @@ pub struct Ranked {
     pub symbol: Symbol,
     /// A line of its doc comment, if that is why it was found.
     pub doc: Option<String>,
+    pub has_every_word: bool,
 }
 
 /// The inspector finds the files, since a server searches only loaded projects and caps its list.
@@ -88,11 +89,15 @@ pub async fn workspace_symbols(cx: &Context, query: &str) -> Result<Vec<Ranked>>
     let under = Vec::from_iter(cx.places_under(None).await?);
     let groups = [within(&own, &under), within(&cx.with_submodules(separate).await?, &under)];
     // One who gives a name wants paths and comments only if no name fits.
-    let passes: &[bool] = if is_phrase { &[true] } else { &[false, true] };
+    let passes = if is_phrase {
+        [Breadth::BeyondNames, Breadth::MostWords]
+    } else {
+        [Breadth::Names, Breadth::BeyondNames]
+    };
     // As with a name alone, separate checkouts answer only where the roots' own files do not.
-    for &beyond_names in passes {
+    for breadth in passes {
         for projects in groups.iter().filter(|projects| !projects.is_empty()) {
-            let found = described_in(cx, projects, &query, beyond_names).await?;
+            let found = described_in(cx, projects, &query, breadth).await?;
             if !found.is_empty() {
                 return Ok(found);
             }
@@ -105,14 +110,14 @@ async fn described_in(
     cx: &Context,
     projects: &[Project],
     query: &Name<'_>,
-    beyond_names: bool,
+    breadth: Breadth,
 ) -> Result<Vec<Ranked>> {
     cx.note_unparsed(projects, Mention::Part(sure_parts(query.last))).await?;
     let (qualifier, mut all) = (query.qualifiers.join("."), Vec::new());
     for language in cx.all_languages() {
         let scope = Scope { language: language.into(), projects: projects.to_vec() };
         let roots = cx.roots().iter().cloned().collect();
-        let request = FindByWords { scope: scope.clone(), roots, query: query.last.into(), beyond_names };
+        let request = FindByWords { scope: scope.clone(), roots, query: query.last.into(), breadth };
         let mut found = cx.search(&scope, request).await?;
         let declared = Vec::from_iter(found.iter().map(|found| found.declaration.clone()));
         let mut fits = query.fits(cx, &declared).await?.into_iter();
@@ -127,8 +132,8 @@ async fn described_in(
             let class = if holds_words { Likeness::Words } else { likeness };
             let rank =
                 (likeness != Likeness::Exact, is_auxiliary, class, is_data(&declaration.kind), likeness);
-            let own = Symbol::from(declaration);
-            (rank, Ranked { symbol: served.remove(&own.spot).unwrap_or(own), doc })
+            let (own, has_every_word) = (Symbol::from(declaration), likeness <= Likeness::Doc);
+            (rank, Ranked { symbol: served.remove(&own.spot).unwrap_or(own), doc, has_every_word })
         }));
     }
     all.sort_by(|(a, one), (b, other)| (a, &one.symbol.spot).cmp(&(b, &other.symbol.spot)));

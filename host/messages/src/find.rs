@@ -20,8 +20,16 @@ pub struct FindByWords {
     /// Directories above these say nothing about a file.
     pub roots: Vec<PathBuf>,
     pub query: String,
+    pub breadth: Breadth,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Breadth {
+    Names,
     /// The words may stand around the name too: in its containers, its path and its doc comment.
-    pub beyond_names: bool,
+    BeyondNames,
+    /// Up to half of the words may be missing, if the name has one.
+    MostWords,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,6 +58,8 @@ pub enum Likeness {
     NameAndPath,
     Path,
     Doc,
+    /// This many of the words are missing.
+    Lacks(usize),
 }
 
 /// The qualified name of the function around each position, or else of the class or the variable.

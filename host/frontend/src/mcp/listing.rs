@@ -24,7 +24,7 @@ const TASKS: [(&str, &str); 15] = [
     ("Rename a symbol", "refactor_rename"),
     ("Move or rename a file, with its imports", "refactor_move_file"),
     ("Remove an unused symbol", "refactor_delete"),
-    ("Who last changed some lines, and why", "git_blame"),
+    ("Who last changed some lines", "git_blame"),
     ("Search commit messages, with query", "git_commit_history"),
     ("Gate an unvetted repository or, with base, a change", "scan_repo_for_threats"),
 ];

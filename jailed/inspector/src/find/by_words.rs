@@ -6,14 +6,14 @@ use anyhow::Result;
 use languages::heads;
 use languages::source::{Content, Source};
 use languages::words::Word;
-use messages::find::{Described, FindByWords, Likeness, is_data};
+use messages::find::{Breadth, Described, FindByWords, Likeness, is_data};
 use messages::inspect::{Declaration, Found, Skipped};
 
 use crate::search::{gather, may_declare_part};
 use crate::workspace::Workspace;
 
-const FILLER_WORDS: [&str; 12] =
-    ["a", "an", "the", "of", "to", "for", "in", "on", "and", "is", "that", "with"];
+const FILLER_WORDS: &str =
+    "a an and are by do does for from how in is of on that the to what where which with";
 const ENDINGS: [&str; 7] = ["ing", "ies", "es", "ed", "s", "e", "y"];
 /// A shorter stem starts too many other words.
 const MIN_STEM_BYTES: usize = 4;
@@ -28,11 +28,13 @@ struct Query<'a> {
     stems: Vec<String>,
     has_several_words: bool,
     beyond_names: bool,
+    /// How many of the stems a declaration may lack.
+    slack: usize,
 }
 
 pub fn find(workspace: &mut Workspace, request: &FindByWords) -> Result<Option<Found<Described>>> {
     let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
-    let query = Query::new(&request.query, request.beyond_names);
+    let query = Query::new(&request.query, request.breadth);
     Ok(Some(gather(&files.sources, files.skipped, |source| {
         let relative = request.roots.iter().find_map(|root| source.path.strip_prefix(root).ok());
         query.in_file(source, relative.unwrap_or(&source.path))
@@ -77,17 +79,19 @@ fn strike(stems: &mut Vec<&str>, text: &str) -> bool {
 }
 
 impl<'a> Query<'a> {
-    fn new(spelled: &'a str, beyond_names: bool) -> Self {
+    fn new(spelled: &'a str, breadth: Breadth) -> Self {
         let words = words(spelled);
-        let is_filler = |word: &String| spelled.contains(' ') && FILLER_WORDS.contains(&word.as_str());
+        let is_filler = |word: &String| spelled.contains(' ') && FILLER_WORDS.split(' ').any(|it| it == word);
         let telling = words.iter().filter(|word| !is_filler(word) || words.iter().all(is_filler));
+        let stems = Vec::from_iter(telling.map(|word| stem(word).to_owned()));
         Self {
             spelled,
             lower: spelled.to_lowercase(),
             joined: words.concat(),
-            stems: telling.map(|word| stem(word).to_owned()).collect(),
             has_several_words: words.len() > 1,
-            beyond_names,
+            beyond_names: breadth != Breadth::Names,
+            slack: if breadth == Breadth::MostWords { stems.len() / 2 } else { 0 },
+            stems,
         }
     }
 
@@ -101,14 +105,16 @@ impl<'a> Query<'a> {
         let parts = if self.goes_by_words() { &self.stems[..] } else { std::slice::from_ref(&self.lower) };
         if let Content::Undecodable(rest) = source.content() {
             let rest = rest.to_ascii_lowercase();
-            return Ok(parts.iter().all(|part| Word::new(part, source.language.spelling).may_be_in(&rest)));
+            let absent =
+                parts.iter().filter(|part| !Word::new(part, source.language.spelling).may_be_in(&rest));
+            return Ok(absent.count() <= self.slack);
         }
         let text = source.text()?;
         if !self.beyond_names {
             return Ok(parts.iter().all(|part| may_declare_part(source.language, text, part)));
         }
         let all = format!("{path} {text}").to_lowercase().replace('_', "");
-        Ok(parts.iter().all(|part| all.contains(part)))
+        Ok(parts.iter().filter(|part| !all.contains(*part)).count() <= self.slack)
     }
 
     fn in_file(&self, source: &Source, relative: &Path) -> Result<Vec<Described>, Skipped> {
@@ -184,10 +190,13 @@ impl<'a> Query<'a> {
             strike(&mut left, line);
             left.len()
         };
-        let best = docs.iter().min_by_key(left_by).filter(|best| left_by(best) < missing.len())?;
+        let best = docs.iter().min_by_key(left_by).filter(|best| left_by(best) < missing.len());
+        let line = best.map(|best| best[..best.floor_char_boundary(MAX_DOC_BYTES)].to_owned());
         strike(&mut beyond_path, &docs.join(" "));
-        let line = &best[..best.floor_char_boundary(MAX_DOC_BYTES)];
-        beyond_path.is_empty().then(|| (Likeness::Doc, Some(line.to_owned())))
+        match beyond_path.len() {
+            0 => line.map(|line| (Likeness::Doc, Some(line))),
+            lacking => (is_in_name && lacking <= self.slack).then_some((Likeness::Lacks(lacking), line)),
+        }
     }
 }
 
@@ -217,7 +226,7 @@ mod tests {
             ("$", "$on", Some(Likeness::Prefix)),
             ("__init__", "initial", None),
         ] {
-            assert_eq!(Query::new(query, false).of_name(name), expected, "{query} for {name}");
+            assert_eq!(Query::new(query, Breadth::Names).of_name(name), expected, "{query} for {name}");
         }
     }
 }

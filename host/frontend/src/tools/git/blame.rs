@@ -14,6 +14,9 @@ const MAX_RUNS_IN_ROW: usize = 40;
 pub struct GitBlame {
     #[serde(flatten)]
     part: Part,
+    /// That line alone, as in `cart.ts:12`.
+    #[schemars(range(min = 1), extend("unlisted" = true))]
+    line: Option<u32>,
     #[serde(flatten)]
     paging: Paging,
 }
@@ -23,7 +26,8 @@ impl Tool for GitBlame {
     const DESCRIPTION: &'static str = "The commit that last changed each line of a file or a symbol.";
 
     async fn run(self, cx: &Context) -> Result<Answer> {
-        let Blamed { file, blame } = analysis::blame(cx, &self.part.passage(Vec::new())?).await?;
+        let Blamed { file, blame } =
+            analysis::blame(cx, &self.part.on_line(self.line).passage(Vec::new())?).await?;
         let mut by_commit = BTreeMap::<_, Vec<_>>::new();
         for run in &blame.runs {
             by_commit.entry((run.commit, &run.earlier_name, run.cutoff)).or_default().push(run);

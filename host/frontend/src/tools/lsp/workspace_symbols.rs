@@ -22,7 +22,7 @@ impl Tool for WorkspaceSymbols {
         let symbols = analysis::workspace_symbols(cx, &self.query).await?;
         let status = cx.declarations_status(symbols.len()).await?;
         let window = self.paging.window(cx, &symbols)?.best(DEFAULT_SYMBOLS);
-        let mut answer = list(cx, status, symbols.len(), window, |Ranked { symbol, doc }| {
+        let mut answer = list(cx, status, symbols.len(), window, |Ranked { symbol, doc, .. }| {
             let mut row = symbol_row(cx, symbol, &symbol.qualified_name());
             if let Some(doc) = doc.as_deref().map(shown) {
                 row.text += shown!(": {}", doc);
@@ -30,7 +30,7 @@ impl Tool for WorkspaceSymbols {
             }
             row
         });
-        if symbols.is_empty() {
+        if !symbols.iter().any(|found| found.has_every_word) {
             answer.body += "No declaration has every word in its name, path or doc comment. Give fewer words, or use search_text.";
         }
         Ok(answer)

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use super::spelling::FOCUS;
-use super::spelling::{is_ignored, our_name, our_value, unpack_place};
+use super::spelling::{is_ignored, our_name, our_value, unpack_place, unpack_symbols};
 
 pub type Arguments = Map<String, Value>;
 
@@ -43,6 +43,9 @@ impl Schema {
         given.retain(|name, value| !value.is_null() && !is_ignored(name));
         let ours: Vec<_> = self.properties.keys().map(String::as_str).chain([FOCUS]).collect();
         self.drop_blanks(&mut given, &ours);
+        if ours.contains(&"symbols") {
+            unpack_symbols(&mut given);
+        }
         if ours.contains(&"column") {
             unpack_place(&mut given);
         }
@@ -262,6 +265,13 @@ mod tests {
             ("read_code", json!({"file": "a.ts:3"}), json!({"file": "a.ts", "startLine": 3})),
             ("read_code", json!({"file": "a.log:12"}), json!({"file": "a.log:12"})),
             ("read_code", json!({"symbol": "F.operator()"}), json!({"symbol": "F.operator()"})),
+            (
+                "read_code",
+                json!({"symbol": "a, B.c", "ref": "main"}),
+                json!({"symbols": ["a", "B.c"], "revision": "main"}),
+            ),
+            ("read_code", json!({"symbol": ["a"]}), json!({"symbols": ["a"]})),
+            ("get_repo_structure", json!({"pattern": "*.py"}), json!({"glob": ["*.py"]})),
             ("find_dead_code", json!({"file": "a.ts"}), json!({"path": "a.ts"})),
         ] {
             assert_eq!(check(tool, given), Ok(meant));

@@ -27,6 +27,12 @@ pub struct Part {
 }
 
 impl Part {
+    /// Takes one line for the range, or to narrow the symbol.
+    pub fn on_line(self, line: Option<u32>) -> Self {
+        let end_line = self.end_line.or(line.filter(|_| self.symbol.is_none()));
+        Self { start_line: self.start_line.or(line), end_line, ..self }
+    }
+
     /// Each of `more` is a name, or `FILE:NAME`.
     pub fn passage(self, more: Vec<String>) -> Result<Passage> {
         let Self { file, start_line: line, end_line, symbol, column, revision } = self;

@@ -11,13 +11,15 @@ use crate::tools::compat::spellings;
 pub const FOCUS: &str = "root";
 
 /// Each of our names, with those that may stand for it. The first that a tool has applies.
-const NAMES: [(&str, &[&str]); 11] = [
+const NAMES: [(&str, &[&str]); 13] = [
     ("input", &["command", "text", "content"]),
     ("file", &["path"]),
     ("path", &["file"]),
     ("symbol", &["name", "query"]),
-    ("query", &["symbol", "name", "pattern"]),
+    ("query", &["symbol", "name", "pattern", "grep"]),
     ("pattern", &["query", "text"]),
+    ("glob", &["pattern"]),
+    ("revision", &["ref", "rev", "commit"]),
     ("startLine", &["line"]),
     ("depth", &["maxDepth"]),
     ("maxDepth", &["depth"]),
@@ -63,6 +65,21 @@ pub fn our_value(name: &str, schema: &Value, value: &Value) -> Value {
         "symbol" if !text.trim_end().ends_with("operator()") => text.trim_end().trim_end_matches("()").into(),
         _ => text.into(),
     }
+}
+
+/// Takes a list in `symbol`, or names with commas between them, for `symbols`.
+pub fn unpack_symbols(given: &mut Arguments) {
+    let names = match given.get("symbol") {
+        _ if given.contains_key("symbols") => return,
+        Some(list @ Value::Array(_)) => list.clone(),
+        // C++ has an operator of that name.
+        Some(Value::String(text)) if text.contains(',') && !text.contains("operator") => {
+            text.split(',').map(str::trim).collect()
+        }
+        _ => return,
+    };
+    given.remove("symbol");
+    given.insert("symbols".into(), names);
 }
 
 /// Takes apart a place that was copied whole into `file` or `symbol`, as answers print it.
