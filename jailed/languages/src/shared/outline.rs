@@ -208,7 +208,7 @@ impl Outline {
     }
 
     fn nested_bodies(&self) -> Vec<(DeclarationId, Option<usize>)> {
-        let holds_code = |it: &Declared| !it.kind.is_empty() && !(it.member && is_data(it.kind));
+        let holds_code = |it: &Declared| !(it.kind.is_empty() || (it.member && is_data(it.kind)));
         let mut ids =
             Vec::from_iter((0..self.declarations.len()).filter(|&id| holds_code(&self.declarations[id])));
         let extent = |id: usize| &self.declarations[id].extent;
