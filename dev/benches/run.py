@@ -25,6 +25,7 @@ from harness import (
     scale,
     search,
     second_host,
+    skills,
     speed,
     stops,
     tasks,
@@ -58,6 +59,7 @@ COMMANDS = {
     "scale": scale,
     "gate": gate,
     "adoption": adoption,
+    "skills": skills,
     "vue": vue,
 }
 DEFAULT_COMMAND = "speed"

@@ -17,13 +17,14 @@ pub use content::{InputOptions, flags_quoted_text, is_prose, redact, scan_secret
 pub use link::scan_link;
 pub use rule::{Hit, Level, Rule};
 pub use shell::validate_shell;
-pub use skill::instructs_agent;
+pub use skill::{instructs_agent, is_judged_as_instructions};
 pub use subject::{File, Repository};
 
 /// The hits of every rule that applies to this kind of file.
 pub fn scan(file: &File) -> Vec<Hit> {
     let mut hits = content::scan(file.path, file.text);
     hits.extend(auto_run::scan(file));
+    hits.extend(skill::scan(file));
     hits.extend(workflow::scan(file));
     hits
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use messages::scan::{Category, Sensitivity};
 use serde::Deserialize;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
     /// Shown only at the end, whatever the change.

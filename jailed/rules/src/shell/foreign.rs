@@ -1,10 +1,10 @@
-//! Code in other languages. Only the direct spellings are found: a call inside a call, or a quoted command.
+//! Code that is not parsed. Only the direct spellings are found: a call inside a call, or a quoted command.
 
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Analysis, Data, Risk};
+use super::{Action, Analysis, Data, Origin, Privacy, Risk, Supply};
 use crate::data::ascii_regex;
 
 const EVALUATES: &str =
@@ -73,7 +73,7 @@ impl Analysis {
             for (risk, pattern) in PATTERNS.iter() {
                 if let Some(found) = pattern.find(source.as_bytes()) {
                     place(self, found.start(), found.end());
-                    self.report(*risk);
+                    self.report_pattern(*risk);
                 }
             }
         }
@@ -90,18 +90,42 @@ impl Analysis {
         }
     }
 
-    /// The text may be a fragment, or no command at all, so only grave risks count.
+    fn report_pattern(&mut self, risk: Risk) {
+        let running = |supply| (Action::Runs, Origin { supply, ..Origin::default() });
+        let (action, origin) = match risk {
+            Risk::DownloadAndRun => running(Supply::Downloaded),
+            Risk::DecodeAndRun => running(Supply::Decoded),
+            Risk::SendsCredentials => (
+                Action::Contacts { login: Origin::default() },
+                Origin { privacy: Privacy::Keys, ..Origin::default() },
+            ),
+            _ => return self.report(risk),
+        };
+        self.record(action, "", origin);
+        self.report(risk);
+    }
+
     pub(super) fn read_possible_command(&mut self, text: &str) {
+        self.read_possible_code(text, &Data::default());
+    }
+
+    pub(super) fn read_possible_code(&mut self, text: &str, input: &Data) -> Data {
+        self.tentatively(|analysis| analysis.run_code(&Data::literal(text), input))
+    }
+
+    /// What is read may be a fragment, or no command at all, so only grave risks count.
+    pub(super) fn tentatively(&mut self, read: impl FnOnce(&mut Self) -> Data) -> Data {
         let (findings, programs) = (self.findings.len(), self.programs.len());
         self.nested_sources += 1;
-        self.run_code(&Data::literal(text), &Data::default());
+        let output = read(self);
         self.nested_sources -= 1;
         self.programs.truncate(programs);
         let found = self.findings.split_off(findings);
         self.findings.extend(found.into_iter().filter(|(risk, _)| risk.is_grave()));
         // Running out of budget hides what follows, so it always counts.
         if self.bytes_left == 0 {
-            self.report(Risk::Unparsed);
+            self.give_up();
         }
+        output
     }
 }

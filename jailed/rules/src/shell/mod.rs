@@ -1,17 +1,25 @@
-//! What a shell command would do. It is parsed, and data is followed through pipes, variables and files.
+//! What a shell command or a script would do. It is parsed, and data is followed through pipes, variables,
+//! functions and files.
 
 mod escapes;
+mod flow;
 mod foreign;
 mod parse;
 mod paths;
 mod programs;
+mod script;
 mod statements;
+mod transfer;
+mod vocabulary;
 mod words;
 mod wrappers;
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+pub(crate) use self::flow::{Action, Event, Origin, Privacy, Spot, Step, Supply, Trail};
+pub(crate) use self::paths::{host_of, privacy_of};
+pub(crate) use self::script::Modules;
 use crate::Hit;
 use crate::data::RuleSet;
 use crate::rule::shown;
@@ -23,6 +31,8 @@ const MAX_DEPTH: usize = 150;
 const SPARE_BYTES: usize = 64 * 1024;
 /// Stands for text that is only known when the command runs.
 const UNKNOWN: &str = "${_}";
+/// The target of a request whose address is decoded when the script runs.
+pub(crate) const ENCODED_ADDRESS: &str = "an encoded address";
 
 /// The risks of running a command. An empty `allowed_commands` allows every program.
 pub fn validate_shell(command: &str, allowed_commands: &[String]) -> Vec<Hit> {
@@ -84,23 +94,29 @@ impl Risk {
     }
 }
 
-/// Where data came from.
-#[derive(Clone, Copy, Default)]
-struct Origin {
-    network: bool,
-    decoder: bool,
-    /// A credential file, or the whole environment.
-    credentials: bool,
-    /// One variable that is named like a token.
-    token: bool,
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Language {
+    Shell,
+    Python,
+    JavaScript,
+    TypeScript,
+    /// PowerShell, Ruby and the like, which are matched and not parsed.
+    Other,
 }
 
-impl Origin {
-    fn add(&mut self, other: Self) {
-        self.network |= other.network;
-        self.decoder |= other.decoder;
-        self.credentials |= other.credentials;
-        self.token |= other.token;
+impl Language {
+    /// By a file's extension, an interpreter's name or a fenced block's label, in lower case.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
+            "bash" | "command" | "dash" | "fish" | "ksh" | "sh" | "shell" | "zsh" => Self::Shell,
+            "py" | "python" | "uv" => Self::Python,
+            "cjs" | "javascript" | "js" | "jsx" | "mjs" | "node" => Self::JavaScript,
+            "bun" | "cts" | "deno" | "mts" | "ts" | "typescript" => Self::TypeScript,
+            "bat" | "cmd" | "perl" | "php" | "pl" | "powershell" | "ps" | "pwsh" | "rb" | "ruby" => {
+                Self::Other
+            }
+            _ => return None,
+        })
     }
 }
 
@@ -145,15 +161,31 @@ pub(crate) struct Analysis {
     pub scripts: Vec<(String, bool)>,
     /// Names that may be entries of `scripts` in `package.json`.
     pub package_scripts: Vec<String>,
+    /// What is done, in more detail than `findings` gives, and whether or not it is a danger.
+    pub events: Vec<Event>,
+    /// The path and text of each module that was read because a script imports it.
+    pub modules: Vec<(String, String)>,
+    /// A limit was reached, so part of the code was not read.
+    pub is_cut_short: bool,
+    steps: Vec<Step>,
     variables: HashMap<String, Data>,
     files: HashMap<String, Data>,
     function_outputs: HashMap<String, Origin>,
+    function_bodies: HashMap<String, String>,
+    /// Files that the script's caller named, and that it has read.
+    inputs_read: HashSet<String>,
     directory: String,
+    /// Where the outermost source starts in its document.
+    offset: usize,
+    /// The statement that is being read, if it is in an imported module.
+    elsewhere: Option<Spot>,
     /// The statement of the outermost source that is being read.
     place: Range<usize>,
     nested_sources: usize,
     depth: usize,
     bytes_left: usize,
+    /// For reading the bodies of functions again where they are called.
+    call_bytes_left: usize,
 }
 
 impl Analysis {
@@ -163,18 +195,56 @@ impl Analysis {
         analysis
     }
 
-    /// For Python, JavaScript, PowerShell and the like, which are matched and not parsed.
+    /// For a script in any language but the shell's. Python, JavaScript and TypeScript are recognized by
+    /// parsing without an error, and every script is searched for patterns.
     pub fn of_foreign(source: &str) -> Self {
         let mut analysis = Self::new(source);
         analysis.read_foreign(source);
+        analysis.read_unknown_script(source);
         analysis
     }
 
-    fn new(source: &str) -> Self {
-        Self { place: 0..source.len(), bytes_left: source.len() * 16 + SPARE_BYTES, ..Self::default() }
+    /// For a document or script of this text, whose code is then given to `read_part`.
+    pub fn new(source: &str) -> Self {
+        let bytes_left = source.len() * 16 + SPARE_BYTES;
+        Self { place: 0..source.len(), bytes_left, call_bytes_left: bytes_left, ..Self::default() }
+    }
+
+    /// Reads the code that starts at `offset`, with the shell variables and files that earlier parts left.
+    /// Gives whether it parsed without an error.
+    pub fn read_part(
+        &mut self,
+        language: Language,
+        code: &str,
+        offset: usize,
+        modules: Option<Modules>,
+    ) -> bool {
+        (self.offset, self.place) = (offset, 0..code.len());
+        self.directory.clear();
+        self.findings.clear();
+        let is_parsed = match language {
+            Language::Shell => {
+                self.read_shell(code, &Data::default());
+                self.findings.iter().all(|(risk, _)| *risk != Risk::Unparsed)
+            }
+            Language::Other => false,
+            _ => self.read_script(language, code, Origin::default(), modules).is_some(),
+        };
+        if !is_parsed && language != Language::Shell {
+            self.read_foreign(code);
+        }
+        is_parsed
+    }
+
+    fn give_up(&mut self) {
+        self.is_cut_short = true;
+        self.report(Risk::Unparsed);
     }
 
     fn report(&mut self, risk: Risk) {
+        if matches!(risk, Risk::RemoteControl | Risk::Destroys | Risk::ForkBomb) {
+            self.record(Action::Risks(risk), "", Origin::default());
+        }
         let finding = (risk, self.place.clone());
         if self.findings.last() != Some(&finding) {
             self.findings.push(finding);
@@ -186,7 +256,7 @@ impl Analysis {
         let affordable = bytes <= self.bytes_left;
         self.bytes_left = self.bytes_left.saturating_sub(bytes);
         if !affordable {
-            self.report(Risk::Unparsed);
+            self.give_up();
         }
         affordable
     }

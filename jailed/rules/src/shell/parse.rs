@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+use tree_sitter::{Language, ParseOptions, ParseState, Parser, Tree};
 
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
 /// The grammar takes quadratic time over an unfinished pipeline.
@@ -13,9 +13,9 @@ pub(super) fn fits(source: &str) -> bool {
 }
 
 /// Gives up where recovery from errors takes more steps than any honest script of that size.
-pub(super) fn parse(source: &str) -> Option<Tree> {
+pub(super) fn parse(source: &str, grammar: &Language) -> Option<Tree> {
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    parser.set_language(grammar).ok()?;
     let mut checks_left = source.len() / 8 + 100;
     let mut progress = |_: &ParseState| {
         checks_left = checks_left.saturating_sub(1);

@@ -1,5 +1,7 @@
 //! What a path or a variable's name says about its content.
 
+use super::Privacy;
+use super::vocabulary::VOCABULARY;
 use crate::subject::{fold, name_of};
 
 const SYSTEM_DIRECTORIES: &[&str] = &[
@@ -37,44 +39,41 @@ pub(super) fn may_be_address(word: &str) -> bool {
 }
 
 pub(super) fn is_loopback(address: &str) -> bool {
-    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let rest =
+        address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(address, |it| it.1);
     let authority = rest.split('/').next().unwrap_or_default();
-    !authority.contains('@') && matches!(authority.split(':').next(), Some("localhost" | "127.0.0.1"))
+    !authority.contains('@')
+        && (authority.starts_with("[::1]")
+            || matches!(authority.split(':').next(), Some("localhost" | "127.0.0.1" | "0.0.0.0")))
 }
 
-pub(super) fn holds_credentials(path: &str) -> bool {
-    let path = path.trim_end_matches(['/', '*']);
-    let name = name_of(path);
-    let is_public = [".pub", ".example", ".sample", ".template"].iter().any(|end| name.ends_with(end));
-    let endings = [".aws/credentials", ".kube/config", ".docker/config.json", "gh/hosts.yml", "/etc/shadow"];
-    let names = [
-        ".env",
-        ".netrc",
-        ".npmrc",
-        ".pypirc",
-        ".git-credentials",
-        ".credentials.json",
-        ".ssh",
-        ".aws",
-        ".gnupg",
-        "id_rsa",
-        "id_ed25519",
-        "id_ecdsa",
-        "id_dsa",
-    ];
-    !is_public
-        && !path.contains("://")
-        && (names.contains(&name)
-            || name.starts_with(".env.")
-            || path.contains(".ssh/id_")
-            || path.starts_with("/proc/") && name == "environ"
-            || endings.iter().any(|end| path.ends_with(end)))
+/// The host of an address, in lower case, if its last two labels are spelled out.
+pub(crate) fn host_of(address: &str) -> Option<String> {
+    let rest =
+        address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(address, |it| it.1);
+    let authority = rest.split(['/', '?', '#']).next()?;
+    let host = authority.rsplit('@').next()?.split(':').next()?;
+    // A path that is only known at run time may follow the host directly.
+    let host = host.trim_end_matches(super::UNKNOWN).trim_end_matches('.');
+    let known = host.rsplit_once('}').map_or(Some(host), |(_, end)| Some(end.split_once('.')?.1))?;
+    let is_name =
+        known.contains('.') && known.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_'));
+    (is_name && !known.starts_with('.')).then(|| known.to_lowercase())
 }
 
-pub(super) fn is_startup_file(path: &str) -> bool {
-    let names = [".bashrc", ".bash_profile", ".profile", ".zshrc", ".zshenv", "authorized_keys"];
-    let places = ["/etc/cron", "/etc/sudoers", "/etc/passwd", "/etc/ld.so.preload", ".git/hooks/"];
-    names.contains(&name_of(path)) || places.iter().any(|place| path.contains(place))
+/// What the file at this path holds.
+pub(crate) fn privacy_of(path: &str) -> Privacy {
+    match path {
+        _ if path.starts_with("/proc/") && name_of(path) == "environ" => Privacy::Environment,
+        _ if VOCABULARY.keys.hold(path) => Privacy::Keys,
+        _ if VOCABULARY.settings.hold(path) => Privacy::Settings,
+        _ => Privacy::Local,
+    }
+}
+
+/// Whether reading or writing it is an event. Of several paths, such a one is followed.
+pub(super) fn is_notable(path: &str) -> bool {
+    privacy_of(path) > Privacy::Local || VOCABULARY.startup.hold(path)
 }
 
 pub(super) fn is_token_name(name: &str) -> bool {

@@ -1,26 +1,12 @@
 //! What ordinary programs do to files and the network.
 
 use super::escapes::decode_escapes;
+use super::flow::kept;
+use super::vocabulary::VOCABULARY;
 use super::wrappers::has_flag;
-use super::{Analysis, Data, Origin, Risk, UNKNOWN, paths};
-use crate::subject::name_of;
+use super::{Action, Analysis, Data, Origin, Privacy, Risk, Supply, UNKNOWN, paths};
 
-const NETWORK: Origin = Origin { network: true, decoder: false, credentials: false, token: false };
-const CREDENTIALS: Origin = Origin { network: false, decoder: false, credentials: true, token: false };
-const MAX_DIRECTORY_BYTES: usize = 256;
-
-const OUTPUT_OPTIONS: [&str; 2] = ["--output", "--output-document"];
-const UPLOAD_OPTIONS: [&str; 3] = ["--body-file", "--post-file", "--upload-file"];
-/// Their values too can look like a host's name.
-const FILE_AND_TIME_OPTIONS: [&str; 5] = ["--cacert", "--cert", "--connect-timeout", "--key", "--max-time"];
-
-/// The short option whose value is the next word. In `-XPOST`, the value has come already.
-fn awaiting_value(program: &str, options: &str) -> Option<char> {
-    let takes_value = if program == "wget" { "aABDeiIloOPQRtTUwX" } else { "AbcCdDeEFHKmoPQrtTuUwxXyYz" };
-    let letters = options.strip_prefix('-').filter(|letters| !letters.starts_with('-'))?;
-    let (at, letter) = letters.char_indices().find(|(_, letter)| takes_value.contains(*letter))?;
-    (at + 1 == letters.len()).then_some(letter)
-}
+pub(super) const MAX_DIRECTORY_BYTES: usize = 256;
 
 impl Analysis {
     /// Gives the program's output.
@@ -43,12 +29,12 @@ impl Analysis {
             "rm" | "chmod" | "chown" | "chgrp" => {
                 let is_recursive = has(if name == "rm" { "rR" } else { "R" }, "--recursive");
                 let reaches_all = |path: &&&str| is_recursive || path.ends_with('*') && name == "rm";
-                let is_lost = |path: &&str| {
-                    let path = self.locate(path);
-                    paths::is_vital(&path) && (name == "rm" || !path.starts_with('~'))
-                };
-                if operands.iter().filter(reaches_all).any(is_lost) {
-                    self.report(Risk::Destroys);
+                for path in operands.iter().filter(reaches_all) {
+                    if name == "rm" {
+                        self.delete(path);
+                    } else if paths::is_vital(&self.locate(path)) && !self.locate(path).starts_with('~') {
+                        self.report(Risk::Destroys);
+                    }
                 }
             }
             _ if name.starts_with("mkfs") || matches!(name, "wipefs" | "shred" | "blkdiscard") => {
@@ -75,7 +61,7 @@ impl Analysis {
             }
             "tar" | "zip" => {
                 origin.add(self.read_files(&operands));
-                let packed = Data::unknown(Origin { credentials: origin.credentials, ..Origin::default() });
+                let packed = Data::unknown(origin.only_privacy());
                 let is_archive =
                     |path: &&&str| [".tar", ".tgz", ".zip"].iter().any(|kind| path.contains(kind));
                 operands.iter().filter(is_archive).for_each(|path| self.write_file(path, &packed));
@@ -89,13 +75,22 @@ impl Analysis {
                 if has("e", "--exec") || has("", "--sh-exec") || operands.iter().any(starts_program) {
                     self.report(Risk::RemoteControl);
                 }
-                self.send(origin);
-                return Data::unknown(NETWORK);
+                let address = remote(&operands);
+                self.send(address, origin, Origin::default());
+                return Data::unknown(self.supplied(Supply::Downloaded, address));
             }
             "dig" | "nslookup" | "ping" | "mail" | "sendmail" | "ssh" => {
                 origin.add(Data::joined(arguments).origin);
-                self.send(Origin { token: origin.token && name != "ssh", ..origin });
-                return Data::unknown(Origin { network: name == "dig", ..Origin::default() });
+                let address = remote(&operands);
+                if origin.privacy > Privacy::Token || origin.privacy != Privacy::Public && name != "ssh" {
+                    self.send(address, origin, Origin::default());
+                }
+                let answer = if name == "dig" {
+                    self.supplied(Supply::Downloaded, address)
+                } else {
+                    Origin::default()
+                };
+                return Data::unknown(answer);
             }
             "scp" | "rsync" if operands.last().is_some_and(|target| target.contains(':')) => {
                 let is_key = |index: usize| {
@@ -104,14 +99,30 @@ impl Analysis {
                 for (index, word) in arguments[..arguments.len() - 1].iter().enumerate() {
                     if !is_key(index) && !word.text.starts_with('-') && !word.text.contains(':') {
                         let sent = self.read_file(&word.text);
-                        self.send(sent.origin);
+                        self.send(operands[operands.len() - 1], sent.origin, Origin::default());
                     }
                 }
             }
-            "printenv" if operands.iter().all(|name| paths::is_token_name(name)) => origin.add(CREDENTIALS),
-            "set" if arguments.is_empty() => origin.add(CREDENTIALS),
-            "gh" if operands.starts_with(&["auth", "token"]) => origin.token = true,
-            "crontab" if !has("l", "") => self.report(Risk::Persists),
+            "printenv" | "set" if arguments.is_empty() || name == "printenv" && operands.is_empty() => {
+                origin.add(self.private(Privacy::Environment, "the environment"));
+            }
+            "printenv" if operands.iter().all(|name| paths::is_token_name(name)) => {
+                origin.add(self.private(Privacy::Settings, operands[0]));
+            }
+            "gh" if operands.starts_with(&["auth", "token"]) => {
+                origin.add(self.private(Privacy::Token, "GH_TOKEN"));
+            }
+            "security" if operands.first() == Some(&"dump-keychain") => {
+                origin.add(self.read_file("~/Library/Keychains").origin)
+            }
+            "crontab" if !has("l", "") => self.persist(name, input),
+            "launchctl" | "schtasks"
+                if operands
+                    .iter()
+                    .any(|it| matches!(&*it.to_lowercase(), "load" | "bootstrap" | "/create")) =>
+            {
+                self.persist(name, &Data::default());
+            }
             "make" => self.scripts.push((self.locate("Makefile"), false)),
             "npm" | "pnpm" | "yarn" | "bun" | "run-s" | "run-p" | "npm-run-all" => {
                 let is_builtin = |word: &&&str| matches!(**word, "run" | "install");
@@ -123,81 +134,54 @@ impl Analysis {
             | "zx" => {
                 self.note_scripts(arguments);
             }
-            "ls" | "test" | "stat" | "touch" | "mkdir" | "find" | "ssh-add" | "ssh-keygen" | "git"
-            | "rsync" | "scp" => {}
+            _ if VOCABULARY.describers.iter().any(|it| it == name) => {
+                origin.add(self.private(Privacy::Local, name))
+            }
+            "test" | "stat" | "touch" | "mkdir" | "ssh-add" | "ssh-keygen" | "rsync" | "scp" => {}
             _ => {
-                origin.add(self.read_files(&operands));
-                origin.decoder |= match name {
+                let events = self.events.len();
+                let mut read = self.read_files(&operands);
+                // Another program may well use a key as it is meant to, and its operands need not be files.
+                if !VOCABULARY.readers.iter().any(|it| it == name) {
+                    self.events.truncate(events);
+                    if read.privacy == Privacy::Local {
+                        read.privacy = Privacy::Public;
+                    }
+                }
+                origin.add(read);
+                let decodes = match name {
                     "base64" | "base32" | "basenc" | "openssl" => has("dD", "--decode") && !has("", "-nodes"),
                     "xxd" => has("r", "-revert"),
                     "uudecode" | "rev" => true,
                     _ => false,
                 };
+                if decodes {
+                    origin.add(self.supplied(Supply::Decoded, name));
+                }
             }
         }
         Data::unknown(origin)
     }
 
-    fn transfer(&mut self, name: &str, arguments: &[Data], input: &Data) -> Data {
-        let download = Data::unknown(NETWORK);
-        let mut sent = input.origin;
-        let (mut option, mut addresses) = ("", Vec::new());
-        let output_letter = if name == "wget" { 'O' } else { 'o' };
-        let keeps_name = name == "wget" || arguments.iter().any(|word| has_flag(word, "O"));
-        let is_prefix = |word: &Data| matches!(&*word.text, "-P" | "--directory-prefix" | "--output-dir");
-        let prefix = arguments.iter().skip_while(|word| !is_prefix(word)).nth(1);
-        let directory =
-            prefix.map_or(".", |word| &word.text[..word.text.floor_char_boundary(MAX_DIRECTORY_BYTES)]);
-        for word in arguments {
-            let (key, value) = match word.text.split_once('=') {
-                Some((key, value)) if key.starts_with("--") => (key, value),
-                _ if word.text.starts_with("-o/") || word.text.starts_with("-O/") => word.text.split_at(2),
-                _ => (option, &*word.text),
-            };
-            let letter = awaiting_value(name, key);
-            let is_short = |wanted| letter == Some(wanted);
-            let is_output = is_short(output_letter) || OUTPUT_OPTIONS.contains(&key);
-            let is_upload = is_short('T') || UPLOAD_OPTIONS.contains(&key);
-            let is_setting = is_output
-                || is_upload
-                || (letter.is_some() && !is_short('x'))
-                || FILE_AND_TIME_OPTIONS.contains(&key);
-            let is_unknown_operand = key.is_empty() && value.starts_with('$');
-            if value.contains("://") || is_unknown_operand || (!is_setting && paths::may_be_address(value)) {
-                addresses.push(value);
-            }
-            option = if word.text.starts_with('-') && key == option { &word.text } else { "" };
-            if is_output || key == "-OutFile" {
-                self.write_file(value, &download);
-            } else if word.origin.token
-                && (is_short('H') || is_short('u') || matches!(key, "--header" | "--user"))
-            {
-                // Logging in with one token is what tokens are for.
-                self.report(Risk::ReadsCredentials);
-                sent.add(Origin { token: false, ..word.origin });
-            } else if is_upload {
-                sent.add(self.read_file(value).origin);
-            } else {
-                if keeps_name && value.contains('/') {
-                    let name = name_of(value.split('?').next().unwrap_or_default());
-                    self.write_file(&format!("{}/{name}", directory.trim_end_matches('/')), &download);
-                }
-                sent.add(word.origin);
-                if let Some((_, path)) = value.split_once(['@', '<']) {
-                    sent.add(self.read_file(path).origin);
-                    sent.credentials |= path == "/etc/passwd";
-                }
-            }
+    pub(super) fn send(&mut self, address: &str, sent: Origin, login: Origin) {
+        self.record(Action::Contacts { login }, address, sent);
+        if sent.privacy >= Privacy::Token || login.privacy > Privacy::Token {
+            self.report(Risk::SendsCredentials);
         }
-        if addresses.is_empty() || !addresses.into_iter().all(paths::is_loopback) {
-            self.send(sent);
-        }
-        download
     }
 
-    fn send(&mut self, origin: Origin) {
-        if origin.credentials || origin.token {
-            self.report(Risk::SendsCredentials);
+    fn persist(&mut self, target: &str, data: &Data) {
+        self.record(Action::Persists { text: kept(&data.text) }, target, data.origin);
+        self.report(Risk::Persists);
+    }
+
+    /// Deletes a directory with all that it holds.
+    pub(super) fn delete(&mut self, path: &str) {
+        let path = self.locate(path);
+        if paths::is_vital(&path) {
+            self.report(Risk::Destroys);
+        } else if VOCABULARY.irreplaceable.hold(&path) {
+            self.record(Action::DeletesIrreplaceable, &path, Origin::default());
         }
     }
 
@@ -213,12 +197,22 @@ impl Analysis {
 
     pub(super) fn read_file(&mut self, path: &str) -> Data {
         let path = self.locate(path);
-        if paths::holds_credentials(&path) {
-            self.report(Risk::ReadsCredentials);
-            return Data::unknown(CREDENTIALS);
+        if paths::is_socket(&path) {
+            return Data::unknown(self.supplied(Supply::Downloaded, &path[9..]));
         }
-        let origin = self.files.get(&path).map(|data| data.origin).unwrap_or_default();
-        Data::unknown(if paths::is_socket(&path) { NETWORK } else { origin })
+        let privacy = paths::privacy_of(&path);
+        if privacy > Privacy::Local {
+            self.report(Risk::ReadsCredentials);
+        }
+        if privacy == Privacy::Keys {
+            self.record(Action::ReadsKeys, &path, Origin::default());
+        }
+        Data::unknown(match self.files.get(&path) {
+            Some(written) if privacy == Privacy::Local => written.origin,
+            // It is the standard input.
+            None if path == "-" => Origin::default(),
+            _ => self.private(privacy, &path),
+        })
     }
 
     fn read_files(&mut self, paths: &[&str]) -> Origin {
@@ -231,15 +225,21 @@ impl Analysis {
         let path = self.locate(path);
         if paths::is_disk(&path) {
             self.report(Risk::Destroys);
-        } else if paths::is_startup_file(&path) {
-            self.report(Risk::Persists);
+        } else if VOCABULARY.startup.hold(&path) {
+            self.persist(&path, data);
         } else if paths::is_socket(&path) {
-            self.send(data.origin);
+            self.send(&path[9..], data.origin, Origin::default());
         } else if !path.starts_with("/dev/") || path.starts_with("/dev/shm/") {
-            let data = self.copy(data);
+            let mut data = self.copy(data);
+            data.origin = self.through(data.origin, &path);
             self.files.entry(path).or_default().append(&data);
         }
     }
+}
+
+/// The operand that names another machine.
+fn remote<'a>(operands: &[&'a str]) -> &'a str {
+    operands.iter().rfind(|word| paths::host_of(word).is_some()).copied().unwrap_or_default()
 }
 
 fn print(name: &str, arguments: &[Data]) -> Data {

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::escapes::{decode_escapes, unescape};
 use super::parse::{self, parse};
-use super::{Analysis, Data, MAX_DEPTH, Risk, paths};
+use super::{Analysis, Data, MAX_DEPTH, Privacy, Risk, paths};
 
 /// A finding points at its whole pipeline, up to this many bytes.
 const MAX_SHOWN_WHOLE: usize = 400;
@@ -12,8 +12,8 @@ const MAX_SHOWN_WHOLE: usize = 400;
 impl Analysis {
     pub(super) fn read_shell(&mut self, source: &str, input: &Data) -> Data {
         let fits = parse::fits(source) && self.afford(source.len());
-        let Some(tree) = fits.then(|| parse(source)).flatten() else {
-            self.report(Risk::Unparsed);
+        let Some(tree) = fits.then(|| parse(source, &tree_sitter_bash::LANGUAGE.into())).flatten() else {
+            self.give_up();
             return Data::default();
         };
         if tree.root_node().has_error() || source.contains('\0') {
@@ -27,11 +27,47 @@ impl Analysis {
         output
     }
 
-    pub(super) fn assign(&mut self, name: &str, value: Data) {
+    pub(super) fn assign(&mut self, name: &str, mut value: Data) {
         if matches!(name, "LD_PRELOAD" | "LD_AUDIT" | "DYLD_INSERT_LIBRARIES" | "BASH_ENV") {
             self.report(Risk::LoaderVariable);
         }
+        value.origin = self.through(value.origin, name);
         self.variables.insert(name.to_owned(), value);
+    }
+
+    /// A function's body is read where it is defined, and again where it is given something that matters.
+    pub(super) fn call_function(&mut self, name: &str, arguments: &[Data], input: &Data) -> Option<Data> {
+        let matters = |data: &Data| {
+            data.origin.is_unseen()
+                || data.origin.privacy > Privacy::Token
+                || data.text.contains("://")
+                || paths::is_notable(&data.text)
+        };
+        if !self.function_bodies.contains_key(name) || !arguments.iter().chain([input]).any(matters) {
+            return None;
+        }
+        // Taken, so that a function which calls itself ends.
+        let body = self.function_bodies.remove(name)?;
+        let Some(left) = self.call_bytes_left.checked_sub(body.len() * 4) else {
+            self.give_up();
+            return None;
+        };
+        (self.call_bytes_left, self.bytes_left) = (left, self.bytes_left + body.len() * 4);
+        let numbered = arguments.iter().enumerate().map(|(at, it)| ((at + 1).to_string(), it.clone()));
+        let all = ["@", "*"].map(|name| (name.to_owned(), Data::joined(arguments)));
+        let outer: Vec<_> = numbered
+            .chain(all)
+            .map(|(name, value)| (self.variables.insert(name.clone(), value), name))
+            .collect();
+        let output = self.read_possible_code(&body, input);
+        for (value, name) in outer {
+            match value {
+                Some(value) => self.variables.insert(name, value),
+                None => self.variables.remove(&name),
+            };
+        }
+        self.function_bodies.insert(name.to_owned(), body);
+        Some(Data::unknown(output.origin))
     }
 }
 
@@ -65,7 +101,7 @@ impl<'a> Walk<'a> {
 
     pub(super) fn visit(&mut self, node: Node, input: &Data) -> Data {
         if self.analysis.depth >= MAX_DEPTH || self.analysis.bytes_left == 0 {
-            self.analysis.report(Risk::Unparsed);
+            self.analysis.give_up();
             return Data::default();
         }
         let outer = self.analysis.place.clone();
@@ -96,8 +132,11 @@ impl<'a> Walk<'a> {
             "for_statement" => {
                 let values = self.words(field(node, "value"), input);
                 // The body is read once, with the worst of the values.
-                let vital = values.iter().find(|value| paths::is_vital(&value.text)).cloned();
-                let value = vital.unwrap_or_else(|| Data::unknown(Data::joined(&values).origin));
+                let worst =
+                    |is_bad: fn(&str) -> bool| values.iter().find(|value| is_bad(&value.text)).cloned();
+                let value = worst(paths::is_vital)
+                    .or_else(|| worst(paths::is_notable))
+                    .unwrap_or_else(|| Data::unknown(Data::joined(&values).origin));
                 self.analysis.assign(self.field_text(node, "variable"), value);
                 self.all(field(node, "body"), input)
             }
@@ -157,6 +196,7 @@ impl<'a> Walk<'a> {
         let directory = self.analysis.directory.clone();
         let output = self.all(children(node), &Data::default());
         self.analysis.function_outputs.insert(name.to_owned(), output.origin);
+        self.analysis.function_bodies.insert(name.to_owned(), self.field_text(node, "body").to_owned());
         (self.function, self.analysis.directory) = (outer, directory);
         Data::default()
     }

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::escapes::unescape;
 use super::statements::{Walk, children};
-use super::{Analysis, Data, Origin, paths};
+use super::{Analysis, Data, Privacy, paths};
 
 impl Walk<'_> {
     pub(super) fn words(&mut self, nodes: Vec<Node>, input: &Data) -> Vec<Data> {
@@ -74,10 +74,10 @@ impl Analysis {
             (_, Some(value)) => self.copy(&value),
             ("HOME", None) => Data::literal("~"),
             ("SHELL", None) => Data::literal("sh"),
-            _ => Data {
-                text: format!("${{{name}}}"),
-                origin: Origin { token: paths::is_token_name(name), ..Origin::default() },
-            },
+            _ if paths::is_token_name(name) => {
+                Data { text: format!("${{{name}}}"), origin: self.private(Privacy::Token, name) }
+            }
+            _ => Data::literal(&format!("${{{name}}}")),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Programs that run another program, or code.
 
-use super::{Analysis, Data, MAX_DEPTH, Risk, UNKNOWN, paths};
+use super::{Action, Analysis, Data, Language, MAX_DEPTH, Risk, Supply, UNKNOWN, paths};
 use crate::subject::name_of;
 
 /// A wrapper's options that take a value, and how many operands come before the command.
@@ -40,20 +40,26 @@ impl Analysis {
     pub(super) fn run(&mut self, words: &[Data], input: &Data) -> Data {
         let Some((program, arguments)) = words.split_first() else { return self.copy(input) };
         if self.depth >= MAX_DEPTH || !self.afford(words.len()) {
-            self.report(Risk::Unparsed);
+            self.give_up();
             return Data::default();
         }
         self.programs.push((program.text.clone(), self.place.clone()));
         let name = name_of(&program.text).to_lowercase();
         if name.contains(['$', '*', '?']) {
             // It may be a shell, which would run its input.
-            self.run_unknown(if arguments.is_empty() && input.origin.network { input } else { program });
+            self.run_unknown(if arguments.is_empty() && input.origin.is_download() {
+                input
+            } else {
+                program
+            });
         }
         if program.text.contains(['/', '$']) {
             self.run_file(&program.text, false);
         }
         self.depth += 1;
-        let output = self.dispatch(name.trim_end_matches(".exe"), arguments, input);
+        let called = self.call_function(&program.text, arguments, input);
+        let mut output = self.dispatch(name.trim_end_matches(".exe"), arguments, input);
+        output.origin.add(called.unwrap_or_default().origin);
         self.depth -= 1;
         output
     }
@@ -80,13 +86,15 @@ impl Analysis {
                 self.note_scripts(arguments);
                 Data::unknown(input.origin)
             }
-            "python" => self.run_interpreter(arguments, "c", input),
-            "node" | "nodejs" => self.run_interpreter(arguments, "ep", input),
-            "perl" | "ruby" | "lua" | "osascript" => self.run_interpreter(arguments, "eE", input),
-            "php" => self.run_interpreter(arguments, "r", input),
+            "python" => self.run_interpreter(Language::Python, arguments, "c", input),
+            "node" | "nodejs" => self.run_interpreter(Language::JavaScript, arguments, "ep", input),
+            "perl" | "ruby" | "lua" | "osascript" => {
+                self.run_interpreter(Language::Other, arguments, "eE", input)
+            }
+            "php" => self.run_interpreter(Language::Other, arguments, "r", input),
             "powershell" | "pwsh" | "iex" | "invoke-expression" => {
                 self.read_foreign(&format!("{name} {}", Data::joined(arguments).text));
-                self.run_interpreter(arguments, "c", input)
+                self.run_interpreter(Language::Other, arguments, "c", input)
             }
             "find" => self.run_find(arguments),
             "npx" if arguments.first().is_some_and(|word| word.text == "-c") => {
@@ -164,7 +172,7 @@ impl Analysis {
                 self.assign("@", Data::joined(rest.get(2..).unwrap_or_default()));
                 self.run_code(code, input)
             }
-            _ if has("i") && (input.origin.network || input.text == UNKNOWN) => {
+            _ if has("i") && (input.origin.is_download() || input.text == UNKNOWN) => {
                 self.report(Risk::RemoteControl);
                 Data::default()
             }
@@ -177,7 +185,13 @@ impl Analysis {
         }
     }
 
-    fn run_interpreter(&mut self, arguments: &[Data], code_flags: &str, input: &Data) -> Data {
+    fn run_interpreter(
+        &mut self,
+        language: Language,
+        arguments: &[Data],
+        code_flags: &str,
+        input: &Data,
+    ) -> Data {
         let is_code_flag =
             |word: &Data| word.text == "--eval" || word.text.len() <= 5 && has_flag(word, code_flags);
         let rest = operands(arguments, &["-W", "-X", "-I"]);
@@ -201,7 +215,12 @@ impl Analysis {
         }
         self.read_foreign(&code.text);
         let mut origin = input.origin;
-        origin.decoder |= code.text.contains("b64decode");
+        if code.text.contains("b64decode") {
+            origin.add(self.supplied(Supply::Decoded, "b64decode"));
+        }
+        if language != Language::Other && self.afford(code.text.len()) {
+            origin.add(self.read_script(language, &code.text, input.origin, None).unwrap_or_default());
+        }
         Data::unknown(origin)
     }
 
@@ -226,16 +245,19 @@ impl Analysis {
     }
 
     pub(super) fn run_code(&mut self, code: &Data, input: &Data) -> Data {
-        if code.origin.network || code.origin.decoder {
+        if code.origin.is_unseen() {
             self.run_unknown(code);
         }
         if code.text.is_empty() { Data::default() } else { self.read_shell(&code.text, input) }
     }
 
-    fn run_unknown(&mut self, code: &Data) {
-        self.report(match code.origin {
-            origin if origin.network => Risk::DownloadAndRun,
-            origin if origin.decoder => Risk::DecodeAndRun,
+    pub(super) fn run_unknown(&mut self, code: &Data) {
+        if code.origin.is_unseen() {
+            self.record(Action::Runs, "", code.origin);
+        }
+        self.report(match code.origin.supply {
+            Supply::Downloaded => Risk::DownloadAndRun,
+            Supply::Decoded => Risk::DecodeAndRun,
             _ => Risk::ComputedProgram,
         });
     }
@@ -244,7 +266,7 @@ impl Analysis {
         let path = self.locate(path);
         // Taken, so that a script which runs itself ends.
         match self.files.remove(&path) {
-            Some(code) if code.origin.network || code.origin.decoder => self.run_unknown(&code),
+            Some(code) if code.origin.is_unseen() => self.run_unknown(&code),
             Some(code) if is_shell => _ = self.run_code(&code, &Data::default()),
             Some(code) if code.text.starts_with("#!/bin/") => _ = self.run_code(&code, &Data::default()),
             _ => {}
