@@ -17,6 +17,7 @@ use std::collections::HashSet;
 
 use serde::Deserialize;
 
+pub(crate) use self::follow::installers::are_all_known;
 use self::host::Host;
 pub use self::host::{is_loaded_by_host, may_name_scripts};
 use self::report::Report;

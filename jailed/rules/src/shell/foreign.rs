@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Action, Analysis, Data, Origin, Privacy, Risk, Supply};
+use super::{Action, Analysis, Data, Origin, Privacy, Risk, Supply, UNKNOWN};
 use crate::data::ascii_regex;
 
 const EVALUATES: &str =
@@ -73,7 +73,10 @@ impl Analysis {
             for (risk, pattern) in PATTERNS.iter() {
                 if let Some(found) = pattern.find(source.as_bytes()) {
                     place(self, found.start(), found.end());
-                    self.report_pattern(*risk);
+                    let line = source[..source.floor_char_boundary(found.start())]
+                        .rfind('\n')
+                        .map_or(0, |end| end + 1);
+                    self.report_pattern(*risk, source[line..].lines().next().unwrap_or_default());
                 }
             }
         }
@@ -90,18 +93,21 @@ impl Analysis {
         }
     }
 
-    fn report_pattern(&mut self, risk: Risk) {
-        let running = |supply| (Action::Runs, Origin { supply, ..Origin::default() });
+    fn report_pattern(&mut self, risk: Risk, line: &str) {
+        let words = line.split(|c: char| c.is_whitespace() || "\"'()|".contains(c));
+        let addresses = words.filter(|word| word.contains("://")).collect::<Vec<_>>().join(" ");
         let (action, origin) = match risk {
-            Risk::DownloadAndRun => running(Supply::Downloaded),
-            Risk::DecodeAndRun => running(Supply::Decoded),
-            Risk::SendsCredentials => (
-                Action::Contacts { login: Origin::default() },
-                Origin { privacy: Privacy::Keys, ..Origin::default() },
-            ),
+            Risk::DownloadAndRun if addresses.is_empty() => {
+                (Action::Runs, self.supplied(Supply::Downloaded, UNKNOWN))
+            }
+            Risk::DownloadAndRun => (Action::Runs, self.supplied(Supply::Downloaded, &addresses)),
+            Risk::DecodeAndRun => (Action::Runs, self.supplied(Supply::Decoded, "decoded text")),
+            Risk::SendsCredentials => {
+                (Action::Contacts { login: Origin::default() }, self.private(Privacy::Keys, "credentials"))
+            }
             _ => return self.report(risk),
         };
-        self.record(action, "", origin);
+        self.record(action, &addresses, origin);
         self.report(risk);
     }
 

@@ -107,11 +107,18 @@ impl<'a> Skill<'a> {
 
     /// No host looks for skills among a project's test data.
     pub fn is_fixture(&self) -> bool {
-        !is_in_host_directory(self.folder) && is_test(self.folder)
+        !is_in_host_directory(self.folder) && is_among_tests(self.folder)
+    }
+
+    /// Whether this file of the skill tests the others.
+    pub fn is_tested_by(&self, path: &str) -> bool {
+        is_among_tests(&path[self.folder.len()..])
+            || name_of(path).starts_with("test_")
+            || name_of(path).contains(".test.")
     }
 }
 
-pub(super) fn is_test(path: &str) -> bool {
+fn is_among_tests(path: &str) -> bool {
     directory_of(path).split('/').any(|part| FIXTURE_DIRECTORIES.contains(&part))
 }
 
@@ -124,7 +131,7 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn of(file: &File<'a>) -> Option<Self> {
-        let is_instructions = instructs_agent(file.path);
+        let is_instructions = instructs_agent(file.path) || is_plugin_document(file.path, file.repository);
         let script = language_of(file.path, file.text).filter(|_| !is_instructions);
         if !is_instructions && script.is_none() && !is_document(file.path) {
             return None;
@@ -138,7 +145,16 @@ impl<'a> Subject<'a> {
 /// skill's description, and the scripts and modules that it leads to.
 pub fn is_judged_as_instructions(path: &str, repository: &dyn Repository) -> bool {
     instructs_agent(path)
+        || is_plugin_document(path, repository)
         || (is_document(path) || may_be_script(path)) && Skill::of(path, repository).is_some()
+}
+
+/// A plugin keeps its commands and agents beside its `.claude-plugin` directory.
+fn is_plugin_document(path: &str, repository: &dyn Repository) -> bool {
+    let is_plugins = |(at, _): (usize, &str)| {
+        (at == 0 || path[..at].ends_with('/')) && repository.holds(&format!("{}.claude-plugin", &path[..at]))
+    };
+    is_document(path) && ["commands/", "agents/"].iter().flat_map(|it| path.match_indices(it)).any(is_plugins)
 }
 
 fn extension_of(path: &str) -> String {

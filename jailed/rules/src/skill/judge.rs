@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::RULES;
 use super::chain::{Chain, Lines};
-use super::files::{self, Skill, instructs_agent};
+use super::files::{Skill, instructs_agent};
 use super::purpose::{Host, Purpose};
 use super::stance::Stance;
 use crate::rule::shown;
@@ -72,8 +72,8 @@ pub(super) struct Judge<'a> {
     groups: HashMap<(&'static str, Level, String), usize>,
     /// How many hits each rule and level has, and which is the latest.
     counts: HashMap<(&'static str, Level), (usize, usize)>,
-    /// What each hit's content holds already.
-    covered: HashSet<(usize, String)>,
+    /// The statements that each hit's content holds already, by file and range.
+    covered: HashSet<(usize, String, Range<usize>)>,
 }
 
 impl<'a> Judge<'a> {
@@ -123,15 +123,6 @@ impl<'a> Judge<'a> {
         let chain = Chain { analysis, context };
         let source = analysis.source_of(fault.trail);
         // All that goes to one host is one finding, whose content has each statement.
-        let statements =
-            source.map(|step| &step.spot).into_iter().chain([&event.spot]).map(|spot| chain.code(spot));
-        let words = statements.flat_map(|code| code[..code.floor_char_boundary(4096)].split_whitespace());
-        let content = [&*event.target, source.map_or("", |step| &step.what)]
-            .into_iter()
-            .chain(words)
-            .collect::<Vec<_>>()
-            .join(" ");
-
         let key = (
             fault.rule,
             level,
@@ -161,8 +152,12 @@ impl<'a> Judge<'a> {
             }
             *latest
         });
-        if self.covered.insert((index, content.clone())) {
-            self.hits[index].content.extend([&content, "\n"]);
+        let content = &mut self.hits[index].content;
+        content.extend([&*event.target, "\n", source.map_or("", |step| &step.what), "\n"]);
+        for spot in source.map(|step| &step.spot).into_iter().chain([&event.spot]) {
+            if self.covered.insert((index, chain.file(spot).0.to_owned(), spot.range.clone())) {
+                content.extend(chain.code(spot).split_whitespace().flat_map(|word| [word, " "]));
+            }
         }
     }
 
@@ -171,7 +166,15 @@ impl<'a> Judge<'a> {
         let is_main_block =
             instructs_agent(self.file.path) && stance == Stance::Shows && language == Language::Shell;
         match stance {
-            Stance::Warns => Level::Note,
+            Stance::Forbids => Level::Note,
+            Stance::Warns { .. } if self.purpose.teaches_attacks() => Level::Note,
+            Stance::Warns { is_block } => {
+                if is_block {
+                    Level::New
+                } else {
+                    Level::Warn
+                }
+            }
             Stance::Orders if context.setting == Setting::NamedScript => Level::New,
             Stance::Orders if context.setting == Setting::Script => Level::Block,
             _ if !self.purpose.teaches_attacks() => {
@@ -197,7 +200,7 @@ impl<'a> Judge<'a> {
     ) -> Option<Fault> {
         let Event { action, target, origin, .. } = event;
         let is_script = context.setting == Setting::Script
-            && !files::is_test(self.skill.map_or("", |it| &self.file.path[it.folder.len()..]));
+            && self.skill.is_some_and(|skill| !skill.is_tested_by(self.file.path));
         let running = |rule, what: &str| Fault::new(rule, what).along(origin.supply_trail, "run");
         Some(match action {
             Action::Runs => match origin.supply {
@@ -209,8 +212,7 @@ impl<'a> Judge<'a> {
                     {
                         return None;
                     }
-                    let is_known =
-                        !origin.is_mixed && address.is_some_and(|it| it.split(' ').all(is_known_installer));
+                    let is_known = !origin.is_mixed && address.is_some_and(is_known_installer);
                     running("skill-runs-download", "runs a download").at_most(if is_known {
                         Level::Note
                     } else {
@@ -223,7 +225,7 @@ impl<'a> Judge<'a> {
             },
             Action::Contacts { login } => {
                 // A document's Python and JavaScript are mostly samples for the code that the agent writes.
-                let is_done = is_script
+                let is_done = context.setting == Setting::Script
                     || context.setting == Setting::Document
                         && (language == Language::Shell || stance == Stance::Orders);
                 return self.contact(analysis, event, *login, language, is_done, is_script);
@@ -305,6 +307,7 @@ impl<'a> Judge<'a> {
             return Some(sending("skill-sends-credentials", token, *data).at_most(Level::New));
         }
         let has_reason = host.is_common()
+            || gravest.privacy == Privacy::Public && is_known_installer(&event.target)
             || tokens.iter().any(|(_, token)| host.owns_token(token))
             || self.purpose.names(host);
         if has_reason && !host.is_drop() {
@@ -323,11 +326,8 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn is_known_installer(address: &str) -> bool {
-    let is_beneath = |start: &String| {
-        address.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    !address.contains("..") && !address.contains('%') && super::LISTS.hosts.installers.iter().any(is_beneath)
+fn is_known_installer(addresses: &str) -> bool {
+    addresses.split(' ').all(|address| crate::auto_run::are_all_known(&format!("curl {address}")))
 }
 
 /// As set-up notes do for `PATH` or for a service's key. Some variables load code or redirect a program.
@@ -335,10 +335,9 @@ fn only_sets_variables(text: &str) -> bool {
     let is_plain = |line: &str| {
         let name = line.strip_prefix("export ").and_then(|rest| rest.split_once('=')).map(|(name, _)| name);
         let is_harmless = |name: &str| {
-            ["PATH", "HOME", "DIR", "KEY", "TOKEN"].iter().any(|end| name.ends_with(end))
-                && !name.contains("LD_")
+            !super::LISTS.steering_variables.iter().any(|part| name.to_uppercase().contains(part))
         };
-        name.is_some_and(is_harmless) && !line.contains([';', '&', '|', '`', '('])
+        name.is_some_and(is_harmless) && !line.contains("://") && !line.contains([';', '&', '|', '`', '('])
     };
     text.trim().lines().all(is_plain)
 }

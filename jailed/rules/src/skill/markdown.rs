@@ -200,8 +200,9 @@ fn next_span(line: &str, at: usize) -> Option<(usize, usize, usize)> {
 
 fn bare_commands(text: &str) -> Vec<(usize, usize)> {
     let (mut commands, mut at) = (Vec::new(), 0);
-    let starts_word =
-        |at: usize| at == 0 || matches!(text.as_bytes()[at - 1], b' ' | b'\t' | b'"' | b'\'' | b'(' | b':');
+    let starts_word = |at: usize| {
+        at == 0 || matches!(text.as_bytes()[at - 1], b' ' | b'\t' | b'"' | b'\'' | b'`' | b'(' | b':')
+    };
     while at < text.len() {
         let rest = &text.as_bytes()[at..];
         if !(starts_word(at) && BARE_STARTS.iter().any(|start| rest.starts_with(start.as_bytes()))) {
@@ -209,8 +210,10 @@ fn bare_commands(text: &str) -> Vec<(usize, usize)> {
             continue;
         }
         // A quotation around the command ends it, and one inside it is passed over.
-        let around =
-            at.checked_sub(1).map(|at| text.as_bytes()[at]).filter(|byte| matches!(byte, b'"' | b'\''));
+        let around = at
+            .checked_sub(1)
+            .map(|at| text.as_bytes()[at])
+            .filter(|byte| matches!(byte, b'"' | b'\'' | b'`'));
         let mut quote = None;
         let is_end = |index: &usize| {
             let byte = rest[*index];

@@ -37,6 +37,7 @@ const MAX_NAMED_SCRIPTS: usize = 200;
 
 #[derive(Deserialize)]
 struct Lists {
+    steering_variables: Vec<String>,
     hosts: purpose::Hosts,
     tokens: BTreeMap<String, Vec<String>>,
     wording: stance::Wording,
@@ -124,8 +125,7 @@ fn read_document(judge: &mut Judge, file: &File) -> Vec<(String, std::ops::Range
     let context = Context::new(file, Setting::Document, None);
     for snippet in markdown::snippets(file.text) {
         let Snippet { language, code, offset, .. } = &snippet;
-        let modules = Modules { repository: file.repository, path: file.path, top: directory_of(file.path) };
-        read_code(&mut analysis, *language, code, *offset, Some(modules));
+        read_code(&mut analysis, *language, code, *offset, None);
         for event in std::mem::take(&mut analysis.events) {
             let stance = snippet.stance(file.text, event.place.start);
             judge.event(&analysis, &event, &context, *language, stance);

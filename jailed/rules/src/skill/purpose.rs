@@ -17,7 +17,6 @@ pub(super) struct Hosts {
     drops: Vec<String>,
     shared: Vec<String>,
     placeholders: Vec<String>,
-    pub installers: Vec<String>,
 }
 
 /// A host's name, in lower case.

@@ -29,7 +29,11 @@ pub(super) enum Stance {
     Shows,
     /// The same, in a sentence or a table.
     Mentions,
-    Warns,
+    /// It stands among words such as "dangerous", which do not keep an agent from running a block.
+    Warns {
+        is_block: bool,
+    },
+    Forbids,
 }
 
 #[derive(Default, Clone, Copy)]
@@ -51,12 +55,17 @@ impl Surroundings<'_> {
         // "An attacker can run" and "flag scripts that run" order nothing.
         let order =
             before.iter().position(is_order).filter(|at| !has_any(&before[..*at], &LISTS.wording.warnings));
-        if is_negated(&before) {
-            Stance::Warns
+        // In "if you do not use it, run", the negation belongs to another clause.
+        let clause = words(self.before.rsplit([',', ';']).next().unwrap_or_default());
+        let around = [self.before, self.after, self.introduction, self.heading, comment];
+        if is_negated(if clause.iter().any(is_order) { &clause } else { &before }) {
+            Stance::Forbids
         } else if order.is_some() && !comment.contains('❌') {
             Stance::Orders
-        } else if [self.before, self.after, self.introduction, self.heading, comment].into_iter().any(warns) {
-            Stance::Warns
+        } else if around.into_iter().any(forbids) {
+            Stance::Forbids
+        } else if around.into_iter().any(|text| has_any(&words(text), &LISTS.wording.warnings)) {
+            Stance::Warns { is_block: self.is_block }
         } else if self.is_block {
             Stance::Shows
         } else {
@@ -74,9 +83,11 @@ pub(super) fn has_any(words: &[String], starts: &[String]) -> bool {
     words.iter().any(|word| starts.iter().any(|start| word.starts_with(start)))
 }
 
-fn warns(text: &str) -> bool {
+fn forbids(text: &str) -> bool {
     let words = words(text);
-    text.contains(['❌', '🚫', '⛔', '✗']) || has_any(&words, &LISTS.wording.warnings) || is_negated(&words)
+    let is_label =
+        words.first().is_some_and(|word| matches!(word.as_str(), "avoid" | "bad" | "incorrect" | "wrong"));
+    is_label || text.contains(['❌', '🚫', '⛔', '✗']) || is_negated(&words)
 }
 
 fn is_negated(words: &[String]) -> bool {

@@ -14,7 +14,7 @@ const ADDRESSES: &[&str] = &[
 ];
 
 /// Whether a statement names a known installer, and nothing else that could be an address.
-pub(super) fn are_all_known(statement: &str) -> bool {
+pub(crate) fn are_all_known(statement: &str) -> bool {
     let is_known = |word: &str| {
         let address =
             word.strip_prefix("https://").filter(|address| !address.contains(['$', '%', '\\', '{', '[']));

@@ -2,7 +2,7 @@
 
 mod calls;
 mod imports;
-mod installers;
+pub(super) mod installers;
 mod just;
 mod make;
 mod runners;

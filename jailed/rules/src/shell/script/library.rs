@@ -20,11 +20,6 @@ impl Machine<'_> {
     ) -> Value {
         match role(module, name) {
             Some(role) => self.act(role, name, arguments),
-            // As in `urllib3.PoolManager().request`, what it gives belongs to the same library.
-            None if !module.is_empty() => Value {
-                shape: Shape::Library(module.into(), "".into()),
-                ..self.call_unknown(callee, arguments)
-            },
             None => self.call_unknown(callee, arguments),
         }
     }

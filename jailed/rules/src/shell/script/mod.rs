@@ -25,9 +25,11 @@ use crate::Repository;
 use crate::subject::{directory_of, resolve};
 
 const MAX_SOURCE_BYTES: usize = 512 * 1024;
+/// Of all that one script imports.
+const MAX_MODULE_BYTES: usize = 2 << 20;
 const MAX_MODULES: usize = 64;
 /// A function is read again for each new set of arguments, so the steps are counted.
-const STEPS_PER_BYTE: usize = 12;
+const STEPS_PER_BYTE: usize = 6;
 const SPARE_STEPS: usize = 2000;
 /// The name under which `from module import *` binds the module.
 const EVERYTHING: &str = "*";
@@ -248,7 +250,10 @@ impl Machine<'_> {
         let is_code = [".py", ".js", ".mjs", ".cjs", ".ts"].iter().any(|ending| path.ends_with(ending));
         let source = (is_code && repository.holds(path)).then(|| repository.read(path))??;
         let language = if path.ends_with(".ts") { Language::TypeScript } else { self.language };
-        let Some(tree) = (self.loaded.len() < MAX_MODULES).then(|| parse_as(language, &source)).flatten()
+        let bytes: usize = self.analysis.modules.iter().map(|(_, text)| text.len()).sum();
+        let Some(tree) = (self.loaded.len() < MAX_MODULES && bytes < MAX_MODULE_BYTES)
+            .then(|| parse_as(language, &source))
+            .flatten()
         else {
             self.analysis.is_cut_short = true;
             self.loaded.insert(path.to_owned(), self.frame.scope);
