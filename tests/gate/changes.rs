@@ -137,6 +137,55 @@ fn a_merge_is_not_blamed_for_what_it_merges() {
 }
 
 #[test]
+fn what_any_merge_base_holds_is_old() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    let tips = [("change", "a.py"), ("main", "b.py")].map(|(branch, file)| {
+        root.git(&["checkout", "-q", branch]);
+        root.write(file, leak(file.len() + branch.len()));
+        root.commit("Add");
+        root.git(&["rev-parse", "HEAD"])
+    });
+    for (branch, other) in [("main", &tips[0]), ("change", &tips[1])] {
+        root.git(&["checkout", "-q", branch]);
+        root.git(&["merge", "-q", other.trim(), "-m", "Merge"]);
+    }
+    check(&sandbox, &BASE, "pass", &[]);
+}
+
+#[test]
+fn replacing_a_program_of_any_size_changes_the_hook_that_runs_it() {
+    let sandbox = repository();
+    sandbox.configure("[limits]\nfile_mb = 1");
+    sandbox.root.write(".claude/settings.json", HOOK.replace("sh tools/start.sh", "./tool"));
+    for size in [100, 2 << 20] {
+        let program = |byte: u8| [&[0x7f, b'E', 0, byte][..], &vec![0; size]].concat();
+        sandbox.root.write("tool", program(0xfe));
+        merge(&sandbox);
+        sandbox.root.write("tool", program(0xff));
+        check(&sandbox, &BASE, "fail", &["block auto-run tool:1"]);
+    }
+}
+
+#[test]
+fn every_unexamined_version_of_a_file_can_be_accepted() {
+    let sandbox = repository();
+    sandbox.configure("[limits]\nfile_mb = 1");
+    for byte in *b"ab" {
+        sandbox.root.write("data.csv", vec![byte; 2 << 20]);
+        sandbox.root.commit("Edit");
+    }
+    let fingerprints = each(&check(&sandbox, &BASE, "untrusted", &[])["skipped"], "fingerprint");
+    check(&sandbox, &["--base", "main", "--accept", &fingerprints[0]], "untrusted", &[]);
+    check(
+        &sandbox,
+        &["--base", "main", "--accept", &fingerprints[0], "--accept", &fingerprints[1]],
+        "pass",
+        &[],
+    );
+}
+
+#[test]
 fn every_edit_to_an_agents_instructions_is_listed() {
     let sandbox = repository();
     let root = &sandbox.root;

@@ -38,6 +38,19 @@ fn tracked_files_that_are_not_on_disk_are_read_from_gits_data() {
 }
 
 #[test]
+fn neither_a_half_filled_index_nor_a_head_without_a_branch_hides_what_is_tracked() {
+    let sandbox = repository();
+    sandbox.root.write("far/a.py", leak(1));
+    sandbox.root.commit("Add");
+    sandbox.base.git(&["clone", "-qn", "root", "half"]);
+    sandbox.base.git(&["-C", "half", "checkout", "-q", "HEAD", "--", "README.md"]);
+    check(&sandbox, &["../half"], "fail", &["block secret far/a.py:1"]);
+    sandbox.base.git(&["clone", "-q", "--bare", "root", "bare.git"]);
+    sandbox.base.git(&["-C", "bare.git", "symbolic-ref", "HEAD", "refs/heads/gone"]);
+    assert_eq!(skipped(&check(&sandbox, &["../bare.git"], "untrusted", &[]), true), [".git"]);
+}
+
+#[test]
 fn a_partial_clone_neither_passes_unread_nor_blocks_on_what_may_be_old() {
     let sandbox = repository();
     let root = &sandbox.root;
@@ -100,8 +113,17 @@ fn a_submodule_is_judged_where_it_is_checked_out_and_otherwise_named() {
     inner.git(&["checkout", "-q", "HEAD^"]);
     assert_eq!(skipped(&check(&sandbox, &BASE, "untrusted", &[]), true), ["lib"]);
 
+    check(&sandbox, &["--base", "HEAD"], "pass", &[]);
+
     sandbox.base.git(&["clone", "-q", "root", "plain"]);
     check(&sandbox, &["../plain", "--base", "HEAD"], "pass", &[]);
+    assert_eq!(gate(&sandbox, &["../plain/lib"])["verdict"], "untrusted");
+    sandbox.base.link("plain/.claude", "lib/.claude");
+    assert_eq!(
+        skipped(&check(&sandbox, &["../plain", "--base", "HEAD"], "untrusted", &[]), true),
+        [".claude"]
+    );
+    std::fs::remove_file(sandbox.base.path("plain/.claude")).unwrap();
     for args in [&["../plain"][..], &["../plain", "--head", "HEAD"], &["../plain", "--base", "HEAD^"]] {
         let report = check(&sandbox, args, "untrusted", &[]);
         assert_eq!(skipped(&report, true), ["lib"]);
@@ -123,6 +145,24 @@ fn a_hook_that_git_lfs_holds_is_not_examined() {
     assert_eq!(skipped(&check(&sandbox, &[], "pass", &[]), false), ["logo.png"]);
     sandbox.root.write("AGENTS.md", &pointer);
     assert_eq!(skipped(&check(&sandbox, &[], "untrusted", &[]), true), ["AGENTS.md"]);
+}
+
+#[test]
+fn a_directory_below_the_top_has_its_clones_ignore_rules_and_scripts() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    root.write(".gitignore", ".env\n");
+    root.write("web/.env", leak(1));
+    root.write("web/a.js", "");
+    root.commit("Add");
+    check(&sandbox, &["web"], "pass", &["note secret .env:1"]);
+    root.write("web/.claude/settings.json", HOOK.replace("tools/", "../tools/"));
+    root.write("tools/start.sh", "echo hello\n");
+    sandbox.base.write("policy.toml", output(&sandbox, &["web", "--print-baseline"]).1);
+    let verdict = || gate(&sandbox, &["web", "--policy", "../policy.toml"])["verdict"].clone();
+    assert_eq!(verdict(), "pass");
+    root.write("tools/start.sh", "echo goodbye\n");
+    assert_eq!(verdict(), "untrusted");
 }
 
 #[test]

@@ -128,7 +128,7 @@ pub struct ScanOptions {
     /// By default, it is used if the session has one.
     pub use_guard_model: Option<bool>,
     /// The directory counts as the top, though it lies in a clone: names, patterns and fingerprints start
-    /// from it, and the clone's ignore rules have no effect. It cannot be compared with a revision.
+    /// from it. It cannot be compared with a revision.
     pub stands_alone: bool,
     /// The text of the user's own ignore file.
     pub user_rules: String,

@@ -91,6 +91,10 @@ pub fn head(repository: &Repository) -> Result<Option<ObjectId>> {
     id.map(|id| commit(repository, &id.to_string()).context("it lacks the commit of `HEAD`")).transpose()
 }
 
+pub fn has_references(repository: &Repository) -> bool {
+    References::of(repository).and_then(|all| all.beneath("refs/")).is_ok_and(|all| !all.is_empty())
+}
+
 /// The commits that a merge in progress brings in.
 pub fn being_merged(repository: &Repository) -> Vec<ObjectId> {
     let listed = disk::read(&repository.git_dir().join("MERGE_HEAD"), MAX_GIT_FILE_BYTES);

@@ -7,7 +7,7 @@ use messages::scan::{Category, Skip};
 use rayon::prelude::*;
 use rules::Level;
 
-use super::files::{Content, Files, ListedFile};
+use super::files::{Content, Files, ListedFile, Resolved};
 use super::found::{Found, Outcome, Rule};
 use super::policy::Policy;
 use super::scope::Scope;
@@ -15,6 +15,13 @@ use super::{examine, instructions, locate};
 
 /// Gives an unexamined file a fingerprint, so that a person can accept exactly that content.
 const NOT_EXAMINED: Rule = Rule::new(messages::scan::NOT_EXAMINED, Category::Policy, Level::New, "", "");
+
+/// `real` is where the skipped path leads, and `entry` what lies there.
+pub fn unexamined_fingerprint(skip: &Skip, real: &[u8], entry: &ListedFile) -> Option<String> {
+    let content =
+        format!("{}\0{}", String::from_utf8_lossy(real), skip.untrusted.then(|| entry.identity())??);
+    Some(NOT_EXAMINED.found(&skip.file, String::new(), &content).fingerprint())
+}
 
 #[derive(Clone, Copy)]
 pub struct ScanTarget<'a> {
@@ -46,6 +53,15 @@ impl ScanTarget<'_> {
         let (mut all, old) = self.files(|path| self.scope.is_loaded_from_above(path));
         all.found.retain(|found| !matches!(found.rule.category, Category::Secret | Category::Workflow));
         (all, old)
+    }
+
+    /// The findings of the directory's own settings that rest on a file outside it.
+    pub fn examine_reaching_out(&self) -> Vec<Found> {
+        let is_setting =
+            |path: &[u8]| self.scope.holds(path) && rules::is_loaded_by_host(&String::from_utf8_lossy(path));
+        let mut found = self.files(is_setting).0.found;
+        found.retain(|found| found.also_quotes.iter().any(|file| !self.scope.holds(file.as_bytes())));
+        found
     }
 
     /// The base, and what is being merged.
@@ -80,8 +96,9 @@ impl ScanTarget<'_> {
     }
 
     fn fingerprint(&self, path: &[u8], skip: &Skip) -> Option<String> {
-        let id = self.head.target(path).filter(|_| skip.untrusted)?.1.identity()?;
-        Some(NOT_EXAMINED.found(&skip.file, String::new(), &id.to_string()).fingerprint())
+        let Resolved::Inside(real) = self.head.resolve(path) else { return None };
+        let entry = self.head.entries.get(&real).or_else(|| self.head.absent_submodule_at(path));
+        unexamined_fingerprint(skip, &real, entry?)
     }
 
     fn entry(&self, path: &[u8], entry: &ListedFile, is_in_policy: bool) -> Option<(Outcome, Vec<Found>)> {
@@ -97,7 +114,8 @@ impl ScanTarget<'_> {
             return None;
         }
         let mut outcome = Outcome::default();
-        let is_dir = matches!(entry.content, Content::Submodule | Content::Dependencies);
+        let is_dir =
+            matches!(entry.content, Content::Submodule | Content::ListedSubmodule | Content::Dependencies);
         match self.scope.exclusion_as(path, is_dir) {
             Some(reason) => outcome.skip(name, reason, false),
             None => outcome = examine::entry(self.head, self.secrets, path, entry),

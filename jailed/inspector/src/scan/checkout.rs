@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use git::repository;
 use gix_index::entry::Flags;
 use gix_index::{Entry, State};
@@ -56,11 +56,31 @@ impl Checkout {
     }
 
     fn absent(&self, on_disk: &ListedFiles, is_compared: bool) -> Result<ListedFiles> {
-        if self.index.entries().is_empty() {
+        let mut entries = self.only_in_index(on_disk, is_compared)?;
+        // Git keeps this summary while the index is as it was committed or checked out.
+        let is_as_committed = self.index.tree().is_some_and(|tree| tree.num_entries.is_some());
+        if self.index.entries().is_empty() || !(is_compared || is_as_committed) {
             let stored = Stored::open(&self.dir)?;
-            let head = repository::head(&stored.repository)?;
-            return head.map_or(Ok(ListedFiles::new()), |head| stored.of_commit(head));
+            match repository::head(&stored.repository)? {
+                Some(head) => {
+                    let is_unindexed = |(path, _): &(Vec<u8>, _)| {
+                        let mut steps =
+                            memchr::memchr_iter(b'/', path).map(|end| end + 1).chain([path.len()]);
+                        let has = |path: &[u8]| self.index.entry_by_path(path.into()).is_some();
+                        !steps.any(|end| has(&path[..end]) || has(&path[..end - 1]))
+                    };
+                    entries.extend(stored.of_commit(head)?.into_iter().filter(is_unindexed));
+                }
+                None => ensure!(
+                    !self.index.entries().is_empty() || !repository::has_references(&stored.repository),
+                    "its HEAD names a branch that does not exist; name one with --head"
+                ),
+            }
         }
+        Ok(entries)
+    }
+
+    fn only_in_index(&self, on_disk: &ListedFiles, is_compared: bool) -> Result<ListedFiles> {
         let mut path = self.prefix.clone();
         let is_absent = |entry: &&Entry| {
             let may_be_deleted = !entry.mode.is_submodule() && !entry.flags.contains(Flags::SKIP_WORKTREE);

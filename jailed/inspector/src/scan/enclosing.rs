@@ -8,7 +8,7 @@ use protocol::Result;
 use super::change::ScanTarget;
 use super::checkout::Checkout;
 use super::files::{Content, Files, ListedFiles};
-use super::found::Outcome;
+use super::found::{Found, Outcome};
 use super::scope::Scope;
 use super::working_tree::Walk;
 
@@ -25,7 +25,7 @@ impl Enclosing {
         let index = repository::git_dir(clone).ok().flatten().map(|dir| git::index::read(&dir.join("index")));
         if let Some(Ok(index)) = index {
             let checkout = Checkout { dir: clone.into(), prefix: Vec::new(), index };
-            if !checkout.tracks(&[&under[..], b"/"].concat()) {
+            if !checkout.tracks(&under) && !checkout.tracks(&[&under[..], b"/"].concat()) {
                 return None;
             }
         }
@@ -33,23 +33,23 @@ impl Enclosing {
         Some(Self { files, under })
     }
 
-    /// Adds what the clone tracks in the directory and is not on disk.
-    pub fn add_absent(&self, entries: &mut ListedFiles) {
-        let is_stored = |content: &Content| {
-            matches!(
-                content,
-                Content::Blob(_) | Content::Link(_) | Content::Submodule | Content::Unreadable(_)
-            )
-        };
-        for (path, entry) in self.files.beneath(&self.under).filter(|(_, entry)| is_stored(&entry.content)) {
-            entries.entry(path[self.under.len() + 1..].into()).or_insert_with(|| entry.clone());
-        }
+    /// The directory's files as the clone knows them: which are ignored, and which are not on disk.
+    pub fn entries(&self) -> ListedFiles {
+        let own = self.files.beneath(&self.under).filter(|(_, entry)| entry.content != Content::Alias);
+        let mut entries =
+            ListedFiles::from_iter(own.map(|(path, it)| (path[self.under.len() + 1..].into(), it.clone())));
+        entries.extend(self.files.absent_submodule_at(&self.under).map(|it| (Vec::new(), it.clone())));
+        entries
     }
 
-    /// Its files are named from the directory, as `../.mcp.json`.
+    /// What lies above the directory and bears on it. Its files are named from there, as `../.mcp.json`.
     pub fn examine_above(&self, inner: ScanTarget) -> Result<Outcome> {
         let scope = Scope::new(&self.under, &[], &[])?;
-        let (mut outcome, _) = ScanTarget { head: &self.files, scope: &scope, ..inner }.examine_above();
+        let whole = ScanTarget { head: &self.files, scope: &scope, ..inner };
+        let (mut outcome, _) = whole.examine_above();
+        let is_included =
+            |found: &Found| inner.scope.exclusion(&found.file.as_bytes()[self.under.len() + 1..]).is_none();
+        outcome.found.extend(whole.examine_reaching_out().into_iter().filter(is_included));
         if let Some(Content::Unreadable(reason)) = self.files.entries.get(&b".git"[..]).map(|it| &it.content)
         {
             outcome.skip(".git", reason, true);

@@ -14,6 +14,8 @@ use super::{content, strings};
 
 const ABSENT_SUBMODULE: &str =
     "it is a submodule whose commit is not checked out; run `git submodule update --init --recursive`";
+const LEADS_INTO_SUBMODULE: &str =
+    "it leads into a submodule that is not checked out; run `git submodule update --init --recursive`";
 
 pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) -> Outcome {
     let name = &*String::from_utf8_lossy(path);
@@ -28,10 +30,18 @@ pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) 
             outcome.skip(name, ABSENT_SUBMODULE, true);
             None
         }
+        Content::ListedSubmodule => None,
         Content::Link(target) => {
+            // A host may find settings through it that lay harmless in the submodule.
+            if files.absent_submodule_at(path).is_some() {
+                outcome.skip(name, LEADS_INTO_SUBMODULE, true);
+            }
             outcome.found.extend(link(files, secrets, path, target));
             outcome.files += 1;
-            files.target(path).filter(|_| rules::is_loaded_by_host(name)).map(|(_, target)| &target.content)
+            files
+                .target(path)
+                .filter(|_| rules::is_loaded_by_host(name) && outcome.skipped.is_empty())
+                .map(|(_, target)| &target.content)
         }
         Content::Alias => files.target(path).map(|(_, target)| &target.content),
         own => Some(own),

@@ -52,6 +52,8 @@ pub enum Content {
     Alias,
     /// One whose files are not at hand.
     Submodule,
+    /// A submodule whose files are listed beneath it.
+    ListedSubmodule,
     Dependencies,
     Unreadable(String),
 }
@@ -208,13 +210,18 @@ impl Files {
 
     /// Whether this side has a version of the file, or may have one, that the clone does not hold.
     pub fn lacks(&self, path: &[u8]) -> bool {
-        let content = |path: &[u8]| self.entries.get(path).map(|entry| &entry.content);
-        let mut dirs = memchr::memchr_iter(b'/', path).map(|end| &path[..end]);
-        match content(path) {
+        match self.entries.get(path).map(|entry| &entry.content) {
             Some(Content::Blob(Blob { objects, id })) => objects.size(*id).is_err(),
             Some(_) => false,
-            None => dirs.any(|dir| content(dir) == Some(&Content::Submodule)),
+            None => self.absent_submodule_at(path).is_some(),
         }
+    }
+
+    /// The submodule that a path leads to or into, if its files are not at hand.
+    pub fn absent_submodule_at(&self, path: &[u8]) -> Option<&ListedFile> {
+        let Resolved::Inside(real) = self.resolve(path) else { return None };
+        let mut steps = memchr::memchr_iter(b'/', &real).chain([real.len()]).map(|end| &real[..end]);
+        steps.find_map(|step| self.entries.get(step).filter(|entry| entry.content == Content::Submodule))
     }
 
     /// The text at a path, if it is text and can be read.
@@ -242,7 +249,10 @@ impl rules::Repository for Files {
     fn read(&self, path: &str) -> Option<String> {
         let (real, entry) = self.target(path.as_bytes())?;
         self.followed.lock().unwrap_or_else(PoisonError::into_inner).insert(real.clone());
-        let bytes = self.open(&entry.content).and_then(Opened::bytes).ok()?;
-        Some(content::readings(&bytes).collect::<Vec<_>>().join("\n"))
+        let opened = self.open(&entry.content).ok()?;
+        let is_binary = opened.is_binary(path);
+        let text = opened.bytes().ok().map(|bytes| content::readings(&bytes).collect::<Vec<_>>().join("\n"));
+        // Read as text, two programs can be the same, and a large one cannot be read at all.
+        if is_binary { Some(format!("{}\0{}", text.unwrap_or_default(), entry.identity()?)) } else { text }
     }
 }

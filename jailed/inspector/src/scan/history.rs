@@ -9,7 +9,7 @@ use gix::objs::tree::EntryKind;
 use messages::scan::Category;
 use rayon::prelude::*;
 
-use super::change::ScanTarget;
+use super::change::{ScanTarget, unexamined_fingerprint};
 use super::examine;
 use super::files::{Files, ListedFile};
 use super::found::{Found, Outcome};
@@ -86,6 +86,9 @@ fn version(change: &ScanTarget, base: &Files, commit: &str, path: &[u8], entry: 
         found.commit = Some(commit.into());
     }
     outcome.skipped.retain(|skip| skip.untrusted);
-    outcome.skipped.iter_mut().for_each(|skip| skip.reason = format!("in commit {commit}, {}", skip.reason));
+    for skip in &mut outcome.skipped {
+        skip.reason = format!("in commit {commit}, {}", skip.reason);
+        skip.fingerprint = unexamined_fingerprint(skip, path, entry);
+    }
     Outcome { files: 0, ..outcome }
 }

@@ -17,7 +17,7 @@ pub struct Range {
     /// `None` before the first commit.
     pub head: Option<ObjectId>,
     pub base: Option<Base>,
-    /// During a merge, other commits whose content is not the change's doing.
+    /// Other commits that were or are being merged, and whose content is not the change's doing.
     pub merged: Vec<ObjectId>,
 }
 
@@ -62,6 +62,11 @@ impl Range {
                 let fork = head.map_or(Some(tip), |head| merge_base(repository, tip, head));
                 // Of what is merged, only the part that the base has is old.
                 merged = merged.into_iter().filter_map(|other| merge_base(repository, tip, other)).collect();
+                // Branches that were merged into each other have several merge bases.
+                let others = head.and_then(|head| repository.merge_bases_many(tip, &[head]).ok());
+                merged.extend(
+                    others.into_iter().flatten().map(|id| id.detach()).filter(|id| Some(*id) != fork),
+                );
                 Some(Base { tip, fork: fork.ok_or_else(|| no_merge_base(repository, revision))? })
             }
             (None, Head::Staged { .. }) => head.map(|head| Base { tip: head, fork: head }),

@@ -69,7 +69,13 @@ impl Stored {
         for leaf in leaves {
             let inner = (leaf.kind == EntryKind::Commit).then(|| self.submodule(&leaf.path)).flatten();
             match inner.and_then(|inner| inner.of_commit(leaf.id).ok()) {
-                Some(files) => entries.extend(beneath(&[&leaf.path[..], b"/"].concat(), files)),
+                Some(files) => {
+                    entries.extend(beneath(&[&leaf.path[..], b"/"].concat(), files));
+                    entries.push((
+                        leaf.path,
+                        ListedFile { id: Some(leaf.id), ..ListedFile::new(Content::ListedSubmodule) },
+                    ));
+                }
                 None => entries.push(ListedFile::of_leaf(&self.objects, leaf)),
             }
         }

@@ -40,14 +40,13 @@ impl Scanner {
 
         let range = Range::open(top, options)?;
         let walk = Walk { top, under, user_rules: &options.user_rules, compared: None };
-        let mut entries = match &range {
-            Some(range) => range.head_entries(walk, &options.head).map_err(broken)?,
-            None => walk.entries(),
-        };
         let enclosing = clone.filter(|clone| options.stands_alone && *clone != top);
         let enclosing = enclosing.and_then(|clone| Enclosing::of(clone, walk, max_bytes));
-        enclosing.iter().for_each(|enclosing| enclosing.add_absent(&mut entries));
-        let head = files(entries);
+        let head = files(match (&range, &enclosing) {
+            (Some(range), _) => range.head_entries(walk, &options.head).map_err(broken)?,
+            (None, Some(enclosing)) => enclosing.entries(),
+            (None, None) => walk.entries(),
+        });
         if !disk::exists(path) && !head.holds(&String::from_utf8_lossy(under)) {
             return Err(Code::FileNotFound.because(format!(
                 "{} does not exist. Give a path that is absolute or relative to a root",
