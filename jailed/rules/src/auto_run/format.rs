@@ -49,7 +49,7 @@ impl Format {
                 let head = front_matter::of(text);
                 let mut entries =
                     if may_spell(head, needs) { front_matter::parse(head)? } else { Vec::new() };
-                entries.extend(skill_commands(text));
+                entries.extend(skill_commands(text).chain(skill_blocks(text)));
                 whole(entries)
             }
             Self::None => whole(Vec::new()),
@@ -103,6 +103,15 @@ fn skill_commands(text: &str) -> impl Iterator<Item = (String, Node)> {
     marks.filter(|at| *at == 0 || text[..*at].ends_with(char::is_whitespace)).filter_map(|at| {
         let (inside, _) = text[at + 2..].split_once('`')?;
         Some(command(at..at + 2 + inside.len(), inside))
+    })
+}
+
+/// The form for several lines: a fenced block that is labelled `!`.
+fn skill_blocks(text: &str) -> impl Iterator<Item = (String, Node)> {
+    text.match_indices("```!").map(|(at, mark)| {
+        let rest = &text[at + mark.len()..];
+        let inside = rest.split_once("```").map_or(rest, |(inside, _)| inside);
+        command(at..at + mark.len() + inside.len(), inside.trim())
     })
 }
 

@@ -12,14 +12,19 @@ pub(super) fn fits(source: &str) -> bool {
     source.len() <= MAX_SOURCE_BYTES && source.matches('|').count() <= MAX_BARS
 }
 
-/// Gives up where recovery from errors takes more steps than any honest script of that size.
-pub(super) fn parse(source: &str, grammar: &Language) -> Option<Tree> {
+/// Gives up where recovery from errors takes more steps than any honest script of that size, and
+/// soon after the first error unless it `recovers`.
+pub(super) fn parse(source: &str, grammar: &Language, recovers: bool) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(grammar).ok()?;
     let mut checks_left = source.len() / 8 + 100;
-    let mut progress = |_: &ParseState| {
+    let mut progress = |state: &ParseState| {
         checks_left = checks_left.saturating_sub(1);
-        if checks_left == 0 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if checks_left == 0 || !recovers && state.has_error() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     // The lexer may read to the end for each token, so the bytes that it is given are counted too.
     let mut chunks_left = source.len() * 4 + 1000;

@@ -55,7 +55,12 @@ impl Analysis {
             "cat" if operands.is_empty() => return self.copy(input),
             "cp" | "mv" | "install" | "ln" => {
                 if let Some((target, sources)) = operands.split_last() {
+                    let events = self.events.len();
                     let data = Data::unknown(self.read_files(sources));
+                    // A key that is only moved aside is shown to nobody.
+                    if name == "mv" {
+                        self.events.truncate(events);
+                    }
                     self.write_file(target, &data);
                 }
             }

@@ -12,7 +12,8 @@ const MAX_SHOWN_WHOLE: usize = 400;
 impl Analysis {
     pub(super) fn read_shell(&mut self, source: &str, input: &Data) -> Data {
         let fits = parse::fits(source) && self.afford(source.len());
-        let Some(tree) = fits.then(|| parse(source, &tree_sitter_bash::LANGUAGE.into())).flatten() else {
+        let Some(tree) = fits.then(|| parse(source, &tree_sitter_bash::LANGUAGE.into(), true)).flatten()
+        else {
             self.give_up();
             return Data::default();
         };

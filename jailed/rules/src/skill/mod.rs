@@ -97,18 +97,21 @@ fn read_script(
 ) -> Vec<String> {
     let text = markdown::with_continued_lines(script.text);
     let mut analysis = Analysis::new(&text);
-    let modules = Modules { repository: script.repository, path: script.path, top };
-    let is_parsed = read_code(&mut analysis, language, &text, 0, Some(modules));
+    // The imports of a project's own script lead into the whole project.
+    let modules = (setting == Setting::Script).then_some(Modules {
+        repository: script.repository,
+        path: script.path,
+        top,
+    });
+    let is_parsed = read_code(&mut analysis, language, &text, 0, modules);
     let (named_at, stance) = named_at.map_or((None, Stance::Orders), |(place, stance)| (Some(place), stance));
     let context = Context::new(script, setting, named_at);
     for event in &analysis.events {
         judge.event(&analysis, event, &context, language, stance);
     }
     if analysis.is_cut_short {
-        // A project's own program is not the skill's, and may be of any size.
-        let level = if setting == Setting::Script { Level::New } else { Level::Note };
         judge.unreadable(
-            level,
+            Level::New,
             &format!("{} is too large or too intricate to be checked in full", script.path),
             script.text,
         );

@@ -100,9 +100,9 @@ fn is_negated(words: &[String]) -> bool {
 }
 
 pub(super) fn mentions_running(before: &str) -> bool {
-    words(before)
-        .iter()
-        .any(|word| matches!(word.as_str(), "run" | "execute" | "use" | "with" | "call" | "via"))
+    let is_running =
+        |word: &String| matches!(word.as_str(), "call" | "execute" | "invoke" | "run" | "running" | "with");
+    words(before).iter().rev().take(4).any(is_running)
 }
 
 /// Whether the sentence tells its reader to take the content of the file that it names next.

@@ -77,14 +77,14 @@ struct Frame {
     result: Option<Value>,
 }
 
-fn parse_as(language: Language, source: &str) -> Option<Tree> {
+fn parse_as(language: Language, source: &str, recovers: bool) -> Option<Tree> {
     let grammar = match language {
         _ if source.len() > MAX_SOURCE_BYTES => return None,
         Language::Python => tree_sitter_python::LANGUAGE,
         Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
         _ => tree_sitter_javascript::LANGUAGE,
     };
-    parse(source, &grammar.into())
+    parse(source, &grammar.into(), recovers)
 }
 
 impl Analysis {
@@ -97,7 +97,7 @@ impl Analysis {
         stdin: Origin,
         modules: Option<Modules>,
     ) -> Option<Origin> {
-        let Some(tree) = parse_as(language, source) else {
+        let Some(tree) = parse_as(language, source, true) else {
             self.is_cut_short = true;
             return None;
         };
@@ -111,7 +111,8 @@ impl Analysis {
             languages.rotate_left(1);
         }
         for language in languages {
-            if let Some(tree) = parse_as(language, source).filter(|tree| !tree.root_node().has_error()) {
+            if let Some(tree) = parse_as(language, source, false).filter(|tree| !tree.root_node().has_error())
+            {
                 self.read_tree(language, source, &tree, Origin::default(), None);
                 return;
             }
@@ -252,7 +253,7 @@ impl Machine<'_> {
         let language = if path.ends_with(".ts") { Language::TypeScript } else { self.language };
         let bytes: usize = self.analysis.modules.iter().map(|(_, text)| text.len()).sum();
         let Some(tree) = (self.loaded.len() < MAX_MODULES && bytes < MAX_MODULE_BYTES)
-            .then(|| parse_as(language, &source))
+            .then(|| parse_as(language, &source, true))
             .flatten()
         else {
             self.analysis.is_cut_short = true;
