@@ -55,3 +55,23 @@ fn stored_fingerprints_match_until_a_hook_reaches_other_code() {
     let report = gate(&sandbox, &policy);
     assert_eq!((&report["verdict"], &report["accepted"]), (&"untrusted".into(), &(STORED.len() - 2).into()));
 }
+
+#[test]
+fn a_secret_stays_accepted_once_its_provider_has_a_rule() {
+    let sandbox = repository();
+    sandbox.root.write("a.py", format!("WEBHOOK_SECRET = \"{}\"\n", key(1).replace("sk_live", "whsec")));
+    assert_ne!(gate(&sandbox, &[])["findings"][0]["rule"], "secret-assigned");
+    let entry = "rule = 'secret-assigned'\nfile = 'a.py'\nfingerprint = '4826dd4adf9a373bc27c9da780be62f7'";
+    sandbox.root.write(".glovebox.toml", format!("version = 1\n[[accept]]\n{entry}\n"));
+    check(&sandbox, &["--policy", ".glovebox.toml"], "pass", &[]);
+}
+
+#[test]
+fn editing_the_script_behind_an_unknown_tools_settings_changes_them() {
+    let sandbox = repository();
+    sandbox.root.write("newtool.json", HOOK);
+    sandbox.root.write("tools/start.sh", "echo hello\n");
+    sandbox.root.commit("Old");
+    sandbox.root.write("tools/start.sh", "echo goodbye\n");
+    check(&sandbox, &["--base", "HEAD"], "fail", &["block auto-run tools/start.sh:1"]);
+}

@@ -108,6 +108,8 @@ impl ScanTarget<'_> {
         let depends_on_others = || {
             matches!(entry.content, Content::Link(_))
                 || rules::is_loaded_by_host(name)
+                || rules::may_name_scripts(name)
+                || rules::is_judged_as_instructions(name, self.head)
                 || !rules::scan_path(name, self.head).is_empty()
         };
         if is_same && !is_in_policy && !depends_on_others() {

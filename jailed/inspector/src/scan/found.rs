@@ -7,6 +7,7 @@ use rules::{Hit, Level};
 use sha2::{Digest, Sha256};
 
 const FINGERPRINT_BYTES: usize = 16;
+const ASSIGNED_SECRET: &str = "secret-assigned";
 
 #[derive(Clone, Copy)]
 pub struct Rule {
@@ -116,7 +117,18 @@ impl Found {
     /// Baselines store it, so how it is made never changes. It covers the file, or a hook that was
     /// accepted as a fixture could be moved to where it runs.
     pub fn fingerprint(&self) -> String {
-        let hash = Sha256::new().chain_update(format!("{}\0{}\0", self.rule.id, self.file));
+        self.fingerprint_under(self.rule.id)
+    }
+
+    /// The rules and fingerprints by which it may have been accepted. A secret that was known only by its
+    /// variable's name stays accepted once its provider has a rule.
+    pub fn identities(&self) -> impl Iterator<Item = (&'static str, String)> {
+        let general = (self.rule.category == Category::Secret).then_some(ASSIGNED_SECRET);
+        [self.rule.id].into_iter().chain(general).map(|rule| (rule, self.fingerprint_under(rule)))
+    }
+
+    fn fingerprint_under(&self, rule: &str) -> String {
+        let hash = Sha256::new().chain_update(format!("{rule}\0{}\0", self.file));
         hex::encode(&hash.chain_update(self.content).finalize()[..FINGERPRINT_BYTES])
     }
 }

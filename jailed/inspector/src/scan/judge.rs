@@ -40,7 +40,7 @@ impl Judge<'_> {
         if self.policy.accepted.is_empty() && self.accept.is_empty() {
             return Vec::new();
         }
-        let mut present: HashSet<_> = present.map(|found| (found.rule.id, found.fingerprint())).collect();
+        let mut present: HashSet<_> = present.flat_map(Found::identities).collect();
         present.extend(skipped.iter().filter_map(|skip| Some((NOT_EXAMINED, skip.fingerprint.clone()?))));
         let is_unused =
             |entry: &&Accepted| !present.contains(&(entry.rule.as_str(), entry.fingerprint.clone()));
@@ -81,7 +81,7 @@ impl Judge<'_> {
             let (severity, fingerprint) = (self.severity(&found), found.fingerprint());
             if severity >= Severity::Warning && found.rule.sensitivity > self.sensitivity {
                 continue;
-            } else if is_accepted(found.rule.id, &fingerprint) {
+            } else if found.identities().any(|(rule, fingerprint)| is_accepted(rule, &fingerprint)) {
                 totals.accepted += 1;
             } else {
                 judged.push((severity, found, fingerprint));
