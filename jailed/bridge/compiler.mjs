@@ -187,7 +187,10 @@ export class Compiler {
     const host = {
       ...ts.sys,
       readFile: (file, encoding) => this.#derived.get(file) ?? ts.sys.readFile(file, encoding),
-      fileExists: (file) => this.#derived.has(file) || ts.sys.fileExists(file),
+      // A preview opens files that are yet to be written, in directories that may be new too.
+      fileExists: (file) => this.#derived.has(file) || this.#documents.has(file) || ts.sys.fileExists(file),
+      directoryExists: (dir) =>
+        ts.sys.directoryExists(dir) || [...this.#documents.keys()].some((file) => file.startsWith(`${dir}/`)),
       write: nothing,
       // Every request brings its projects up to date, so no work is left for a timer.
       setTimeout: nothing,

@@ -176,6 +176,7 @@ fn what_cannot_be_rewritten_is_listed_and_leaves_the_move_incomplete() {
         module.exports = (name) => require(`./plugins/${name}`);
         --- lib/plugins/csv.js
         --- lib/plain.js
+        module.exports = ['lib/*', '/plain'];
         --- lib/mocked.js
         --- lib/__mocks__/mocked.js
         --- lib/listed.js
@@ -219,6 +220,7 @@ fn what_cannot_be_rewritten_is_listed_and_leaves_the_move_incomplete() {
         ("shop/files.py", "shop/plugins/files.py", "shop/files.py:1 own-path"),
         ("shop/plugins/xml.py", "shop/xml.py", "shop/load.py:2 computed"),
         ("shop/base.py", "shop/web/base.py", "form a circle"),
+        ("shop/base.py", "shop/os,base.py", "shop/user.py:1 unresolved"),
         ("shop/models.py", "shop/tables.py", "by Django"),
     ] {
         let answer = host.call(TOOL, moving(file, target));
@@ -278,4 +280,35 @@ fn git_applies_a_move_that_the_writer_refuses_from_a_root_within_a_repository() 
     git_apply(&sandbox, &preview);
     assert_eq!(std::fs::read(sandbox.root.path("app/views/dot.png")).unwrap(), [0, 255, 0]);
     holds(&sandbox, "--- app/views/rows.json\n[]\n--- app/use.js\nrequire('./views/view');");
+}
+
+#[test]
+fn the_bridge_sees_a_component_in_its_new_directory_and_offers_fixes() {
+    let sandbox = sandbox!(
+        r#"
+        --- package.json
+        { "dependencies": { "vue": "3" } }
+        --- tsconfig.json
+        { "compilerOptions": { "module": "preserve" }, "include": ["src"] }
+        --- src/sums.ts
+        export const total = 1, rate = 2;
+        --- src/Row.vue
+        <script setup lang="ts">
+        import { rate } from './sums';
+        console.log(rate, total, (import.meta as any).env);
+        </script>
+        --- src/App.vue
+        <script setup lang="ts">
+        import Row from './Row.vue';
+        </script>
+        <template><Row/></template>
+        "#
+    );
+    sandbox.configure("[limits]\nanswer_seconds = 600");
+    let mut host = sandbox.serve(WRITES);
+    let fixed = host.call("refactor_fix", applying(json!({"file": "src/Row.vue", "line": 3})));
+    assert_eq!(fixed["applied"], true, "{fixed:#}");
+    apply(&mut host, "src/Row.vue", "src/ui/Row.vue");
+    assert!(sandbox.root.read("src/ui/Row.vue").contains("import { rate, total } from '../sums';"));
+    assert!(sandbox.root.read("src/App.vue").contains("import Row from './ui/Row.vue';"));
 }

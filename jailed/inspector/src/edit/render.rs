@@ -42,7 +42,7 @@ fn rewrite(FileEdits { file, base, edits, to }: FileEdits, max_file_bytes: u64) 
 }
 
 /// `None` if edits overlap, or lie outside the text.
-fn apply(base: &str, mut edits: Vec<Edit>) -> Option<String> {
+pub(super) fn apply(base: &str, mut edits: Vec<Edit>) -> Option<String> {
     edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
     let ending = sole_ending(base);
     let (mut text, mut done) = (String::with_capacity(base.len()), 0);

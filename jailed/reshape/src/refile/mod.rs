@@ -95,8 +95,8 @@ fn last_name(dotted: &str) -> &str {
 }
 
 fn kind_of_string(string: Node) -> Passage {
-    let joins =
-        "join resolve Path PurePath joinpath with_name open glob rglob readdir readdirSync listdir URL";
+    let joins = "join resolve Path PurePath joinpath with_name open glob globSync globby iglob rglob scandir \
+        readdir readdirSync listdir URL";
     let is_joined =
         call_around(string).is_some_and(|call| crate::names::among(joins, last_name(callee(call))));
     let is_divided = string.up().kind() == "binary_operator" && string.up().child_text("operator") == "/";

@@ -152,7 +152,8 @@ impl Tree {
     }
 }
 
-fn dotted(names: &[String]) -> Option<String> {
+/// `None` if Python cannot spell one of the names.
+pub fn dotted(names: &[String]) -> Option<String> {
     let is_valid = |name: &String| is_identifier(name, Dialect::Python) && !is_keyword(name, Dialect::Python);
     names.iter().all(is_valid).then(|| names.join("."))
 }

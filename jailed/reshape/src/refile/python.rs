@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use messages::refile::Tie;
 
-use super::modules::{Found, Modules, beneath, name_of};
+use super::modules::{Found, Modules, beneath, dotted, name_of};
 use super::{Passage, Review, call_around, callee, kind_of_string, last_name};
 use crate::Dialect;
 use crate::names::{among, is_identifier};
@@ -46,9 +46,9 @@ pub fn review(path: &Path, source: &Source, modules: &Modules) -> Review {
     let (bindings, followed) = Default::default();
     let mut file = File { source, scopes, modules, path, new_path, bindings, followed, review };
     let all = imports(source);
-    let dotted =
+    let with_dots =
         all.iter().filter(|it| it.statement.kind() == "import_statement" && it.module().contains('.'));
-    let keep_prefix = BTreeSet::from_iter(dotted.flat_map(|import| &import.items).map(|item| item.local));
+    let keep_prefix = BTreeSet::from_iter(with_dots.flat_map(|import| &import.items).map(|item| item.local));
     for import in &all {
         file.review.settled.push(import.statement.bytes());
         match import.statement.kind() {
@@ -172,6 +172,10 @@ impl<'a> File<'a> {
             self.review.imports.push((module.clone(), import.loads()));
             let new = modules.after(&module);
             self.bind(item, Binding { module, plain: None });
+            if dotted(&[name_of(&new).into()]).is_none() {
+                self.review.leave(item.node, Tie::Unresolved);
+                continue;
+            }
             let new_item = match name_of(&new) {
                 name if name == item.name => item.node.text().into(),
                 name if name == item.local => name.into(),
@@ -251,9 +255,7 @@ impl<'a> File<'a> {
             }
             _ if new_module == module || chain == name => return,
             _ => match route(&modules.after(&binding.module), &new_module) {
-                (0, names) => {
-                    Some([name.text().into()].into_iter().chain(names).collect::<Vec<_>>().join("."))
-                }
+                (0, names) => dotted(&[vec![name.text().into()], names].concat()),
                 _ => None,
             },
         };

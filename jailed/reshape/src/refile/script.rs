@@ -227,7 +227,13 @@ impl Script<'_> {
     }
 
     fn own_path(&mut self, node: Node) {
-        let whole = if node.kind() == "meta_property" { node.up() } else { node };
+        let is_cast = |outer: &Node| outer.is(&["parenthesized_expression", "as_expression"]);
+        let is_meta = node.kind() == "meta_property";
+        let whole = node.lineage().skip(1).find(|outer| !is_cast(outer)).filter(|_| is_meta).unwrap_or(node);
+        let name = match whole.kind() {
+            "member_expression" => format!("{}.{}", node.text(), whole.child_text("property")),
+            _ => node.text().into(),
+        };
         let call = call_around(whole);
         let only_gives_directory = || {
             let outer = call.and_then(call_around).into_iter().chain(call);
@@ -239,20 +245,15 @@ impl Script<'_> {
                 callee(call).ends_with("createRequire") && call.up().child_text("name") == "require";
             is_plain_require || (is_url(call) && whole.up().first().is_some_and(is_literal))
         });
-        let depends = match whole.text() {
+        let depends = match name.as_str() {
             "__dirname" | "import.meta.dirname" | "import.meta.dir" => {
                 self.moves.changes_directory(self.path)
             }
-            "__filename"
-            | "import.meta.filename"
-            | "import.meta.url"
-            | "import.meta.path"
-            | "import.meta" => self.moves.changes_directory(self.path) || !only_gives_directory(),
-            _ => {
-                node.kind() == "meta_property"
-                    && node.text().starts_with("import")
-                    && whole.kind() != "member_expression"
+            "__filename" | "import.meta.filename" | "import.meta.url" | "import.meta.path" => {
+                self.moves.changes_directory(self.path) || !only_gives_directory()
             }
+            // It is handed on whole, or taken apart.
+            _ => is_meta && name == "import.meta" && whole.is(&["arguments", "variable_declarator", "pair"]),
         };
         if depends && !is_followed {
             self.review.leave(whole, Tie::OwnPath);

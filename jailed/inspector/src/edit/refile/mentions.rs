@@ -77,6 +77,8 @@ pub struct Reader<'a> {
     /// Where it lists a directory, if it does.
     lister: Option<usize>,
     knows_own_path: bool,
+    /// Elsewhere, `".name"` is a selector or an extension.
+    may_import_by_name: bool,
 }
 
 fn is_in_token(c: char) -> bool {
@@ -104,6 +106,9 @@ impl<'a> Search<'a> {
             text,
             bases: self.listing.dirs_around(file).collect(),
             loads_anything,
+            may_import_by_name: loads_anything
+                || stem_of(file) == "__init__"
+                || ["import_", "importlib", "__name__ +", "__package__"].iter().any(|it| text.contains(it)),
             lister: LISTERS.iter().filter(|_| is_code).find_map(|call| text.find(call)),
             knows_own_path: OWN_PATHS.iter().any(|name| is_code && text.contains(name)),
         }
@@ -141,6 +146,11 @@ impl Reader<'_> {
             let (before, after) = (&passage[..start], &passage[start + token.len()..]);
             let tie = match () {
                 () if before.ends_with(':') && token.starts_with("//") => None,
+                // A tag of markup, and a key of JSON that is one word.
+                () if medium == Medium::Foreign && before.ends_with('<') => None,
+                () if medium == Medium::Setting && after.starts_with("\":") && token.chars().all(is_word) => {
+                    None
+                }
                 () => self
                     .as_module(token, before, after, medium, plain)
                     .map(|tie| self.unless_on_page(bytes.start + start, tie, false))
@@ -206,7 +216,9 @@ impl Reader<'_> {
         // As in `".models"` and `f"{app}.models"`.
         let is_ending = is_in_code
             && token.rsplit_once('.').is_some_and(|(start, name)| {
-                name == stem && (start.trim_matches('.').is_empty() || before.ends_with('%'))
+                let is_dots = start.trim_matches('.').is_empty();
+                name == stem
+                    && ((is_dots && (self.may_import_by_name || !before.is_empty())) || before.ends_with('%'))
             });
         let is_taken = token == stem && {
             let line = Around::new(before, before.len()..before.len()).line().before;
@@ -236,7 +248,7 @@ impl Reader<'_> {
                 Medium::String => token.contains(['/', '.']),
                 Medium::Foreign => token.contains("*.") || token.find("/*").is_some_and(|at| at > 0),
             };
-            return (is_pattern && self.is_matched_otherwise(token)).then_some(Tie::Computed);
+            return (is_pattern && self.is_matched_otherwise(token, medium)).then_some(Tie::Computed);
         }
         let token = token.trim_end_matches('.');
         let parts = || token.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
@@ -326,8 +338,8 @@ impl Reader<'_> {
         listing.beneath(path).next().is_some() || SCRIPT_ENDINGS.iter().any(with)
     }
 
-    /// Whether a pattern matches a file at only one of its two places, or is used to list files and matches one.
-    fn is_matched_otherwise(&self, pattern: &str) -> bool {
+    /// Whether a pattern matches a file at only one of its two places, or is passed to a call that lists the file.
+    fn is_matched_otherwise(&self, pattern: &str, medium: Medium) -> bool {
         let pattern = pattern.trim_start_matches("./").trim_matches('/');
         let (mut climbed, mut pattern) = (0, pattern);
         while let Some(rest) = pattern.strip_prefix("../") {
@@ -349,11 +361,18 @@ impl Reader<'_> {
             return false;
         };
         let glob = glob.compile_matcher();
-        let matches = |file: &Path| {
+        // A setting's pattern takes in all beneath a directory that it matches, and a listing's does not.
+        let matches = |file: &Path, depth: usize| {
             let relative = self.bases.iter().skip(climbed).filter_map(|base| file.strip_prefix(base).ok());
-            relative.flat_map(Path::ancestors).any(|path| glob.is_match(path))
+            relative.flat_map(|path| path.ancestors().take(depth)).any(|path| glob.is_match(path))
         };
-        let mut ends = self.search.moves.files.iter().map(|(old, new)| (matches(old), matches(new)));
-        ends.any(|(was, will_be)| was != will_be || (was && self.lister.is_some()))
+        self.search.moves.files.iter().any(|(old, new)| {
+            let is_listed_otherwise = || match medium {
+                Medium::PathPart => matches(old, 1) || matches(new, 1),
+                _ => matches(old, 1) != matches(new, 1),
+            };
+            matches(old, usize::MAX) != matches(new, usize::MAX)
+                || (self.lister.is_some() && is_listed_otherwise())
+        })
     }
 }

@@ -128,6 +128,13 @@ fn parse(source: &Source) -> Result<reshape::Source, Skipped> {
     reshape::Source::new(text.into(), &tree, dialect).map_err(|refusal| source.skipped(&refusal.0))
 }
 
+/// No server checks a Python file that moves, so this is the last word on its syntax.
+fn breaks_syntax(source: &Source, text: &str, edits: &[Edit]) -> bool {
+    let parsed =
+        || (source.language.evidence?.parse)(&source.path, &super::render::apply(text, edits.into())?);
+    !edits.is_empty() && parsed().is_none_or(|tree| tree.root_node().has_error())
+}
+
 impl Planner<'_> {
     fn examine(&self, file: &Path) -> Result<Examined, Skipped> {
         let source = self.workspace.source(file).filter(|_| !crate::cancel::is_requested());
@@ -159,7 +166,12 @@ impl Planner<'_> {
         let placed = |(offset, tie)| Some((checkpoints.as_ref()?.position(&text, offset), tie));
         let to = self.moves.files.get(file).cloned();
         let is_planned = !review.edits.is_empty() || (to.is_some() && languages::is_source_code(file));
-        let edits = review.edits.into_iter().map(|(range, text)| Edit { range, text }).collect();
+        let edits = Vec::from_iter(review.edits.into_iter().map(|(range, text)| Edit { range, text }));
+        if let Some(source) =
+            source.filter(|source| !review.has_faults && breaks_syntax(source, &text, &edits))
+        {
+            return Err(source.skipped("it would not parse with its imports rewritten"));
+        }
         Ok(Examined {
             left: found.into_iter().filter_map(placed).collect(),
             imports: review.imports,
