@@ -234,7 +234,7 @@ impl<'a> Modules<'a> {
             module.ancestors().skip(1).filter(|dir| tree.is_package(dir)).last().map(Path::to_path_buf)
         };
         let changes_package = outermost(&self.before, old) != outermost(&self.after, new);
-        let is_taken = self.before.has(new) && !(is_init(&self.moves.to) && !self.before.is_file(new));
+        let is_taken = self.before.has(new) && (self.before.is_file(new) || !is_init(&self.moves.to));
         let risks = [
             (changes_package, "changes its top-level package, which may be installed in another way"),
             (self.hidden[1], "takes a name that its new package's `__init__.py` gives to something else"),
