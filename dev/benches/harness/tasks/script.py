@@ -1,6 +1,5 @@
 """What a task is made of, and the checks of its outcome."""
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -67,14 +66,13 @@ def compiles_with(changed: int) -> Check:
 
 
 def python_becomes(rewrite: Callable[[str], str]) -> Check:
-    """Each Python file is the committed one so rewritten, but for its layout."""
+    """Each Python file is the committed one so rewritten, but for white space."""
 
     def check(project: Project, _: str) -> list[str]:
         return [
             f"{file} is not as expected"
             for file, text in project.sources.items()
-            if ast.dump(ast.parse((project.root / file).read_text()))
-            != ast.dump(ast.parse(rewrite(text)))
+            if (project.root / file).read_text().split() != rewrite(text).split()
         ]
 
     return check
