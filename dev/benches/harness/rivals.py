@@ -66,16 +66,21 @@ class Serena:
             output(path / "bin" / "pip", "install", *SERENA, timeout=1800)
 
         self._venv = cache.directory("tools/serena", " ".join(SERENA), install)
-
-    def start(self, root: Path, _: Language) -> Host:
-        env = os.environ | {
+        self._env = os.environ | {
             "PATH": f"{self._venv / 'bin'}{os.pathsep}{os.environ['PATH']}",
             "SERENA_HOME": str(self._venv / "home"),
             "SERENA_USAGE_REPORTING": "false",
         }
+
+    def configure(self, root: Path, language: Language) -> None:
+        """By itself it serves only the language that has the most files."""
+        command = ("project", "create", "--language", language, root)
+        output(self._venv / "bin" / "serena", *command, env=self._env)
+
+    def start(self, root: Path, _: Language) -> Host:
         flags = ("--enable-web-dashboard=false", "--agent-interface=tools")
         argv = (self._venv / "bin" / "serena", "start-mcp-server", "--project", root, *flags)
-        return Host(argv, "lines", root, env)
+        return Host(argv, "lines", root, self._env)
 
     def call(self, question: Question) -> tuple[str, dict[str, object]]:
         place = {"name_path": f"/{question.name}", "relative_path": question.place.file}

@@ -63,8 +63,6 @@ class Desk:
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
         }
-        # Both rivals go to the shell for some tasks, and then their costs are the same.
-        self._in_shell: dict[tuple[Step, ...], Cost] = {}
         # The checks compare with the texts as they are before any task.
         _ = project.sources
 
@@ -84,9 +82,6 @@ class Desk:
         return sent, told.replace(f"{root}/", "")
 
     def attempt(self, task: Task, host: product.Host | None, steps: tuple[Step, ...]) -> Cost:
-        is_shell = all(isinstance(step, str) for step in steps)
-        if is_shell and steps in self._in_shell:
-            return self._in_shell[steps]
         if task.edit:
             file, old, new = self._project.root / task.edit[0], *task.edit[1:]
             if file.read_text().count(old) != 1:
@@ -100,10 +95,7 @@ class Desk:
         for fault in faults:
             note(f"{task.name} failed: {fault}")
         size = sum(len(text.encode()) for exchange in exchanges for text in exchange)
-        cost = Cost(len(steps), size, faults)
-        if is_shell:
-            self._in_shell[steps] = cost
-        return cost
+        return Cost(len(steps), size, faults)
 
 
 def _measure(
@@ -115,10 +107,15 @@ def _measure(
         host.initialize()
         ours = [desk.attempt(task, host, task.glovebox) for task in tasks]
     greps = [desk.attempt(task, None, task.grep) for task in tasks]
-    serenas = []
+    serena = rivals.Serena()
+    serenas: list[Cost] = []
+    serena.configure(project.root, project.language)
     for task in tasks:
+        if task.serena == task.grep:
+            serenas.append(greps[len(serenas)])
+            continue
         # Each task gets a new Serena, so that it need not notice how the last one was undone.
-        with rivals.Serena().start(project.root, project.language) as host:
+        with serena.start(project.root, project.language) as host:
             host.initialize()
             serenas.append(desk.attempt(task, host, task.serena))
     costs = zip(ours, serenas, greps, strict=True)
@@ -138,6 +135,8 @@ def _show(costs: Mapping[str, tuple[Cost, ...]]) -> bool:
         (task.name, task.application, *costs[task.name]) for task in TASKS if task.name in costs
     ]
     print(report.table(("Task", "Application", *CONTENDERS), [*rows, ("All", "", *totals)]))
+    if any(it.faults for it in others):
+        raise BenchError("a rival failed a task, so its bytes are no measure")
     share = ours.size / min(it.size for it in others)
     met = not ours.faults and share <= MAX_SHARE
     print(

@@ -34,8 +34,8 @@ def _methods(project: Project) -> list[str]:
 
 
 def _bodies(project: Project) -> list[str]:
-    starts = (r"^export async function getCollectionProducts\(", r"^const reshapeProducts ")
-    patterns = (start + r".*?^\};?$" for start in starts)
+    starts = (r"^export async function getCollectionProducts\(", r"(?<=^const )reshapeProducts ")
+    patterns = (start + r".*?^\}(?=;?$)" for start in starts)
     return [line for it in patterns for line in lines_of(project, f"HEAD:{SHOPIFY}", it)]
 
 

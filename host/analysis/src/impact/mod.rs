@@ -142,10 +142,13 @@ impl Search {
         let mut next = Vec::new();
         let mut pending = VecDeque::from_iter(symbols.into_iter().map(|named| (named, depth == Some(1))));
         while let Some((Named { symbol: callee, target }, is_changed)) = pending.pop_front() {
-            if self.room == 0 {
-                cx.add_gap(format!(
-                    "Only {MAX_LEDGERS} symbols were followed. Ask about fewer, or less deep."
-                ));
+            if self.room == 0 || cx.is_late() {
+                cx.add_gap(match self.room {
+                    0 => format!("Only {MAX_LEDGERS} symbols were followed. Ask about fewer, or less deep."),
+                    _ => {
+                        "Time ran out before every symbol was followed. Ask about fewer, or less deep.".into()
+                    }
+                });
                 self.unfollowed.push(Named { symbol: callee, target });
                 self.unfollowed.extend(pending.into_iter().map(|(named, _)| named));
                 break;

@@ -45,6 +45,10 @@ impl Search {
         let mut modules = BTreeSet::from_iter(symbols.into_iter().map(module));
         let mut seen = modules.clone();
         while !modules.is_empty() {
+            if cx.is_late() {
+                cx.add_gap("Time ran out before every test was sought.".into());
+                break;
+            }
             let purposes = cx.purposes(modules.iter().map(|(_, file)| file.as_path())).await?;
             let mut next = BTreeSet::new();
             for (language, file) in modules {
