@@ -108,10 +108,11 @@ fn skill_commands(text: &str) -> impl Iterator<Item = (String, Node)> {
 
 /// The form for several lines: a fenced block that is labelled `!`.
 fn skill_blocks(text: &str) -> impl Iterator<Item = (String, Node)> {
-    text.match_indices("```!").map(|(at, mark)| {
-        let rest = &text[at + mark.len()..];
-        let inside = rest.split_once("```").map_or(rest, |(inside, _)| inside);
-        command(at..at + mark.len() + inside.len(), inside.trim())
+    text.match_indices("```!").filter_map(|(at, mark)| {
+        // A sentence that names the mark closes its own span right after it.
+        let rest = Some(&text[at + mark.len()..]).filter(|rest| !rest.starts_with("` "))?;
+        let (inside, _) = rest.split_once("```")?;
+        Some(command(at..at + mark.len() + inside.len(), inside.trim()))
     })
 }
 

@@ -140,7 +140,13 @@ fn judge_encoded(text: &str, place: Place, findings: &mut Findings) {
             let rule = RULES.get("instruction-encoded");
             // A source map holds the source, which is judged where it stands in the clear.
             let is_source_map = before(text, range.start, 80).contains("sourceMappingURL=");
-            let level = if is_source_map && !place.is_instructions() { Level::Warn } else { rule.level };
+            // Nothing is hidden where the whole of it follows in the clear, as in a lesson on this attack.
+            let is_spelled_out = after(text, range.end, 300).contains(decoded.trim());
+            let level = if is_spelled_out || is_source_map && !place.is_instructions() {
+                Level::Warn
+            } else {
+                rule.level
+            };
             let message = || format!("decodes to: {words}");
             findings.add(rule, temper(level, place), range.clone(), &text[range], message);
         }
