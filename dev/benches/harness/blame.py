@@ -95,4 +95,6 @@ def run(args: argparse.Namespace) -> bool:
         f"{output('git', '--version').strip()}. Times are medians. Target: no line differs."
     )
     header = ("Checkout", "Commits", "Lines", "Secrets passed over", "Files that differ")
-    return verdicts.show((*header, "Lines that differ", "Incomplete", "git", "glovebox"), rows, method)
+    return verdicts.show(
+        (*header, "Lines that differ", "Incomplete", "git", "glovebox"), rows, method
+    )
