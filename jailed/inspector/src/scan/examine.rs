@@ -40,7 +40,7 @@ pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) 
             outcome.files += 1;
             files
                 .target(path)
-                .filter(|_| rules::is_loaded_by_host(name) && outcome.skipped.is_empty())
+                .filter(|_| is_obeyed(files, name) && outcome.skipped.is_empty())
                 .map(|(_, target)| &target.content)
         }
         Content::Alias => files.target(path).map(|(_, target)| &target.content),
@@ -49,7 +49,7 @@ pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) 
     if let Some(content) = content
         && let Err(reason) = read(files, name, content, entry.ignored, &mut outcome)
     {
-        outcome.skip(name, reason, !entry.ignored || rules::is_loaded_by_host(name));
+        outcome.skip(name, reason, !entry.ignored || is_obeyed(files, name));
     }
     // An ignored `.env` is where a secret belongs.
     for found in
@@ -58,6 +58,11 @@ pub fn entry(files: &Files, secrets: &Secrets, path: &[u8], entry: &ListedFile) 
         found.level = Level::Info;
     }
     outcome
+}
+
+/// Whether a host loads the file, or an agent follows or runs it.
+fn is_obeyed(files: &Files, path: &str) -> bool {
+    rules::is_loaded_by_host(path) || rules::is_judged_as_instructions(path, files)
 }
 
 fn read(
@@ -78,7 +83,7 @@ fn read(
     }
     // What lies there is mostly images and data, but a checkout can fetch a hook from there too.
     if opened.is_lfs_pointer() {
-        outcome.skip(path, LFS_POINTER, rules::is_loaded_by_host(path));
+        outcome.skip(path, LFS_POINTER, is_obeyed(files, path));
     }
     let bytes = opened.bytes()?;
     (outcome.files, outcome.bytes) = (1, bytes.len() as u64);
