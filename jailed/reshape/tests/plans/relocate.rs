@@ -49,7 +49,10 @@ fn moved(files: &[(&str, &str)], to: &str) -> Result<String> {
         &request,
         &Memory(
             files.iter().map(|(name, text)| (path(name), text.to_string())).collect(),
-            Resolver::with_planned(files.iter().map(|(name, _)| path(name)).chain([path(to)]).collect()),
+            Resolver::with_planned(
+                files.iter().map(|(name, _)| path(name)).chain([path(to)]).collect(),
+                [].into(),
+            ),
         ),
     )?;
     Ok(moved
