@@ -83,10 +83,11 @@ impl Checkout {
     fn only_in_index(&self, on_disk: &ListedFiles, is_compared: bool) -> Result<ListedFiles> {
         let mut path = self.prefix.clone();
         let is_absent = |entry: &&Entry| {
-            let may_be_deleted = !entry.mode.is_submodule() && !entry.flags.contains(Flags::SKIP_WORKTREE);
+            let counts =
+                !is_compared || entry.mode.is_submodule() || entry.flags.contains(Flags::SKIP_WORKTREE);
             path.truncate(self.prefix.len());
             path.extend_from_slice(entry.path(&self.index));
-            !(is_compared && may_be_deleted) && !on_disk.contains_key(&path)
+            counts && !on_disk.contains_key(&path)
         };
         let absent = Vec::from_iter(self.index.entries().iter().filter(is_absent));
         if absent.is_empty() {
