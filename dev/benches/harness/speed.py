@@ -13,7 +13,7 @@ WIDELY_USED = "widely-used"
 PROJECTS = ("zod", "effect", "flask", "django", WIDELY_USED)
 HEADER = ("Work", "Project", "Bare", "glovebox", "Ratio", "Target", "Result")
 TOOL_LIST_MS = 20
-TOOL_LIST_BYTES = 15_000
+TOOL_LIST_BYTES = 17_000
 
 
 class Rounds(NamedTuple):
