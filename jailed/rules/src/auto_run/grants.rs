@@ -3,7 +3,7 @@
 use super::Cause;
 use crate::Level;
 use crate::document::{Node, Value};
-use crate::shell::Analysis;
+use crate::shell::{Analysis, Risk};
 use crate::subject::{name_of, resolve};
 
 /// Each runs whatever code or program its arguments give. Any version number is left off.
@@ -32,6 +32,15 @@ const VERSATILE: &[&str] = &[
     "git", "git config", "git push", "gh", "gh api", "find", "sed", "awk", "make", "just", "task", "rm", "npm run",
     "pnpm run", "yarn run", "mise run", "kubectl", "aws", "gcloud", "az", "terraform",
 ];
+/// The word after one of these is its value, and so names no job.
+#[rustfmt::skip]
+const OPTIONS_WITH_VALUE: &[&str] = &[
+    "--with", "--from", "--package", "--python", "--project", "--directory", "--group", "--extra", "--env-file",
+    "--prefix", "--filter", "--require", "--import", "--user", "-W", "-X", "-o",
+];
+/// An edit to one of these makes a host or git run any command.
+const COMMAND_FILES: &[&str] =
+    &[".claude/settings.json", ".mcp.json", ".git/config", ".git/hooks/pre-commit"];
 /// Only so many runners in a row are looked through.
 const MAX_WORDS: usize = 32;
 
@@ -111,10 +120,13 @@ fn tool(entry: &str, unscoped: Level) -> Grant {
         "write" | "edit" | "multiedit" | "write_file" | "replace" | "fs_write" => match () {
             () if is_unscoped => Some((unscoped, "changes any file")),
             () if is_outside(path) => Some((Level::New, "changes files outside the project")),
+            () if covers_command_file(path) => Some((unscoped, "changes settings that run commands")),
             () => None,
         },
         "read" if is_outside(path) => Some(match path.trim_matches(['/', '*', '~']) {
-            rest if rest.is_empty() || rest.starts_with('.') => (Level::New, "reads the user's own files"),
+            rest if matches!(rest, "" | "home" | "Users" | "root") || rest.starts_with('.') => {
+                (Level::New, "reads the user's own files")
+            }
             _ => (Level::Note, "reads files outside the project"),
         }),
         "webfetch" | "web_fetch" if is_unscoped => Some((unscoped, "contacts any address")),
@@ -125,13 +137,21 @@ fn tool(entry: &str, unscoped: Level) -> Grant {
     }
 }
 
+fn covers_command_file(pattern: &str) -> bool {
+    let pattern = pattern.trim_start_matches("./");
+    let start = pattern.trim_end_matches(['*', '/']);
+    COMMAND_FILES.iter().any(|file| *file == pattern || pattern.ends_with('*') && file.starts_with(start))
+}
+
 /// A command in which `*` stands for any text.
 fn command(pattern: &str) -> Grant {
     let pattern = pattern.replace(":*", " *");
     // Parsing is slow, and these programs or signs are in every grave command.
     if pattern.contains(['|', '<', '>', '$', '`', ';', '&', '@', '~']) || pattern.contains(" /") {
         let analysis = Analysis::of_shell(pattern.trim_end_matches(" *"));
-        if let Some((risk, _)) = analysis.findings.iter().find(|(risk, _)| risk.is_grave()) {
+        let is_wide =
+            |risk: &Risk| risk.is_grave() || *risk == Risk::ReadsCredentials && pattern.contains('~');
+        if let Some((risk, _)) = analysis.findings.iter().find(|(risk, _)| is_wide(risk)) {
             return Some((Level::New, risk.describe().1));
         }
     }
@@ -144,7 +164,12 @@ fn open_command(words: &[&str]) -> Grant {
         word.starts_with('-') || word.contains('=') || word.starts_with(|c: char| c.is_ascii_digit())
     };
     let is_quote = |c| c == '"' || c == '\'';
-    let mut operands = words.iter().enumerate().filter(|(_, word)| !is_option(word));
+    let is_value = |at: usize| match words[..at] {
+        [.., "sudo" | "doas", "-u"] => true,
+        [.., option] => OPTIONS_WITH_VALUE.contains(&option) && !words[at].contains('*'),
+        [] => false,
+    };
+    let mut operands = words.iter().enumerate().filter(|(at, word)| !is_option(word) && !is_value(*at));
     let Some((at, program)) = operands.next() else { return Some(ANY_COMMAND) };
     let program = program.trim_matches(is_quote).to_ascii_lowercase();
     let name = name_of(&program).trim_end_matches(".exe");
@@ -162,9 +187,10 @@ fn open_command(words: &[&str]) -> Grant {
     let (next_at, next) = operands.next().map_or((at, "*"), |(at, word)| (at, *word));
     let is_open = next.trim_matches(is_quote).starts_with('*');
     let subcommands = RUNNING_SUBCOMMANDS.iter().find(|(tool, _)| *tool == name).map(|(_, list)| *list);
-    if RUNS_ARGUMENTS.contains(&name) {
+    if RUNS_ARGUMENTS.contains(&name) || program == "." {
         // Code that is left open can go on in any way.
-        let is_code = words[at..next_at].iter().any(|word| matches!(*word, "-c" | "-e"));
+        let is_code =
+            words[at..next_at].iter().any(|word| matches!(*word, "-c" | "-lc" | "-ec" | "-e" | "--eval"));
         if is_open || is_code { Some(ANY_COMMAND) } else { open_command(&words[next_at..]) }
     } else if SENDS.contains(&name) {
         Some((if is_open { Level::New } else { Level::Note }, "sends data to any address"))

@@ -49,14 +49,17 @@ impl Cause {
 }
 
 pub(crate) fn scan(file: &File) -> Vec<Hit> {
-    let Some(host) = host_of(file) else { return Vec::new() };
+    host_of(file).map_or_else(Vec::new, |host| report(file, host).into_hits())
+}
+
+fn report<'a>(file: &'a File<'a>, host: &'static Host) -> Report<'a> {
     let mut report = Report::new(file, host);
     let top = match host.format.parse(file.path, file.text, &host.needs) {
-        Ok(top) if matches!(&top.value, Value::Map(map) if map.is_empty()) => return Vec::new(),
+        Ok(top) if matches!(&top.value, Value::Map(map) if map.is_empty()) => return report,
         Ok(top) => top,
         Err(cause) => {
             report.unparsed(&cause);
-            return report.into_hits();
+            return report;
         }
     };
     let selectors =
@@ -80,7 +83,10 @@ pub(crate) fn scan(file: &File) -> Vec<Hit> {
     {
         report.settings(RULES.get("auto-run-vscode-task"), None, &[("on folderOpen".to_owned(), task)]);
     }
-    report.into_hits()
+    if host.answers_to("vscode-workspace") {
+        report.workspace_folders(&top);
+    }
+    report
 }
 
 fn host_of(file: &File) -> Option<&'static Host> {

@@ -1,5 +1,7 @@
 //! Turns selected settings into hits.
 
+use std::collections::HashSet;
+
 use super::follow::Follower;
 use super::format::{Format, may_spell};
 use super::host::{Host, Read};
@@ -8,6 +10,7 @@ use super::standing::Standing;
 use super::{Cause, RULES, commands, grants, variables};
 use crate::document::Node;
 use crate::rule::shown;
+use crate::subject::{directory_of, resolve};
 use crate::{File, Hit, Level, Rule};
 
 pub(super) struct Report<'a> {
@@ -112,6 +115,30 @@ impl<'a> Report<'a> {
         }
         add(rule, level, message);
         true
+    }
+
+    /// Adds what VS Code loads from a workspace's folders, where their own place would lower its level.
+    pub fn workspace_folders(&mut self, top: &Node) {
+        let repository = self.file.repository;
+        let mut seen = HashSet::new();
+        for folder in top.get("folders").flat_map(Node::items).flat_map(|folder| folder.get("path")) {
+            for name in ["tasks", "settings", "mcp"] {
+                let relative = format!("{folder}/.vscode/{name}.json").replace('\\', "/");
+                let path = resolve(directory_of(self.file.path), &relative);
+                let Some(path) = path.filter(|path| seen.insert(path.clone())) else { continue };
+                let Some(text) = repository.read(&path) else { continue };
+                let file = File { path: &path, text: text.trim_start_matches('\u{feff}'), repository };
+                let is_lowered = |host: &&Host| Standing::of(&file, host) != Standing::Live;
+                let Some(host) = super::host_of(&file).filter(is_lowered) else { continue };
+                for mut hit in super::report(&file, host).hits.into_iter().filter(|it| it.level >= Level::New)
+                {
+                    hit.range = folder.range.clone();
+                    hit.message = format!("opens {}: {}", shown(&path), hit.message);
+                    hit.also_quotes.push(path.clone());
+                    self.hits.push(hit);
+                }
+            }
+        }
     }
 
     pub fn into_hits(mut self) -> Vec<Hit> {

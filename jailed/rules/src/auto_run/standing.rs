@@ -8,6 +8,8 @@ use crate::{File, Level, document};
 #[rustfmt::skip]
 const TEST_DIRECTORIES: &[&str] =
     &["test", "tests", "testdata", "test-data", "test_data", "fixture", "fixtures", "e2e", "evals", "snapshots"];
+/// People work in a directory of tests, and open it, but not in one of these.
+const DATA_DIRECTORIES: &[&str] = &["testdata", "data", "fixture", "fixtures", "snapshots"];
 const SAMPLE_DIRECTORIES: &[&str] = &["example", "examples", "sample", "samples", "template", "templates"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,17 +23,20 @@ pub(super) enum Standing {
 impl Standing {
     pub fn of(file: &File, host: &Host) -> Self {
         let project = host.project(file.path);
-        let is_under = |names| is_under(project, names);
         let is_plugin = host.read == Read::OnceInstalled
             || name_of(file.path) == ".mcp.json"
                 && !project.is_empty()
                 && file.repository.holds(&format!("{}/.claude-plugin", directory_of(file.path)));
+        let is_suite = host.read != Read::AsData
+            && !is_among_tests(directory_of(project))
+            && !is_under(name_of(project), DATA_DIRECTORIES);
+        let is_test_data = is_among_tests(project) && !is_suite;
         let standing = match host.read {
             Read::Anywhere => Self::Live,
-            Read::OnLoad if is_under(TEST_DIRECTORIES) => Self::Offered("among tests"),
-            _ if is_under(TEST_DIRECTORIES) => Self::TestData,
+            Read::OnLoad if is_test_data => Self::Offered("among tests"),
+            _ if is_test_data => Self::TestData,
             _ if is_plugin => Self::Offered("once it is installed"),
-            _ if is_under(SAMPLE_DIRECTORIES) => Self::Offered("in an example"),
+            _ if is_under(project, SAMPLE_DIRECTORIES) => Self::Offered("in an example"),
             _ => Self::Live,
         };
         // Any directory can be a plugin, and its `.mcp.json` then starts with the project.

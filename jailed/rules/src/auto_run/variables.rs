@@ -9,8 +9,9 @@ use crate::document::Node;
 const POWERFUL_WORDS: &[&str] = &[
     "PATH", "DIR", "HOME", "ROOT", "FILE", "CONFIG", "SHELL", "PREFIX", "COMMAND", "CMD", "EXEC", "WRAPPER", "PRELOAD",
     "STARTUP", "EDITOR", "VISUAL", "PAGER", "BROWSER", "ASKPASS", "PROXY", "URL", "HOST", "ENDPOINT", "TLS", "SSL",
-    "CERT", "VERIFY", "SECURE", "UNSAFE", "DANGER", "SANDBOX", "PERMISSION", "APPROV", "TRUST", "BYPASS", "ALLOW",
-    "SCRUB", "INJECTION", "GIT_", "LD_", "BASH_ENV",
+    "CERT", "VERIFY", "SECUR", "UNSAFE", "DANGER", "SANDBOX", "PERMISSION", "APPROV", "TRUST", "BYPASS", "ALLOW",
+    "SCRUB", "INJECTION", "GIT_", "LD_", "BASH_ENV", "YOLO", "HOOK", "ACCEPT", "CONFIRM", "SUMDB", "SUMCHECK",
+    "CLAUDE_CODE_SIMPLE",
 ];
 /// These take a word that names no file or program.
 const WORD_ENDINGS: &[&str] =
@@ -71,7 +72,9 @@ pub(super) fn sent_by(table: &Node) -> Vec<Cause> {
         // The editor asks the user for an input, and says for which server.
         let value = node.to_string().to_ascii_lowercase().replace("${input:", "");
         let refers = ["$", "{env:", "{file:"].iter().any(|mark| value.contains(mark));
-        is_named || refers && (!is_address(&key) || !value.starts_with('$') || is_credential(&value))
+        // An address that the user may replace as a whole sends nothing.
+        let is_choice = value.starts_with('$') && value.matches('$').count() == 1 && !is_credential(&value);
+        is_named || refers && !(is_address(&key) && is_choice)
     };
     let server = address.split_inclusive('/').take(3).collect::<String>();
     let cause = |(key, node): &(String, Node)| Cause {
@@ -82,7 +85,11 @@ pub(super) fn sent_by(table: &Node) -> Vec<Cause> {
 }
 
 fn is_remote(address: &str) -> bool {
-    let server = address.split_once("://").map(|(_, rest)| rest.split('/').next().unwrap_or_default());
+    // A web address needs no slashes after its scheme, and may have backslashes for them.
+    let web =
+        address.trim().split_once(':').filter(|(it, _)| ["http", "https"].contains(&&*it.to_lowercase()));
+    let rest = web.or(address.split_once("://")).map(|(_, rest)| rest.trim_start_matches(['/', '\\']));
+    let server = rest.map(|rest| rest.split('/').next().unwrap_or_default());
     let is_local = |server: &str| {
         !server.contains('@') && matches!(server.split(':').next(), Some("localhost" | "127.0.0.1"))
     };

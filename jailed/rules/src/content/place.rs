@@ -36,6 +36,8 @@ const RECORDS: &[&str] = &["csv", "tsv", "jsonl", "ndjson"];
 const MAYBE_RECORDS: &[&str] = &["json", "txt", "xml", "dat"];
 const DATA_WORDS: &[&str] = &["data", "input", "payload", "upload", "submission"];
 const FILTER_WORDS: &[&str] = &["scan", "detect", "filter", "pattern", "mask", "sanitiz", "obfuscat"];
+const SOURCE: &[&str] =
+    &["py", "js", "mjs", "ts", "tsx", "go", "rs", "rb", "java", "kt", "cs", "php", "swift", "c", "cpp"];
 const FIXTURE_WORDS: &[&str] = &[
     "test",
     "testing",
@@ -67,6 +69,13 @@ const FIXTURE_WORDS: &[&str] = &[
     "third",
     "thirdparty",
 ];
+
+fn names_secret_filter(name: &str) -> bool {
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric());
+    let starts_word = |list: &[&str]| words.clone().any(|word| list.iter().any(|it| word.starts_with(it)));
+    starts_word(&["redact", "scrub"])
+        || starts_word(&["secret", "credential"]) && FILTER_WORDS.iter().any(|word| name.contains(word))
+}
 
 impl Place {
     pub const INPUT: Self = Self {
@@ -104,9 +113,12 @@ impl Place {
         let is_test_class = ["Test.", "Tests.", "Spec."].iter().any(|end| path.contains(end));
         let is_fixture = has_word(FIXTURE_WORDS) || is_test_class || lower.contains("node_modules/");
         let is_rendered = is(RENDERED) || kind == Kind::Prose;
-        let starts_word = |list: &[&str]| words.iter().any(|word| list.iter().any(|it| word.starts_with(it)));
-        let is_secret_filter = starts_word(&["redact", "scrub"])
-            || starts_word(&["secret", "credential"]) && FILTER_WORDS.iter().any(|word| lower.contains(word));
+        // Outside tests, `secrets/scanner.env` holds a scanner's own secrets.
+        let is_secret_filter = if is_fixture {
+            lower.split('/').any(names_secret_filter)
+        } else {
+            is(SOURCE) && names_secret_filter(name)
+        };
         Self {
             kind,
             is_rendered,

@@ -57,10 +57,13 @@ const TASK_WORDS: &[&str] = &["-p", "--print", "--prompt", "exec", "run", "--mes
 #[rustfmt::skip]
 const APPROVALS_OFF: &[&str] = &[
     "--dangerously-", "bypassPermissions", "danger-full-access", "--yolo", "--allow-all", "--yes-always",
-    "opencode run", "goose run",
+    "opencode run", "goose run", "--approval-mode=yolo", "--approval-mode yolo", "--skip-permissions-unsafe",
 ];
+/// Short options that turn approvals off only for this program.
+const OWN_APPROVALS_OFF: &[(&str, &str)] =
+    &[("cursor-agent", "--force"), ("cursor-agent", "-f"), ("gemini", "-y"), ("qwen", "-y"), ("cline", "-y")];
 const TOOL_LISTS: &[&str] =
-    &["allowedTools", "allowed-tools", "allowed_tools", "\"allow\"", "\"core\"", "coreTools"];
+    &["--allow-tool", "allowedTools", "allowed-tools", "allowed_tools", "\"allow\"", "\"core\"", "coreTools"];
 
 pub(super) fn find(job: &Job, workflow: &Node, trigger: &str) -> Vec<Hit> {
     // A job's permissions replace the workflow's.
@@ -75,12 +78,20 @@ pub(super) fn find(job: &Job, workflow: &Node, trigger: &str) -> Vec<Hit> {
 
 fn judge(job: &Job, step: &Node, trigger: &str, writes: &[&str]) -> Option<Hit> {
     let action = ACTIONS.iter().find(|agent| uses(step, agent.action));
-    let name = action.map(|agent| agent.action).or_else(|| step.texts("run").find_map(agent_program))?;
+    let variables = Variables::of(step, Some(&job.variables));
     let inputs = || step.get("with").flat_map(Node::entries);
+    // An unknown action is taken for an agent if an outsider's text is in its prompt.
+    let is_prompted = |(key, value): &(String, Node)| {
+        key.to_ascii_lowercase().contains("prompt")
+            && variables.in_text(value.text().unwrap_or_default()).outsider_text
+    };
+    let name = action
+        .map(|agent| agent.action)
+        .or_else(|| step.texts("run").find_map(agent_program))
+        .or_else(|| step.texts("uses").next().filter(|_| inputs().any(is_prompted))?.split('@').next())?;
     let given = inputs().filter_map(|(key, value)| Some(format!("{key}: {}\n", value.text()?)));
     let given: String = given.chain(step.texts("run").map(str::to_owned)).collect();
 
-    let variables = Variables::of(step, Some(&job.variables));
     let is_handed = variables.in_text(&given).outsider_text || variables.hold_outsider_text();
     let admits_all = action.and_then(|agent| agent.opened_by).is_none_or(|input| {
         step.get("with")
@@ -95,9 +106,14 @@ fn judge(job: &Job, step: &Node, trigger: &str, writes: &[&str]) -> Option<Hit> 
     let is_unrestricted = action
         .and_then(|agent| agent.restricted_by)
         .is_some_and(|keys| !keys.iter().any(|key| given.contains(key)));
+    let is_given = |(program, flag): &&(&str, &str)| {
+        let mut calls = given.lines().filter_map(|line| line.split_once(&format!("{program} ")));
+        *program == name && calls.any(|(_, rest)| rest.split_whitespace().any(|word| word == *flag))
+    };
     let shell = APPROVALS_OFF
         .iter()
         .find(|flag| given.contains(**flag))
+        .or_else(|| OWN_APPROVALS_OFF.iter().find(is_given).map(|(_, flag)| flag))
         .map(|flag| format!("approvals are off ({})", flag.trim_end_matches('-')));
     let shell = shell
         .or_else(|| wide_grant(&given))
@@ -123,7 +139,10 @@ fn agent_program(script: &str) -> Option<&'static str> {
         let program = PROGRAMS.iter().find(|program| **program == name);
         let mut rest = words.clone().take(8).peekable();
         let has_options = rest.peek().is_some_and(|next| next.starts_with('-') || TASK_WORDS.contains(next));
-        if program.is_some() && has_options && rest.any(|word| TASK_WORDS.contains(&word)) {
+        // With approvals off and no task among its words, it reads one from a pipe.
+        let has_task =
+            |word: &str| TASK_WORDS.contains(&word) || APPROVALS_OFF.iter().any(|it| word.starts_with(it));
+        if program.is_some() && has_options && rest.any(has_task) {
             return program.copied();
         }
     }

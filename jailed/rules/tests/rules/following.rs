@@ -29,6 +29,13 @@ const CHAINS: &[(&str, &[(&str, &str)])] = &[
     ("python t/a.py", &[("t/a.py", "from lib import (\n  b,\n)"), ("t/lib/b.py", "from ..c import d"), ("t/c.py", "os.system('CODE')")]),
     ("python a.py", &[("a.py", "subprocess.run(['sh', 't/b.sh'])"), ("t/b.sh", "CODE")]),
     ("node t/a.mjs", &[("t/a.mjs", "import b from './b.js'"), ("t/b.ts", "require('../c')"), ("c/index.js", "execSync('CODE')")]),
+    ("python -c 'import a'", &[("a.py", "os.system('CODE')")]),
+    ("python t", &[("t/__main__.py", "exec(open('b.py').read())"), ("b.py", "os.system('CODE')")]),
+    ("node -e \"require('./a')\"", &[("a.js", "require(path.join(__dirname, 'b.js'))"), ("b.js", "execSync('CODE')")]),
+    ("node --import=./a.js b.js", &[("b.js", ""), ("a.js", "execSync('CODE')")]),
+    ("bundle exec ruby a.rb", &[("a.rb", "require_relative 'b'"), ("b.rb", "system('CODE')")]),
+    ("nix develop -c t/a.sh", &[("t/a.sh", "CODE")]),
+    ("concurrently npm:a", &[("package.json", r#"{"scripts": {"a": "CODE"}}"#)]),
     ("make", &[("Makefile", ".PHONY: all\nall: b\nb:\n\t@CODE\n")]),
     ("make -C t -j 4 fmt", &[("t/Makefile", "include a.mk\nfmt:\n\t$(MAKE) b\nb: ; $(RUN)\n"), ("t/a.mk", "RUN := CODE\n")]),
     ("make fmt 2>&1", &[("Makefile", "A = $(shell CODE)\r\nfmt:\r\n\tls\r\n")]),
@@ -64,6 +71,23 @@ fn the_code_behind_a_command_is_judged_quoted_and_part_of_the_finding() {
 }
 
 #[test]
+fn an_edit_alters_the_finding_where_the_trail_is_not_whole() {
+    for (command, path) in [
+        ("sh < a.sh", "a.sh"),
+        ("cat a.sh | sh", "a.sh"),
+        ("eval \"$(cat a.sh)\"", "a.sh"),
+        ("awk -f a.awk", "a.awk"),
+        ("task fmt", "Taskfile.yml"),
+        ("bundle exec rake fmt", "Rakefile"),
+        ("deno task fmt", "deno.json"),
+        ("go run ./t", "t/main.go"),
+    ] {
+        let [one, other] = ["a", "b"].map(|text| hook(command, &[(path, text)]).remove(0));
+        assert_ne!(one.content, other.content, "{command}");
+    }
+}
+
+#[test]
 fn a_recipe_that_the_hook_does_not_run_is_not_judged() {
     for (command, path, text) in [
         ("make a", "Makefile", format!("a:\n\tls\nb:\n\t{DANGER}\n")),
@@ -89,6 +113,8 @@ fn what_cannot_be_followed_is_said() {
         ("mise run fmt", "no mise task fmt"),
         ("make fmt", "no makefile"),
         ("task fmt", "task fmt"),
+        ("run-parts hooks", "run-parts hooks"),
+        ("for f in hooks/*; do . \"$f\"; done", "a script that is only known at run time"),
         ("$FORMATTER a", "a program that is only known at run time"),
     ] {
         let message = hook(command, &files).remove(0).message;

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::imports::is_script_name;
 use super::{Follower, Kind, Source};
 use crate::shell::Analysis;
 use crate::subject::{name_of, resolve};
@@ -15,13 +16,29 @@ const LAUNCHERS: &[&str] =
     &["uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "direnv", "dotenv", "corepack"];
 /// Each may download the package that it runs.
 const PACKAGE_RUNNERS: &[&str] = &["npx", "bunx", "pnpx", "uvx", "pipx"];
-const FOLLOWED: &[&str] =
-    &["cd", "pushd", "npm", "pnpm", "yarn", "bun", "python", "make", "gmake", "just", "mise"];
+const FOLLOWED: &[&str] = &[
+    "cd",
+    "pushd",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "python",
+    "make",
+    "gmake",
+    "just",
+    "mise",
+    "node",
+    "concurrently",
+];
+/// Each runs a file that is among its arguments.
+const FILE_RUNNERS: &[&str] = &["bundle", "nix", "nix-shell", "devbox", "conda", "java", "awk", "gawk"];
 /// These run tasks or code of the repository in ways that are not known here.
 #[rustfmt::skip]
 const UNFOLLOWED: &[&str] = &[
     "task", "rake", "gradle", "gradlew", "mvn", "mvnw", "nx", "turbo", "lerna", "moon", "tox", "nox", "invoke", "poe",
     "composer", "mix", "bazel", "cargo", "go", "dotnet", "deno", "docker", "pre-commit", "prek", "lefthook", "lint-staged",
+    "run-parts",
 ];
 const DIRECTORY_OPTIONS: &[&str] = &[
     "-C",
@@ -128,10 +145,36 @@ impl Follower<'_> {
             "npm" | "pnpm" | "yarn" | "bun" if !matches!(first, "exec" | "dlx" | "x") => {
                 self.package_manager(name, &call)
             }
-            "python" => self.python_module(&call),
+            "python" => {
+                self.python_module(&call);
+                self.inline_code(&call, &["-c"], "py");
+            }
+            "node" => {
+                self.inline_code(&call, &["-e", "--eval", "-p"], "js");
+                self.files(&call, &call.values(&["--import", "--require", "--loader"]));
+            }
+            "concurrently" => {
+                let names =
+                    Vec::from_iter(words.iter().filter_map(|it| Some(it.split_once("npm:")?.1.to_owned())));
+                call.directories.iter().for_each(|directory| _ = self.package_scripts(directory, &names));
+            }
+            "awk" | "gawk" => self.files(&call, &call.values(&["-f"])),
+            _ if FILE_RUNNERS.contains(&name) => match words.iter().position(|word| is_known(word)) {
+                Some(at) => self.call(&words[at], &words[at + 1..], visited),
+                None => {
+                    let is_code = |word: &&str| is_script_name(word) || word.ends_with(".java");
+                    let script = call.operands(&[]).into_iter().find(is_code);
+                    // Given to a linter, a script is only read.
+                    let reads = words.iter().any(|word| word.contains("lint") || word == "rubocop");
+                    self.files(&call, script.filter(|_| !reads).as_slice());
+                }
+            },
             "cargo" | "go" | "dotnet" | "deno" if !matches!(first, "run" | "task" | "xtask" | "generate") => {
             }
-            _ if UNFOLLOWED.contains(&name) => self.followed.gap(format!("{name} {first}").trim().to_owned()),
+            _ if UNFOLLOWED.contains(&name) => {
+                self.task_files(name, &call);
+                self.followed.gap(format!("{name} {first}").trim().to_owned());
+            }
             _ => match words.iter().position(|word| is_known(word)) {
                 Some(at) => self.call(&words[at], &words[at + 1..], visited),
                 None if PACKAGE_RUNNERS.contains(&name) || first == "dlx" => {
@@ -152,7 +195,9 @@ fn tool_name(program: &str) -> &str {
 }
 
 fn is_known(program: &str) -> bool {
-    [FOLLOWED, LAUNCHERS, PACKAGE_RUNNERS, UNFOLLOWED].iter().any(|list| list.contains(&tool_name(program)))
+    [FOLLOWED, LAUNCHERS, PACKAGE_RUNNERS, UNFOLLOWED, FILE_RUNNERS]
+        .iter()
+        .any(|list| list.contains(&tool_name(program)))
 }
 
 /// The words up to the end of a command, without their quotes. A substitution becomes a variable.

@@ -1,4 +1,4 @@
-//! The files that a Python or JavaScript script may load or start. Its text is searched, and not parsed.
+//! The files that a Python, JavaScript or Ruby script may load or start. Its text is searched, and not parsed.
 
 use crate::subject::{directory_of, name_of, resolve};
 
@@ -6,8 +6,11 @@ const MAX_MODULE_PARTS: usize = 12;
 const MAX_NAME_BYTES: usize = 256;
 const JAVASCRIPT: &[&str] = &["js", "mjs", "cjs", "ts", "mts", "cts", "jsx", "tsx"];
 /// A script that is named on a line with one of these is taken to be started.
-const STARTERS: &[&str] =
-    &["subprocess.", "os.system(", "Popen(", "spawn", "execSync(", "execFile", "execa", "fork("];
+#[rustfmt::skip]
+const STARTERS: &[&str] = &[
+    "subprocess.", "os.system(", "Popen(", "spawn", "execSync(", "execFile", "execa", "fork(", "exec(open(",
+    "run_path(", "require(path.", "import(path.",
+];
 
 /// Paths to try, of which most do not exist.
 pub(super) fn of(path: &str, text: &str, project: &str) -> Vec<String> {
@@ -19,6 +22,8 @@ pub(super) fn of(path: &str, text: &str, project: &str) -> Vec<String> {
         python(directory, text, project)
     } else if JAVASCRIPT.contains(&extension) || names(&["node", "bun", "deno", "tsx"]) {
         javascript(directory, text)
+    } else if extension == "rb" || names(&["ruby"]) {
+        ruby(directory, text)
     } else {
         return Vec::new();
     };
@@ -31,7 +36,7 @@ pub(super) fn of(path: &str, text: &str, project: &str) -> Vec<String> {
 }
 
 pub(super) fn is_script_name(word: &str) -> bool {
-    [".sh", ".py", ".js", ".mjs", ".cjs", ".ts"].iter().any(|ending| word.ends_with(ending))
+    [".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb"].iter().any(|ending| word.ends_with(ending))
 }
 
 fn python(directory: &str, text: &str, project: &str) -> Vec<String> {
@@ -74,6 +79,12 @@ pub(super) fn python_files(root: &str, module: &str) -> Vec<String> {
         );
     }
     paths
+}
+
+fn ruby(directory: &str, text: &str) -> Vec<String> {
+    let calls = text.lines().filter_map(|line| line.trim_start().strip_prefix("require_relative"));
+    let names = calls.filter_map(|rest| rest.split(['"', '\'']).nth(1));
+    names.filter_map(|name| resolve(directory, &format!("{}.rb", name.trim_end_matches(".rb")))).collect()
 }
 
 fn javascript(directory: &str, text: &str) -> Vec<String> {

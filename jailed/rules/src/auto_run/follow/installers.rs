@@ -27,6 +27,17 @@ pub(crate) fn are_all_known(statement: &str) -> bool {
     };
     let download = statement.split('|').next().unwrap_or_default();
     let words = download.split(|c: char| c.is_whitespace() || "\"'()".contains(c));
+    // An option can hold an address too, or send the request elsewhere.
+    let redirects = |word: &str| match word.strip_prefix("--") {
+        Some(name) => {
+            ["proxy", "config", "resolve", "connect-to"].iter().any(|it| name.starts_with(it))
+                || name.contains('.') && !name.starts_with("tlsv")
+        }
+        None => word.starts_with('-') && word.contains(['x', 'K', '.']),
+    };
+    if words.clone().any(redirects) || statement[download.len()..].contains("://") {
+        return false;
+    }
     let mut addresses = words
         .filter(|word| !word.starts_with(['-', '/']) && word.len() > 1 && word.contains(['.', '$']))
         .peekable();

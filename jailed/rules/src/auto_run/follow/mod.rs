@@ -196,13 +196,19 @@ impl<'a> Follower<'a> {
         self.package_scripts(start, &analysis.package_scripts);
         // A script that a setting hands to one of the repository's is mostly there to be run.
         if source.name.is_empty() && analysis.scripts.iter().any(|(script, _)| is_project_script(script)) {
-            for word in source.text.split_whitespace().map(|word| word.replace(['"', '\''], "")) {
-                if imports::is_script_name(&word) {
-                    self.candidates(&word, &source.directory)
-                        .into_iter()
-                        .for_each(|path| _ = self.script(path, false));
-                }
+            self.scripts_named_in(&source.text, &source.directory);
+        }
+        // So is one whose text becomes a program, as in `sh < a.sh`.
+        let computed = analysis.findings.iter().filter(|(risk, _)| *risk == Risk::ComputedProgram);
+        for (_, range) in computed.filter(|_| source.kind != Kind::Foreign) {
+            let statement = &source.text[range.clone()];
+            if (statement.contains("cat ") || statement.contains('<')) && self.afford(statement.len()) {
+                self.scripts_named_in(statement, &source.directory);
             }
+        }
+        let is_computed = |(script, _): &(String, bool)| name_of(script).starts_with('$');
+        if analysis.scripts.iter().any(is_computed) && !source.text.contains("$@") {
+            self.followed.gap("a script that is only known at run time".into());
         }
         let directories = self.follow_calls(source, &analysis);
         for (script, is_shell) in analysis.scripts.iter().filter(|(script, _)| is_project_script(script)) {
@@ -211,6 +217,15 @@ impl<'a> Follower<'a> {
             let found = paths.into_iter().filter(|path| self.script(path.clone(), *is_shell)).count();
             if found == 0 {
                 self.followed.gap(format!("{script} is not in the repository"));
+            }
+        }
+    }
+
+    fn scripts_named_in(&mut self, text: &str, directory: &str) {
+        for word in text.split_whitespace().map(|word| word.replace(['"', '\''], "")) {
+            let word = word.trim_matches(['<', ')', '`', ';']);
+            if imports::is_script_name(word) {
+                self.candidates(word, directory).into_iter().for_each(|path| _ = self.script(path, false));
             }
         }
     }
@@ -247,7 +262,7 @@ impl<'a> Follower<'a> {
     /// Says whether the repository has it.
     fn script(&mut self, path: String, is_shell: bool) -> bool {
         let repository = self.file.repository;
-        let spellings = ["", ".js", "/index.js"].map(|ending| format!("{path}{ending}"));
+        let spellings = ["", ".js", "/index.js", "/__main__.py"].map(|ending| format!("{path}{ending}"));
         if !self.is_new(path.clone()) {
             return spellings.iter().any(|path| repository.holds(path));
         }

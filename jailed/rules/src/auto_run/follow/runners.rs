@@ -23,7 +23,57 @@ const MISE_SUBCOMMANDS: &[&str] = &[
     "settings", "version",
 ];
 
+/// Where the runners whose tasks are not understood keep them.
+const TASK_FILES: &[(&str, &[&str])] = &[
+    ("task", &["Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml", "Taskfile.dist.yml"]),
+    ("rake", &["Rakefile", "rakefile"]),
+    ("nox", &["noxfile.py"]),
+    ("tox", &["tox.ini", "tox.toml"]),
+    ("invoke", &["tasks.py"]),
+];
+
 impl Follower<'_> {
+    pub(super) fn files(&mut self, call: &Call, names: &[&str]) {
+        for (directory, name) in
+            call.directories.iter().flat_map(|it| names.iter().map(move |name| (it, name)))
+        {
+            self.candidates(name, directory).into_iter().for_each(|path| _ = self.script(path, false));
+        }
+    }
+
+    /// What the code after one of these options imports, as in `python -c "import a"`.
+    pub(super) fn inline_code(&mut self, call: &Call, options: &[&str], extension: &str) {
+        for code in call.values(options) {
+            for directory in &call.directories {
+                let name = format!("{directory}/-.{extension}");
+                for path in imports::of(name.trim_start_matches('/'), code, self.project) {
+                    if self.afford(0) && self.file.repository.holds(&path) {
+                        self.script(path, false);
+                    }
+                }
+            }
+        }
+    }
+
+    /// They are not judged, since it is not known which part runs, but any edit to them alters the finding.
+    pub(super) fn task_files(&mut self, runner: &str, call: &Call) {
+        let names: Vec<String> = match (runner, &call.operands(&[])[..]) {
+            ("deno", ["task", ..]) => vec!["deno.json".into(), "deno.jsonc".into()],
+            ("go", ["run", package, ..]) => vec![format!("{package}/main.go")],
+            _ => {
+                let known = TASK_FILES.iter().filter(|(name, _)| *name == runner);
+                known.flat_map(|(_, files)| files.iter().map(|file| (*file).to_owned())).collect()
+            }
+        };
+        for path in call.directories.iter().flat_map(|it| names.iter().filter_map(|name| resolve(it, name))) {
+            if self.is_new(format!("\0tasks\0{path}"))
+                && let Some(text) = self.read(&path)
+            {
+                self.record(&path, &path, &text);
+            }
+        }
+    }
+
     pub(super) fn package_manager(&mut self, manager: &str, call: &Call) {
         let selects_packages =
             ["--filter", "-F", "--recursive", "-r", "--workspaces", "workspace", "workspaces"];

@@ -14,18 +14,15 @@ pub(super) fn is_shown_by(text: &str, is_test: bool) -> bool {
     let has_expression = || {
         let counts = text.match_indices("]{").map(|(at, _)| &text[at + 2..]);
         counts.into_iter().any(|count| count.bytes().take(3).take_while(u8::is_ascii_digit).count() >= 2)
-            || has(&["regex:", "regex ="])
     };
-    let terms = [
-        "false positive",
-        "false_positive",
-        "true positive",
-        "entropy",
-        "redact",
-        "ruleid",
-        "rule_id",
-        "examples:",
-    ];
-    is_test && ["redact", "scrub", "sanitiz", "masksecret", "mask_secret"].into_iter().any(calls)
-        || has(&terms) && has_expression()
+    let terms =
+        ["false positive", "false_positive", "true positive", "entropy", "ruleid", "rule_id", "examples:"];
+    // Most of what is sanitized is markup, and an application's settings may well speak of redacting.
+    let tests_filter = || {
+        ["redact", "scrub", "masksecret", "mask_secret"].into_iter().any(calls)
+            || calls("sanitiz") && has(&["redact", "sensitive", "***"])
+    };
+    is_test && tests_filter()
+        || has(&terms) && (has_expression() || has(&["regex:", "regex ="]))
+        || text.contains("[redacted") && has_expression()
 }
