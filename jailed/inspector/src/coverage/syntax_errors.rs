@@ -67,7 +67,7 @@ mod tests {
         for (file, text, expected) in [
             ("A.java", "class A {\r\n  String é = \"\"\r\n}", &[(1, 15)][..]),
             ("a.rb", "def a\n  1\nend\n", &[]),
-            ("a.php", "<?php\n$a = 1;\n$b = = 2;\n", &[(2, 3)]),
+            ("a.php", "<?php\n$a = 1;\n$b = = 2;\n", &[(2, 5)]),
         ] {
             let found = errors(Path::new(file), text).unwrap();
             assert_eq!(
