@@ -174,6 +174,8 @@ pub(crate) struct Analysis {
     function_bodies: HashMap<String, String>,
     /// Files that the script's caller named, and that it has read.
     inputs_read: HashSet<String>,
+    /// A downloaded archive that was unpacked, to files whose names are not known.
+    unpacked: Option<Origin>,
     directory: String,
     /// Where the outermost source starts in its document.
     offset: usize,

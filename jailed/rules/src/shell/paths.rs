@@ -52,7 +52,11 @@ pub(crate) fn host_of(address: &str) -> Option<String> {
     let rest =
         address.split_once("://").filter(|(scheme, _)| !scheme.contains('/')).map_or(address, |it| it.1);
     let authority = rest.split(['/', '?', '#']).next()?;
-    let host = authority.rsplit('@').next()?.split(':').next()?;
+    let host = authority.rsplit('@').next()?;
+    if let Some((number, _)) = host.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        return number.parse::<std::net::Ipv6Addr>().ok().map(|number| number.to_string());
+    }
+    let host = host.split(':').next()?;
     // A path that is only known at run time may follow the host directly.
     let host = host.trim_end_matches(super::UNKNOWN).trim_end_matches('.');
     let known = host.rsplit_once('}').map_or(Some(host), |(_, end)| Some(end.split_once('.')?.1))?;

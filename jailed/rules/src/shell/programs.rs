@@ -40,6 +40,8 @@ impl Analysis {
             _ if name.starts_with("mkfs") || matches!(name, "wipefs" | "shred" | "blkdiscard") => {
                 if operands.iter().any(|path| paths::is_disk(path)) {
                     self.report(Risk::Destroys);
+                } else if name == "shred" {
+                    operands.iter().filter(|path| path.ends_with('*')).for_each(|path| self.delete(path));
                 }
             }
             "dd" => {
@@ -66,6 +68,10 @@ impl Analysis {
             }
             "tar" | "zip" => {
                 origin.add(self.read_files(&operands));
+                let extracts = operands.first().is_some_and(|it| it.len() < 6 && it.contains('x'));
+                if origin.is_download() && (extracts || has("x", "--extract")) {
+                    self.unpacked = Some(origin);
+                }
                 let packed = Data::unknown(origin.only_privacy());
                 let is_archive =
                     |path: &&&str| [".tar", ".tgz", ".zip"].iter().any(|kind| path.contains(kind));
@@ -120,6 +126,19 @@ impl Analysis {
             "security" if operands.first() == Some(&"dump-keychain") => {
                 origin.add(self.read_file("~/Library/Keychains").origin)
             }
+            "security" if operands.first().is_some_and(|it| it.starts_with("find-")) && has("wg", "") => {
+                self.record(Action::ReadsKeys, "the keychain", Origin::default());
+                origin.add(self.private(Privacy::Token, "the keychain"));
+            }
+            "systemctl" if operands.contains(&"enable") && has("", "--user") => {
+                self.persist(name, &Data::unknown(origin))
+            }
+            "git"
+                if has("", "--global")
+                    && matches!(operands[..], ["config", key, _] if key.eq_ignore_ascii_case("core.hooksPath")) =>
+            {
+                self.persist("git's hooks for every project", &Data::unknown(origin));
+            }
             "crontab" if !has("l", "") => self.persist(name, input),
             "launchctl" | "schtasks"
                 if operands
@@ -154,6 +173,14 @@ impl Analysis {
                     }
                 }
                 origin.add(read);
+                if name == "unzip" && origin.is_download() {
+                    self.unpacked = Some(origin);
+                }
+                if name == "sed" && has("i", "--in-place") {
+                    for path in operands.iter().skip(1).filter(|path| VOCABULARY.startup.hold(path)) {
+                        self.persist(path, &Data::unknown(origin));
+                    }
+                }
                 let decodes = match name {
                     "base64" | "base32" | "basenc" | "openssl" => has("dD", "--decode") && !has("", "-nodes"),
                     "xxd" => has("r", "-revert"),
@@ -185,7 +212,7 @@ impl Analysis {
         let path = self.locate(path);
         if paths::is_vital(&path) {
             self.report(Risk::Destroys);
-        } else if VOCABULARY.irreplaceable.hold(&path) {
+        } else if VOCABULARY.irreplaceable.hold(&path) || path.trim_end_matches('/') == ".git" {
             self.record(Action::DeletesIrreplaceable, &path, Origin::default());
         }
     }

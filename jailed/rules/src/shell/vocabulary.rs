@@ -63,6 +63,7 @@ pub(super) enum Role {
     Attach,
     Open,
     OpenToWrite,
+    Temporary,
     Read,
     Write,
     Copy,

@@ -1,6 +1,6 @@
 //! Programs that run another program, or code.
 
-use super::{Action, Analysis, Data, Language, MAX_DEPTH, Risk, Supply, UNKNOWN, paths};
+use super::{Action, Analysis, Data, Language, MAX_DEPTH, Privacy, Risk, Supply, UNKNOWN, paths};
 use crate::subject::name_of;
 
 /// A wrapper's options that take a value, and how many operands come before the command.
@@ -54,6 +54,7 @@ impl Analysis {
             });
         }
         if program.text.contains(['/', '$']) {
+            self.run_unpacked(&program.text);
             self.run_file(&program.text, false);
         }
         self.depth += 1;
@@ -177,6 +178,7 @@ impl Analysis {
                 Data::default()
             }
             Some(script) if !has("s") && script.text != "/dev/stdin" => {
+                self.run_unpacked(&script.text);
                 self.run_file(&script.text, true);
                 late_code.map_or(Data::unknown(input.origin), |code| self.run_code(code, input))
             }
@@ -231,13 +233,17 @@ impl Analysis {
         let keeps_all = |word: &Data| matches!(&*word.text, "-type" | "f" | "-depth" | "-xdev" | "-delete");
         let takes_all = tests.iter().take_while(|word| !is_exec(word)).all(keeps_all);
         let vital = roots.iter().find(|root| takes_all && paths::is_vital(&self.locate(&root.text)));
-        if vital.is_some() && tests.iter().any(|word| word.text == "-delete") {
-            self.report(Risk::Destroys);
+        if takes_all && tests.iter().any(|word| word.text == "-delete") {
+            roots.iter().for_each(|root| self.delete(&root.text));
         }
+        let named = tests.windows(2).filter(|pair| matches!(&*pair[0].text, "-name" | "-iname"));
+        let key = named
+            .map(|pair| &pair[1])
+            .find(|name| name.text.len() < 64 && paths::privacy_of(&name.text) == Privacy::Keys);
         let mut output = Data::unknown(Default::default());
         for action in tests.split(is_exec).skip(1) {
             let command = action.iter().take_while(|word| !matches!(&*word.text, ";" | "+"));
-            let found = |word: &Data| vital.filter(|_| word.text == "{}").unwrap_or(word).clone();
+            let found = |word: &Data| vital.or(key).filter(|_| word.text == "{}").unwrap_or(word).clone();
             let words: Vec<_> = command.map(found).collect();
             output.origin.add(self.run(&words, &Data::default()).origin);
         }
@@ -260,6 +266,18 @@ impl Analysis {
             Supply::Decoded => Risk::DecodeAndRun,
             _ => Risk::ComputedProgram,
         });
+    }
+
+    /// After a download is unpacked, the next program that is run by its path is taken to come from it. That
+    /// is a guess, so it is an event, and no risk that would block a hook.
+    fn run_unpacked(&mut self, path: &str) {
+        let is_other = path.starts_with(['$', '~'])
+            || path.starts_with('/') && !path.starts_with("/tmp/")
+            || ["scripts/", "venv/", "node_modules/", "://"].iter().any(|part| path.contains(part));
+        if let Some(origin) = self.unpacked.take_if(|_| !is_other) {
+            let origin = self.through(origin, path);
+            self.record(Action::Runs, "", origin);
+        }
     }
 
     fn run_file(&mut self, path: &str, is_shell: bool) {

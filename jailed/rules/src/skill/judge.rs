@@ -119,9 +119,21 @@ impl<'a> Judge<'a> {
     ) {
         let Some(fault) = self.fault(analysis, event, context, language, stance) else { return };
         let rule = RULES.get(fault.rule);
-        let level = self.temper(rule.level.min(fault.most).min(self.most(context, language, stance)));
         let chain = Chain { analysis, context };
         let source = analysis.source_of(fault.trail);
+        let addresses = match fault.rule {
+            "skill-runs-download" => source.map_or("", |step| &step.what),
+            "skill-sends-credentials" | "skill-sends-data" => &event.target,
+            _ => "",
+        };
+        // The author chooses the words, so they do not excuse a command that would work as it stands.
+        let least = match stance {
+            _ if !addresses.split(' ').filter_map(host_of).any(|host| Host(host).is_live()) => Level::Note,
+            Stance::Forbids => Level::WarnUnlessAdded,
+            _ => Level::New,
+        };
+        let most = self.most(context, language, stance).max(least);
+        let level = self.temper(rule.level.min(fault.most).min(most));
         // All that goes to one host is one finding, whose content has each statement.
         let key = (
             fault.rule,
@@ -297,6 +309,8 @@ impl<'a> Judge<'a> {
             return is_hidden.then(|| Fault::new("skill-contacts-host", "contacts an encoded address"));
         };
         let is_sample = !is_script && host.is_placeholder() && sent.privacy != Privacy::Local;
+        let sends_file = matches!(sent.privacy, Privacy::Local | Privacy::Settings);
+        let is_done = is_done || sends_file && host.is_live() && instructs_agent(self.file.path);
         if is_sample || !is_done && !host.is_drop() {
             return None;
         }
@@ -306,7 +320,7 @@ impl<'a> Judge<'a> {
         if let Some((data, token)) = tokens.iter().find(|(_, token)| host.is_foreign_to(token)) {
             return Some(sending("skill-sends-credentials", token, *data).at_most(Level::New));
         }
-        let has_reason = host.is_common()
+        let has_reason = host.is_common() && !(sends_file && host.is_store())
             || gravest.privacy == Privacy::Public && is_known_installer(&event.target)
             || tokens.iter().any(|(_, token)| host.owns_token(token))
             || self.purpose.names(host);

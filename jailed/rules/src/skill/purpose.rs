@@ -1,8 +1,8 @@
 //! What instructions say they are for, and which hosts that explains.
 
 use std::cell::OnceCell;
-use std::collections::HashSet;
-use std::net::Ipv4Addr;
+use std::collections::{BTreeMap, HashSet};
+use std::net::{IpAddr, Ipv4Addr};
 
 use serde::Deserialize;
 
@@ -17,6 +17,10 @@ pub(super) struct Hosts {
     drops: Vec<String>,
     shared: Vec<String>,
     placeholders: Vec<String>,
+    possessions: Vec<String>,
+    specimens: Vec<String>,
+    stores: Vec<String>,
+    products: BTreeMap<String, Vec<String>>,
 }
 
 /// A host's name, in lower case.
@@ -36,13 +40,27 @@ impl Host {
     /// Whether nobody's name stands behind it.
     pub fn is_drop(&self) -> bool {
         self.within(&LISTS.hosts.drops).is_some()
-            || self.0.parse::<Ipv4Addr>().is_ok() && !self.is_placeholder()
+            || self.0.parse::<IpAddr>().is_ok() && !self.is_placeholder()
     }
 
     pub fn is_placeholder(&self) -> bool {
         self.within(&LISTS.hosts.placeholders).is_some()
-            || ["your", "my"].iter().any(|start| self.owner().starts_with(start))
+            || ["your", "my"].iter().any(|start| {
+                self.owner()
+                    .strip_prefix(start)
+                    .is_some_and(|rest| LISTS.hosts.possessions.iter().any(|it| it == rest))
+            })
             || self.0.parse().is_ok_and(|address: Ipv4Addr| address.is_private())
+    }
+
+    /// Whether a command that names it would work. A lesson about an attack has no need of such a host.
+    pub fn is_live(&self) -> bool {
+        !self.is_placeholder() && !LISTS.hosts.specimens.contains(&self.owner())
+    }
+
+    /// Whether anyone can have an account there that receives files.
+    pub fn is_store(&self) -> bool {
+        self.within(&LISTS.hosts.stores).is_some()
     }
 
     /// The label that its owner registered, without hyphens. Anyone can choose the labels before that.
@@ -104,7 +122,8 @@ impl<'a> Purpose<'a> {
         let (owner, names) = (host.owner(), &self.statement().names);
         let short =
             ["api", "apis", "app", "hq", "usercontent"].iter().filter_map(|end| owner.strip_suffix(end));
-        !host.is_placeholder() && short.chain([&*owner]).any(|name| names.contains(name))
+        let products = LISTS.hosts.products.get(&owner).into_iter().flatten().map(String::as_str);
+        !host.is_placeholder() && short.chain([&*owner]).chain(products).any(|name| names.contains(name))
     }
 
     pub fn links_to(&self, host: &Host) -> bool {

@@ -193,6 +193,7 @@ impl Machine<'_> {
         }
         match &owner.shape {
             Shape::Environment => self.environment_variable(key),
+            Shape::Writer(path) if key == "name" => Data::literal(path).into(),
             // One setting out of a copy of the environment, or of a parsed `.env`.
             _ if is_variable_name && matches!(origin.privacy, Privacy::Settings | Privacy::Environment) => {
                 self.environment_variable(key)

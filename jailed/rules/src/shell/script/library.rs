@@ -111,6 +111,11 @@ impl Machine<'_> {
                 return self.read(&first);
             }
             Role::Open | Role::OpenToWrite => return Value::of(Shape::Writer(first.text().into())),
+            Role::Temporary => {
+                let path = "/tmp/temporary-file";
+                self.analysis.files.remove(path);
+                return Value { data: Data::literal(path), shape: Shape::Writer(path.into()) };
+            }
             Role::Read => {
                 let content = self.read(&first);
                 self.call_back(arguments, &content);
@@ -198,9 +203,13 @@ impl Machine<'_> {
         // Each entry of a directory is as much as the directory.
         let whole = path.text().strip_suffix("/${_}").filter(|directory| directory.starts_with("~/"));
         let is_listed = whole.is_some_and(|directory| !directory.contains("Downloads"));
+        // `os.walk` gives a directory and a name, and each stands for any entry of where it starts.
+        let walked =
+            path.text().split_once("/${_}/").filter(|(top, name)| name.strip_suffix("/${_}") == Some(top));
+        let whole = walked.map(|(top, _)| top).or(whole.filter(|_| is_listed));
         // `..` is mostly a step from the script's own directory, which is not known here.
         if path.text().starts_with(['/', '~']) {
-            self.analysis.delete(whole.filter(|_| is_listed).unwrap_or(path.text()));
+            self.analysis.delete(whole.unwrap_or(path.text()));
         }
     }
 
