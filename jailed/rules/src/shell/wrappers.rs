@@ -274,7 +274,8 @@ impl Analysis {
         let is_other = path.starts_with(['$', '~'])
             || path.starts_with('/') && !path.starts_with("/tmp/")
             || ["scripts/", "venv/", "node_modules/", "://"].iter().any(|part| path.contains(part));
-        if let Some(origin) = self.unpacked.take_if(|_| !is_other) {
+        // Building a source release is like installing a package, which is not judged either.
+        if let Some(origin) = self.unpacked.take_if(|_| !is_other).filter(|_| path != "./configure") {
             let origin = self.through(origin, path);
             self.record(Action::Runs, "", origin);
         }
