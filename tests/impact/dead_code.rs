@@ -158,3 +158,18 @@ fn a_protected_member_is_dead_unless_a_base_may_name_it() {
     assert_eq!(certain, ["_spare", "_left_over", "_Refused"]);
     assert_eq!(doubted, ["_prepare: override", "_step_one: override"]);
 }
+
+#[test]
+fn an_application_that_is_never_built_offers_nothing_to_others() {
+    let sandbox = sandbox!("--- pk/__init__.py\n--- pk/a.py\ndef unused(): ...");
+    let mut host = sandbox.serve(&[]);
+    for (manifest, certain) in [
+        ("[project]\nname = 'pk'\n", 0),
+        ("[tool.uv]\n", 1),
+        ("[tool.uv]\n[build-system]\nrequires = []\n", 0),
+        ("[tool.poetry]\npackage-mode = false\n", 1),
+    ] {
+        sandbox.root.write("pyproject.toml", manifest);
+        assert_eq!(host.call("find_dead_code", json!({}))["certainTotal"], certain, "{manifest}");
+    }
+}

@@ -291,3 +291,18 @@ fn an_entry_of_all_is_a_use_only_where_its_file_binds_the_symbol() {
     );
     assert_eq!(places(&sandbox.call("lsp_references", at)["locations"]), uses);
 }
+
+#[test]
+fn many_open_matches_are_counted_in_the_text_until_they_are_asked_for() {
+    let sandbox = sandbox!("--- a.py\nclass Cart:\n    def total(self): ...");
+    sandbox.root.write("b.py", format!("def show(anything):\n{}", "    anything.total()\n".repeat(13)));
+    let text = |arguments: &str| succeed(&mut sandbox.command(&["call", "lsp_references", arguments]));
+    let folded = text(r#"{"symbol":"Cart.total"}"#);
+    assert!(!folded.contains("Unresolved in") && folded.contains("pass limit 14"), "{folded}");
+    let listed = text(r#"{"symbol":"Cart.total","limit":14}"#);
+    assert_eq!(listed.matches("anything.total()").count(), 13, "{listed}");
+    assert_eq!(
+        places(&sandbox.call("lsp_references", json!({"symbol": "Cart.total"}))["unresolved"]).len(),
+        13
+    );
+}

@@ -10,7 +10,7 @@ use crate::disk;
 use crate::syntax::{ancestors, holds_outside};
 
 const MAX_INDEX_BYTES: u64 = 1 << 20;
-const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+const SETUP_FILES: [&str; 2] = ["setup.py", "setup.cfg"];
 /// Names that runners and frameworks look for.
 const ENTRY_NAMES: [&str; 8] =
     ["main", "setup", "handler", "lambda_handler", "app", "application", "create_app", "load_tests"];
@@ -48,7 +48,20 @@ fn is_published(file: &Path) -> bool {
     let holds = |dir: &Path, name: &str| disk::exists(&dir.join(name));
     let mut dirs = file.ancestors().skip(1).take_while(|dir| dir.read_dir().is_ok());
     file.parent().is_some_and(|dir| holds(dir, "__init__.py") || dir.ends_with("src"))
-        && dirs.any(|dir| MANIFESTS.iter().any(|manifest| holds(dir, manifest)))
+        && dirs.any(|dir| {
+            SETUP_FILES.iter().any(|name| holds(dir, name))
+                || (holds(dir, "pyproject.toml") && !is_application(dir))
+        })
+}
+
+/// Whether its project manager is set not to build the project as a package. uv builds none unless told how.
+fn is_application(dir: &Path) -> bool {
+    let text = disk::read_text(&dir.join("pyproject.toml"), MAX_INDEX_BYTES).unwrap_or_default();
+    let Ok(manifest) = toml::from_str::<serde_json::Value>(&text) else { return false };
+    let (uv, poetry) = (&manifest["tool"]["uv"], &manifest["tool"]["poetry"]);
+    let is_uvs = !uv.is_null() || disk::exists(&dir.join("uv.lock"));
+    let is_unbuilt = is_uvs && manifest["build-system"].is_null();
+    poetry["package-mode"] == false || uv["package"].as_bool().map_or(is_unbuilt, |is_package| !is_package)
 }
 
 /// A module such as `_utils`, which its package's index does not take names from.

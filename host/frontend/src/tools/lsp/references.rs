@@ -6,6 +6,8 @@ use crate::tools::compat::sets;
 use crate::tools::plumbing::page::digest;
 use crate::tools::prelude::*;
 
+const MAX_OPEN_ROWS: usize = 12;
+
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct References {
@@ -75,11 +77,17 @@ impl Uses {
         let verified = self.verified - part.start;
         let (rows, names) = tokio::join!(Row::quoting(cx, window.items), cx.enclosing_names(window.items));
         let rows = Row::in_functions(rows?, names).zip(window.start..);
+        // The gaps count them by reason, with examples, and a long list would bury the uses.
+        let (open, all) = (self.doubts.len(), self.spots.len());
+        let folds = open > MAX_OPEN_ROWS && paging.limit().is_none() && window.items.len() == all;
         let rows = rows.map(|(row, index)| match index.checked_sub(verified) {
-            Some(open) => row.doubted(self.doubts[open]).under("Unresolved in"),
-            None => row,
+            Some(open) => (row.doubted(self.doubts[open]).under("Unresolved in"), folds),
+            None => (row, false),
         });
-        let mut page = window.fill(cx, rows);
+        let mut page = window.fill_folding(cx, rows);
+        if folds && page.cursor.is_none() {
+            page.text += shown!("To list the {} unresolved matches, pass limit {}.\n", open, all);
+        }
         let (other_symbols, comments_and_strings) = (self.ledger.namesakes(), self.ledger.prose().len());
         if other_symbols + comments_and_strings > 0 && page.cursor.is_none() {
             let namesakes = count(other_symbols, "namesake");

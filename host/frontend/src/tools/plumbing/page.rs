@@ -119,11 +119,20 @@ impl<T> Window<'_, T> {
 
     /// Takes a row for each item, and keeps as many as fit.
     pub fn fill(self, cx: &Context, rows: impl IntoIterator<Item = Row>) -> Page {
+        self.fill_folding(cx, rows.into_iter().map(|row| (row, false)))
+    }
+
+    /// The same, but a row that is marked as folded gives its value and no text.
+    pub fn fill_folding(self, cx: &Context, rows: impl IntoIterator<Item = (Row, bool)>) -> Page {
         let above = format!("{}{}", gap_lines(&cx.gaps()), self.preface);
         let (mut bytes, mut lines) = (RESERVED_BYTES + above.len(), RESERVED_LINES + above.lines().count());
         let mut page = Page { text: Shown::default(), values: Vec::new(), cursor: None, start: self.start };
         let mut heading = Shown::default();
-        for row in rows {
+        for (row, is_folded) in rows {
+            if is_folded {
+                page.values.push(row.value);
+                continue;
+            }
             let text = match row.heading == heading {
                 true => shown!("{}\n", row.text),
                 false => shown!("{}\n{}\n", row.heading, row.text),

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::Path;
 
 use analysis::{Caller, Diagnostic, Doubt, Impact, Spot, Subject, Symbol, Touched};
@@ -31,6 +32,8 @@ enum Format {
     Text,
     Mermaid,
 }
+
+const IMPORTED_BY: &str = "Imported by";
 
 /// A file comes with its heading.
 #[derive(Hash)]
@@ -105,7 +108,7 @@ async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &Shown)
         ("tests", reaching.chain(importing).collect()),
         ("newErrors", impact.new_errors.iter().map(Item::Error).collect()),
         ("callers", impact.callers.iter().map(Item::Caller).collect()),
-        ("importers", impact.importers.iter().map(|file| Item::File("Imported by", file)).collect()),
+        ("importers", impact.importers.iter().map(|file| Item::File(IMPORTED_BY, file)).collect()),
         ("locations", impact.references.iter().map(Item::Use).collect()),
         ("unresolved", impact.unresolved.iter().map(|(spot, doubt)| Item::Open(spot, *doubt)).collect()),
     ];
@@ -116,6 +119,7 @@ async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &Shown)
         _ => None,
     });
     let spots: Vec<_> = spots.collect();
+    let referring = HashSet::<&Path>::from_iter(impact.references.iter().map(|spot| &*spot.file));
     let mut quoted = Row::quoting(cx, &spots).await?.into_iter();
     let rows = window.items.iter().filter_map(|item| match **item {
         Item::Error(error) => Some(diagnostics::row(cx, error).under("New errors in")),
@@ -128,7 +132,11 @@ async fn lists(cx: &Context, paging: &Paging, impact: &Touched, preface: &Shown)
         Item::Use(_) => Some(quoted.next()?.under("References in")),
         Item::Open(_, doubt) => Some(quoted.next()?.doubted(doubt).under("Unresolved in")),
     });
-    let mut page = window.fill(cx, rows);
+    // The references show such a file's import.
+    let is_repeated =
+        |item: &&Item| matches!(**item, Item::File(IMPORTED_BY, file) if referring.contains(file));
+    let rows = rows.zip(window.items.iter().map(is_repeated));
+    let mut page = window.fill_folding(cx, rows);
     let (mut fields, mut start) = (json!({"cursor": page.cursor}), items.len());
     for (key, items) in lists.iter().rev() {
         start -= items.len();

@@ -20,21 +20,17 @@ const MAX_TOKEN_BYTES: usize = 400;
 const SCRIPT_ENDINGS: [&str; 13] =
     ["", ".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".d.mts", ".d.cts", ".vue"];
 /// Calls that list a directory.
-const LISTERS: [&str; 12] = [
-    "readdir",
-    "opendir",
-    "glob(",
-    "globSync(",
-    "globby",
-    "listdir(",
-    "iterdir(",
-    "scandir(",
-    "walk(",
-    "utoload",
-    "utoLoad",
-    "equireDir",
-];
+const LISTERS: [&str; 9] =
+    ["readdir", "opendir", "glob(", "globSync(", "globby", "listdir(", "iterdir(", "scandir(", "walk("];
+/// Libraries that load all of a directory. Inside a longer name, such as `shouldAutoLoad`, they mean nothing.
+const LOADERS: [&str; 5] = ["autoload", "autoLoad", "AutoLoad", "requireDir", "require-dir"];
 const OWN_PATHS: [&str; 5] = ["__dirname", "__file__", "__path__", "import.meta.dirname", "import.meta.url"];
+
+fn lister_in(text: &str) -> Option<usize> {
+    let starts_a_name = |at: &usize| !text[..*at].ends_with(char::is_alphanumeric);
+    let loader = |name: &&str| text.match_indices(name).map(|(at, _)| at).find(starts_a_name);
+    LISTERS.iter().find_map(|call| text.find(call)).or_else(|| LOADERS.iter().find_map(loader))
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Medium {
@@ -109,7 +105,7 @@ impl<'a> Search<'a> {
             may_import_by_name: loads_anything
                 || stem_of(file) == "__init__"
                 || ["import_", "importlib", "__name__ +", "__package__"].iter().any(|it| text.contains(it)),
-            lister: LISTERS.iter().filter(|_| is_code).find_map(|call| text.find(call)),
+            lister: is_code.then(|| lister_in(text)).flatten(),
             knows_own_path: OWN_PATHS.iter().any(|name| is_code && text.contains(name)),
         }
     }
@@ -374,5 +370,17 @@ impl Reader<'_> {
             matches(old, usize::MAX) != matches(new, usize::MAX)
                 || (self.lister.is_some() && is_listed_otherwise())
         })
+    }
+}
+
+#[cfg(test)]
+#[test]
+fn a_loader_is_known_by_its_whole_name() {
+    for (text, at) in [
+        ("import a from '@fastify/autoload'", Some(24)),
+        ("a.rglob('*')", Some(3)),
+        ("a.shouldAutoLoad", None),
+    ] {
+        assert_eq!(lister_in(text), at, "{text}");
     }
 }
