@@ -67,6 +67,9 @@ fn an_empty_search_says_how_it_read_the_pattern() {
 #[test]
 fn git_takes_a_file_as_its_path_and_names_the_branch() {
     let sandbox = sandbox!(PROJECT);
+    sandbox.root.git(&["init", "--initial-branch=main"]);
+    let unborn = sandbox.call("lsp_diagnostics", json!({"base": "HEAD"}));
+    assert!(failure(&unborn, "INVALID_ARGUMENT").contains("has no commit yet"));
     sandbox.root.commit("Start");
     sandbox.root.write("other.txt", "");
     sandbox.root.commit("Other");

@@ -153,3 +153,93 @@ fn delete_refuses_a_use_and_doubts_what_may_be_one() {
     failure(&host.call("refactor_delete", json!({"file": "a.py"})), "INVALID_ARGUMENT");
     assert_eq!(sandbox.root.contents(), before);
 }
+
+#[test]
+fn organizing_spares_or_doubts_what_is_loaded_for_its_effects_and_names_a_lost_comment() {
+    let sandbox = sandbox!(
+        "
+        --- tsconfig.json
+        {}
+        --- a.ts
+        export const a = 1, b = 2;
+        --- polyfill.ts
+        export {};
+        --- main.ts
+        import './polyfill';
+        import { a, b } from './a';
+        console.log(a);
+        --- noted.ts
+        import {
+          b, // in cents
+          a } from './a';
+        console.log(a, b);
+        --- shell.py
+        import os, readline
+        "
+    );
+    let mut host = sandbox.serve(WRITES);
+    apply(&mut host, "refactor_fix", json!({"file": "main.ts"}));
+    assert!(sandbox.root.read("main.ts").starts_with("import './polyfill';\nimport { a } from './a';\n"));
+    for (file, told) in
+        [("main.ts", "is not sorted"), ("noted.ts", "first at noted.ts:2"), ("shell.py", "`readline` may be")]
+    {
+        let answer = host.call("refactor_fix", applying(json!({"file": file})));
+        let message = failure(&answer, "REFACTORING_REFUSED");
+        assert!(message.contains(told) && !message.contains("`os`"), "{answer}");
+    }
+}
+
+#[test]
+fn what_stays_keeps_its_comments_and_its_meaning() {
+    let sandbox = sandbox!(
+        "
+        --- tsconfig.json
+        {}
+        --- pair.ts
+        export const left = 1, // first
+          right = 2;
+        --- loose.js
+        let count = 1
+        function idle() {}
+        [1].map(n => n + count)
+        export {}
+        --- shop/__init__.py
+        --- shop/cart.py
+        --- shop/tax.py
+        __all__ = (
+            'spare',
+            'rate'  # why
+        )
+        rate = 1
+        spare = 2
+        --- only.py
+        from shop import (
+            # why
+            cart,  # noqa
+        )
+        --- both.py
+        from shop import (
+            cart,  # noqa
+            # why
+            tax,
+        )
+        "
+    );
+    let till = "from shop.tax import (\r\n    rate,  # noqa\r\n    # later\r\n";
+    sandbox.root.write("till.py", &format!("{till}    spare,  # old\r\n)\r\n"));
+    let mut host = sandbox.serve(WRITES);
+    for symbol in ["right", "idle", "spare"] {
+        apply(&mut host, "refactor_delete", json!({"symbol": symbol}));
+    }
+    apply(&mut host, "refactor_move_file", json!({"file": "shop/cart.py", "targetFile": "shop/web/cart.py"}));
+    for (file, text) in [
+        ("pair.ts", "export const left = 1; // first\n"),
+        ("loose.js", "let count = 1\n;[1].map(n => n + count)\nexport {}\n"),
+        ("shop/tax.py", "__all__ = (\n    'rate',  # why\n)\nrate = 1\n"),
+        ("till.py", &format!("{till})\r\n")),
+        ("only.py", "from shop.web import (\n    # why\n    cart,  # noqa\n)\n"),
+        ("both.py", "from shop import (\n    # why\n    tax,\n)\nfrom shop.web import cart  # noqa\n"),
+    ] {
+        assert_eq!(sandbox.root.read(file), text, "{file}");
+    }
+}

@@ -99,7 +99,7 @@ impl Client {
                     "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
                     "rename": {},
                     // Without `resolveSupport`, a server sends each action's edits with it.
-                    "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "source.organizeImports"]}}},
+                    "codeAction": {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix", "source.organizeImports", "source.removeUnusedImports"]}}},
                     "callHierarchy": {},
                     "typeHierarchy": {},
                     "diagnostic": {},

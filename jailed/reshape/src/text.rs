@@ -1,6 +1,6 @@
 //! Lines, a file's own style, and edits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::source::{Node, Source};
@@ -172,9 +172,94 @@ fn is_header(comment: Node) -> bool {
     marks.iter().any(|mark| comment.text().contains(mark))
 }
 
+/// Whether a comment stands among a list's parts, and not just after them.
+pub(crate) fn has_comments(list: Node) -> bool {
+    let end = list.code_end();
+    list.parts().any(|part| part.kind() == "comment" && part.start() < end)
+}
+
+/// Neighbouring items of a list, with no comment between them.
+struct Run<'s> {
+    /// With the comma after them.
+    bytes: Range<usize>,
+    has_comma: bool,
+    /// The one that ends their line, if no other item is on it.
+    comment: Option<Node<'s>>,
+}
+
+fn runs<'s>(items: &[Node<'s>], goes: impl Fn(Node) -> bool) -> Vec<Run<'s>> {
+    let (source, mut runs) = (items[0].source, Vec::<Run>::new());
+    let ids = BTreeSet::from_iter(items.iter().map(|item| item.id));
+    let is_on_line = |end: usize, start: usize| !source.text[end..start].contains(BREAKS);
+    let (mut is_open, mut kept_end, mut is_alone) = (false, None, false);
+    for part in items[0].up().parts() {
+        let is_item = ids.contains(&part.id);
+        match runs.last_mut().filter(|_| is_open) {
+            Some(run) if part.text() == "," || (is_item && goes(part)) => {
+                (run.bytes.end, run.has_comma) = (part.end(), !is_item);
+                is_alone |= source.starts_line(part.start());
+            }
+            Some(run) if part.is_comment() => {
+                let is_own =
+                    is_alone && is_on_line(run.bytes.end, part.start()) && source.ends_line(part.end());
+                (run.comment, is_open) = (is_own.then_some(part), false);
+            }
+            _ if is_item && goes(part) => {
+                runs.push(Run { bytes: part.bytes(), has_comma: false, comment: None });
+                (is_open, is_alone) = (true, kept_end.is_none_or(|end| !is_on_line(end, part.start())));
+            }
+            _ => (is_open, kept_end) = (false, is_item.then(|| part.end()).or(kept_end)),
+        }
+    }
+    runs
+}
+
+/// The comment that goes with an item, when `without_items` removes it alone.
+pub(crate) fn comment_of<'s>(items: &[Node<'s>], item: Node) -> Option<&'s str> {
+    let run = runs(items, |other| other.id == item.id).pop().filter(|_| has_comments(item.up()))?;
+    Some(run.comment?.text().trim_end())
+}
+
+/// A comment goes only if it ends a line on which no item stays.
+fn without_commented_items(items: &[Node], last_kept: Node, goes: impl Fn(Node) -> bool) -> Vec<Edit> {
+    let (source, list) = (last_kept.source, last_kept.up());
+    let commas = Vec::from_iter(list.parts().filter(|part| part.text() == ","));
+    let comma_after = |at: usize| commas.get(commas.partition_point(|comma| comma.start() < at));
+    let may_end_in_comma = list.parts().any(|part| matches!(part.text(), ")" | "]" | "}"));
+    let (mut edits, mut done) = (Vec::new(), 0);
+    for Run { mut bytes, has_comma, comment } in runs(items, goes) {
+        let is_last = bytes.start > last_kept.start();
+        match comma_after(bytes.end) {
+            // A comment parts the run from its comma.
+            Some(comma) if !has_comma => edits.push((comma.bytes(), String::new())),
+            None if is_last && !may_end_in_comma => {
+                let end = if source.text[bytes.end..].starts_with(';') { ";" } else { "" };
+                bytes.end += end.len();
+                edits.extend(comma_after(last_kept.end()).map(|comma| (comma.bytes(), end.into())));
+            }
+            _ => {}
+        }
+        // A comment's token may hold the carriage return after it.
+        bytes.end = comment.map_or(bytes.end, |it| it.start() + it.text().trim_end().len());
+        if source.starts_line(bytes.start) || !source.ends_line(bytes.end) {
+            bytes = source.removal(bytes).0;
+        } else if bytes.start <= items[0].start() && !may_end_in_comma {
+            bytes.end = source.text.len() - source.text[bytes.end..].trim_start().len();
+        } else {
+            bytes.start = source.text[..bytes.start].trim_end_matches(BLANKS).len();
+        }
+        edits.push((bytes.start.max(done)..bytes.end, String::new()));
+        done = bytes.end;
+    }
+    edits
+}
+
 /// Removes some items of a list, with their commas. At least one item stays.
 pub(crate) fn without_items(items: &[Node], goes: impl Fn(Node) -> bool) -> Vec<Edit> {
     let last_kept = items.iter().rposition(|&item| !goes(item)).unwrap_or(0);
+    if has_comments(items[last_kept].up()) {
+        return without_commented_items(items, items[last_kept], goes);
+    }
     let earlier = items[..=last_kept].windows(2).filter(|pair| goes(pair[0]));
     let mut edits: Vec<_> = earlier.map(|pair| (pair[0].start()..pair[1].start(), String::new())).collect();
     edits.extend(items.last().map(|last| (items[last_kept].end()..last.end(), String::new())));

@@ -72,9 +72,13 @@ impl<'a> Repository<'a> {
         match self.ask(FindCommit { repository: self.dir.clone(), revision: revision.trim().into() }).await {
             // The usual cause is a guess between `main` and `master`.
             Err(error) if error.code == Code::InvalidArgument => {
-                let branch = self.head().await.ok().and_then(|head| head.branch);
-                let hint =
-                    branch.map(|branch| format!(". The current branch is {branch}")).unwrap_or_default();
+                let hint = match self.head().await {
+                    Ok(Head { branch: Some(branch), commit: None, .. }) => format!(
+                        ". The current branch, {branch}, has no commit yet, so commit first or leave the revision out"
+                    ),
+                    Ok(Head { branch: Some(branch), .. }) => format!(". The current branch is {branch}"),
+                    _ => String::new(),
+                };
                 Err(error.code.because(error.message + &hint))
             }
             other => other,

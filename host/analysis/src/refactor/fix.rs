@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use lsp_types::WorkspaceEdit;
-use messages::edit::{Respell, TextEdit};
+use messages::edit::{Plan, Respell, TextEdit};
 use messages::reshape::PruneImports;
 use protocol::{Code, Position, Result, Shown};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::organized::{line_of_lost_comment, loads_for_effects};
 use super::server_edits::flatten;
 use super::{Preview, preview};
 use crate::gaps::some_of;
@@ -20,6 +21,7 @@ use crate::{Context, Diagnostic};
 const MAX_TITLE_BYTES: usize = 200;
 const MAX_DIAGNOSTICS_AT_LINE: usize = 20;
 const ORGANIZE: &str = "source.organizeImports";
+const REMOVE_UNUSED: &str = "source.removeUnusedImports";
 const QUICK_FIX: &str = "quickfix";
 /// A fix that adds one of these hides the diagnostic, and mends nothing.
 const SILENCERS: [&str; 5] = ["ty: ignore", "ty:ignore", "type: ignore", "@ts-ignore", "@ts-nocheck"];
@@ -118,7 +120,7 @@ pub async fn fix(cx: &Context, file: &Path, line: u32, wanted: Option<&str>) -> 
     let fixes = fixes.into_iter().flatten().filter(|fix| seen.insert(fix.title.clone()));
     let fix = choose(fixes.collect(), wanted, &place)?;
     cx.note().drop_locations(dropped);
-    Ok((fix.title, preview_edits(cx, fix.edits).await?))
+    Ok((fix.title, preview(cx, plan_of(cx, fix.edits).await?, &[]).await?))
 }
 
 /// A whole title comes first, then a part of just one. One that only silences must be asked for.
@@ -158,20 +160,32 @@ pub async fn organize_imports(cx: &Context, file: &Path) -> Result<(Shown, Previ
         pruned.risks.into_iter().for_each(|risk| cx.add_gap(risk));
         return Ok(("Remove unused imports".into(), preview(cx, pruned.plan, &[]).await?));
     }
-    let start = json!(Position::default());
-    let question = (json!({"start": start, "end": start}), json!([]));
-    let (mut answers, dropped) = cx.server(&language, &file).actions(&file, ORGANIZE, vec![question]).await?;
-    cx.note().drop_locations(dropped);
-    let edits = answers.pop().transpose()?.into_iter().flatten().next().map(|fix| fix.edits);
-    let nothing = || as_they_are("has its imports in order, or its language server does not organize them");
-    let preview = preview_edits(cx, edits.filter(|edits| !edits.is_empty()).ok_or_else(nothing)?).await?;
-    if preview.files().next().is_none() {
-        return Err(nothing());
+    let server = cx.server(&language, &file);
+    let (mut title, mut plan) = ("Organize imports", server.plan_for_whole(&file, ORGANIZE).await?);
+    let mut nothing = "has its imports in order, or its language server does not organize them";
+    // Sorting puts such an import last, after the modules that may need what it does.
+    if plan.files.iter().any(loads_for_effects) {
+        title = "Remove unused imports, without sorting, since a module is imported for its effects";
+        nothing = "has no unused import, and is not sorted since it imports a module for its effects";
+        plan = server.plan_for_whole(&file, REMOVE_UNUSED).await?;
     }
-    Ok(("Organize imports".into(), preview))
+    if plan.files.is_empty() {
+        return Err(as_they_are(nothing));
+    }
+    if let Some(line) = plan.files.iter().find_map(line_of_lost_comment) {
+        cx.add_gap(format!(
+            "The language server drops comments among the imports, first at {}:{line}. Put back those that matter.",
+            cx.label(&file)
+        ));
+    }
+    let preview = preview(cx, plan, &[]).await?;
+    if preview.files().next().is_none() {
+        return Err(as_they_are(nothing));
+    }
+    Ok((title.into(), preview))
 }
 
-async fn preview_edits(cx: &Context, edits: Vec<(Span, String)>) -> Result<Preview> {
+async fn plan_of(cx: &Context, edits: Vec<(Span, String)>) -> Result<Plan> {
     let mut files = BTreeMap::<_, Vec<_>>::new();
     for (Span { start, end }, text) in edits {
         files
@@ -179,11 +193,20 @@ async fn preview_edits(cx: &Context, edits: Vec<(Span, String)>) -> Result<Previ
             .or_default()
             .push(TextEdit { range: start.position..end, text });
     }
-    preview(cx, cx.inspect(&Respell { files: files.into_iter().collect(), shorten: false }).await??, &[])
-        .await
+    cx.inspect(&Respell { files: files.into_iter().collect(), shorten: false }).await?
 }
 
 impl Server<'_> {
+    /// The plan of an action on a whole file. It is empty if the server offers none.
+    async fn plan_for_whole(&self, file: &Path, kind: &str) -> Result<Plan> {
+        let start = json!(Position::default());
+        let question = (json!({"start": start, "end": start}), json!([]));
+        let (mut answers, dropped) = self.actions(file, kind, vec![question]).await?;
+        self.cx.note().drop_locations(dropped);
+        let fix = answers.pop().transpose()?.into_iter().flatten().next();
+        plan_of(self.cx, fix.map(|fix| fix.edits).unwrap_or_default()).await
+    }
+
     /// A file's diagnostics as the server wrote them, since it finds its fixes by what it put there.
     async fn reported(&self, file: &Path) -> Result<Vec<Value>> {
         Ok(self.call::<Report>("textDocument/diagnostic", document(file), Vec::new()).await?.items)

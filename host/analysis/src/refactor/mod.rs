@@ -5,6 +5,7 @@ mod delete;
 mod fix;
 mod hidden;
 mod move_file;
+mod organized;
 mod rename;
 pub mod reshape;
 mod server_edits;

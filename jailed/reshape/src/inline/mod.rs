@@ -65,7 +65,7 @@ fn plan(source: &Source, offset: usize) -> Result<Inlined> {
         write,
         value: &value,
     };
-    let mut edits = vec![removal(write.node.up())];
+    let mut edits = removal(write.node.up());
     for read in &reads {
         check_meaning(read, &value, &scopes)?;
         order.check(read, reads.len())?;
@@ -155,18 +155,18 @@ fn check_meaning<'s>(read: &Use<'s>, value: &Value<'s>, scopes: &Scopes<'s>) -> 
     refuse!("`{name}` cannot be replaced at line {}: {reason}", node.line())
 }
 
-fn removal(holder: Node) -> Edit {
+fn removal(holder: Node) -> Vec<Edit> {
     let (source, statement) = (holder.source, holder.up());
     let declarators = Vec::from_iter(statement.children());
     if declarators.len() > 1 {
-        return without_items(&declarators, |item| item == holder).swap_remove(0);
+        return without_items(&declarators, |item| item == holder);
     }
     let bytes = statement.start()..statement.code_end();
-    match statement.up().kind() {
+    vec![match statement.up().kind() {
         "block" if statement.up().children().count() == 1 => (bytes, "pass".into()),
         "block" | "module" | "program" | "statement_block" | "switch_case" | "switch_default" => {
             source.removal(bytes)
         }
         _ => (bytes, "{}".into()),
-    }
+    }]
 }

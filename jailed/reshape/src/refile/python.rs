@@ -13,7 +13,7 @@ use crate::relocate::imports::{Import, Item, imports};
 use crate::relocate::paths::{dir_of, route};
 use crate::scopes::Scopes;
 use crate::source::{Node, Source};
-use crate::text::{insertion, without_items};
+use crate::text::{comment_of, has_comments, insertion, without_items};
 
 const IMPORTERS: &str =
     "import_module __import__ find_spec importorskip run_module import_string resolve_name";
@@ -200,7 +200,7 @@ impl<'a> File<'a> {
             "; ".into()
         };
         if !leaving.is_empty() && leaving.len() == import.items.len() {
-            return self.review.replace(statement.bytes(), statement.text(), statements.join(&separator));
+            return self.replace_import(import, &statements, &separator);
         }
         if let Some(new) = self.respell(path, &package, root.as_deref()) {
             self.review.replace(path.bytes(), path.text(), new);
@@ -211,8 +211,28 @@ impl<'a> File<'a> {
                 .edits
                 .extend(without_items(&items, |item| leaving.iter().any(|(node, _)| *node == item)));
             let end = if is_alone { source.line_end(statement.end()) } else { statement.end() };
-            self.review.edits.push(insertion(end, format!("{separator}{}", statements.join(&separator))));
+            for ((item, _), text) in leaving.iter().zip(statements) {
+                let comment = comment_of(&items, *item).filter(|_| is_alone);
+                let comment = comment.map(|comment| format!("  {comment}")).unwrap_or_default();
+                self.review.edits.push(insertion(end, format!("{separator}{text}{comment}")));
+            }
         }
+    }
+
+    /// Puts other statements in an import's place, and keeps the comments that are in it.
+    fn replace_import(&mut self, import: &Import, statements: &[String], separator: &str) {
+        let (statement, path) = (import.statement, import.path);
+        let parts = statements[0].strip_prefix("from ").and_then(|rest| rest.split_once(" import "));
+        if let (Some((package, new)), [item], true) = (parts, &import.items[..], has_comments(statement)) {
+            self.review.replace(path.bytes(), path.text(), package.into());
+            return self.review.replace(item.node.bytes(), item.node.text(), new.into());
+        }
+        let source = self.source;
+        let line_break = [source.newline(), source.indent_at(statement.start())].concat();
+        let comments = statement.parts().filter(|part| part.kind() == "comment");
+        let comments = comments.filter(|_| source.starts_line(statement.start()));
+        let above = String::from_iter(comments.flat_map(|comment| [comment.text().trim_end(), &line_break]));
+        self.review.replace(statement.bytes(), statement.text(), above + &statements.join(separator));
     }
 
     fn statement_for(&self, module: &Path, root: Option<&Path>, item: &str) -> Option<String> {

@@ -9,10 +9,10 @@ use super::imports::{Import, System, imports};
 use super::project::{Project, name_of};
 use super::{ChangedFile, Files, Move, edit_imports, exports};
 use crate::Result;
-use crate::names::in_type;
+use crate::names::{among, in_type};
 use crate::scopes::frame_of;
 use crate::source::{Node, Source};
-use crate::text::{Edit, without_items};
+use crate::text::{Edit, has_comments, insertion, without_items};
 
 const NAMED: [&str; 18] = [
     "abstract_class_declaration",
@@ -42,6 +42,14 @@ const WRAPPERS: [&str; 6] = [
     "lexical_declaration",
     "variable_declaration",
 ];
+/// Python's common standard modules, none of which is imported for what it does as it loads.
+const INERT: &str = "abc argparse array ast asyncio atexit base64 binascii bisect builtins calendar codecs \
+    collections configparser contextlib contextvars copy csv ctypes dataclasses datetime decimal difflib email \
+    enum errno fnmatch fractions functools gc getpass glob gzip hashlib heapq hmac html http importlib inspect io \
+    ipaddress itertools json locale logging math mimetypes multiprocessing numbers operator os pathlib pdb pickle \
+    platform pprint queue random re secrets select shlex shutil signal socket sqlite3 ssl stat statistics string \
+    struct subprocess sys tarfile tempfile textwrap threading time timeit tomllib traceback types typing \
+    unicodedata unittest urllib uuid warnings weakref xml zipfile zlib zoneinfo";
 
 /// Offsets are where names start.
 pub struct Deletion {
@@ -120,7 +128,15 @@ pub fn prune_imports(path: &Path, bystanders: &[PathBuf], files: &dyn Files) -> 
     let names = all.iter().flat_map(|import| &import.items).map(|item| item.local.to_owned());
     let names = prunable(&project, &source, &[], &names.collect());
     edit_imports::prune(&mut project, &names)?;
-    let risks = risks_of_pruning(&project, &source, &names)?;
+    let mut risks = risks_of_pruning(&project, &source, &names)?;
+    // `import readline` and `import pillow_avif` are there for what they do, and their code is out of sight.
+    let after = project.read(path)?;
+    let loaded = BTreeSet::from_iter(imports(&after).iter().map(Import::module));
+    let is_bare = |import: &&Import| import.loads() && import.path.up().kind() == "import_statement";
+    let modules = all.iter().filter(is_bare).map(Import::module);
+    risks.extend(modules.filter(|module| !loaded.contains(module) && !among(INERT, module)).map(|module| {
+        format!("`{module}` may be imported for what it does as it loads. If so, mark its import `# noqa`.")
+    }));
     Ok(Deleted { files: project.into_changes()?, risks, ..Deleted::default() })
 }
 
@@ -240,6 +256,7 @@ fn without_declarations(source: &Source, gone: &[Node]) -> Vec<Edit> {
             edits.push((extent_of(node), "pass".into()));
         } else {
             extents.push(extent_of(node));
+            edits.extend(guard_after(node, gone));
         }
     }
     for (mut bytes, nothing) in removals(source, extents) {
@@ -250,6 +267,22 @@ fn without_declarations(source: &Source, gone: &[Node]) -> Vec<Edit> {
         edits.push((bytes, nothing));
     }
     edits
+}
+
+/// Without semicolons, a statement that starts with a bracket or a sign would continue the one that comes to
+/// stand before it.
+fn guard_after(node: Node, gone: &[Node]) -> Option<Edit> {
+    let parts = || node.up().parts().filter(|part| !part.is_comment());
+    let next = parts().find(|part| part.id > node.id && part.text() != ";")?;
+    let stays = |part: &Node| !gone.contains(part) && part.kind() != "decorator";
+    let previous = parts().take_while(|part| *part != node).filter(stays).last()?;
+    let is_guarded = previous.text().ends_with(';')
+        || previous.is(&["", "method_definition", "function_declaration", "class_declaration"])
+        || node.code_end() < node.end() && node.text().ends_with(';');
+    let continues =
+        next.text().starts_with(['(', '[', '`', '+', '-', '/', '*', '<']) && !gone.contains(&next);
+    let needs_one = !node.source.is_python() && node.up().kind() != "interface_body";
+    (needs_one && continues && !is_guarded).then(|| insertion(next.start(), ";".into()))
 }
 
 /// The item of an import or of a list of exports that does nothing but pass a name on.
@@ -299,9 +332,14 @@ fn without_listings(listed: &[Node]) -> Vec<Edit> {
             "expression_list" if kept == 0 => vec![(list.bytes(), "()".into())],
             _ if kept == 0 => vec![(list.start() + 1..list.end() - 1, String::new())],
             // A tuple of one needs its comma.
-            "tuple" | "expression_list" if kept == 1 => {
+            "tuple" | "expression_list" if kept == 1 && !has_comments(list) => {
                 let last = items.iter().find(|item| !listed.contains(item)).map_or("", |item| item.text());
                 vec![(list.bytes(), format!("({last},)"))]
+            }
+            "tuple" if kept == 1 && list.parts().filter(|part| part.text() == ",").count() < items.len() => {
+                let last = items.last().filter(|last| !listed.contains(last));
+                let comma = last.map(|last| insertion(last.end(), ",".into()));
+                without_items(&items, |item| listed.contains(&item)).into_iter().chain(comma).collect()
             }
             _ => without_items(&items, |item| listed.contains(&item)),
         });

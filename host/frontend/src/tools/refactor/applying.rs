@@ -118,8 +118,8 @@ impl Applying {
         }
         if let Some(file) = preview.not_source.first() {
             return Err(Code::RefactoringRefused.because(format!(
-                "{} is not a source file, and glovebox writes no other. Nothing was written. Use `git apply` on the \
-                 preview's `diff`",
+                "{} is not a source file, and glovebox writes no other. Nothing was written. Call again without \
+                 `apply`, and give the object's `diff` to `git apply` in its `directory`, which makes the whole move",
                 cx.label(file)
             )));
         }
