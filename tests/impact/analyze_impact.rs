@@ -329,12 +329,25 @@ fn dependants_count_through_values_and_at_every_depth() {
         import views from './view';
         --- list.ts
         import type { Shapes } from './view';
+        --- paint.ts
+        export function paint() {}
+        --- lazy.ts
+        import { paint } from './paint';
+        export const later = [() => paint()];
+        --- app.ts
+        import { later } from './lazy';
+        export const all = [later];
         "
     );
     let mut host = sandbox.serve(&[]);
-    for (symbol, depth, files) in
-        [("current_user", 1, 1), ("current_user", 2, 2), ("draw", 1, 2), ("Shape", 1, 1)]
-    {
+    for (symbol, depth, files) in [
+        ("current_user", 1, 1),
+        ("current_user", 2, 2),
+        ("draw", 1, 2),
+        ("Shape", 1, 1),
+        ("paint", 1, 1),
+        ("paint", 2, 2),
+    ] {
         let result = host.call("analyze_impact", json!({"symbol": symbol, "depth": depth}));
         assert_eq!(result["affectedFiles"], files, "{result:#}");
     }

@@ -195,8 +195,11 @@ impl Search {
                 match sort {
                     _ if !self.seen.insert(user.symbol.spot.clone()) => {}
                     // No call lies between a value and what it is made from, so it costs no depth.
-                    Sort::Value => pending.push_back((user, false)),
-                    Sort::Plain | Sort::Constructor => next.push(user),
+                    // A test's own values lead to no other file.
+                    Sort::Value if !tests_to_run::is_named_as_a_case(&user.symbol.spot.file) => {
+                        pending.push_back((user, false))
+                    }
+                    Sort::Value | Sort::Plain | Sort::Constructor => next.push(user),
                 }
             }
         }

@@ -22,9 +22,12 @@ impl Search {
             let tests = purposes.into_iter().filter(|(file, purpose)| is_to_run(file, purpose));
             let new = Vec::from_iter(tests.map(|(file, _)| file).filter(|it| self.tests.insert(it.clone())));
             self.touched.tests.extend(new);
-            // Only a runner calls a test.
-            frontier.retain(|Named { symbol, .. }| {
-                !(symbol.name.to_lowercase().starts_with("test") && self.tests.contains(&*symbol.spot.file))
+            // Only a runner calls a test. Python's test modules import each other's helpers, and others' do not.
+            frontier.retain(|Named { symbol, target }| {
+                let file = &*symbol.spot.file;
+                let is_kept_there = target.language != "python" && is_named_as_a_case(file);
+                !(self.tests.contains(file)
+                    && (is_kept_there || symbol.name.to_lowercase().starts_with("test")))
             });
             if frontier.is_empty() || frontier.len() > self.room {
                 break;
@@ -76,7 +79,7 @@ fn is_to_run(file: &Path, purpose: &Purpose) -> bool {
 }
 
 /// Any other file among the tests may be a helper, which leads on to more.
-fn is_named_as_a_case(file: &Path) -> bool {
+pub(super) fn is_named_as_a_case(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with("test_")
         || [".test.", "spec.", "_test.", "_test_"].iter().any(|mark| name.contains(mark))

@@ -9,6 +9,7 @@ use languages::source::Source;
 use messages::impact::{FindUsers, ListParts, Part, Sort, Users};
 use messages::inspect::{Declaration, ListDeclarations};
 use messages::usage::FindEnclosing;
+use protocol::Position;
 
 use crate::workspace::Workspace;
 use crate::{search, usage};
@@ -28,7 +29,26 @@ pub fn users(workspace: &mut Workspace, request: FindUsers) -> Users {
         places.iter().any(|place| !extents.iter().any(|extent| extent.contains(place)))
     });
     let modules = loose.map(|(file, _)| file.clone()).collect();
-    Users { parts: sorted(workspace, declared), modules }
+    let mut parts = sorted(workspace, declared);
+    let places = BTreeMap::from_iter(request.files.iter().map(|(file, places)| (file, places)));
+    for Part { sort, declaration } in parts.iter_mut().filter(|part| part.sort == Sort::Value) {
+        let within = places.get(&declaration.file).into_iter().flat_map(|places| places.iter());
+        let mut within = within.filter(|place| declaration.extent.contains(place));
+        let source = workspace.source(&declaration.file);
+        // A variable whose callback has the use, as in `memo(() => draw())`, is a caller like any function.
+        if source.is_some_and(|source| within.all(|place| is_in_function(&source, *place) == Some(true))) {
+            *sort = Sort::Plain;
+        }
+    }
+    Users { parts, modules }
+}
+
+fn is_in_function(source: &Source, place: Position) -> Option<bool> {
+    const FUNCTIONS: [&str; 4] = ["arrow_function", "function_expression", "method_definition", "lambda"];
+    let ((text, outline), tree) = (source.parsed().ok()?, source.tree()?);
+    let offset = outline.offset(text, place)?;
+    let node = tree.root_node().descendant_for_byte_range(offset, offset)?;
+    Some(languages::syntax::ancestors(node).any(|outer| FUNCTIONS.contains(&outer.kind())))
 }
 
 fn sorted(workspace: &mut Workspace, declared: Vec<Declaration>) -> Vec<Part> {

@@ -101,6 +101,9 @@ pub fn too_large(max_bytes: u64) -> String {
 
 /// The gate passes over less than other tools do: what a program may read as text is text here.
 fn is_binary(path: &str, head: &[u8]) -> bool {
+    if memchr::memchr(0, head).is_none() {
+        return false;
+    }
     let start = decode(head);
     if !text::is_binary(&start.text) || head.starts_with(b"#!") || !start.is_utf8 {
         return false;

@@ -1,6 +1,6 @@
 //! The files of one side of a scan: a working tree, an index or a commit.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -105,6 +105,7 @@ pub struct Files {
     pub entries: ListedFiles,
     /// Symlinks add more names than are looked at, so any file may have one that is missing.
     pub lacks_aliases: bool,
+    links: HashSet<Vec<u8>>,
     max_bytes: u64,
     /// Files that a rule followed a command into.
     followed: Mutex<BTreeSet<Vec<u8>>>,
@@ -112,7 +113,9 @@ pub struct Files {
 
 impl Files {
     pub fn new(entries: ListedFiles, max_bytes: u64) -> Self {
-        let mut files = Self { entries, lacks_aliases: false, max_bytes, followed: Mutex::default() };
+        let links = entries.iter().filter(|(_, entry)| matches!(entry.content, Content::Link(_)));
+        let links = links.map(|(path, _)| path.clone()).collect();
+        let mut files = Self { entries, lacks_aliases: false, links, max_bytes, followed: Mutex::default() };
         let aliases;
         (aliases, files.lacks_aliases) = files.aliases();
         for (path, entry) in aliases {
@@ -242,8 +245,15 @@ impl rules::Repository for Files {
             entry.is_some_and(|entry| entry.content != Content::Dependencies)
                 || self.beneath(path).next().is_some()
         };
+        // Rules ask this for most files of a tree, and few paths have a symlink or a dot among their steps.
+        let steps = || memchr::memchr_iter(b'/', path.as_bytes()).chain([path.len()]).map(|end| &path[..end]);
+        let is_direct = || {
+            !path.split('/').any(|step| matches!(step, "" | "." | ".."))
+                && !steps().any(|step| self.links.contains(step.as_bytes()))
+        };
         supplied(path.as_bytes())
-            || matches!(self.resolve(path.as_bytes()), Resolved::Inside(real) if supplied(&real))
+            || !is_direct()
+                && matches!(self.resolve(path.as_bytes()), Resolved::Inside(real) if supplied(&real))
     }
 
     fn read(&self, path: &str) -> Option<String> {
