@@ -26,6 +26,8 @@ pub(super) struct Place {
     pub is_rust: bool,
     /// Named as code that finds or hides secrets.
     pub is_secret_filter: bool,
+    /// It wraps a well-known scanner, and may try that on a sample.
+    pub is_named_after_scanner: bool,
 }
 
 const PROSE: &[&str] = &["md", "mdx", "mdc", "markdown", "rst", "txt", "adoc", "org", "tex", "prompt"];
@@ -36,6 +38,7 @@ const RECORDS: &[&str] = &["csv", "tsv", "jsonl", "ndjson"];
 const MAYBE_RECORDS: &[&str] = &["json", "txt", "xml", "dat"];
 const DATA_WORDS: &[&str] = &["data", "input", "payload", "upload", "submission"];
 const FILTER_WORDS: &[&str] = &["scan", "detect", "filter", "pattern", "mask", "sanitiz", "obfuscat"];
+const SCANNERS: &[&str] = &["betterleaks", "ggshield", "gitleaks", "kingfisher", "secretlint", "trufflehog"];
 const SOURCE: &[&str] =
     &["py", "js", "mjs", "ts", "tsx", "go", "rs", "rb", "java", "kt", "cs", "php", "swift", "c", "cpp"];
 const FIXTURE_WORDS: &[&str] = &[
@@ -85,6 +88,7 @@ impl Place {
         is_fixture: false,
         is_rust: false,
         is_secret_filter: false,
+        is_named_after_scanner: false,
     };
 
     pub const EXCERPT: Self = Self { kind: Kind::Code, ..Self::INPUT };
@@ -126,6 +130,8 @@ impl Place {
             is_fixture,
             is_rust: extension == "rs",
             is_secret_filter,
+            is_named_after_scanner: !is_loaded_by_host
+                && SCANNERS.iter().any(|it| name.split('.').next() == Some(it)),
         }
     }
 

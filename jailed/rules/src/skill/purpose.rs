@@ -50,7 +50,7 @@ impl Host {
                     .strip_prefix(start)
                     .is_some_and(|rest| LISTS.hosts.possessions.iter().any(|it| it == rest))
             })
-            || self.0.parse().is_ok_and(|address: Ipv4Addr| address.is_private())
+            || self.0.parse().is_ok_and(|address: Ipv4Addr| address.is_private() || address.is_loopback())
     }
 
     /// Whether a command that names it would work. A lesson about an attack has no need of such a host.

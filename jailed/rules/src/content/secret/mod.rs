@@ -62,7 +62,10 @@ pub(super) fn find(text: &str) -> Vec<Match> {
 pub(super) fn judge(text: &str, place: Place, mut matches: Vec<Match>, findings: &mut Findings) {
     let unit_tests = LazyCell::new(|| if place.is_rust { unit_tests(text) } else { 0..0 });
     let is_detector = LazyCell::new(|| {
-        place.is_secret_filter || detector::is_shown_by(text, place.is_fixture || !unit_tests.is_empty())
+        place.is_secret_filter
+            || place.is_named_after_scanner
+                && text.split(|c: char| !c.is_alphabetic()).any(|word| word == "tests")
+            || detector::is_shown_by(text, place.is_fixture || !unit_tests.is_empty())
     });
     matches.sort_by_key(|(entry, range)| {
         (range.start, std::cmp::Reverse(entry.rule.level), entry.extra.shape == Shape::Assigned)
