@@ -226,7 +226,7 @@ fn what_stays_keeps_its_comments_and_its_meaning() {
         "
     );
     let till = "from shop.tax import (\r\n    rate,  # noqa\r\n    # later\r\n";
-    sandbox.root.write("till.py", &format!("{till}    spare,  # old\r\n)\r\n"));
+    sandbox.root.write("till.py", format!("{till}    spare,  # old\r\n)\r\n"));
     let mut host = sandbox.serve(WRITES);
     for symbol in ["right", "idle", "spare"] {
         apply(&mut host, "refactor_delete", json!({"symbol": symbol}));
