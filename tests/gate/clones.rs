@@ -45,6 +45,9 @@ fn neither_a_half_filled_index_nor_a_head_without_a_branch_hides_what_is_tracked
     sandbox.base.git(&["clone", "-qn", "root", "half"]);
     sandbox.base.git(&["-C", "half", "checkout", "-q", "HEAD", "--", "README.md"]);
     check(&sandbox, &["../half"], "fail", &["block secret far/a.py:1"]);
+    // This gives the index a tree of its own, which is not that of HEAD.
+    sandbox.base.git(&["-C", "half", "write-tree"]);
+    check(&sandbox, &["../half"], "fail", &["block secret far/a.py:1"]);
     sandbox.base.git(&["clone", "-q", "--bare", "root", "bare.git"]);
     sandbox.base.git(&["-C", "bare.git", "symbolic-ref", "HEAD", "refs/heads/gone"]);
     assert_eq!(skipped(&check(&sandbox, &["../bare.git"], "untrusted", &[]), true), [".git"]);

@@ -57,9 +57,7 @@ impl Checkout {
 
     fn absent(&self, on_disk: &ListedFiles, is_compared: bool) -> Result<ListedFiles> {
         let mut entries = self.only_in_index(on_disk, is_compared)?;
-        // Git keeps this summary while the index is as it was committed or checked out.
-        let is_as_committed = self.index.tree().is_some_and(|tree| tree.num_entries.is_some());
-        if self.index.entries().is_empty() || !(is_compared || is_as_committed) {
+        if self.index.entries().is_empty() || !is_compared && self.may_differ_from_head() {
             let stored = Stored::open(&self.dir)?;
             match repository::head(&stored.repository)? {
                 Some(head) => {
@@ -78,6 +76,17 @@ impl Checkout {
             }
         }
         Ok(entries)
+    }
+
+    /// Git keeps the id of the tree that the index holds, until the index is edited. That spares a listing
+    /// of `HEAD`. A clone that borrows its objects cannot show its `HEAD`, and is judged by its index.
+    fn may_differ_from_head(&self) -> bool {
+        let Some(own) = self.index.tree().filter(|tree| tree.num_entries.is_some()) else { return true };
+        let of_head = || {
+            let stored = Stored::open(&self.dir).ok()?;
+            stored.objects.tree_of(repository::head(&stored.repository).ok()??).ok()
+        };
+        of_head().is_some_and(|tree| tree != own.id)
     }
 
     fn only_in_index(&self, on_disk: &ListedFiles, is_compared: bool) -> Result<ListedFiles> {
