@@ -53,8 +53,7 @@ impl Gate {
         let (dir, session, finder) = self.session()?;
         let mut options = self.options(&session.roots)?;
         // Its fingerprints are the same whether or not a clone lies around it.
-        options.stands_alone =
-            !options.names_a_revision() && !self.jail.roots.iter().any(|root| holds(root, &dir));
+        options.stands_alone = !options.names_a_revision() && !self.has_root_around(&dir);
         let dialer = Dialer::new(false);
         let judged = async {
             let link = dialer.dial(&session.config).await?;
@@ -92,7 +91,7 @@ impl Gate {
             return Err(Code::NoWorkspaceRoot
                 .because(format!("the working directory is {reason}. Name the directory to judge")));
         }
-        let clone = clone_around(&dir).filter(|_| !self.jail.roots.iter().any(|root| holds(root, &dir)));
+        let clone = clone_around(&dir).filter(|_| !self.has_root_around(&dir));
         let mut root = clone.map_or((spelled, dir.clone()), |top| (top, top.into()));
         for flagged in &self.jail.roots {
             let real = directory(flagged)
@@ -106,6 +105,10 @@ impl Gate {
         let session = launch.session(&Offered::default(), &BTreeSet::new())?;
         let finder = launch.finder(&session);
         Ok((dir, Session { roots: [real].into(), scan_only: !self.diagnostics, ..session }, finder))
+    }
+
+    fn has_root_around(&self, dir: &Path) -> bool {
+        self.jail.roots.iter().any(|root| directory(root).is_ok_and(|root| dir.starts_with(root)))
     }
 
     fn options(&self, roots: &BTreeSet<PathBuf>) -> Result<ScanOptions> {
@@ -126,10 +129,6 @@ impl Gate {
             ..ScanOptions::default()
         })
     }
-}
-
-fn holds(root: &Path, dir: &Path) -> bool {
-    directory(root).is_ok_and(|root| dir.starts_with(root))
 }
 
 /// The top of the clone that the directory lies in, unless that is itself or too broad to be a root.
