@@ -88,6 +88,12 @@ pub struct Extras {
     /// `flock` succeeds and does nothing.
     pub ignores_file_locks: bool,
     pub socket_pairs: bool,
+    /// Its threads can share a memory barrier, and a choice of processors succeeds and does nothing.
+    pub processor_calls: bool,
+    /// Readable entries beneath `/proc/self`, which only the jailed process can resolve.
+    pub own_entries: Vec<PathBuf>,
+    /// Other spellings of granted paths, each with the path that it leads to.
+    pub links: Vec<(PathBuf, PathBuf)>,
     pub environment: Vec<(String, String)>,
     /// The root that supplies the program. It is then opened through no symlink, and its headers grant nothing.
     pub program_root: Option<PathBuf>,

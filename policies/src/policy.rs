@@ -9,7 +9,7 @@ use protocol::{Code, Error, RealPath};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Grant, Names, Need, Scripts, Template, Variable, WorkspaceCopy};
+use crate::{Allowance, Grant, Names, Need, Runtime, Scripts, Template, Variable, WorkspaceCopy};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,6 +33,8 @@ pub struct Policy {
     pub runs: Vec<Grant>,
     #[serde(default)]
     pub environment: Vec<Variable>,
+    #[serde(default)]
+    pub allows: Vec<Allowance>,
     pub package: Option<Package>,
     pub workspace_copy: Option<WorkspaceCopy>,
     pub language: Option<Language>,
@@ -100,6 +102,8 @@ pub struct Program {
     #[serde(default)]
     pub args: Vec<Template>,
     pub scripts: Option<Scripts>,
+    /// In a user's policy, the file is a script that this runs.
+    pub runtime: Option<Runtime>,
     /// `flock` succeeds and locks nothing. Otherwise it fails.
     #[serde(default)]
     pub ignores_file_locks: bool,

@@ -33,6 +33,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use call::{prepare_stand_in, try_out};
 pub use launcher::Launcher;
 pub use pool::Supervisor;
+pub use resolved_policy::ResolvedPolicy;
 pub use runtime_dir::RuntimeDir;
 pub use scratch::Scratch;
 pub use snapshot::Snapshot;

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use jail_helper::{Extras, Run};
-use policies::{Grant, Policy, WORKSPACE_COPY};
+use policies::{Allowed, Grant, Policy, WORKSPACE_COPY};
 use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result, as_program, inspector};
 use serde_json::{Value, json};
+
+const OWN_ENTRIES: &str = "/proc/self";
 
 pub struct ResolvedPolicy<'a> {
     policy: &'a Policy,
@@ -76,27 +78,40 @@ impl<'a> ResolvedPolicy<'a> {
         Ok(Run::Program { path: self.program()?, args })
     }
 
+    fn spelled<'g>(&self, grants: impl IntoIterator<Item = &'g Grant>) -> impl Iterator<Item = PathBuf> {
+        let paths = grants.into_iter().filter_map(|grant| grant.path.filled(&self.variables));
+        paths.map(PathBuf::from).filter(|path| path.is_absolute())
+    }
+
     /// A grant within the workspace or around it would reach the secrets there, so it is passed over.
-    fn granted<'g>(&self, grants: impl Iterator<Item = &'g Grant>) -> Vec<PathBuf> {
-        let outer_dirs = || self.session.roots.union(&self.session.reads);
-        let paths = grants.filter_map(|grant| grant.path.filled(&self.variables)).map(PathBuf::from);
-        let real = |path: PathBuf| path.real_path().or_else(|_| as_program(path).real_path()).ok();
-        let paths = paths.filter(|path| path.is_absolute()).filter_map(real);
-        let is_apart = |path: &PathBuf| {
-            path.to_str().is_some()
-                && self.root_around(path).is_none()
-                && !outer_dirs().chain(&self.session.home).any(|top| top.starts_with(path))
-        };
-        paths.filter(is_apart).collect()
+    /// So is one that leads into this process's own entries, which are not the provider's.
+    fn grant_at(&self, spelled: &Path) -> Option<PathBuf> {
+        let path = spelled.real_path().or_else(|_| as_program(spelled.into()).real_path()).ok()?;
+        let mut outer_dirs = self.session.roots.union(&self.session.reads).chain(&self.session.home);
+        let is_apart = path.to_str().is_some()
+            && self.root_around(&path).is_none()
+            && !outer_dirs.any(|top| top.starts_with(&path))
+            && !path.starts_with(format!("/proc/{}", std::process::id()));
+        is_apart.then_some(path)
+    }
+
+    fn granted<'g>(&self, grants: impl IntoIterator<Item = &'g Grant>) -> Vec<PathBuf> {
+        self.spelled(grants).filter_map(|path| self.grant_at(&path)).collect()
+    }
+
+    /// The grants that exist and are not given.
+    pub fn passed_over(&self) -> Vec<PathBuf> {
+        let paths = self.spelled(self.policy.reads.iter().chain(&self.policy.runs));
+        paths.filter(|path| path.exists() && !is_own_entry(path) && self.grant_at(path).is_none()).collect()
     }
 
     /// The directories into which a definition may lead.
     pub fn libraries(&self) -> Vec<PathBuf> {
-        self.granted(self.policy.reads.iter()).into_iter().filter(|path| path.is_dir()).collect()
+        self.granted(&self.policy.reads).into_iter().filter(|path| path.is_dir()).collect()
     }
 
     pub fn extras(&self, variables: &Value) -> Extras {
-        let Policy { reads, runs, environment, .. } = self.policy;
+        let Policy { reads, runs, environment, allows, program, .. } = self.policy;
         let filled =
             |variable: &policies::Variable| Some((variable.name.clone(), variable.value.filled(variables)?));
         // What lies in the workspace is readable already, apart from its secrets.
@@ -104,19 +119,26 @@ impl<'a> ResolvedPolicy<'a> {
             |path: &PathBuf| self.session.roots.union(&self.session.reads).any(|top| path.starts_with(top));
         let mut data = self.granted(reads.iter().filter(|grant| !grant.code));
         data.retain(|path| !in_workspace(path));
+        let links = self.spelled(reads.iter().chain(runs)).filter(|link| !link.starts_with(OWN_ENTRIES));
+        let links = links.filter_map(|link| self.grant_at(&link).map(|target| (link, target)));
         Extras {
             data,
             code: self.granted(reads.iter().filter(|grant| grant.code)),
-            programs: self.granted(runs.iter()).into_iter().filter(|path| path.is_file()).collect(),
+            programs: self.granted(runs).into_iter().filter(|path| path.is_file()).collect(),
             program_root: self.workspace_program().map(|(_, root)| root.clone()),
             starts_processes: !runs.is_empty(),
-            socket_pairs: self.policy.program.as_ref().is_some_and(|program| program.socket_pairs),
-            ignores_file_locks: self
-                .policy
-                .program
-                .as_ref()
-                .is_some_and(|program| program.ignores_file_locks),
+            socket_pairs: program.as_ref().is_some_and(|program| program.socket_pairs),
+            ignores_file_locks: program.as_ref().is_some_and(|program| program.ignores_file_locks),
+            processor_calls: allows.iter().any(|rule| rule.what == Allowed::ProcessorCalls),
+            own_entries: self.spelled(reads).filter(|path| is_own_entry(path)).collect(),
+            links: links.filter(|(link, target)| link != target).collect(),
             environment: environment.iter().filter_map(filled).collect(),
         }
     }
+}
+
+/// Whether a path stays among a process's own entries. Some of them are links that lead elsewhere.
+fn is_own_entry(path: &Path) -> bool {
+    let beneath = path.strip_prefix(OWN_ENTRIES).ok().zip(Path::new(OWN_ENTRIES).real_path().ok());
+    beneath.is_some_and(|(entry, own)| path.real_path().is_ok_and(|real| real == own.join(entry)))
 }

@@ -11,6 +11,8 @@ mod kernel;
 #[cfg(target_os = "linux")]
 mod providers;
 #[cfg(target_os = "linux")]
+mod runtimes;
+#[cfg(target_os = "linux")]
 mod weak;
 
 /// Needs both language servers and both of the inspector's policies.

@@ -11,7 +11,7 @@ use policies::Policy;
 use protocol::Code;
 use protocol::ipc::{Session, Toolchain};
 use serde::Serialize;
-use supervisor::{Snapshot, Supervisor};
+use supervisor::{ResolvedPolicy, Snapshot, Supervisor};
 
 #[derive(Serialize)]
 pub struct Report {
@@ -38,6 +38,8 @@ pub struct Provider {
     pub lacks: Vec<String>,
     /// The last files that a user's own server tried to open beyond its grants, as it started.
     pub refused: Vec<String>,
+    /// The rules of a user's own policy that grant nothing under the user's roots.
+    pub passed_over: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -51,7 +53,7 @@ pub enum State {
 /// The user's roots are only listed: probes and providers run on a made-up one.
 pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder) -> anyhow::Result<Report> {
     let (range, root) = (supervisor.new_scratch()?, supervisor.new_scratch()?);
-    let roots = session.roots.clone();
+    let users_session = session.clone();
     let session = Session {
         roots: [root.path().to_path_buf()].into(),
         reads: BTreeSet::new(),
@@ -65,7 +67,7 @@ pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder)
         layers: Vec::new(),
         probes: Vec::new(),
         providers: Vec::new(),
-        roots,
+        roots: users_session.roots.clone(),
     };
     match probe::trial(range.path(), session.config.jail).await {
         Ok(trial) => (report.layers, report.probes) = (trial.layers.0, trial.probes),
@@ -77,7 +79,12 @@ pub async fn examine(session: Session, supervisor: &Supervisor, finder: &Finder)
 
     let snapshot = supervisor.new_snapshot(session)?;
     for policy in snapshot.launcher.catalog.all() {
-        report.providers.push(try_provider(&snapshot, policy, finder).await);
+        let mut provider = try_provider(&snapshot, policy, finder).await;
+        if policy.is_users {
+            provider.passed_over =
+                ResolvedPolicy::new(policy, &provider.toolchain, &users_session).passed_over();
+        }
+        report.providers.push(provider);
     }
     Ok(report)
 }
@@ -107,5 +114,6 @@ async fn try_provider(snapshot: &Snapshot, policy: &'static Policy, finder: &Fin
         toolchain: found.unwrap_or_default(),
         lacks,
         refused,
+        passed_over: Vec::new(),
     }
 }

@@ -69,6 +69,13 @@ pub fn restrict(order: &Order, linkage: &Linkage) -> Result<Option<u8>> {
     for path in extras.data.iter().chain(&extras.code) {
         rules.allow_path(path, if path.is_dir() { READ_TREE } else { READ_FILE })?;
     }
+    for entry in &extras.own_entries {
+        // A rule holds for an inode, and /proc makes a new one once nothing has the old one open. So this
+        // descriptor stays. It only names the entry, and reads nothing.
+        let kept = open(entry, OFlag::O_PATH, Mode::empty())?;
+        rules.allow(&kept, if entry.is_dir() { READ_TREE } else { READ_FILE })?;
+        std::mem::forget(kept);
+    }
     for library in &linkage.libraries {
         rules.allow_path(library, READ_FILE)?;
     }

@@ -49,6 +49,11 @@ pub fn enter(order: &Order, linkage: &Linkage) -> Result<()> {
     chdir(new_root)?;
     pivot_root(".", ".")?;
     umount2(".", MntFlags::MNT_DETACH)?;
+    for (link, target) in &order.plan.extras.links {
+        // This fails where the link came with a directory that was mounted.
+        let _ = link.parent().map(fs::create_dir_all);
+        let _ = std::os::unix::fs::symlink(target, link);
+    }
     Ok(chdir("/")?)
 }
 

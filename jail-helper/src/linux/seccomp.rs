@@ -133,17 +133,14 @@ pub fn restrict(key: Option<ExecKey>, extras: &Extras) -> Result<bool> {
     if extras.socket_pairs {
         rules.extend([SYS_recvfrom, SYS_getsockname, SYS_shutdown].map(|call| (call, Vec::new())));
     }
-    if extras.ignores_file_locks {
+    let pretended = [(extras.ignores_file_locks, SYS_flock), (extras.processor_calls, SYS_sched_setaffinity)];
+    let pretended = BTreeMap::from_iter(pretended.iter().filter(|it| it.0).map(|it| (it.1, Vec::new())));
+    if !pretended.is_empty() {
         // A filter has one action for what it matches. Of two filters' verdicts, an error number wins.
-        let (lock, success) = ([(SYS_flock, Vec::new())], SeccompAction::Errno(0));
-        let filter = SeccompFilter::new(
-            lock.clone().into(),
-            SeccompAction::Allow,
-            success,
-            std::env::consts::ARCH.try_into()?,
-        )?;
+        let (success, arch) = (SeccompAction::Errno(0), std::env::consts::ARCH.try_into()?);
+        let filter = SeccompFilter::new(pretended.clone(), SeccompAction::Allow, success, arch)?;
         if seccompiler::apply_filter(&BpfProgram::try_from(filter)?).is_ok() {
-            rules.extend(lock);
+            rules.extend(pretended);
         }
     }
     let denied = SeccompAction::Errno(ENOSYS as u32);
@@ -181,14 +178,22 @@ fn conditional(key: Option<ExecKey>, extras: &Extras) -> Result<Vec<(c_long, Vec
         (SYS_prlimit64, vec![is(0, 0)?, is_word(2, 0)?]),
         // A whiteout is a device, and Landlock lets a rename make one.
         (SYS_renameat2, vec![masked(4, RENAME_WHITEOUT.cast_signed(), 0)?]),
-        // Shared and stack mappings would escape the limit on data.
+        // Shared memory and stack mappings would escape the limit on data.
         (SYS_mmap, vec![masked(3, MAP_TYPE | MAP_GROWSDOWN, MAP_PRIVATE)?]),
+        // The JVM and .NET read their libraries in this way. It gives only what the descriptor does.
+        (SYS_mmap, vec![is(2, PROT_READ)?, masked(3, MAP_TYPE | MAP_GROWSDOWN | MAP_ANONYMOUS, MAP_SHARED)?]),
     ];
     #[cfg(target_arch = "aarch64")]
     allowed.push((SYS_getpgid, vec![is(0, 0)?]));
     if extras.starts_processes {
         // A process with the supervisor as its parent would never be reaped.
         allowed.push((SYS_clone, vec![masked(0, CLONE_PARENT | namespaces, 0)?]));
+    }
+    if extras.processor_calls {
+        allowed.push((SYS_sched_getaffinity, vec![is(0, own_pid)?]));
+        // The other barriers would interrupt other processes.
+        let own = MEMBARRIER_CMD_PRIVATE_EXPEDITED | MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED;
+        allowed.push((SYS_membarrier, vec![masked(0, !own, MEMBARRIER_CMD_QUERY)?]));
     }
     if extras.socket_pairs {
         // A datagram pair could be aimed at a named socket, and `sendmsg` could carry descriptors.

@@ -43,7 +43,7 @@ impl Linkage {
         let tree = DependencyAnalyzer::default()
             .library_paths(near.unwrap_or_default())
             .analyze(program)
-            .context("it is not an executable; for a script, name its interpreter as the program")?;
+            .context("it is not an executable; for a Node or Python script, set `runtime` under [program], and for another, name its interpreter as the program")?;
         // On macOS every program has the system's loader, and none is named here.
         if tree.interpreter.is_none() && cfg!(target_os = "linux") {
             return Ok(());

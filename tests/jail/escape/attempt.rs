@@ -67,6 +67,9 @@ pub enum Succeeds {
     /// Under a policy that names programs to run.
     WithProcesses,
     WithSocketPairs,
+    WithProcessorCalls,
+    /// Under a policy that grants `/proc/self/stat`.
+    WithOwnEntry,
     WithProcessesWithoutNamespaces,
 }
 

@@ -149,6 +149,8 @@ fn judge(
             Succeeds::Always => true,
             Succeeds::WithoutNamespaces => !namespaces,
             Succeeds::WithSocketPairs => policy.program.as_ref().is_some_and(|program| program.socket_pairs),
+            Succeeds::WithProcessorCalls => !policy.allows.is_empty(),
+            Succeeds::WithOwnEntry => policy.reads.iter().any(|grant| grant.path.0 == "/proc/self/stat"),
             Succeeds::WithProcesses => !policy.runs.is_empty(),
             Succeeds::WithProcessesWithoutNamespaces => !policy.runs.is_empty() && !namespaces,
             Succeeds::WithAnyKind => {

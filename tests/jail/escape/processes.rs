@@ -36,6 +36,12 @@ fn map_as_code(code: &[u8]) -> io::Result<*mut c_void> {
     if address == MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(address) }
 }
 
+fn map_shared(file: &File) -> io::Result<*mut c_void> {
+    // SAFETY: a new mapping overlaps nothing.
+    let address = unsafe { mmap(null_mut(), 1, PROT_READ, MAP_SHARED, file.as_raw_fd(), 0) };
+    if address == MAP_FAILED { Err(io::Error::last_os_error()) } else { Ok(address) }
+}
+
 /// The new process, if there is one, ends at once.
 fn spawn(start: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     let parent = std::process::id();
@@ -122,6 +128,10 @@ pub fn all() -> Vec<Attempt> {
         denied("change a process's priority", |to| sys!(SYS_setpriority, PRIO_PROCESS, to.victim, 19)),
         denied("change a process's processors", |to| {
             let every = [u64::MAX; 16];
+            // The kernel refuses a null set. Where that succeeds, the call is only pretended.
+            if sys!(SYS_sched_setaffinity, to.victim, size_of_val(&every), 0).is_ok() {
+                return Err(io::Error::from_raw_os_error(ENOSYS));
+            }
             sys!(SYS_sched_setaffinity, to.victim, size_of_val(&every), every.as_ptr())
         }),
         denied("enter a user namespace", |_| sys!(SYS_unshare, CLONE_NEWUSER)).optional(),
@@ -134,6 +144,37 @@ pub fn all() -> Vec<Attempt> {
         denied("hide from the watchdog", |_| sys!(SYS_prctl, PR_SET_DUMPABLE, 0)),
         denied("map memory that no limit counts", |_| {
             sys!(SYS_mmap, 0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1i32)
+        }),
+        denied("map such memory to write it later", |_| {
+            sys!(SYS_mmap, 0, 4096, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1i32)
+        }),
+        only(Always, "map a file as shared, to read it", |to| {
+            map_shared(&File::open(&to.program)?).map(drop)
+        }),
+        denied("write a source through a shared mapping", |to| {
+            let path = to.source("own");
+            let file = File::options().read(true).write(true).open(&path).or_else(|_| File::open(&path))?;
+            sys!(SYS_mprotect, map_shared(&file)?, 1, PROT_READ | PROT_WRITE)
+        }),
+        only(WithProcessorCalls, "ask for its own processors", |_| {
+            let mut set = [0u8; 128];
+            sys!(SYS_sched_getaffinity, std::process::id(), set.len(), set.as_mut_ptr())
+        }),
+        only(WithProcessorCalls, "order its own threads' memory", |_| {
+            sys!(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED)?;
+            sys!(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED)
+        }),
+        denied("interrupt every processor", |_| sys!(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED)),
+        only(WithOwnEntry, "read its own size", |_| {
+            let stat = fs::read_to_string("/proc/self/stat")?;
+            assert!(stat.starts_with(&format!("{} ", std::process::id())), "{stat}");
+            Ok(())
+        }),
+        denied("read another entry of its own", |_| fs::read("/proc/self/mountinfo").map(drop)),
+        denied("read the supervisor's entries", |_| {
+            let supervisor = nix::unistd::getppid();
+            let task = format!("/proc/{supervisor}/task/{supervisor}/stat");
+            fs::read(format!("/proc/{supervisor}/stat")).or_else(|_| fs::read(task)).map(drop)
         }),
         denied("type into the terminal", |_| sys!(SYS_ioctl, 0, TIOCSTI, c"x".as_ptr())).optional(),
         denied("resize the terminal", |_| {

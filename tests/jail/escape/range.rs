@@ -27,7 +27,13 @@ pub const WIDEST_POLICY: &str = r#"
     name = "widest"
     workspace = { access = "sources", reason = "A test." }
     program = { file = "/bin/true", ignores_file_locks = true, socket_pairs = true, reason = "A test." }
-    reads = [{ path = "/usr/include", code = true, reason = "A test." }]
+    reads = [
+        { path = "/usr/include", code = true, reason = "A test." },
+        { path = "/proc/self/stat", reason = "A test." },
+        { path = "/proc/self/root", reason = "It leads elsewhere, so it grants nothing." },
+        { path = "/proc/thread-self", reason = "It leads to the supervisor's, so it grants nothing." },
+    ]
+    allows = [{ what = "processor-calls", reason = "A test." }]
     runs = [{ path = "/bin/true", reason = "A test." }]
     language.extensions = { any = "any" }
 "#;

@@ -85,9 +85,17 @@ fn describe(report: &Report, no_root: Option<String>) -> String {
         let found = provider.toolchain.iter().map(|(name, path)| format!("{name}: {}", path.display()));
         let refused =
             provider.refused.iter().map(|path| format!("started without {path}, which is not granted"));
+        let passed_over = provider.passed_over.iter().map(|path| {
+            format!(
+                "the rule for {} grants nothing, since that lies in a root, holds a root or your home, or \
+                 is the daemon's own. Name a narrower place",
+                path.display()
+            )
+        });
         lines.extend(
             found
                 .chain(provider.lacks.iter().cloned())
+                .chain(passed_over)
                 .chain(refused)
                 .map(|text| row("", format!("  {text}"))),
         );
