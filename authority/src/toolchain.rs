@@ -1,5 +1,6 @@
 //! Finds what a policy needs of the user's own installation, never in a root.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::Read;
@@ -7,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
-use policies::{Candidate, Catalog, Policy, Template};
+use policies::{Candidate, Catalog, Need, Policy, Template};
 use protocol::ipc::Toolchain;
 use protocol::{RealPath, as_program};
 use tokio::process::Command;
@@ -42,11 +43,7 @@ impl Finder {
         let mut found = Toolchain::new();
         for need in &policy.toolchain {
             for candidate in &need.find {
-                let path = self.follow(candidate, &found).await.filter(|path| self.programs.trusts(path));
-                if let Some(path) =
-                    path.and_then(|path| path.real_path().ok()).filter(|path| path.to_str().is_some())
-                    && self.offers(&path, need.offers.as_deref()).await
-                {
+                if let Some(path) = self.follow(candidate, need, &found).await {
                     found.insert(need.name.clone(), path);
                     break;
                 }
@@ -59,7 +56,7 @@ impl Finder {
         Ok(found)
     }
 
-    async fn follow(&self, candidate: &Candidate, found: &Toolchain) -> Option<PathBuf> {
+    async fn follow(&self, candidate: &Candidate, need: &Need, found: &Toolchain) -> Option<PathBuf> {
         let fill = |text: &Template| {
             text.fill(|name| match name.strip_prefix("env.") {
                 Some("HOME") if cfg!(windows) => std::env::home_dir()?.into_os_string().into_string().ok(),
@@ -68,28 +65,54 @@ impl Finder {
             })
         };
         match candidate {
-            Candidate::Place(place) => self.place(&fill(place)?).await,
+            Candidate::Place(place) => self.place(&fill(place)?, Some(need)).await,
             Candidate::Command(words) => {
                 let words: Vec<_> = words.iter().map(fill).collect::<Option<_>>()?;
                 let (program, args) = words.split_first()?;
-                self.ask(&self.place(program).await?, args).await
+                self.accept(self.ask(&self.place(program, None).await?, args).await?, need).await
             }
         }
     }
 
-    async fn place(&self, spelled: &str) -> Option<PathBuf> {
-        if spelled.contains(std::path::is_separator) {
-            let path = without_parent_steps(spelled.as_ref());
+    /// With no need, it is a program to ask, which keeps the name that it was found by.
+    async fn place(&self, spelled: &str, need: Option<&Need>) -> Option<PathBuf> {
+        let paths = match spelled.contains(std::path::is_separator) {
+            true => self.expand(without_parent_steps(spelled.as_ref())),
+            false => self.programs.find_all(spelled),
+        };
+        for path in paths {
             let path = if self.programs.trusts(&path) { path } else { as_program(path) };
-            return self.past_shim(path).await;
-        }
-        for program in self.programs.find_all(spelled) {
             // A manager has shims for programs that it has not installed.
-            if let Some(program) = self.past_shim(program).await {
-                return Some(program);
+            let Some(path) = self.past_shim(path).await else { continue };
+            let Some(need) = need else { return Some(path) };
+            if let Some(path) = self.accept(path, need).await {
+                return Some(path);
             }
         }
         None
+    }
+
+    /// The paths that one with a `*` stands for. The last name comes first, since it is mostly the newest.
+    fn expand(&self, path: PathBuf) -> Vec<PathBuf> {
+        let matches = path.ancestors().find_map(|pattern| {
+            let (start, end) = pattern.file_name()?.to_str()?.split_once('*')?;
+            let dir = pattern.parent().filter(|dir| self.programs.trusts(dir))?;
+            let names = dir.read_dir().ok()?.flatten().filter_map(|it| it.file_name().into_string().ok());
+            let names = names.filter(|name| name.strip_prefix(start).is_some_and(|it| it.ends_with(end)));
+            let rest = path.strip_prefix(pattern).ok()?;
+            Some(BTreeSet::from_iter(names.map(|name| dir.join(name).iter().chain(rest).collect())))
+        });
+        matches.map_or_else(|| vec![path.clone()], |paths| paths.into_iter().rev().collect())
+    }
+
+    async fn accept(&self, path: PathBuf, need: &Need) -> Option<PathBuf> {
+        let path = self.programs.trusts(&path).then(|| path.real_path().ok())??;
+        let is_wanted = need.beside.as_ref().is_none_or(|wanted| {
+            let text = std::fs::read_to_string(without_parent_steps(&path.join(&wanted.file)));
+            text.is_ok_and(|text| text.lines().any(|line| wanted.has_line.matches_text(line)))
+        });
+        (is_wanted && path.to_str().is_some() && self.offers(&path, need.offers.as_deref()).await)
+            .then_some(path)
     }
 
     /// A shim cannot run in the jail, where it would also obey the repository.

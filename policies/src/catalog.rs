@@ -147,7 +147,7 @@ fn check(policy: &Policy) -> Result<(), String> {
         }
     }
     let mut texts = program.args.iter().chain(policy.environment.iter().map(|variable| &variable.value));
-    texts.try_for_each(|text| known(text, all, &|name| ["scratch", "project"].contains(&name)))
+    texts.try_for_each(|text| known(text, all, &|name| ["scratch", "project", "kept"].contains(&name)))
 }
 
 /// A policy that is shared between systems may name places that only Unix has.

@@ -24,7 +24,7 @@ pub use runtime::{Allowance, Allowed, Runtime};
 pub use secrets::{SecretList, ShownIgnored};
 pub use stand_in::{Scripts, WORKSPACE_COPY, WorkspaceCopy};
 pub use template::{Template, fill};
-pub use toolchain::{Candidate, Grant, Need, Variable};
+pub use toolchain::{Beside, Candidate, Grant, Keeps, Need, Variable};
 
 static SHIPPED: LazyLock<Vec<Policy>> = LazyLock::new(|| {
     [
@@ -35,6 +35,7 @@ static SHIPPED: LazyLock<Vec<Policy>> = LazyLock::new(|| {
         include_str!("../go.toml"),
         include_str!("../rust.toml"),
         include_str!("../cpp.toml"),
+        include_str!("../java.toml"),
         include_str!("../inspect.toml"),
         include_str!("../git.toml"),
         include_str!("../scan.toml"),

@@ -9,7 +9,7 @@ use protocol::{Code, Error, RealPath};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Allowance, Grant, Names, Need, Runtime, Scripts, Template, Variable, WorkspaceCopy};
+use crate::{Allowance, Grant, Keeps, Names, Need, Runtime, Scripts, Template, Variable, WorkspaceCopy};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,6 +35,7 @@ pub struct Policy {
     pub environment: Vec<Variable>,
     #[serde(default)]
     pub allows: Vec<Allowance>,
+    pub keeps: Option<Keeps>,
     pub package: Option<Package>,
     pub workspace_copy: Option<WorkspaceCopy>,
     pub language: Option<Language>,

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::{Reason, Template};
+use crate::{Names, Reason, Template};
 
 /// A program or directory to find. Its canonical path becomes a variable of that name.
 #[derive(Debug, Deserialize)]
@@ -13,6 +13,7 @@ pub struct Need {
     pub find: Vec<Candidate>,
     /// A program is taken only if its `--help` holds this text.
     pub offers: Option<String>,
+    pub beside: Option<Beside>,
     #[serde(default)]
     pub optional: bool,
     /// How to get it, as a sentence.
@@ -20,10 +21,25 @@ pub struct Need {
     pub install: String,
 }
 
+/// A candidate is taken only if a file, named from its real path, has such a line. It tells a version without a run.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Beside {
+    pub file: String,
+    pub has_line: Names,
+}
+
+/// `${kept}` is a directory that the server fills once, with no root in reach, and that is read-only afterwards.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Keeps {
+    pub reason: Reason,
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
 pub enum Candidate {
-    /// A program's name on `PATH`, or an absolute path. `${env.NAME}` is the user's variable.
+    /// A program's name on `PATH`, or an absolute path that may have one `*`. `${env.NAME}` is the user's variable.
     Place(Template),
     /// A command that prints the path. It runs unjailed, in an empty directory.
     Command(Vec<Template>),

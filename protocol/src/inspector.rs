@@ -84,6 +84,8 @@ pub struct Description {
     /// It no longer holds once one of these files changes, or a file appears whose path ends in a name.
     pub files: std::collections::BTreeSet<PathBuf>,
     pub names: std::collections::HashSet<PathBuf>,
+    /// If set, it no longer holds once a source appears outside these directories.
+    pub source_dirs: Option<std::collections::BTreeSet<PathBuf>>,
     /// How to read the server's diagnostics. It is passed on unparsed.
     pub advice: serde_json::Value,
 }

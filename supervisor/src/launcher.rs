@@ -21,7 +21,7 @@ use crate::reads::{Questions, Reads};
 use crate::resolved_policy::ResolvedPolicy;
 use crate::scratch::no_scratch;
 use crate::self_test::SelfTest;
-use crate::{Scratch, grants, lock};
+use crate::{Scratch, grants, kept, lock};
 
 pub struct Launcher {
     pub(crate) session: Session,
@@ -176,6 +176,8 @@ impl Launcher {
         let mut variables = resolved.variables.clone();
         variables["scratch"] = scratch.path().to_str().into();
         variables["project"] = project.and_then(Path::to_str).into();
+        let kept = kept::place(self, policy, toolchain).filter(|dir| dir.is_dir());
+        variables[kept::NAME] = kept.clone().unwrap_or(scratch.path().join(kept::NAME)).to_str().into();
         let run = instead.map_or_else(|| resolved.run(&variables), Ok)?;
         let scripts = policy.program.iter().filter_map(|program| program.scripts).flat_map(Scripts::files);
         for (name, text) in scripts {
@@ -194,7 +196,8 @@ impl Launcher {
             Access::Everything => grants::everything(&self.session),
             Access::NamedFiles => Vec::new(),
         };
-        let (extras, mut libraries) = (resolved.extras(&variables), resolved.libraries());
+        let (mut extras, mut libraries) = (resolved.extras(&variables), resolved.libraries());
+        extras.data.extend(kept);
         let looks = (is_brokered && policy.language.is_some()).then(|| tree.new_looks(&extras.data));
         let heard = match looks {
             None => Brokered::Reads,

@@ -13,6 +13,7 @@ mod fixed;
 mod grants;
 mod guard;
 mod ignored;
+mod kept;
 mod launcher;
 mod liveness;
 mod pool;

@@ -32,11 +32,16 @@ fn has_code(item: &Diagnostic, codes: &[String]) -> bool {
     item.code.as_ref().is_some_and(|code| codes.contains(code))
 }
 
+fn is_like(item: &Diagnostic, codes: &[String], words: &[String]) -> bool {
+    has_code(item, codes) || words.iter().any(|word| item.message.as_str().contains(word))
+}
+
 /// What the advice has to say about all the files of one answer.
 #[derive(Default)]
 pub(crate) struct Weighed {
     gaps: BTreeSet<String>,
     blamed: BTreeMap<String, usize>,
+    folded: BTreeMap<String, usize>,
     remarks: BTreeSet<String>,
 }
 
@@ -51,14 +56,13 @@ impl Weighed {
             match advice {
                 Advice::Gap(reason) => _ = self.gaps.insert(reason.clone()),
                 Advice::Remark(remark) => _ = self.remarks.insert(remark.clone()),
-                Advice::Drop { .. } | Advice::Blame { .. } => {}
+                Advice::Drop { .. } | Advice::Blame { .. } | Advice::Fold { .. } => {}
             }
         }
         for item in found.iter().filter(|item| item.severity == Severity::Error) {
-            let is_said = |word: &String| item.message.as_str().contains(word);
             let cause = advised.on(&item.spot.file).iter().find_map(|advice| match advice {
-                Advice::Blame { codes, words, cause }
-                    if has_code(item, codes) || words.iter().any(is_said) =>
+                Advice::Blame { codes, words, cause } | Advice::Fold { codes, words, cause, .. }
+                    if is_like(item, codes, words) =>
                 {
                     Some(cause)
                 }
@@ -68,10 +72,30 @@ impl Weighed {
         }
     }
 
+    /// Takes out the errors that are only to be counted.
+    pub fn fold(&mut self, advised: &Advised, found: &mut Vec<Diagnostic>) {
+        for file in BTreeSet::from_iter(found.iter().map(|item| item.spot.file.clone())) {
+            let is_error_here =
+                |item: &Diagnostic| item.severity == Severity::Error && item.spot.file == file;
+            for advice in advised.on(&file) {
+                let Advice::Fold { codes, words, consequences, cause } = advice else { continue };
+                let before = found.len();
+                found.retain(|item| !(is_error_here(item) && is_like(item, codes, words)));
+                if found.len() < before {
+                    found.retain(|item| !(is_error_here(item) && has_code(item, consequences)));
+                    *self.folded.entry(cause.clone()).or_default() += before - found.len();
+                }
+            }
+        }
+    }
+
     /// The gaps, and the remarks.
     pub fn into_sentences(self) -> (Vec<String>, Vec<String>) {
         let blame = |(cause, errors)| format!("{} may come from {cause}", count(errors, "error"));
-        let gaps = self.gaps.into_iter().chain(self.blamed.into_iter().map(blame));
+        let fold =
+            |(cause, errors)| format!("Not listed: {} that may come from {cause}.", count(errors, "error"));
+        let counted = self.blamed.into_iter().map(blame).chain(self.folded.into_iter().map(fold));
+        let gaps = self.gaps.into_iter().chain(counted);
         (gaps.collect(), self.remarks.into_iter().take(MAX_REMARKS).collect())
     }
 }

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use messages::inspect::{IsImported, Scope};
-use protocol::Result;
+use protocol::{Result, Shown};
 
-use crate::server::Server;
+use crate::server::{Server, at};
 use crate::stubs::past_stubs;
-use crate::{Context, Spot, Target, references, syntactic};
+use crate::{Context, Spot, Target, hover, references, syntactic};
+
+const MAX_SIGNATURE_BYTES: usize = 300;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Relation {
@@ -39,12 +41,43 @@ async fn from_server(cx: &Context, target: &Target, relation: Relation) -> Resul
     let spots: Vec<_> =
         spans.into_iter().map(|span| span.start).filter(|spot| seen.insert(spot.clone())).collect();
     if spots.is_empty() {
+        if let Some(place) = in_compiled_library(&server, target, relation).await? {
+            cx.note().add(place);
+            return Ok(spots);
+        }
         cx.note().add(format!("The server resolves nothing at {}.", cx.describe(&target.spot)));
     }
     if spots.is_empty() || stops_at_import(cx, target, &spots).await? {
         server.note_missing_imports(vec![target.spot.file.to_path_buf()]).await?;
     }
     Ok(spots)
+}
+
+/// What the server can say of a symbol that it knows from a library without source files.
+async fn in_compiled_library(
+    server: &Server<'_>,
+    target: &Target,
+    relation: Relation,
+) -> Result<Option<String>> {
+    if !server.cx.traits(&target.language).has_compiled_libraries {
+        return Ok(None);
+    }
+    let hover = hover::contents(server.call("textDocument/hover", at(&target.spot), Vec::new()).await?);
+    // The signature is the first block of code, and the library is named at the end.
+    let signature = hover.strip_prefix("```").and_then(|block| block.lines().nth(1));
+    let library = hover.lines().rev().find_map(|line| line.strip_prefix("Source: *"));
+    let library = library
+        .filter(|_| relation == Relation::Definition)
+        .and_then(|it| it.split(['[', ']', '*']).find(|it| !it.is_empty()));
+    let shown = |text: &str| Shown::line(text).clipped(MAX_SIGNATURE_BYTES);
+    Ok(signature.map(|signature| {
+        format!(
+            "{}`{}` is defined in a compiled library{}, so there is no source file to show. lsp_hover has its documentation.",
+            if relation == Relation::Type { "The type of " } else { "" },
+            shown(signature),
+            library.map(|name| format!(" ({})", shown(name))).unwrap_or_default()
+        )
+    }))
 }
 
 async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Result<bool> {

@@ -29,6 +29,9 @@ pub trait Channel: Sync {
     /// Sends, at once, the policy's request for the file that configures a document.
     fn ask_configuration(&self, document: &Path) -> BoxFuture<'_, Result<Value, Ended>>;
 
+    /// Sends, at once, the policy's request that has the server publish a document's diagnostics.
+    fn ask_to_check(&self, document: &Path) -> BoxFuture<'_, Result<(), Ended>>;
+
     /// Waits for a signal while the provider is held to the limits of a request.
     fn wait<'a>(&'a self, signal: BoxFuture<'a, ()>) -> BoxFuture<'a, Result<(), Ended>>;
 

@@ -15,7 +15,7 @@ use tokio::sync::watch;
 use crate::derived::Derived;
 use crate::reports::Reports;
 use crate::signals::Signals;
-use crate::{Folders, Log, Quirks, lock};
+use crate::{Channel, Folders, Log, Quirks, lock};
 
 const PROGRESS_PERIOD: Duration = Duration::from_millis(100);
 const MAX_NOTICES: usize = 32;
@@ -114,6 +114,18 @@ impl Client {
         self.folders.keys().map(|dir| json!({"uri": uri::from_path(dir), "name": name(dir)})).collect()
     }
 
+    pub(crate) fn ask_for_echo(&self, turn: i32, channel: &dyn Channel) {
+        let scratch = Path::new(self.variables["scratch"].as_str().unwrap_or_default());
+        self.signals.ask_for_echo(scratch.join(format!("echo-{turn}")), channel);
+    }
+
+    /// Whether a new source of the project lies where its description has the server look for none.
+    pub(crate) fn is_undescribed(&self, file: &Path) -> bool {
+        self.policy.language.as_ref().is_some_and(|language| language.id_of(file).is_some())
+            && self.folders.keys().next().is_some_and(|project| file.starts_with(project))
+            && !self.derived.has_source_dir_for(file)
+    }
+
     pub(crate) fn has_several_folders(&self) -> bool {
         self.folders.len() > 1
     }
@@ -177,6 +189,9 @@ impl Client {
     fn hear_diagnostics(&self, params: &Value) {
         let file = params["uri"].as_str().and_then(uri::to_path);
         let (Some(file), Some(language)) = (file, &self.policy.language) else { return };
+        if self.signals.hear_echo(&file) {
+            return;
+        }
         if language.id_of(&file).is_some() {
             return self.signals.hear_diagnostics(&file, params);
         }

@@ -56,6 +56,10 @@ impl Derived {
             || (change.exists != change.existed && (holds_one() || (change.exists && is_named())))
     }
 
+    pub(crate) fn has_source_dir_for(&self, file: &Path) -> bool {
+        self.0.source_dirs.as_ref().is_none_or(|dirs| file.ancestors().any(|dir| dirs.contains(dir)))
+    }
+
     pub fn advice_on(&self, calls: &[Call]) -> Value {
         let is_wanted = calls.first().is_some_and(|call| call.method == "textDocument/diagnostic");
         if is_wanted { self.0.advice.clone() } else { Value::Null }

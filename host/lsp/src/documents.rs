@@ -9,7 +9,7 @@ use std::sync::Arc;
 use policies::Policy;
 use protocol::config::Limits;
 use protocol::{Code, Error, Result, uri};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Backlog, Channel, Client, Ended, Located, Quirks};
 
@@ -20,6 +20,8 @@ pub struct Documents {
     /// Open with an overlay's text. The next turn restores them, even if that request was cancelled.
     overlaid: Vec<PathBuf>,
     pub max_open: usize,
+    /// Open documents whose new text a server with a check request may not have parsed yet.
+    unparsed: BTreeSet<PathBuf>,
     /// Files that a server which knows only what was opened has taken in. It keeps them once they are closed.
     indexed: HashSet<PathBuf>,
     /// The file that configures each source that was asked about. `None` if no project claims it.
@@ -50,6 +52,7 @@ impl Documents {
                 .map_or(usize::MAX, usize::from)
                 .min(limits.open_files as usize)
                 .max(1),
+            unparsed: BTreeSet::new(),
             indexed: HashSet::new(),
             miscounted: HashMap::new(),
             configurations: HashMap::new(),
@@ -60,7 +63,8 @@ impl Documents {
 
     /// Begins a request's turn by passing on the changes since the last one, and returns their paths.
     pub fn sync(&mut self, backlog: &Backlog, channel: &dyn Channel) -> Vec<PathBuf> {
-        if self.turn == 0 {
+        let is_first = self.turn == 0;
+        if is_first {
             self.client.derived.show_documents(channel);
         }
         self.turn = self.turn.saturating_add(1);
@@ -84,7 +88,8 @@ impl Documents {
         }
         let reads_late = self.quirks.reads_late;
         for (path, change) in &pending {
-            if self.client.derived.is_outdated_by(path, change) {
+            let is_undescribed = change.exists && !change.existed && self.client.is_undescribed(path);
+            if is_undescribed || self.client.derived.is_outdated_by(path, change) {
                 backlog.break_off();
             }
             [false, true]
@@ -116,6 +121,9 @@ impl Documents {
         if !events.is_empty() {
             channel.notify("workspace/didChangeWatchedFiles", json!({"changes": events}));
         }
+        if is_first || was_overlaid || !pending.is_empty() {
+            self.client.ask_for_echo(self.turn, channel);
+        }
         pending.into_keys().collect()
     }
 
@@ -125,6 +133,7 @@ impl Documents {
         for (path, text) in texts {
             if self.send_text(path, text, self.is_pinned(path), channel).is_ok() {
                 self.overlaid.push(path.clone());
+                self.note_new_text(path);
                 self.tell_other_folders(path, channel);
             }
         }
@@ -232,9 +241,32 @@ impl Documents {
         Ok(())
     }
 
+    fn note_new_text(&mut self, path: &Path) {
+        self.unparsed.extend(self.quirks.check.as_ref().map(|_| path.into()));
+    }
+
+    /// Until a changed document is parsed, the server answers about other files from its old declarations.
+    pub async fn have_parsed(&mut self, channel: &dyn Channel) -> Result<(), Ended> {
+        while let Some(path) = self.unparsed.first() {
+            channel.ask_to_check(path).await?;
+            self.unparsed.pop_first();
+        }
+        Ok(())
+    }
+
+    /// What a server that pushes diagnostics has to say of an open document. `None` if it published nothing.
+    pub async fn diagnostics(&self, path: &Path, channel: &dyn Channel) -> Result<Option<Value>, Ended> {
+        let signals = &self.client.signals;
+        if self.quirks.check.is_none() {
+            return signals.diagnostics(path, channel).await;
+        }
+        signals.expect(path, self.turn);
+        channel.ask_to_check(path).await.map(|()| signals.published(path))
+    }
+
     /// Makes a server that pushes diagnostics check an open document again, if files changed since it did.
     pub fn recheck(&mut self, path: &Path, channel: &dyn Channel) {
-        if !self.client.signals.expects(path) {
+        if self.quirks.check.is_none() && !self.client.signals.expects(path) {
             let _ = self.send(path, self.is_pinned(path), channel);
         }
     }
@@ -321,6 +353,7 @@ impl Documents {
             let params =
                 json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});
             channel.notify("textDocument/didChange", params);
+            self.note_new_text(path);
         } else {
             let document = json!({"uri": uri, "languageId": language, "version": version, "text": text});
             channel.notify("textDocument/didOpen", json!({"textDocument": document}));
@@ -330,6 +363,7 @@ impl Documents {
 
     fn close(&mut self, path: &Path, channel: &dyn Channel) {
         self.open.remove(path);
+        self.unparsed.remove(path);
         self.client.signals.forget(|file| file == path);
         channel.notify("textDocument/didClose", json!({"textDocument": {"uri": uri::from_path(path)}}));
     }

@@ -57,6 +57,13 @@ impl Conversation {
         send()
     }
 
+    /// Waits until the server has loaded, and tells it of no file.
+    pub async fn loaded(&self, channel: &dyn Channel) -> Result<(), Ended> {
+        self.client.ask_for_echo(0, channel);
+        self.client.signals.loaded(channel).await?;
+        self.client.signals.caught_up(channel).await
+    }
+
     /// Has the channel answer each call. `documents` holds the file that each one is about.
     pub async fn exchange(
         &self,
@@ -159,7 +166,9 @@ impl<'a> Exchange<'a> {
         if backlog.is_broken() {
             return Err(Ended);
         }
+        client.signals.caught_up(channel).await?;
         synced.overlay(&self.request.overlay, channel);
+        synced.have_parsed(channel).await?;
         synced.reopen_overlay(&self.request.overlay, channel).await?;
         synced.show(&Vec::from_iter(std::mem::take(&mut self.to_open)), channel).await?;
         Ok(synced)
@@ -218,8 +227,7 @@ impl<'a> Exchange<'a> {
     async fn answer_from_published(&self, synced: &mut Documents, calls: Vec<usize>) -> Result<(), Ended> {
         calls.iter().for_each(|&index| synced.recheck(&self.documents[index], self.channel));
         for index in calls {
-            let items =
-                self.conversation.client.signals.diagnostics(&self.documents[index], self.channel).await?;
+            let items = synced.diagnostics(&self.documents[index], self.channel).await?;
             // Silence about a file may mean that it is clean, or that it was never checked.
             let items =
                 items.ok_or_else(|| self.conversation.failure("it published no diagnostics for the file"));

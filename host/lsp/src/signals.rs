@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use policies::Policy;
-use serde_json::Value;
+use protocol::uri;
+use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use crate::quirks::Ready;
@@ -20,6 +21,8 @@ struct State {
     is_loading: bool,
     /// How often it has gone back to loading.
     reloads: u64,
+    /// The made-up file whose deletion it has yet to echo.
+    awaited_echo: Option<PathBuf>,
     /// For each open document, the version that was sent and what was published for it.
     published: HashMap<PathBuf, (i32, Option<Value>)>,
 }
@@ -51,6 +54,29 @@ impl Signals {
         });
     }
 
+    /// Says whether it was the echo.
+    pub fn hear_echo(&self, file: &Path) -> bool {
+        self.state.send_if_modified(|state| state.awaited_echo.take_if(|awaited| awaited == file).is_some())
+    }
+
+    /// Follows the file events that were just sent with the deletion of a file that no earlier call named.
+    pub fn ask_for_echo(&self, made_up: PathBuf, channel: &dyn Channel) {
+        if self.ready.echoes_deletions {
+            let deleted = json!({"uri": uri::from_path(&made_up), "type": 3});
+            self.state.send_modify(|state| state.awaited_echo = Some(made_up));
+            channel.notify("workspace/didChangeWatchedFiles", json!({"changes": [deleted]}));
+        }
+    }
+
+    pub async fn caught_up(&self, channel: &dyn Channel) -> Result<(), Ended> {
+        self.until(channel, |state| state.awaited_echo.is_none()).await
+    }
+
+    /// What was published for a document since it was expected.
+    pub fn published(&self, file: &Path) -> Option<Value> {
+        self.state.borrow().published.get(file).and_then(|(_, items)| items.clone())
+    }
+
     pub fn expect(&self, file: &Path, version: i32) {
         self.state.send_modify(|state| drop(state.published.insert(file.into(), (version, None))));
     }
@@ -77,7 +103,7 @@ impl Signals {
     pub async fn diagnostics(&self, file: &Path, channel: &dyn Channel) -> Result<Option<Value>, Ended> {
         self.until(channel, |state| state.published.get(file).is_none_or(|(_, items)| items.is_some()))
             .await?;
-        Ok(self.state.borrow().published.get(file).and_then(|(_, items)| items.clone()))
+        Ok(self.published(file))
     }
 
     async fn until(

@@ -15,6 +15,9 @@ pub enum Advice {
     /// Errors with one of these codes, or with one of these words in their message, may be false. `cause`
     /// completes the sentence "3 errors may come from …".
     Blame { codes: Vec<String>, words: Vec<String>, cause: String },
+    /// The same, for errors that come by the hundred, and so are counted and not listed. Errors with a code among
+    /// the `consequences` go with them, in a file that has one of them. Errors that are new since a base are listed.
+    Fold { codes: Vec<String>, words: Vec<String>, consequences: Vec<String>, cause: String },
     /// Any error may be false or missing.
     Gap(String),
     /// It leaves the answer complete.

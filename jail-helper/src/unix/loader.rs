@@ -29,6 +29,10 @@ impl Linkage {
                     Code::ProviderFailed.because(format!("cannot run {}: {error:#}", program.display()))
                 })?;
             }
+            // A library that the program loads by name needs others in turn. A file that is none needs none.
+            for library in plan.extras.code.iter().filter(|path| path.is_file()) {
+                let _ = linkage.add(library);
+            }
         }
         Ok(linkage)
     }
@@ -45,7 +49,7 @@ impl Linkage {
             .analyze(program)
             .context("it is not an executable; for a Node or Python script, set `runtime` under [program], and for another, name its interpreter as the program")?;
         // On macOS every program has the system's loader, and none is named here.
-        if tree.interpreter.is_none() && cfg!(target_os = "linux") {
+        if tree.interpreter.is_none() && tree.libraries.is_empty() && cfg!(target_os = "linux") {
             return Ok(());
         }
         // The loader may reach a library by the path as found or by its real one.

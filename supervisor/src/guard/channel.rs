@@ -111,6 +111,12 @@ impl Channel for Guarded<'_> {
         })
     }
 
+    fn ask_to_check(&self, document: &Path) -> BoxFuture<'_, Result<(), Ended>> {
+        let check = lsp::Quirks::of(self.provider.policy).check.as_ref();
+        let waiting = check.map(|check| self.provider.rpc.request(&check.request, &check.params(document)));
+        Box::pin(async { waiting.ok_or(Ended)?.answer().await.map(drop).map_err(|_| Ended) })
+    }
+
     fn wait<'a>(&'a self, signal: BoxFuture<'a, ()>) -> BoxFuture<'a, Result<(), Ended>> {
         Box::pin(async { self.provider.rpc.while_busy(signal).await.map_err(|_| Ended) })
     }

@@ -201,6 +201,9 @@ impl Run<'_> {
             self.diagnosed.files += batch.len() - failures.len();
             cx.note().skip(failures.into_iter().map(|(file, error)| Skipped { file, reason: error.message }));
             found.extend(items.extract_if(.., |item| base.is_some_and(|base| base.broke_import(item))));
+            if base.is_none() {
+                self.weighed.fold(&advised, &mut items);
+            }
             found.extend(server.fold_missing_imports(items).await?);
             self.weighed.add(&advised, batch.iter().map(PathBuf::as_path), &[]);
             advice = Some(advised);

@@ -1,5 +1,6 @@
 //! The keys of a policy's `[language]` table that describe its server's ways. None of them grants anything.
 
+mod check;
 mod migrate;
 mod ready;
 mod traits;
@@ -7,6 +8,7 @@ mod traits;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use check::Check;
 use policies::{Names, Policy};
 pub use ready::Ready;
 use serde::Deserialize;
@@ -28,6 +30,7 @@ pub struct Quirks {
     pub restarts_when_added: Names,
     /// It publishes diagnostics, and takes no request for them.
     pub pushes_diagnostics: bool,
+    pub check: Option<Check>,
     /// It answers about a file that is not open, so one open file in each of its projects is enough.
     pub answers_closed_files: bool,
     /// It learns what exists from listings alone, so the broker need not hear each of its lookups.

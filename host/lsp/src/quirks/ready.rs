@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-/// With neither signal, the server is taken to hold a request until it can answer it.
+/// With no signal, the server is taken to hold a request until it can answer it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Ready {
@@ -12,6 +12,9 @@ pub struct Ready {
     pub when: Value,
     /// It knows only the files that were opened, each once it has published that version's diagnostics.
     pub diagnostics: bool,
+    /// It takes in file events in order, once it has loaded, and clears the diagnostics of each deleted file. So
+    /// it has caught up when it does that for a made-up file that was reported last.
+    pub echoes_deletions: bool,
 }
 
 impl Ready {

@@ -33,6 +33,8 @@ pub struct Traits {
     pub roles_are_coarse: bool,
     /// Endings of files that declare what others define. The server links the two once both were open.
     pub header_suffixes: Vec<String>,
+    /// Libraries have no source files, so the server has a hover for their symbols, and no definition.
+    pub has_compiled_libraries: bool,
     /// Why a file without diagnostics may still have errors.
     pub unchecked: Option<String>,
     /// The diagnostic code that means the server stopped listing a file's errors.

@@ -3,6 +3,7 @@
 mod cargo;
 mod clang;
 mod go;
+mod java;
 mod lacks;
 mod python;
 mod typescript;
@@ -22,6 +23,7 @@ pub fn describe(request: &DescribeProject) -> Description {
         "rust" => cargo::describe(&request.project, &request.variables),
         "cpp" => clang::describe(&request.project),
         "go" => go::describe(&request.project, &request.variables),
+        "java" => java::describe(&request.project, &request.variables),
         "python" => python::describe(&request.project, &request.variables),
         "typescript" | "tsserver" | "vue" => typescript::describe(request),
         _ => Description::default(),
@@ -42,8 +44,12 @@ fn entries(dir: &Path) -> Vec<PathBuf> {
 
 /// "a, b and 3 more".
 fn some_of(names: &BTreeSet<String>) -> String {
-    let listed = Vec::from_iter(names.iter().take(MAX_NAMES).map(String::as_str)).join(", ");
-    match names.len().saturating_sub(MAX_NAMES) {
+    first_of(MAX_NAMES, names)
+}
+
+fn first_of(most: usize, names: &BTreeSet<String>) -> String {
+    let listed = Vec::from_iter(names.iter().take(most).map(String::as_str)).join(", ");
+    match names.len().saturating_sub(most) {
         0 => listed,
         more => format!("{listed} and {more} more"),
     }

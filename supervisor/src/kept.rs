@@ -1,0 +1,59 @@
+//! What a server works out from its toolchain alone, such as the JDK's index, kept between launches.
+//!
+//! A server that has read a repository may be hostile, and what it left would reach every other repository. So the
+//! directory is filled by a launch that has no root, and all others can only read it.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use policies::Policy;
+use protocol::RealPath;
+use protocol::ipc::Toolchain;
+use sha2::{Digest, Sha256};
+
+use crate::Launcher;
+use crate::guard::Guarded;
+use crate::provider::Provider;
+
+/// The name of the placeholder, and of the directory in the scratch directory of the launch that fills it.
+pub const NAME: &str = "kept";
+
+/// Where it is, or will be. An upgrade in place changes the times of the toolchain's files, and so the name.
+pub fn place(launcher: &Launcher, policy: &Policy, toolchain: &Toolchain) -> Option<PathBuf> {
+    policy.keeps.as_ref()?;
+    let files = toolchain.values().filter(|path| path.is_file());
+    let stamps = Vec::from_iter(files.map(|file| (file, file.metadata().and_then(|it| it.modified()).ok())));
+    let name = format!("{}-{NAME}-{}", policy.name, hex::encode(&Sha256::digest(format!("{stamps:?}"))[..8]));
+    let dir = launcher.session.provider_dirs.first()?;
+    let dir = fs::create_dir_all(dir).and_then(|()| dir.real_path()).ok()?;
+    // A repository could supply what lies under a root.
+    (!launcher.session.tops().iter().any(|top| dir.starts_with(top))).then(|| dir.join(name))
+}
+
+/// If this fails, the server does the work itself.
+pub async fn fill(launcher: &Launcher, policy: &'static Policy, toolchain: &Toolchain) -> Option<()> {
+    static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
+    let place = place(launcher, policy, toolchain)?;
+    let _turn = TURN.lock().await;
+    let parent = place.parent().filter(|_| !place.exists())?;
+    let copy = tempfile::tempdir_in(parent).ok()?;
+    let mut prepared = launcher.prepare(policy, toolchain, None, None).await.ok()?;
+    (prepared.plan.trees, prepared.plan.brokered, prepared.reads) = (Vec::new(), None, None);
+    // Its project is its own empty directory, and it is told of no change under the roots.
+    let project = prepared.plan.scratch.clone();
+    let provider = Provider::launch(launcher, policy, Some(project), prepared).await.ok()?;
+    provider.conversation.loaded(&Guarded::new(&provider, &launcher.boundary, &[])).await.ok()?;
+    copy_tree(&provider.scratch.join(NAME), copy.path()).and_then(|()| fs::rename(&copy, place)).ok()
+}
+
+fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    fs::read_dir(from)?.try_for_each(|entry| {
+        let entry = entry?;
+        match entry.file_type()?.is_dir() {
+            true => copy_tree(&entry.path(), &to.join(entry.file_name())),
+            false => fs::copy(entry.path(), to.join(entry.file_name())).map(drop),
+        }
+    })
+}
