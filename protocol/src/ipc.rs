@@ -73,6 +73,7 @@ requests! {
     Begin => Begun,
     End => Ending,
     SetToolchain => (),
+    SetUnsaved => (),
     Locate => Located,
     Read => Box<RawValue>,
     Relay => Relayed,
@@ -126,6 +127,8 @@ pub struct Session {
     pub allow_workspace_copies: bool,
     /// Spares the walk and the watches, so only a policy that reads everything can run.
     pub scan_only: bool,
+    /// Asks for a snapshot that no other connection gets. The supervisor chooses the number.
+    pub private: Option<u64>,
     pub config: Config,
 }
 
@@ -181,6 +184,13 @@ pub type Toolchain = BTreeMap<String, PathBuf>;
 pub struct SetToolchain {
     pub language: String,
     pub toolchain: Result<Toolchain, String>,
+}
+
+/// An editor's text for a source file, or `None` for the disk's again. Only a private snapshot takes it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SetUnsaved {
+    pub file: PathBuf,
+    pub text: Option<String>,
 }
 
 /// Resolves a path as a user wrote it.

@@ -23,6 +23,7 @@ pub struct Boundary {
     /// The libraries of one connection's toolchains.
     toolchains: BTreeSet<PathBuf>,
     pub secrets: SecretList,
+    pub unsaved: lsp::Unsaved,
     file_limit: Megabytes,
 }
 
@@ -32,6 +33,8 @@ pub struct Checked {
     top: PathBuf,
     path: PathBuf,
     file_limit: Megabytes,
+    /// An editor's text, which stands in for the disk's.
+    unsaved: Option<Arc<str>>,
 }
 
 impl Boundary {
@@ -43,6 +46,7 @@ impl Boundary {
             readable: Arc::new(Mutex::new(&session.roots | &session.reads)),
             toolchains: BTreeSet::new(),
             secrets: SecretList::new(&session.config.secrets)?,
+            unsaved: lsp::Unsaved::default(),
             file_limit: session.config.limits.file_mb,
         })
     }
@@ -72,7 +76,8 @@ impl Boundary {
                 roots.join(", ")
             )));
         };
-        let checked = Checked { top, path, file_limit: self.file_limit };
+        let checked =
+            Checked { top, unsaved: self.unsaved.text_of(&path), path, file_limit: self.file_limit };
         if git_data::covers(&checked.top, &checked.path) {
             return Err(Code::PathIsSecret
                 .because(format!("{} is git's own data, which is withheld", spelled.display())));
@@ -141,6 +146,9 @@ impl Checked {
     }
 
     fn is_dir(&self) -> Result<bool> {
+        if self.unsaved.is_some() {
+            return Ok(false);
+        }
         match self.beneath_top(Dir::stat)?.kind {
             FileKind::Link => Err(self.met_symlink()),
             kind => Ok(kind == FileKind::Dir),
@@ -172,6 +180,10 @@ impl CheckedFile for Checked {
         &self.path
     }
 
+    fn unsaved(&self) -> Option<&str> {
+        self.unsaved.as_deref()
+    }
+
     fn stream(&self) -> Result<(Box<dyn Read + Send>, u64)> {
         let (file, _) = self.open_regular()?;
         let stat = jail_helper::stat_of(&file).map_err(|error| self.failure(error))?;
@@ -180,7 +192,7 @@ impl CheckedFile for Checked {
         Ok((Box::new(file), stamp))
     }
 
-    fn text(&self) -> Result<String> {
+    fn saved_text(&self) -> Result<String> {
         let (file, length) = self.open_regular()?;
         let limit = self.file_limit.bytes();
         if length > limit {

@@ -88,6 +88,7 @@ impl Connection {
                 self.view = Some(Arc::new(View::new(lease.snapshot.clone())));
             }
             (Request::SetToolchain(found), Some(view)) => Arc::make_mut(view).set_toolchain(*found),
+            (Request::SetUnsaved(unsaved), Some(view)) => view.set_unsaved(*unsaved)?,
             (Request::Release(_), _) => {
                 self.tasks.abort_all();
                 self.lease.iter().for_each(Lease::release);

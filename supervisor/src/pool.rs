@@ -91,7 +91,9 @@ impl Supervisor {
         Visit(self.clone())
     }
 
-    pub(crate) fn lease(self: &Arc<Self>, session: Session) -> Result<Lease> {
+    pub(crate) fn lease(self: &Arc<Self>, mut session: Session) -> Result<Lease> {
+        static PRIVATE_SNAPSHOTS: AtomicU64 = AtomicU64::new(0);
+        session.private = session.private.map(|_| PRIVATE_SNAPSHOTS.fetch_add(1, Ordering::Relaxed));
         let mut snapshots = lock(&self.snapshots);
         // Nobody will ask for the snapshot from before an edit of the user's policies or settings again.
         let is_superseded = |other: &Session| {
@@ -238,6 +240,9 @@ impl Drop for Lease {
     fn drop(&mut self) {
         if let Some(shared) = lock(&self.supervisor.snapshots).get_mut(&self.snapshot.launcher.session) {
             shared.leases = shared.leases.saturating_sub(1);
+        }
+        if self.snapshot.launcher.session.private.is_some() {
+            retire(&self.snapshot);
         }
     }
 }

@@ -8,13 +8,14 @@ use std::time::Instant;
 
 use lsp::{Choice, Machine, MissingToolchains, Servers};
 use policies::{Policy, WORKSPACE_COPY};
-use protocol::ipc::{SetToolchain, Toolchain};
+use protocol::ipc::{SetToolchain, SetUnsaved, Toolchain};
+use protocol::{Code, Result};
 use watch::Tree;
 
-use crate::Snapshot;
 use crate::boundary::Boundary;
 use crate::resolved_policy::ResolvedPolicy;
 use crate::slot::Slot;
+use crate::{Launcher, Snapshot};
 
 #[derive(Clone)]
 pub struct View {
@@ -48,6 +49,16 @@ impl View {
             }
             Err(remedy) => drop(self.missing.insert(language, (remedy, Instant::now()))),
         }
+    }
+
+    /// A provider may be hostile, so none that another connection can ask is ever shown the text.
+    pub fn set_unsaved(&self, SetUnsaved { file, text }: SetUnsaved) -> Result<()> {
+        let Launcher { session, catalog, .. } = &*self.snapshot.launcher;
+        let file = if text.is_some() { self.boundary.check(&file)?.path().into() } else { file };
+        if session.private.is_none() || catalog.language_of(&file).is_none() {
+            return Err(Code::InvalidArgument.because("only a private snapshot's source can be unsaved"));
+        }
+        self.boundary.unsaved.set(file, text, session.config.limits.file_mb)
     }
 
     pub fn servers<'a>(&'a self, tree: &'a Tree) -> Servers<'a> {

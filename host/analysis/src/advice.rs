@@ -23,8 +23,11 @@ impl Advised {
     }
 
     pub fn drops(&self, item: &Diagnostic) -> bool {
-        let mut advice = self.on(&item.spot.file).iter();
-        advice.any(|advice| matches!(advice, Advice::Drop { codes } if has_code(item, codes)))
+        item.code.as_ref().is_some_and(|code| self.drops_code(&item.spot.file, code))
+    }
+
+    pub fn drops_code(&self, file: &Path, code: &String) -> bool {
+        self.on(file).iter().any(|advice| matches!(advice, Advice::Drop { codes } if codes.contains(code)))
     }
 }
 

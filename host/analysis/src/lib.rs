@@ -8,6 +8,7 @@ mod coverage;
 mod dead_code;
 mod definition;
 mod diagnostics;
+pub mod editor;
 mod file_names;
 mod gaps;
 pub mod git;

@@ -1,8 +1,9 @@
-//! The MCP server and the command line. Both run the same tools, and neither opens a repository's file.
+//! The MCP server, the editor's language server and the command line. None of them opens a repository's file.
 
 mod cli;
 pub mod daemon;
 mod doctor;
+mod editor;
 mod mcp;
 mod setup;
 mod tools;

@@ -6,6 +6,8 @@ use futures_util::future::BoxFuture;
 use protocol::Result;
 use serde_json::Value;
 
+use crate::UnsavedTexts;
+
 /// The provider has ended, or must be replaced. The supervisor knows why.
 pub struct Ended;
 
@@ -37,6 +39,9 @@ pub trait Channel: Sync {
 
     /// The text of a file that the provider may be sent.
     fn read(&self, file: &Path) -> Result<String>;
+
+    /// The editor's texts, which only a private snapshot has. [`Self::read`] gives them too.
+    fn unsaved(&self) -> UnsavedTexts;
 
     /// The first bytes of such a file.
     fn peek(&self, file: &Path) -> Option<[u8; 3]>;

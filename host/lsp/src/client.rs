@@ -96,6 +96,14 @@ impl Client {
                     "typeDefinition": links,
                     "implementation": links,
                     "hover": {"contentFormat": ["markdown", "plaintext"]},
+                    // Without `snippetSupport`, an item inserts plain text.
+                    "completion": {
+                        "contextSupport": true,
+                        "completionItem": {"documentationFormat": ["markdown", "plaintext"], "labelDetailsSupport": true},
+                    },
+                    "signatureHelp": {
+                        "signatureInformation": {"documentationFormat": ["markdown", "plaintext"], "activeParameterSupport": true},
+                    },
                     "documentSymbol": {"hierarchicalDocumentSymbolSupport": true},
                     "rename": {},
                     // Without `resolveSupport`, a server sends each action's edits with it.

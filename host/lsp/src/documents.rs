@@ -6,12 +6,12 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use policies::Policy;
+use policies::{Access, Policy};
 use protocol::config::Limits;
 use protocol::{Code, Error, Result, uri};
 use serde_json::{Value, json};
 
-use crate::{Backlog, Channel, Client, Ended, Located, Quirks};
+use crate::{Backlog, Channel, Client, Ended, Located, Quirks, UnsavedTexts};
 
 pub struct Documents {
     policy: &'static Policy,
@@ -19,6 +19,8 @@ pub struct Documents {
     open: HashMap<PathBuf, Document>,
     /// Open with an overlay's text. The next turn restores them, even if that request was cancelled.
     overlaid: Vec<PathBuf>,
+    /// The editor's texts as the provider last heard of them. Their documents stay open.
+    unsaved: UnsavedTexts,
     pub max_open: usize,
     /// Open documents whose new text a server with a check request may not have parsed yet.
     unparsed: BTreeSet<PathBuf>,
@@ -47,6 +49,7 @@ impl Documents {
             quirks,
             open: HashMap::new(),
             overlaid: Vec::new(),
+            unsaved: UnsavedTexts::default(),
             max_open: quirks
                 .max_open_files
                 .map_or(usize::MAX, usize::from)
@@ -80,7 +83,8 @@ impl Documents {
         let dirs = made.filter_map(|path| path.parent());
         let mut events = Vec::from_iter(dirs.map(|dir| json!({"uri": uri::from_path(dir), "type": 1})));
         self.lift_overlay(channel);
-        if was_overlaid || !pending.is_empty() {
+        let edited = crate::unsaved::catch_up(&mut self.unsaved, channel.unsaved());
+        if was_overlaid || !pending.is_empty() || !edited.is_empty() {
             // A change to one file can change what is wrong with any other.
             self.client.signals.forget(|_| true);
             // An import can draw a file into a project.
@@ -96,7 +100,10 @@ impl Documents {
                 .into_iter()
                 .for_each(|on_first_line| _ = self.miscounted.remove(&(path.into(), on_first_line)));
             let was_open = self.open.contains_key(path);
-            if was_open || change.unreached {
+            let is_unsaved = self.unsaved.contains_key(path);
+            if is_unsaved || (was_open && edited.contains(path)) {
+                // The editor decides what this document holds.
+            } else if was_open || change.unreached {
                 let sent = change.exists && self.send(path, change.unreached, channel).is_ok();
                 if was_open && !sent {
                     self.close(path, channel);
@@ -107,7 +114,8 @@ impl Documents {
             } else if change.exists && (change.existed || reads_late) {
                 self.force_reading(path, channel);
             }
-            if reads_late && !change.exists && self.send_text(path, "", false, channel).is_ok() {
+            if reads_late && !change.exists && !is_unsaved && self.send_text(path, "", false, channel).is_ok()
+            {
                 self.close(path, channel);
             }
             // LSP's numbers for created, changed and deleted.
@@ -118,6 +126,7 @@ impl Documents {
             };
             events.push(json!({"uri": uri::from_path(path), "type": kind}));
         }
+        edited.iter().for_each(|path| self.follow_editor(path, channel));
         if !events.is_empty() {
             channel.notify("workspace/didChangeWatchedFiles", json!({"changes": events}));
         }
@@ -125,6 +134,24 @@ impl Documents {
             self.client.ask_for_echo(self.turn, channel);
         }
         pending.into_keys().collect()
+    }
+
+    /// Passes on a file's unsaved text, or the disk's once the editor has let go of it.
+    fn follow_editor(&mut self, path: &Path, channel: &dyn Channel) {
+        let text = self.unsaved.get(path).cloned();
+        if self.policy.language.is_some() {
+            match text {
+                Some(text) if self.send_text(path, &text, self.is_pinned(path), channel).is_ok() => {
+                    self.tell_other_folders(path, channel);
+                }
+                None if self.is_open(path) => self.restore(path, channel),
+                _ => {}
+            }
+        } else if self.policy.workspace.access == Access::Sources {
+            let method = if text.is_some() { "textDocument/didOpen" } else { "textDocument/didClose" };
+            let document = json!({"uri": uri::from_path(path), "text": text.as_deref()});
+            channel.notify(method, json!({"textDocument": document}));
+        }
     }
 
     /// Shows the server other texts until the next turn. Files of other languages are passed over.
@@ -144,16 +171,21 @@ impl Documents {
             return;
         }
         for path in std::mem::take(&mut self.overlaid) {
-            if self.send(&path, self.is_pinned(&path), channel).is_err() {
-                self.close(&path, channel);
-                let deleted = json!({"uri": uri::from_path(&path), "type": 3});
-                channel.notify("workspace/didChangeWatchedFiles", json!({"changes": [deleted]}));
-            } else {
-                self.tell_other_folders(&path, channel);
-            }
+            self.restore(&path, channel);
         }
         // A document's version must rise with each text.
         self.turn = self.turn.saturating_add(1);
+    }
+
+    /// Gives an open document its file's text again.
+    fn restore(&mut self, path: &Path, channel: &dyn Channel) {
+        if self.send(path, self.is_pinned(path), channel).is_err() {
+            self.close(path, channel);
+            let deleted = json!({"uri": uri::from_path(path), "type": 3});
+            channel.notify("workspace/didChangeWatchedFiles", json!({"changes": [deleted]}));
+        } else {
+            self.tell_other_folders(path, channel);
+        }
     }
 
     /// Opens files, passing over those that cannot be read. A server that knows only what was opened
@@ -224,7 +256,8 @@ impl Documents {
         if texts.is_empty() || !self.quirks.ready.diagnostics {
             return Ok(());
         }
-        let others = self.open.iter().filter(|(path, it)| !it.pinned && !self.overlaid.contains(path));
+        let others =
+            self.open.iter().filter(|(path, _)| self.may_close(path) && !self.overlaid.contains(path));
         others
             .map(|(path, _)| path.clone())
             .collect::<Vec<_>>()
@@ -269,6 +302,10 @@ impl Documents {
         if self.quirks.check.is_none() && !self.client.signals.expects(path) {
             let _ = self.send(path, self.is_pinned(path), channel);
         }
+    }
+
+    fn may_close(&self, path: &Path) -> bool {
+        !self.is_pinned(path) && !self.unsaved.contains_key(path)
     }
 
     fn is_pinned(&self, path: &Path) -> bool {
@@ -327,7 +364,7 @@ impl Documents {
     /// Closes the longest unused documents that are over the limit, but none of this turn's.
     pub fn trim(&mut self, channel: &dyn Channel) {
         let Some(excess @ 1..) = self.open.len().checked_sub(self.max_open) else { return };
-        let closable = self.open.iter().filter(|(_, document)| !document.pinned && document.used < self.turn);
+        let closable = self.open.iter().filter(|(path, it)| self.may_close(path) && it.used < self.turn);
         let mut closable: Vec<_> = closable.map(|(path, document)| (document.used, path.clone())).collect();
         closable.sort_unstable();
         closable.iter().take(excess).for_each(|(_, path)| self.close(path, channel));

@@ -21,6 +21,7 @@ pub mod read;
 mod reports;
 mod signals;
 mod stand_ins;
+mod unsaved;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -34,6 +35,7 @@ pub use inventory::Inventory;
 pub use layout::{Language, Layout, languages_that_read};
 pub use log::Log;
 pub use quirks::{Dialect, Quirks, Traits};
+pub use unsaved::{Unsaved, UnsavedTexts};
 
 /// A panic aborts a release build, so a poisoned lock needs no handling.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

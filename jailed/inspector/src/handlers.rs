@@ -70,6 +70,19 @@ struct FileEvent {
     r#type: u8,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Edited {
+    text_document: Unsaved,
+}
+
+#[derive(Deserialize)]
+struct Unsaved {
+    uri: String,
+    /// `None` once the disk's text counts again.
+    text: Option<String>,
+}
+
 /// Its copies share their state.
 #[derive(Default, Clone)]
 pub struct Handlers {
@@ -81,9 +94,23 @@ pub struct Handlers {
 
 impl Handlers {
     pub fn notify(&self, method: &str, params: &str) {
-        if method != "workspace/didChangeWatchedFiles" {
-            return;
+        match method {
+            "workspace/didChangeWatchedFiles" => self.hear_of_files(params),
+            "textDocument/didOpen" | "textDocument/didClose" => self.hear_of_unsaved_text(params),
+            _ => {}
         }
+    }
+
+    fn hear_of_unsaved_text(&self, params: &str) {
+        let Ok(Edited { text_document: Unsaved { uri, text } }) = serde_json::from_str(params) else {
+            return;
+        };
+        let Some(path) = uri::to_path(&uri) else { return };
+        languages::unsaved::set(&path, text);
+        self.workspace.apply(&[ChangedPath { path, in_place: true }]);
+    }
+
+    fn hear_of_files(&self, params: &str) {
         let change = |event: FileEvent| {
             Some(ChangedPath { path: uri::to_path(&event.uri)?, in_place: event.r#type == FILE_CHANGED })
         };

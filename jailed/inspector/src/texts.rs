@@ -33,6 +33,9 @@ fn cost(bytes: &Bytes) -> usize {
 impl Texts {
     /// As [`disk::read_to_search`].
     pub fn read(&self, path: &Path, max_bytes: u64, is_text: bool) -> Result<Bytes, String> {
+        if let Some(bytes) = languages::unsaved::bytes_of(path) {
+            return Ok(Some(bytes));
+        }
         let stamp = path.symlink_metadata().ok().map(|metadata| Stamp::of(&metadata));
         let known =
             lock(&self.0).files.get(path.as_os_str()).filter(|(then, _)| Some(*then) == stamp).cloned();

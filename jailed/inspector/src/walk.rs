@@ -90,6 +90,13 @@ pub fn walk(project: &Path, wanted: Wanted, tracked: &[String], excludes: &Exclu
             walk.skip(&dir.path, true, &disk::reason(&error));
         }
     }
+    // A new file that only an editor holds belongs where the directory around it does.
+    let is_here = |file: &PathBuf| {
+        let existing = file.ancestors().find(|path| disk::exists(path));
+        existing.is_some_and(|dir| dir != file && walk.found.dirs.iter().any(|listed| listed == dir))
+    };
+    let new = Vec::from_iter(languages::unsaved::files().into_iter().filter(is_here));
+    walk.found.sources.extend(new);
     walk.found.sources.sort_unstable();
     walk.found
 }

@@ -134,6 +134,10 @@ impl Channel for Guarded<'_> {
         }
     }
 
+    fn unsaved(&self) -> lsp::UnsavedTexts {
+        self.boundary.unsaved.all()
+    }
+
     fn peek(&self, file: &Path) -> Option<[u8; 3]> {
         let mut start = [0; 3];
         self.boundary.check(file).ok()?.stream().ok()?.0.read_exact(&mut start).ok().map(|()| start)

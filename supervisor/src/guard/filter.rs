@@ -12,7 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use crate::boundary::Boundary;
 
 /// Each method that a frontend may send, and where its parameters name the document.
-const METHODS: [(&str, &str); 15] = [
+const METHODS: &[(&str, &str)] = &[
     ("textDocument/definition", "textDocument"),
     ("textDocument/declaration", "textDocument"),
     ("textDocument/typeDefinition", "textDocument"),
@@ -21,6 +21,9 @@ const METHODS: [(&str, &str); 15] = [
     ("textDocument/rename", "textDocument"),
     ("textDocument/codeAction", "textDocument"),
     ("textDocument/hover", "textDocument"),
+    ("textDocument/completion", "textDocument"),
+    ("completionItem/resolve", "textDocument"),
+    ("textDocument/signatureHelp", "textDocument"),
     ("textDocument/documentSymbol", "textDocument"),
     ("textDocument/diagnostic", "textDocument"),
     ("textDocument/prepareCallHierarchy", "textDocument"),

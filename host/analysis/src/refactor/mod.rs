@@ -8,7 +8,7 @@ mod move_file;
 mod organized;
 mod rename;
 pub mod reshape;
-mod server_edits;
+pub(crate) mod server_edits;
 mod write;
 
 use std::collections::BTreeSet;

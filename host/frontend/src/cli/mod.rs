@@ -51,6 +51,9 @@ enum Command {
         after_help = "Examples:\n  glovebox serve\n  glovebox serve --root ~/code/shop --toolsets lsp,repo"
     )]
     Serve(Serve),
+    /// Be an editor's language server on standard input and output, for every language
+    #[command(after_help = "Examples:\n  glovebox lsp\n  glovebox lsp --root ~/code/shop")]
+    Lsp(Lsp),
     /// Run one tool, exactly as MCP would
     Call(call::Call),
     #[command(flatten)]
@@ -89,6 +92,15 @@ struct Serve {
     flags: mcp::Flags,
     #[command(flatten)]
     writes: WriteFlag,
+}
+
+#[derive(clap::Args)]
+struct Lsp {
+    #[command(flatten)]
+    supervisor: SupervisorFlags,
+    /// Changes nothing; some editors add it to every server's command
+    #[arg(long)]
+    stdio: bool,
 }
 
 #[derive(clap::Args)]
@@ -152,6 +164,7 @@ async fn run(command: Command) -> anyhow::Result<ExitCode> {
             workspace.shut_down().await;
             served?.map_or(Ok(ExitCode::SUCCESS), |stop| stop.obey())
         }
+        Command::Lsp(lsp) => crate::editor::serve(lsp.supervisor.workspace()).await,
         Command::Call(call) => call.run().await,
         Command::Shortcut(shortcut) => shortcut.run().await,
         Command::Gate(gate) => gate.run().await,

@@ -24,6 +24,7 @@ pub struct Workspace {
     launch: Mutex<Result<Arc<Launch>>>,
     flags: JailFlags,
     pub allows_writes: bool,
+    is_private: bool,
     writes: UnderWay,
     dialer: Dialer,
     added: Mutex<Added>,
@@ -56,6 +57,7 @@ impl Workspace {
             launch: Mutex::new(Launch::new(flags.clone()).map(Arc::new)),
             flags,
             allows_writes: false,
+            is_private: false,
             writes: UnderWay::default(),
             dialer: Dialer::new(use_daemon),
             added,
@@ -66,6 +68,11 @@ impl Workspace {
 
     pub fn allowing_writes(self, allows_writes: bool) -> Self {
         Self { allows_writes, ..self }
+    }
+
+    /// One with the same flags, whose snapshot and providers no other connection shares.
+    pub fn private_twin(&self) -> Self {
+        Self { is_private: true, ..Self::new(self.flags.clone(), self.dialer.use_daemon) }
     }
 
     /// It is made anew while it is faulty, and once the user has edited a policy.
@@ -134,7 +141,8 @@ impl Workspace {
         }
         let session = session?;
         let link = self.dialer.dial(&launch.config).await?.counting(self.writes.clone());
-        link.ask(Session { allow_writes: self.allows_writes, ..session.clone() }).await?;
+        let private = self.is_private.then_some(0);
+        link.ask(Session { allow_writes: self.allows_writes, private, ..session.clone() }).await?;
         let finder = launch.finder(&session);
         Ok(attached
             .insert(Arc::new(Attached { added, launch, session, finder, link, memo: Arc::default() }))

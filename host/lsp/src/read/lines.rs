@@ -63,6 +63,9 @@ pub struct Line {
 }
 
 pub async fn read(file: &impl CheckedFile, request: &Lines) -> Result<FileLines> {
+    if let Some(text) = file.unsaved() {
+        return Ok(request.of_text(text));
+    }
     let (bytes, stamp) = file.stream()?;
     let mut hasher = DefaultHasher::new();
     (stamp, &request.ranges).hash(&mut hasher);

@@ -18,7 +18,12 @@ use serde_json::value::{RawValue, to_raw_value};
 pub trait CheckedFile: Sync {
     fn path(&self) -> &Path;
     /// All of it, unless it is over the limit on a file's size.
-    fn text(&self) -> Result<String>;
+    fn saved_text(&self) -> Result<String>;
+    /// An editor's text for it.
+    fn unsaved(&self) -> Option<&str>;
+    fn text(&self) -> Result<String> {
+        self.unsaved().map_or_else(|| self.saved_text(), |text| Ok(text.into()))
+    }
     /// Its bytes, whatever its size, and a number that differs whenever they may.
     fn stream(&self) -> Result<(Box<dyn io::Read + Send>, u64)>;
     fn failure(&self, error: io::Error) -> Error;
@@ -29,14 +34,28 @@ pub struct Excerpts {
     pub files: Vec<(PathBuf, Vec<Position>)>,
 }
 
+/// Whole files as the disk holds them, to compare with an editor's buffers.
+pub struct SavedTexts(pub Vec<PathBuf>);
+
 #[derive(Serialize, Deserialize)]
 enum Question {
+    SavedTexts,
     Excerpts(Vec<Vec<Position>>),
     Lines(Lines),
 }
 
 impl Ask for Excerpts {
     type Answer = Vec<Result<Vec<Option<Excerpt>>>>;
+}
+
+impl Ask for SavedTexts {
+    type Answer = Vec<Result<String>>;
+}
+
+impl From<SavedTexts> for Request {
+    fn from(SavedTexts(files): SavedTexts) -> Self {
+        Read { files, question: serde_json::json!(Question::SavedTexts) }.into()
+    }
 }
 
 impl Ask for Lines {
@@ -60,6 +79,10 @@ impl From<Lines> for Request {
 pub async fn answer(question: Value, mut files: Vec<Result<impl CheckedFile>>) -> Result<Box<RawValue>> {
     let invalid = |error: serde_json::Error| Code::InvalidArgument.because(error);
     match serde_json::from_value(question).map_err(invalid)? {
+        Question::SavedTexts => {
+            let texts = Vec::from_iter(files.into_iter().map(|file| file?.saved_text()));
+            to_raw_value(&texts).map_err(invalid)
+        }
         Question::Lines(request) => {
             let file = files.pop().ok_or_else(|| Code::InvalidArgument.because("no file was named"))??;
             to_raw_value(&lines::read(&file, &request).await?).map_err(invalid)

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use protocol::text::{decode, is_binary};
 
-use crate::os;
+use crate::{os, unsaved};
 
 pub const NOT_REGULAR: &str = "it is not a regular file";
 pub const TOO_LARGE: &str = "it is larger than limits.file_mb";
@@ -15,7 +15,7 @@ pub const TOO_LARGE: &str = "it is larger than limits.file_mb";
 const HEAD_BYTES: u64 = 32 << 10;
 
 /// Differs after any write to a file, and after its replacement.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Stamp {
     inode: u64,
     bytes: u64,
@@ -50,6 +50,10 @@ pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
 }
 
 pub fn read(path: &Path, limit: u64) -> io::Result<(Vec<u8>, Stamp)> {
+    if let Some(bytes) = unsaved::bytes_of(path) {
+        let stamp = path.symlink_metadata().map(|metadata| Stamp::of(&metadata));
+        return Ok((bytes.to_vec(), stamp.unwrap_or_default()));
+    }
     let too_large = || io::Error::other(format!("it is larger than {limit} bytes"));
     let (file, metadata) = open(path)?;
     if metadata.len() > limit {

@@ -14,4 +14,5 @@ pub mod source;
 pub(crate) mod syntactic;
 pub mod syntax;
 mod trees;
+pub mod unsaved;
 pub mod words;

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use collision::Trial;
 use edits::Edits;
-use messages::edit::Respell;
+use messages::edit::{Plan, Respell};
 use messages::ledger::{ObjectToName, Sort};
 use protocol::{Code, Result};
 use uses::Uses;
@@ -22,6 +22,8 @@ use crate::{Context, Spot, Target};
 pub struct Rename {
     pub old_name: String,
     pub preview: Preview,
+    /// The same change as edits, for an editor to make.
+    pub(crate) plan: Plan,
     pub ledger: Ledger,
     /// Matches that it leaves, and that may be the symbol.
     pub left: BTreeMap<Spot, Doubt>,
@@ -61,7 +63,8 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
         .into_iter()
         .filter(|file| cx.is_own(&target.language, file))
         .collect();
-    let preview = preview(cx, cx.inspect(&respell(true)).await??, &bystanders).await?;
+    let plan = cx.inspect(&respell(true)).await??;
+    let preview = preview(cx, plan.clone(), &bystanders).await?;
     // Positions are easier to follow where no pair of names has become one.
     let (spelled_out, _) = super::render(cx, cx.inspect(&respell(false)).await??).await?;
     let renamed = server.imagining(&spelled_out.rewrites);
@@ -69,7 +72,7 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
         .check(&preview.diagnostics)
         .await?;
     ledger.note_doubts(cx, target, &uses.left).await?;
-    Ok(Rename { old_name: uses.name, preview, ledger, left: uses.left, mentions: uses.mentions })
+    Ok(Rename { old_name: uses.name, preview, plan, ledger, left: uses.left, mentions: uses.mentions })
 }
 
 fn check_spelling(cx: &Context, target: &Target, new_name: &str) -> Result<()> {

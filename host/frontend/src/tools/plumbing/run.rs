@@ -21,10 +21,10 @@ use crate::workspace::{Attached, Progress, Workspace, git_settings};
 /// After this many, an answer is given with the changing files as a gap.
 const MAX_RETRIES_FOR_EDITS: usize = 2;
 
-struct Caller {
-    attached: Arc<Attached>,
-    progress: Progress,
-    missing_layers: Mutex<BTreeSet<String>>,
+pub struct Caller {
+    pub attached: Arc<Attached>,
+    pub progress: Progress,
+    pub missing_layers: Mutex<BTreeSet<String>>,
 }
 
 impl Backend for Caller {
