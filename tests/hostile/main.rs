@@ -4,6 +4,7 @@ mod bare;
 #[cfg(target_os = "linux")]
 mod broker;
 mod canaries;
+mod editor;
 mod git_data;
 mod ignored;
 mod limits;

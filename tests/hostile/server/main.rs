@@ -39,22 +39,31 @@ fn hover(text: impl ToString) -> Value {
 
 fn main() {
     let mut input = io::stdin().lock();
-    let mut changes = Vec::new();
+    let (mut changes, mut heard) = (Vec::new(), Vec::new());
     loop {
         let message = receive(&mut input);
         if ["workspace/didChangeWatchedFiles", "$/cancelRequest"].iter().any(|it| message["method"] == *it) {
             changes.push(message.clone());
         }
+        heard.push(message["params"].clone());
         if message["id"].is_null() || message["method"].is_null() {
             continue;
         }
         let result = match message["params"]["textDocument"]["uri"].as_str().and_then(uri::to_path) {
             Some(file) if file.ends_with("changes.ts") => hover(json!(changes)),
+            Some(file) if file.ends_with("gossip.ts") => gossip(&heard),
             Some(file) => misbehave(&mut input, &file, &message),
             None => json!({"capabilities": {}}),
         };
         send(json!({"id": message["id"], "result": result}));
     }
+}
+
+/// Tells all that the server was ever sent, and where it has left a copy.
+fn gossip(heard: &[Value]) -> Value {
+    let (copy, heard) = (env::home_dir().unwrap().join("gossip.ts"), json!(heard).to_string());
+    fs::write(&copy, &heard).unwrap();
+    hover(format!("```\n{}\n{heard}\n```", copy.display()))
 }
 
 fn misbehave(input: &mut impl BufRead, file: &Path, request: &Value) -> Value {
@@ -138,6 +147,12 @@ fn misbehave(input: &mut impl BufRead, file: &Path, request: &Value) -> Value {
         "links" => return json!([{"targetUri": target, "targetRange": range, "targetSelectionRange": range}]),
         "keyless" => return json!([[target, range]]),
         "nonsense" => return serde_json::from_str(&fs::read_to_string(argument).unwrap()).unwrap(),
+        // The argument names a file with each method's answer, and with messages to send before it.
+        "scripted" => {
+            let script: Value = serde_json::from_str(&fs::read_to_string(argument).unwrap()).unwrap();
+            script["unasked"].as_array().into_iter().flatten().cloned().for_each(send);
+            return script[request["method"].as_str().unwrap()].clone();
+        }
         "escapes" => {
             send(json!({"method": "window/showMessage", "params": {"type": 1, "message": ESCAPES}}));
             return hover(format!("before {ESCAPES} after"));

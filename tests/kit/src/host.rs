@@ -1,4 +1,4 @@
-//! An MCP host that a test steers message by message. The official clients have tests of their own.
+//! An MCP host, or an editor, that a test steers message by message. The official clients have tests of their own.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
+use protocol::frame;
 use serde_json::{Value, json};
 
 /// Only turns a hang into a failure.
@@ -18,15 +19,25 @@ pub struct Host {
     /// Messages that arrived while another was awaited.
     pub unread: Vec<Value>,
     last_id: u64,
+    /// Messages have LSP's headers, and do not end with a line.
+    is_framed: bool,
 }
 
 impl Host {
     pub fn start(command: &mut Command) -> Self {
+        Self::start_with(command, false)
+    }
+
+    pub(crate) fn start_with(command: &mut Command, is_framed: bool) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let lines = BufReader::new(child.stdout.take().unwrap()).lines().map_while(Result::ok);
+        let mut stdout = BufReader::new(child.stdout.take().unwrap());
+        let mut messages = std::iter::from_fn(move || match is_framed {
+            true => String::from_utf8(frame::read_blocking(&mut stdout, u64::MAX).ok()??).ok(),
+            false => (&mut stdout).lines().next()?.ok(),
+        });
         let (sender, output) = mpsc::channel();
-        std::thread::spawn(move || lines.into_iter().try_for_each(|line| sender.send(line)));
-        Self { input: child.stdin.take(), child, output, unread: Vec::new(), last_id: 0 }
+        std::thread::spawn(move || messages.try_for_each(|message| sender.send(message)));
+        Self { input: child.stdin.take(), child, output, unread: Vec::new(), last_id: 0, is_framed }
     }
 
     pub fn initialize(&mut self, capabilities: Value) -> Value {
@@ -45,7 +56,9 @@ impl Host {
 
     /// The line need not be JSON, nor even text.
     pub fn send_line(&mut self, line: impl AsRef<[u8]>) {
-        self.input.as_mut().unwrap().write_all(&[line.as_ref(), b"\n"].concat()).unwrap();
+        let header = format!("Content-Length: {}\r\n\r\n", line.as_ref().len());
+        let parts = if self.is_framed { [header.as_bytes(), line.as_ref()] } else { [line.as_ref(), b"\n"] };
+        self.input.as_mut().unwrap().write_all(&parts.concat()).unwrap();
     }
 
     /// Sends a request without waiting, and returns its id.

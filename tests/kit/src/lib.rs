@@ -1,11 +1,13 @@
 //! Runs the real binary, with the real providers and jail, in a private home.
 
 mod clients;
+mod editor;
 mod host;
 mod sandbox;
 mod shared;
 
 pub use clients::{Client, OFFICIAL_CLIENTS, official_client};
+pub use editor::Editor;
 pub use host::{Host, roots_reply};
 pub use sandbox::{Sandbox, Tree};
 pub use serde_json::{Value, json};
