@@ -180,7 +180,7 @@ fn unsaved_text_enters_no_provider_that_another_connection_can_ask() {
     let sandbox = taken_over();
     order(&sandbox, "gossip", "all");
     let withheld = ["../outside.ts", "link.ts", ".env", "secret.ts", ".git/a.ts"];
-    sandbox.configure("secrets.extra = ['secret.ts']");
+    sandbox.root.link("secret.ts", ".env");
     sandbox.root.link("link.ts", "../outside.ts");
     let gossip = |editor: &mut Editor| {
         editor.open_with("fine.ts", CANARY);
