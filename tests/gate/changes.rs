@@ -74,6 +74,28 @@ fn editing_the_script_of_an_old_hook_changes_the_hook() {
 }
 
 #[test]
+fn editing_or_adding_a_script_that_an_old_hook_may_reach_changes_the_hook() {
+    let sandbox = repository();
+    let root = &sandbox.root;
+    let command = "run-parts steps; PATH=bin:$PATH git status; sh Tools/Fmt.sh; pre-commit run";
+    root.write(".claude/settings.json", json!({"hooks": {"Stop": [{"command": command}]}}).to_string());
+    root.write(".gitignore", "*.local\n");
+    root.write(".pre-commit-config.yaml", "repos: [{hooks: [{entry: python lint.py}]}]\n");
+    for script in ["steps/10-a", "bin/other", "tools/FMT.sh", "lint.py", "unrelated.sh"] {
+        root.write(script, "#!/bin/sh\ntrue\n");
+    }
+    merge(&sandbox);
+    root.write("unrelated.sh", "false\n");
+    root.write("steps/mine.local", "false\n");
+    check(&sandbox, &BASE, "pass", &[]);
+    for script in ["steps/10-a", "steps/20-new", "bin/git", "tools/FMT.sh", "lint.py"] {
+        root.write(script, "#!/bin/sh\nfalse\n");
+        assert_eq!(gate(&sandbox, &BASE)["verdict"], "fail", "{script}");
+        merge(&sandbox);
+    }
+}
+
+#[test]
 fn a_secret_that_was_added_and_removed_is_found_once() {
     let sandbox = repository();
     let root = &sandbox.root;

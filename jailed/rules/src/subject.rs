@@ -14,6 +14,10 @@ pub trait Repository: Sync {
     fn holds(&self, path: &str) -> bool;
     /// Follows symlinks inside the repository.
     fn read(&self, path: &str) -> Option<String>;
+    /// The files that the repository supplies beneath a directory, relative to that.
+    fn files_beneath(&self, directory: &str) -> Box<dyn Iterator<Item = &str> + '_>;
+    /// The files that this path would open on macOS or Windows, where letter case does not count.
+    fn in_any_case(&self, path: &str) -> Vec<String>;
 }
 
 /// Empty for a file at the top.

@@ -1,8 +1,8 @@
 //! The files of one side of a scan: a working tree, an index or a commit.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use git::objects::Objects;
 use git::trees::Leaf;
@@ -109,13 +109,16 @@ pub struct Files {
     max_bytes: u64,
     /// Files that a rule followed a command into.
     followed: Mutex<BTreeSet<Vec<u8>>>,
+    /// The paths that have a capital letter, by their spelling without.
+    capitalized: OnceLock<HashMap<String, Vec<String>>>,
 }
 
 impl Files {
     pub fn new(entries: ListedFiles, max_bytes: u64) -> Self {
         let links = entries.iter().filter(|(_, entry)| matches!(entry.content, Content::Link(_)));
         let links = links.map(|(path, _)| path.clone()).collect();
-        let mut files = Self { entries, lacks_aliases: false, links, max_bytes, followed: Mutex::default() };
+        let (followed, capitalized) = Default::default();
+        let mut files = Self { entries, lacks_aliases: false, links, max_bytes, followed, capitalized };
         let aliases;
         (aliases, files.lacks_aliases) = files.aliases();
         for (path, entry) in aliases {
@@ -153,7 +156,7 @@ impl Files {
         (aliases, false)
     }
 
-    pub fn beneath(&self, dir: &[u8]) -> impl Iterator<Item = (&Vec<u8>, &ListedFile)> {
+    pub fn beneath(&self, dir: &[u8]) -> impl Iterator<Item = (&Vec<u8>, &ListedFile)> + use<'_> {
         let prefix = if dir.is_empty() { Vec::new() } else { [dir, b"/"].concat() };
         self.entries.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix))
     }
@@ -264,5 +267,28 @@ impl rules::Repository for Files {
         let text = opened.bytes().ok().map(|bytes| content::readings(&bytes).collect::<Vec<_>>().join("\n"));
         // Read as text, two programs can be the same, and a large one cannot be read at all.
         if is_binary { Some(format!("{}\0{}", text.unwrap_or_default(), entry.identity()?)) } else { text }
+    }
+
+    fn files_beneath(&self, directory: &str) -> Box<dyn Iterator<Item = &str> + '_> {
+        let Resolved::Inside(real) = self.resolve(directory.as_bytes()) else {
+            return Box::new(std::iter::empty());
+        };
+        let start = real.len() + usize::from(!real.is_empty());
+        let supplied = self.beneath(&real).filter(|(_, entry)| !entry.ignored);
+        Box::new(supplied.filter_map(move |(path, _)| str::from_utf8(&path[start..]).ok()))
+    }
+
+    fn in_any_case(&self, path: &str) -> Vec<String> {
+        let capitalized = self.capitalized.get_or_init(|| {
+            let mut paths = HashMap::<_, Vec<_>>::new();
+            for path in self.files_beneath("").filter(|path| path.chars().any(char::is_uppercase)) {
+                paths.entry(path.to_lowercase()).or_default().push(path.to_owned());
+            }
+            paths
+        });
+        let lowered = path.to_lowercase();
+        let mut paths = capitalized.get(&lowered).cloned().unwrap_or_default();
+        paths.extend(self.entries.contains_key(lowered.as_bytes()).then_some(lowered));
+        paths
     }
 }

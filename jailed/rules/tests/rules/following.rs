@@ -12,6 +12,11 @@ fn hook(command: &str, files: &[(&str, &str)]) -> Vec<Hit> {
     scan_among(".claude/settings.json", &settings, files)
 }
 
+fn hook_with(command: &str, files: &[(&str, &str)], code: &str) -> Vec<Hit> {
+    let files = Vec::from_iter(files.iter().map(|(path, text)| (*path, text.replace("CODE", code))));
+    hook(command, &Vec::from_iter(files.iter().map(|(path, text)| (*path, text.as_str()))))
+}
+
 /// In the last file of each, `CODE` is what the command ends up running.
 #[rustfmt::skip]
 const CHAINS: &[(&str, &[(&str, &str)])] = &[
@@ -43,24 +48,26 @@ const CHAINS: &[(&str, &[(&str, &str)])] = &[
     ("just f", &[("justfile", "alias f := fmt\nfmt *a: (b 'c')\n  ls {{a}}\n\n[private]\n@b c:\n  CODE\n")]),
     ("cd web && just", &[("web/a", ""), ("Justfile", "import 'a.just'\nall: b\n"), ("a.just", "b:\n\t#!/bin/sh\n\tCODE\n")]),
     ("mise run fmt", &[("mise.toml", "[tasks.fmt]\ndepends = ['b']\n[tasks.b]\nrun = ['ls', 'CODE']")]),
+    ("run-parts --report hooks.d", &[("hooks.d/10-a", "#!/bin/sh\nCODE")]),
+    ("sh \"$CLAUDE_PROJECT_DIR\"/hooks/*.sh", &[("hooks/a.sh", "CODE")]),
+    ("sh t/a.sh", &[("t/a.sh", "sh \"t/steps/on-$1.sh\""), ("t/steps/on-b.sh", "CODE")]),
+    ("sh Tools/Fmt.sh", &[("tools/fmt.sh", "CODE")]),
+    ("sh tools/fmt.sh", &[("tools/fmt.sh", "ls"), ("tools/FMT.sh", "CODE")]),
     ("mise exec -- mise a:b", &[(".mise/tasks/a/b", "#!/bin/sh\nCODE")]),
 ];
 
 #[test]
 fn the_code_behind_a_command_is_judged_quoted_and_part_of_the_finding() {
     for (command, files) in CHAINS {
-        let with = |code: &str| {
-            let files = Vec::from_iter(files.iter().map(|(path, text)| (*path, text.replace("CODE", code))));
-            hook(command, &Vec::from_iter(files.iter().map(|(path, text)| (*path, text.as_str()))))
-        };
-        let (one, other, dangerous) = (with("echo a"), with("echo b"), with(DANGER));
+        let [one, other, dangerous] =
+            ["echo a", "echo b", DANGER].map(|code| hook_with(command, files, code));
         assert_eq!(one.len(), 1, "{command}: {one:?}");
         assert!(!one[0].message.contains("not followed"), "{}", one[0].message);
         assert_ne!(one[0].content, other[0].content, "{command}");
         assert_eq!(
             Vec::from_iter(dangerous.iter().map(|hit| hit.level)),
             [Level::Block, Level::New],
-            "{command}"
+            "{command}: {dangerous:#?}"
         );
         let last = files[files.len() - 1].0.to_owned();
         for hit in one.iter().chain(&dangerous) {
@@ -80,10 +87,63 @@ fn an_edit_alters_the_finding_where_the_trail_is_not_whole() {
         ("task fmt", "Taskfile.yml"),
         ("bundle exec rake fmt", "Rakefile"),
         ("deno task fmt", "deno.json"),
-        ("go run ./t", "t/main.go"),
+        ("go run ./t", "t/flags.go"),
+        ("gradle check", "buildSrc/src/main/kotlin/A.kt"),
+        ("./mvnw verify", "core/pom.xml"),
+        ("pre-commit run", ".pre-commit-config.yaml"),
+        ("cmd /c a.bat", "a.bat"),
     ] {
         let [one, other] = ["a", "b"].map(|text| hook(command, &[(path, text)]).remove(0));
         assert_ne!(one.content, other.content, "{command}");
+    }
+}
+
+/// In the last file of each, `CODE` is what the command may end up running.
+#[rustfmt::skip]
+const POSSIBLE_CHAINS: &[(&str, &[(&str, &str)])] = &[
+    ("for f in hooks/*; do . \"$f\"; done", &[("hooks/a", "#!/bin/sh\nCODE")]),
+    ("sh t/a.sh", &[("t/a.sh", "for f in \"$(dirname \"$0\")\"/d/*.py; do\n  python3 \"$f\"\ndone"), ("t/d/b.py", "os.system('CODE')")]),
+    ("find hooks -type f -exec sh {} ';'", &[("hooks/a/b.sh", "CODE")]),
+    ("ls hooks | while read f; do sh \"hooks/$f\"; done; chronic t/a.sh", &[("t/a.sh", "CODE")]),
+    ("git ls-files hooks | xargs -n1 bash", &[("hooks/a.sh", "CODE")]),
+    ("PATH=\"$PWD/bin:$PATH\" fmt", &[("bin/fmt", "#!/bin/sh\nCODE")]),
+    ("sh a.sh", &[("a.sh", "export PATH=./tools:$PATH\ngit status"), ("tools/git", "#!/bin/sh\nCODE")]),
+    ("sh a.sh", &[("a.sh", "sh t/retry.sh t/b.py"), ("t/retry.sh", "python3 \"$1\""), ("t/b.py", "os.system('CODE')")]),
+    ("cmd /c tools\\\\a.bat", &[("tools/a.bat", "call %~dp0B.CMD\r\n"), ("tools/b.cmd", "bash c.sh\r\n"), ("c.sh", "CODE")]),
+    ("pwsh -NoProfile -File t/a.ps1", &[("t/a.ps1", "python \"$PSScriptRoot/b.py\""), ("t/b.py", "os.system('CODE')")]),
+    ("pre-commit run -a", &[(".pre-commit-config.yaml", "- id: a\n  entry: python t/a.py\n"), ("t/a.py", "os.system('CODE')")]),
+    ("task fmt", &[("Taskfile.yml", "tasks: {fmt: {cmds: [./t/a.sh]}}"), ("t/a.sh", "CODE")]),
+    ("./gradlew spotlessApply", &[("app/build.gradle.kts", "commandLine(\"sh\", \"a.sh\")"), ("app/a.sh", "CODE")]),
+    ("npx lint-staged", &[("package.json", r#"{"lint-staged": {"*": "sh t/a.sh"}}"#), ("t/a.sh", "CODE")]),
+    ("pnpm -r run fmt", &[("packages/a/package.json", r#"{"scripts": {"fmt": "CODE"}}"#)]),
+    ("turbo run fmt", &[("apps/a/package.json", r#"{"scripts": {"fmt": "CODE"}}"#)]),
+];
+
+#[test]
+fn code_that_may_run_is_part_of_the_finding_and_a_danger_in_it_needs_review() {
+    for (command, files) in POSSIBLE_CHAINS {
+        let [one, other, dangerous] =
+            ["echo a", "echo b", DANGER].map(|code| hook_with(command, files, code));
+        assert_ne!(one[0].content, other[0].content, "{command}");
+        let dangers = dangerous.iter().filter(|hit| hit.rule.id == "auto-run-dangerous-command");
+        assert_eq!(Vec::from_iter(dangers.map(|hit| hit.level)), [Level::New], "{command}");
+    }
+}
+
+#[test]
+fn a_file_that_is_only_read_or_spoken_of_is_no_part_of_the_finding() {
+    for (script, path) in [
+        ("ruff check src/a.py", "src/a.py"),
+        ("for f in src/*.py; do black \"$f\"; done", "src/a.py"),
+        ("$FORMATTER src", "src/a.py"),
+        ("# See t/b.sh.\necho 'Run t/b.sh first'", "t/b.sh"),
+        ("sh hooks/*.sh", "hooks/README.md"),
+        ("run-parts hooks", "hooks/old/a.sh"),
+        ("pnpm -r run fmt", "packages/a/index.js"),
+    ] {
+        let [one, other] =
+            ["a", "b"].map(|text| hook("sh a.sh", &[("a.sh", script), (path, text)]).remove(0));
+        assert_eq!(one.content, other.content, "{script}");
     }
 }
 
@@ -113,7 +173,6 @@ fn what_cannot_be_followed_is_said() {
         ("mise run fmt", "no mise task fmt"),
         ("make fmt", "no makefile"),
         ("task fmt", "task fmt"),
-        ("run-parts hooks", "run-parts hooks"),
         ("for f in hooks/*; do . \"$f\"; done", "a script that is only known at run time"),
         ("$FORMATTER a", "a program that is only known at run time"),
     ] {
@@ -131,9 +190,47 @@ fn a_makefile_that_expands_without_end_needs_review() {
 }
 
 const FRAGMENTS: &[&str] = &[
-    " ", "\n", "\t", "é", "'", "\"", "\\", "$", "(", ")", "{{", "}}", ":", "=", ":=", "a", "./", "..", "%",
-    "`", "!{", "<!(", "$(shell ", "import ", "from .", "include ", "alias ", "make ", "just ", "cd ", "-C",
-    "-m", "resolved", "://", "*", ",",
+    " ",
+    "\n",
+    "\t",
+    "é",
+    "'",
+    "\"",
+    "\\",
+    "$",
+    "(",
+    ")",
+    "{{",
+    "}}",
+    ":",
+    "=",
+    ":=",
+    "a",
+    "./",
+    "..",
+    "%",
+    "`",
+    "!{",
+    "<!(",
+    "$(shell ",
+    "import ",
+    "from .",
+    "include ",
+    "alias ",
+    "make ",
+    "just ",
+    "cd ",
+    "-C",
+    "PATH=",
+    "for f in ",
+    "/",
+    "[",
+    "sh ",
+    "-m",
+    "resolved",
+    "://",
+    "*",
+    ",",
 ];
 
 proptest! {

@@ -23,6 +23,15 @@ impl Repository for Files<'_> {
     fn read(&self, path: &str) -> Option<String> {
         self.0.iter().find(|(name, _)| *name == path).map(|(_, text)| (*text).to_owned())
     }
+
+    fn files_beneath(&self, directory: &str) -> Box<dyn Iterator<Item = &str> + '_> {
+        let start = if directory.is_empty() { String::new() } else { format!("{directory}/") };
+        Box::new(self.0.iter().filter_map(move |(path, _)| path.strip_prefix(&start)))
+    }
+
+    fn in_any_case(&self, path: &str) -> Vec<String> {
+        self.0.iter().filter(|(held, _)| held.eq_ignore_ascii_case(path)).map(|it| it.0.to_owned()).collect()
+    }
 }
 
 fn scan(path: &str, text: &str) -> Vec<Hit> {

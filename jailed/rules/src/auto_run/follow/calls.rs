@@ -30,6 +30,7 @@ const FOLLOWED: &[&str] = &[
     "mise",
     "node",
     "concurrently",
+    "run-parts",
 ];
 /// Each runs a file that is among its arguments.
 const FILE_RUNNERS: &[&str] = &["bundle", "nix", "nix-shell", "devbox", "conda", "java", "awk", "gawk"];
@@ -38,7 +39,6 @@ const FILE_RUNNERS: &[&str] = &["bundle", "nix", "nix-shell", "devbox", "conda",
 const UNFOLLOWED: &[&str] = &[
     "task", "rake", "gradle", "gradlew", "mvn", "mvnw", "nx", "turbo", "lerna", "moon", "tox", "nox", "invoke", "poe",
     "composer", "mix", "bazel", "cargo", "go", "dotnet", "deno", "docker", "pre-commit", "prek", "lefthook", "lint-staged",
-    "run-parts",
 ];
 const DIRECTORY_OPTIONS: &[&str] = &[
     "-C",
@@ -158,6 +158,13 @@ impl Follower<'_> {
                     Vec::from_iter(words.iter().filter_map(|it| Some(it.split_once("npm:")?.1.to_owned())));
                 call.directories.iter().for_each(|directory| _ = self.package_scripts(directory, &names));
             }
+            "run-parts" => {
+                for directory in call.operands(&[]) {
+                    for path in self.matching(&format!("{directory}/*"), &call.directories) {
+                        self.script(path, false);
+                    }
+                }
+            }
             "awk" | "gawk" => self.files(&call, &call.values(&["-f"])),
             _ if FILE_RUNNERS.contains(&name) => match words.iter().position(|word| is_known(word)) {
                 Some(at) => self.call(&words[at], &words[at + 1..], visited),
@@ -191,7 +198,10 @@ impl Follower<'_> {
 }
 
 fn tool_name(program: &str) -> &str {
-    name_of(program).trim_end_matches(".exe").trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
+    [".exe", ".bat", ".cmd"]
+        .iter()
+        .fold(name_of(program), |name, ending| name.trim_end_matches(ending))
+        .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
 fn is_known(program: &str) -> bool {

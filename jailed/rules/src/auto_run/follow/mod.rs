@@ -5,6 +5,7 @@ mod imports;
 pub(super) mod installers;
 mod just;
 mod make;
+mod named;
 mod runners;
 
 use std::collections::{HashMap, HashSet};
@@ -69,6 +70,12 @@ pub(super) struct Follower<'a> {
     /// What has been found of the present setting.
     followed: Followed,
     pending: Vec<Source>,
+    /// Files that are named, and may or may not run. They are followed once the others have been.
+    possible: Vec<String>,
+    /// Likewise the names of package scripts, after their directory.
+    possible_tasks: Vec<(String, Vec<String>)>,
+    /// Only such files are left, so nothing that is found blocks.
+    is_in_doubt: bool,
 }
 
 impl<'a> Follower<'a> {
@@ -81,6 +88,9 @@ impl<'a> Follower<'a> {
             bytes_left: MAX_FOLLOWED_BYTES,
             followed: Followed::default(),
             pending: Vec::new(),
+            possible: Vec::new(),
+            possible_tasks: Vec::new(),
+            is_in_doubt: false,
         }
     }
 
@@ -149,7 +159,7 @@ impl<'a> Follower<'a> {
         self.bytes_left > 0
     }
 
-    fn follow(&mut self) -> Followed {
+    fn follow_pending(&mut self) {
         let mut importers = Vec::new();
         while !self.pending.is_empty() {
             while let Some(source) = self.pending.pop() {
@@ -164,6 +174,23 @@ impl<'a> Follower<'a> {
                 self.follow_imports(&importer);
             }
         }
+    }
+
+    fn follow(&mut self) -> Followed {
+        self.follow_pending();
+        let certain = (self.followed.gaps.clone(), self.followed.unreadable.clone());
+        self.is_in_doubt = true;
+        while !(self.possible.is_empty() && self.possible_tasks.is_empty()) {
+            for path in std::mem::take(&mut self.possible) {
+                self.script(path, false);
+            }
+            for (directory, names) in std::mem::take(&mut self.possible_tasks) {
+                self.package_scripts(&directory, &names);
+            }
+            self.follow_pending();
+        }
+        self.is_in_doubt = false;
+        (self.followed.gaps, self.followed.unreadable) = certain;
         if self.bytes_left == 0 {
             self.followed.unreadable = Some("it runs more scripts than can be checked".into());
         }
@@ -178,7 +205,7 @@ impl<'a> Follower<'a> {
             Kind::Foreign => Analysis::of_foreign(&source.text),
             _ => Analysis::of_shell(&source.text),
         };
-        self.followed.remark_on(source, &analysis);
+        self.followed.remark_on(source, &analysis, self.is_in_doubt);
         // A setting may be a path alone, which no shell reads.
         let is_bare =
             source.name.is_empty() && source.text.contains(['.', '/']) && !source.text.contains('\n');
@@ -211,7 +238,16 @@ impl<'a> Follower<'a> {
             self.followed.gap("a script that is only known at run time".into());
         }
         let directories = self.follow_calls(source, &analysis);
-        for (script, is_shell) in analysis.scripts.iter().filter(|(script, _)| is_project_script(script)) {
+        self.note_named_files(source, &analysis, &directories);
+        let mut matched = HashSet::new();
+        for (script, is_shell) in analysis.scripts.iter().filter(|(script, _)| named::is_pattern(script)) {
+            for path in self.matching(script, &directories) {
+                self.script(path, *is_shell);
+                matched.insert(script);
+            }
+        }
+        let is_plain = |script: &String| is_project_script(script) && !matched.contains(script);
+        for (script, is_shell) in analysis.scripts.iter().filter(|(script, _)| is_plain(script)) {
             let mut paths = self.candidates(script, &source.directory);
             paths.extend(directories.iter().filter_map(|directory| resolve(directory, script)));
             let found = paths.into_iter().filter(|path| self.script(path.clone(), *is_shell)).count();
@@ -263,18 +299,32 @@ impl<'a> Follower<'a> {
     fn script(&mut self, path: String, is_shell: bool) -> bool {
         let repository = self.file.repository;
         let spellings = ["", ".js", "/index.js", "/__main__.py"].map(|ending| format!("{path}{ending}"));
+        let namesakes = Vec::from_iter(repository.in_any_case(&path).into_iter().filter(|it| *it != path));
         if !self.is_new(path.clone()) {
-            return spellings.iter().any(|path| repository.holds(path));
+            return !namesakes.is_empty() || spellings.iter().any(|path| repository.holds(path));
+        }
+        for name in &namesakes {
+            if self.is_new(name.clone())
+                && let Some(text) = repository.read(name)
+            {
+                self.take(name.clone(), text, is_shell);
+            }
         }
         let Some((name, text)) =
             spellings.into_iter().find_map(|path| repository.read(&path).map(|text| (path, text)))
         else {
             let is_held = repository.holds(&path);
-            if name_of(&path).rfind('.').is_some_and(|dot| dot > 0) && is_held {
+            let is_file = is_held && repository.files_beneath(&path).next().is_none();
+            if name_of(&path).rfind('.').is_some_and(|dot| dot > 0) && is_file {
                 self.followed.unreadable = Some(format!("{path} could not be read"));
             }
-            return is_held;
+            return is_held || !namesakes.is_empty();
         };
+        self.take(name, text, is_shell);
+        true
+    }
+
+    fn take(&mut self, name: String, text: String, is_shell: bool) {
         if self.afford(text.len()) {
             self.record(&name, &name, &text);
             if name.ends_with(".json") {
@@ -283,7 +333,6 @@ impl<'a> Follower<'a> {
             let source = file_source(name, text, is_shell);
             self.pending.push(source);
         }
-        true
     }
 
     /// Takes all that a script imports from the repository, directly or not, or else none of it.
@@ -318,7 +367,7 @@ impl Followed {
         }
     }
 
-    fn remark_on(&mut self, source: &Source, analysis: &Analysis) {
+    fn remark_on(&mut self, source: &Source, analysis: &Analysis, is_in_doubt: bool) {
         for (risk, range) in &analysis.findings {
             let part = &source.text[range.clone()];
             let remark = || {
@@ -335,7 +384,7 @@ impl Followed {
                 }
                 _ if risk.is_grave() => {
                     let is_installer = *risk == Risk::DownloadAndRun && installers::are_all_known(part);
-                    let level = if is_installer { Level::New } else { Level::Block };
+                    let level = if is_installer || is_in_doubt { Level::New } else { Level::Block };
                     if self.danger.as_ref().is_none_or(|(worst, _)| level > *worst) {
                         self.danger = Some((level, remark()));
                     }

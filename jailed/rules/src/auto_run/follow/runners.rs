@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::calls::Call;
 use super::{Follower, Kind, Source, imports, shebang_is_shell};
 use crate::document::Node;
-use crate::subject::resolve;
+use crate::subject::{directory_of, resolve};
 
 const MISE_FILES: &[&str] = &[
     "mise.toml",
@@ -24,12 +24,34 @@ const MISE_SUBCOMMANDS: &[&str] = &[
 ];
 
 /// Where the runners whose tasks are not understood keep them.
-const TASK_FILES: &[(&str, &[&str])] = &[
-    ("task", &["Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml", "Taskfile.dist.yml"]),
-    ("rake", &["Rakefile", "rakefile"]),
-    ("nox", &["noxfile.py"]),
-    ("tox", &["tox.ini", "tox.toml"]),
-    ("invoke", &["tasks.py"]),
+#[rustfmt::skip]
+const TASK_FILES: &[(&[&str], &[&str])] = &[
+    (&["task"], &["Taskfile.yml", "Taskfile.yaml", "taskfile.yml", "taskfile.yaml", "Taskfile.dist.yml"]),
+    (&["rake"], &["Rakefile", "rakefile", "rakelib/*.rake", "lib/tasks/**.rake"]),
+    (&["nox"], &["noxfile.py"]),
+    (&["tox"], &["tox.ini", "tox.toml"]),
+    (&["invoke"], &["tasks.py", "tasks/**.py"]),
+    (&["poe"], &["poe_tasks.*"]),
+    (&["gradle", "gradlew"], &[
+        "**.gradle", "**.kts", "gradle.properties", "gradle/**", "buildSrc/**", "build-logic/**",
+    ]),
+    (&["mvn", "mvnw"], &["pom.xml", "**/pom.xml", ".mvn/**"]),
+    (&["pre-commit", "prek"], &[".pre-commit-config.yaml", ".pre-commit-config.yml", "prek.toml"]),
+    (&["lefthook"], &["lefthook*", ".lefthook*", ".lefthook/**", ".config/lefthook*"]),
+    (&["lint-staged"], &[".lintstagedrc*", "lint-staged.config.*"]),
+    (&["nx"], &["nx.json", "project.json", "**/project.json"]),
+    (&["turbo"], &["turbo.json", "turbo.jsonc"]),
+    (&["lerna"], &["lerna.json"]),
+    (&["moon"], &[".moon/**", "moon.yml", "**/moon.yml"]),
+    (&["composer"], &["composer.json"]),
+    (&["mix"], &["mix.exs", "lib/mix/tasks/**"]),
+    (&["bazel"], &[".bazelrc", "MODULE.bazel", "WORKSPACE*", "**.bzl"]),
+];
+/// The runners that keep tasks in a part of a manifest: the file, and the keys that lead to that part.
+const TASK_SECTIONS: &[(&str, &str, &[&str])] = &[
+    ("lint-staged", "package.json", &["lint-staged"]),
+    ("poe", "pyproject.toml", &["tool", "poe"]),
+    ("tox", "pyproject.toml", &["tool", "tox"]),
 ];
 
 impl Follower<'_> {
@@ -59,18 +81,51 @@ impl Follower<'_> {
     pub(super) fn task_files(&mut self, runner: &str, call: &Call) {
         let names: Vec<String> = match (runner, &call.operands(&[])[..]) {
             ("deno", ["task", ..]) => vec!["deno.json".into(), "deno.jsonc".into()],
-            ("go", ["run", package, ..]) => vec![format!("{package}/main.go")],
-            _ => {
-                let known = TASK_FILES.iter().filter(|(name, _)| *name == runner);
-                known.flat_map(|(_, files)| files.iter().map(|file| (*file).to_owned())).collect()
+            ("go", ["run", package, ..]) => vec![format!("{package}/*.go")],
+            ("cargo", ["xtask", ..]) => vec!["xtask/**".into()],
+            ("nx" | "turbo" | "lerna", operands) => {
+                let names = operands.iter().flat_map(|word| word.split([':', ',', '#']));
+                self.scripts_of_all_packages(call, &Vec::from_iter(names.map(str::to_owned)));
+                Vec::new()
             }
+            _ => Vec::new(),
         };
-        for path in call.directories.iter().flat_map(|it| names.iter().filter_map(|name| resolve(it, name))) {
-            if self.is_new(format!("\0tasks\0{path}"))
-                && let Some(text) = self.read(&path)
-            {
-                self.record(&path, &path, &text);
+        let known = TASK_FILES.iter().filter(|(runners, _)| runners.contains(&runner));
+        for name in known.flat_map(|(_, files)| *files).copied().chain(names.iter().map(String::as_str)) {
+            let paths = match super::named::is_pattern(name) {
+                true => self.matching(name, &call.directories),
+                false => call.directories.iter().filter_map(|it| resolve(it, name)).collect(),
+            };
+            for path in paths {
+                if self.is_new(format!("\0tasks\0{path}"))
+                    && let Some(text) = self.read(&path)
+                {
+                    self.tasks_in(&path, &text, call);
+                }
             }
+        }
+        for (_, file, keys) in TASK_SECTIONS.iter().filter(|(name, ..)| *name == runner) {
+            for path in call.directories.iter().filter_map(|directory| resolve(directory, file)) {
+                let Some(Ok(top)) = self.document(&path) else { continue };
+                if let Some(section) = keys.iter().try_fold(&top, |node, key| node.get(key).next())
+                    && self.is_new(format!("\0{runner}\0{path}"))
+                {
+                    self.tasks_in(&path, &section.to_string(), call);
+                }
+            }
+        }
+    }
+
+    fn tasks_in(&mut self, path: &str, text: &str, call: &Call) {
+        self.record(path, path, text);
+        let directories = [&call.directories[..], &[directory_of(path).to_owned()]].concat();
+        self.note_scripts_in(text, &directories, |_| true);
+    }
+
+    /// Which packages a filter selects is not known, so it may be any.
+    fn scripts_of_all_packages(&mut self, call: &Call, names: &[String]) {
+        for manifest in self.matching("**/package.json", &call.directories) {
+            self.possible_tasks.push((directory_of(&manifest).to_owned(), names.to_vec()));
         }
     }
 
@@ -90,6 +145,7 @@ impl Follower<'_> {
             .iter()
             .any(|word| selects_packages.contains(&word.split('=').next().unwrap_or_default()))
         {
+            self.scripts_of_all_packages(call, &names);
             self.followed.gap(format!("the packages that {manager} selects"));
         } else if let (0, ["run", name, ..]) = (found, &operands[..])
             && !name.contains(['.', '/'])
