@@ -81,8 +81,8 @@ pub fn users_policy(text: &str) -> Result<&'static Policy, String> {
     }
     let mut policy: Policy =
         toml::from_str(without_bom(text)).map_err(|error| error.to_string().trim_end().to_owned())?;
-    check(&policy)?;
     crate::runtime::interpret(&mut policy);
+    check(&policy)?;
     policy.is_users = true;
     Ok(parsed.entry(text.into()).or_insert(Box::leak(Box::new(policy))))
 }

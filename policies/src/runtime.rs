@@ -32,7 +32,7 @@ struct Rules {
     args: Vec<Template>,
     toolchain: Vec<Need>,
     reads: Vec<Grant>,
-    #[serde(default)]
+    socket_pairs: bool,
     environment: Vec<Variable>,
 }
 
@@ -47,6 +47,7 @@ pub fn interpret(policy: &mut Policy) {
     let mut rules: Rules = toml::from_str(text).expect("shipped runtimes parse");
     let script = std::mem::replace(&mut program.file, Template("${interpreter}".into()));
     rules.toolchain[0].find.push(Candidate::Place(script));
+    program.socket_pairs |= rules.socket_pairs;
     program.args.splice(0..0, rules.args);
     policy.toolchain.extend(rules.toolchain);
     policy.reads.extend(rules.reads);

@@ -40,8 +40,9 @@ process.stdin.on("data", (data) => {
 });
 "#;
 const PYTHON_SERVER: &str = r#"#!/usr/bin/env python3
-import json, sqlite3, sys, zlib
+import asyncio, json, os, sqlite3, sys, zlib
 import greeting
+asyncio.run(asyncio.sleep(0, os.environ["PATH"]))
 try:
     outside = open(sys.argv[1]).read()
 except OSError:
