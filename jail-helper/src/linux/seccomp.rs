@@ -209,8 +209,9 @@ fn conditional(key: Option<ExecKey>, extras: &Extras) -> Result<Vec<(c_long, Vec
     }
     // On a terminal, O_ASYNC would signal its foreground processes.
     allowed.push((SYS_fcntl, vec![is(1, F_SETFL)?, masked(2, O_ASYNC, 0)?]));
-    // Other spellings of those, which Rust and Python use.
-    for request in [FIOCLEX, FIONCLEX, FIONBIO] {
+    // Other spellings of those, which Rust and Python use. The last only counts the bytes that wait to be read:
+    // the JVM asks that of its input, and without an answer drops a message that arrives in parts.
+    for request in [FIOCLEX, FIONCLEX, FIONBIO, FIONREAD] {
         allowed.push((SYS_ioctl, vec![is(1, request as c_int)?]));
     }
     for option in [PR_SET_NAME, PR_GET_NAME] {
