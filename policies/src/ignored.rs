@@ -46,7 +46,8 @@ impl crate::Policy {
     pub fn may_quote_data(&self, top: &Path, spelled: &Path, file: &Path) -> bool {
         let Some(language) = &self.language else { return false };
         let is_data = match language.reads.matches(file) {
-            true => is_importable(file),
+            // Where git ignores this one, it is for the passwords in it.
+            true => is_importable(file) || file.ends_with("gradle.properties"),
             // What else a user's own server reads may be generated settings that it cannot do without.
             false => !self.is_users && crate::language_of(file).is_none(),
         };

@@ -33,6 +33,8 @@ pub struct Beside {
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Keeps {
+    /// The files get the modification time of this one. In the jail, a server cannot set it.
+    pub dated_like: Option<Template>,
     pub reason: Reason,
 }
 

@@ -6,10 +6,12 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use policies::Policy;
 use protocol::RealPath;
 use protocol::ipc::Toolchain;
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::Launcher;
@@ -21,10 +23,14 @@ pub const NAME: &str = "kept";
 
 /// Where it is, or will be. An upgrade in place changes the times of the toolchain's files, and so the name.
 pub fn place(launcher: &Launcher, policy: &Policy, toolchain: &Toolchain) -> Option<PathBuf> {
-    policy.keeps.as_ref()?;
+    let keeps = policy.keeps.as_ref()?;
     let files = toolchain.values().filter(|path| path.is_file());
     let stamps = Vec::from_iter(files.map(|file| (file, file.metadata().and_then(|it| it.modified()).ok())));
-    let name = format!("{}-{NAME}-{}", policy.name, hex::encode(&Sha256::digest(format!("{stamps:?}"))[..8]));
+    let name = format!(
+        "{}-{NAME}-{}",
+        policy.name,
+        hex::encode(&Sha256::digest(format!("{stamps:?}{keeps:?}"))[..8])
+    );
     let dir = launcher.session.provider_dirs.first()?;
     let dir = fs::create_dir_all(dir).and_then(|()| dir.real_path()).ok()?;
     // A repository could supply what lies under a root.
@@ -44,16 +50,19 @@ pub async fn fill(launcher: &Launcher, policy: &'static Policy, toolchain: &Tool
     let project = prepared.plan.scratch.clone();
     let provider = Provider::launch(launcher, policy, Some(project), prepared).await.ok()?;
     provider.conversation.loaded(&Guarded::new(&provider, &launcher.boundary, &[])).await.ok()?;
-    copy_tree(&provider.scratch.join(NAME), copy.path()).and_then(|()| fs::rename(&copy, place)).ok()
+    let model = policy.keeps.as_ref()?.dated_like.as_ref().and_then(|file| file.filled(&json!(toolchain)));
+    let date =
+        model.and_then(|file| fs::metadata(file).ok()?.modified().ok()).unwrap_or_else(SystemTime::now);
+    copy_tree(&provider.scratch.join(NAME), copy.path(), date).and_then(|()| fs::rename(&copy, place)).ok()
 }
 
-fn copy_tree(from: &Path, to: &Path) -> io::Result<()> {
-    fs::create_dir_all(to)?;
-    fs::read_dir(from)?.try_for_each(|entry| {
-        let entry = entry?;
-        match entry.file_type()?.is_dir() {
-            true => copy_tree(&entry.path(), &to.join(entry.file_name())),
-            false => fs::copy(entry.path(), to.join(entry.file_name())).map(drop),
-        }
-    })
+fn copy_tree(from: &Path, to: &Path, date: SystemTime) -> io::Result<()> {
+    if from.is_dir() {
+        fs::create_dir_all(to)?;
+        let mut names = fs::read_dir(from)?.map(|entry| entry.map(|entry| entry.file_name()));
+        return names
+            .try_for_each(|name| name.and_then(|it| copy_tree(&from.join(&it), &to.join(&it), date)));
+    }
+    fs::copy(from, to)?;
+    fs::File::options().write(true).open(to)?.set_modified(date)
 }

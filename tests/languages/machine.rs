@@ -55,6 +55,8 @@ impl Machine {
         }
         sandbox.env.insert("PATH", sandbox.base.path("bin").into());
         sandbox.env.extend(self.0.get("rust-src").map(|dir| ("RUST_SRC_PATH", dir.into())));
+        sandbox.env.extend(self.0.get("plugins").map(|dir| ("JDTLS_HOME", dir.join("..").into())));
+        sandbox.env.extend(self.0.get("jdk").map(|dir| ("JAVA_HOME", dir.into())));
         // A busy machine can take longer than a host would wait.
         sandbox.configure("[limits]\nanswer_seconds = 110");
         sandbox

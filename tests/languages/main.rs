@@ -5,6 +5,7 @@ mod control;
 mod cpp;
 mod finding;
 mod go;
+mod java;
 mod machine;
 mod own;
 mod rust;
@@ -24,11 +25,13 @@ macro_rules! tests {
 use tests;
 
 fn main() {
-    let groups: [(&str, _, &[Test]); 8] = [
+    let groups: [(&str, _, &[Test]); 10] = [
         ("go", Machine::with(&["go"]), go::TESTS),
         ("rust", Machine::with(&["rust"]), rust::TESTS),
         ("cpp", Machine::with(&["cpp"]), cpp::TESTS),
         ("clangd_14", Machine::with_clangd_14(), cpp::TESTS),
+        ("java", Machine::with(&["java"]), java::TESTS),
+        ("java", Machine::with(&[]), java::finding::TESTS),
         ("own", Machine::with(&["lua"]), own::guided::TESTS),
         ("own", Machine::with(&[]), own::TESTS),
         ("finding", Machine::with(&[]), finding::TESTS),

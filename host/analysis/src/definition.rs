@@ -72,10 +72,10 @@ async fn in_compiled_library(
     let shown = |text: &str| Shown::line(text).clipped(MAX_SIGNATURE_BYTES);
     Ok(signature.map(|signature| {
         format!(
-            "{}`{}` is defined in a compiled library{}, so there is no source file to show. lsp_hover has its documentation.",
+            "{}`{}` is defined in {}a compiled library, so there is no source file to show. lsp_hover has its documentation.",
             if relation == Relation::Type { "The type of " } else { "" },
             shown(signature),
-            library.map(|name| format!(" ({})", shown(name))).unwrap_or_default()
+            library.map(|name| format!("{}, ", shown(name))).unwrap_or_default()
         )
     }))
 }

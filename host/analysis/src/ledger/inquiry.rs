@@ -413,7 +413,9 @@ impl<'a> Inquiry<'a> {
     fn note_unsure_identity(&self) {
         let (cx, Identity { name, declarations, is_named, .. }) = (self.cx, &self.identity);
         if cx.is_late() {
-            cx.add_gap("Time ran out, so this is only what was known by then.".into());
+            let gap = "Time ran out, so this is only what was known by then. A server that is still loading goes on \
+                       with that at the next call.";
+            cx.add_gap(gap.into());
         } else if declarations.is_empty() {
             cx.add_gap(format!(
                 "The server finds no declaration of `{name}`, so any symbol of that name may be the one."

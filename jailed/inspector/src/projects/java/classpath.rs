@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::maven::Poms;
 use super::module::{Build, Dependency, Module, Name, Scope, label};
 use super::repository::Repository;
-use super::{nearness, versions};
+use super::{is_readable, name_of, nearness, versions};
 
 /// Each raises some versions to the highest that is asked for. Real graphs settle in two or three.
 const MAX_GRADLE_ROUNDS: usize = 8;
@@ -101,10 +101,10 @@ impl Walk<'_> {
 
     fn add_named_jars(&mut self) {
         for file in &self.module.jars {
-            self.found.has_lombok |= super::name_of(file).starts_with("lombok");
-            match file.is_file() {
+            self.found.has_lombok |= name_of(file).starts_with("lombok");
+            match is_readable(file) {
                 true => self.add(Entry::Jar { file: file.clone(), sources: None }, false),
-                false => _ = self.found.missing.insert(super::name_of(file).into()),
+                false => _ = self.found.missing.insert(name_of(file).into()),
             }
         }
     }

@@ -11,7 +11,7 @@ use super::under;
 
 /// The server's compiler knows no older version of the language.
 const OLDEST_LEVEL: u32 = 8;
-const SETTINGS: [(&str, &str); 9] = [
+const SETTINGS: [(&str, &str); 10] = [
     ("compiler.processAnnotations", "disabled"),
     // Tests may depend on a module that depends on theirs.
     ("circularClasspath", "warning"),
@@ -23,7 +23,9 @@ const SETTINGS: [(&str, &str); 9] = [
     ("compiler.maxProblemPerUnit", "2000"),
     ("compiler.doc.comment.support", "enabled"),
     ("compiler.problem.missingSerialVersion", "ignore"),
+    // A comment with TODO in it is no diagnostic.
     ("compiler.taskTags", ""),
+    ("compiler.taskPriorities", ""),
 ];
 
 pub fn write(

@@ -13,7 +13,8 @@ use super::sources::{MODULE_DECLARATION, Unit};
 const MAX_NAMES: usize = 3;
 const DOWNLOAD: &str = "Build the project once, if you trust it, then run `glovebox daemon stop`";
 
-// The codes are the constants of Eclipse's `IProblem`.
+const NOT_ON_CLASS_PATH: &str = "32";
+// The other codes are the constants of Eclipse's `IProblem`.
 const IMPORT_NOT_FOUND: &str = "268435846";
 /// An import, a type, an inherited type, or a type in a signature is unknown.
 const UNKNOWN_TYPES: [&str; 10] = [
@@ -89,8 +90,11 @@ pub fn of(
         let shown = protocol::slashed(file.strip_prefix(project).unwrap_or(file));
         let gap =
             Advice::Gap(format!("Only syntax was checked in {shown}: modules are read as one class path."));
-        advice.insert(file.clone(), vec![gap]);
+        advice.insert(file.clone(), vec![gap, Advice::Drop { codes: vec![NOT_ON_CLASS_PATH.into()] }]);
     }
+    let outside =
+        "A file that lies in no source folder of the project was checked without the project's classes.";
+    advice.entry(project.into()).or_insert_with(|| vec![Advice::Gap(outside.into())]);
     (all.caveats(), advice)
 }
 

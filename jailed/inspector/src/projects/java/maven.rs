@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use path_clean::clean;
 
-use super::module::{Build, Dependency, Managed, Module, Name, Scope, is_generator, label};
+use super::module::{Build, Dependency, Managed, Module, Name, Scope, is_generator, is_processor, label};
 use super::pom::Element;
 use super::repository::Repository;
 use super::{nearness, versions};
@@ -299,10 +299,10 @@ impl Lineage {
 
     fn generators(&self, model: &Model) -> BTreeSet<String> {
         let plugins = self.sections().flat_map(|it| it.list("build/plugins"));
-        let processors = self.compiler_settings().flat_map(|it| it.list("annotationProcessorPaths"));
-        let named = plugins.chain(processors).filter_map(|it| it.text_of("artifactId"));
-        // A processor among the dependencies is one that the module's users do not need.
-        let private = model.dependencies.iter().filter(|it| it.is_private).map(|it| it.name.1.as_str());
-        named.chain(private).filter(|name| is_generator(name)).map(String::from).collect()
+        let plugins = plugins.filter_map(|it| it.text_of("artifactId")).filter(|name| is_generator(name));
+        let paths = self.compiler_settings().flat_map(|it| it.list("annotationProcessorPaths"));
+        let libraries = paths.map(|it| self.dependency(it)).chain(model.dependencies.iter().cloned());
+        let processors = libraries.map(|it| it.name).filter(is_processor).map(|(_, artifact)| artifact);
+        plugins.map(String::from).chain(processors).collect()
     }
 }

@@ -10,6 +10,8 @@ mod module;
 mod pom;
 mod repository;
 mod sources;
+#[cfg(test)]
+mod tests;
 mod versions;
 
 use std::collections::BTreeSet;
@@ -25,6 +27,7 @@ use self::maven::Poms;
 use self::module::{Build, Module};
 use self::repository::Repository;
 use super::files_of;
+use crate::walk::{self, Wanted};
 
 const MAX_BUILD_FILE_BYTES: u64 = 4 << 20;
 /// The oldest JDK that the server runs on.
@@ -49,9 +52,10 @@ pub fn describe(project: &Path, variables: &Value) -> Description {
         modules.push(Module::new(project, Build::None));
     }
     for module in modules.iter_mut().filter(|module| module.build == Build::None) {
-        module.jars.extend(jars_under(&module.dir, &files));
+        let in_usual_places = ["lib", "libs"].iter().flat_map(|dir| jars_at(&module.dir.join(dir)));
+        module.jars = in_usual_places.chain(listed_jars(&module.dir, &files)).collect();
     }
-    let units = sources::units(&modules, &files);
+    let units = sources::units(project, &modules, &files);
     let resolver = Resolver::new(&modules, &poms, &repository);
     let classpaths = Vec::from_iter((0..modules.len()).map(|index| resolver.classpath(index)));
 
@@ -61,7 +65,8 @@ pub fn describe(project: &Path, variables: &Value) -> Description {
         caveats.insert(0, format!("The Java project could not be set up in the scratch directory: {error}."));
     }
     let source_dirs = BTreeSet::from_iter(units.iter().flat_map(|unit| &unit.roots).map(|it| it.dir.clone()));
-    let inputs = files.iter().filter(|file| is_build_input(file)).cloned();
+    let jars = modules.iter().flat_map(|module| &module.jars);
+    let inputs = files.iter().filter(|file| is_build_input(file)).chain(jars).cloned();
     Description {
         variables: json!({"projects": uri::from_path(&workspace)}),
         caveats,
@@ -75,7 +80,7 @@ pub fn describe(project: &Path, variables: &Value) -> Description {
 
 fn is_build_input(file: &Path) -> bool {
     BUILD_FILES.iter().any(|name| file.ends_with(name))
-        || [".gradle", ".gradle.kts", ".versions.toml", ".jar"].iter().any(|end| name_of(file).ends_with(end))
+        || [".gradle", ".gradle.kts", ".versions.toml"].iter().any(|end| name_of(file).ends_with(end))
 }
 
 fn jdk_version(variables: &Value) -> Option<u32> {
@@ -102,12 +107,28 @@ fn under<'a>(dir: &'a Path, files: &'a BTreeSet<PathBuf>) -> impl Iterator<Item 
 }
 
 /// The libraries that are checked in. A wrapper's jar and a test's data are none.
-fn jars_under(dir: &Path, files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
+fn listed_jars(dir: &Path, files: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let is_library = |file: &&PathBuf| {
         let mut steps = file.strip_prefix(dir).unwrap_or(file).iter();
         has_extension(file, "jar") && !steps.any(|step| step == "wrapper" || step == "resources")
     };
     under(dir, files).filter(is_library).cloned().collect()
+}
+
+/// Ignored files too: most Java projects ignore `*.jar`, even those that check some in.
+fn all_files_under(dir: &Path) -> Vec<PathBuf> {
+    walk::walk(dir, Wanted::EvenIgnored, &[], &Default::default()).sources
+}
+
+/// `place` is a jar, or a directory of them.
+fn jars_at(place: &Path) -> Vec<PathBuf> {
+    let files = if place.is_dir() { all_files_under(place) } else { vec![place.into()] };
+    files.into_iter().filter(|file| has_extension(file, "jar")).collect()
+}
+
+/// Whether the jail lets it be read. To ask whether it exists would tell a repository what lies outside.
+fn is_readable(file: &Path) -> bool {
+    disk::open(file).is_ok()
 }
 
 /// How many leading steps two paths share.

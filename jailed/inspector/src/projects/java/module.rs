@@ -90,13 +90,25 @@ pub fn label((group, artifact): &Name) -> String {
     format!("{group}:{artifact}")
 }
 
-/// Whether a plugin, a goal or a library is, by its name, one that writes Java sources.
+/// Whether a plugin is, by its name, one that writes Java sources.
 pub fn is_generator(name: &str) -> bool {
     #[rustfmt::skip]
-    const SIGNS: [&str; 22] = [
-        "antlr", "-apt", "auto-value", "avro", "codegen", "dagger-compiler", "generate-sources", "generator",
-        "immutables", "javacc", "jaxb2", "jflex", "jooq", "jsonschema2pojo", "mapstruct-processor", "modelgen",
-        "protobuf", "protoc", "thrift", "wsdl", "wsimport", "xjc",
+    const SIGNS: [&str; 16] = [
+        "antlr", "avro", "codegen", "generator", "javacc", "jaxb2", "jaxws", "jflex", "jooq", "jsonschema2pojo",
+        "modello", "protobuf", "protoc", "thrift", "wsdl", "xjc",
     ];
     SIGNS.iter().any(|sign| name.contains(sign))
+}
+
+/// Whether a library is one of the annotation processors whose classes code commonly names.
+pub fn is_processor((group, artifact): &Name) -> bool {
+    const ARTIFACTS: [&str; 6] = [
+        "auto-value",
+        "auto-factory",
+        "dagger-compiler",
+        "querydsl-apt",
+        "hibernate-jpamodelgen",
+        "hibernate-processor",
+    ];
+    ARTIFACTS.contains(&artifact.as_str()) || (group == "org.immutables" && artifact == "value")
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::module::Name;
-use super::{name_of, versions};
+use super::{is_readable, name_of, versions};
 use crate::projects::entries;
 
 pub struct Repository {
@@ -59,7 +59,7 @@ impl Repository {
         let in_maven = self.maven_dirs(name).map(|dir| dir.join(version));
         // Gradle keeps each file in a directory that is named after its checksum.
         let in_gradle = self.gradle_dir(name).into_iter().flat_map(|dir| entries(&dir.join(version)));
-        in_maven.chain(in_gradle).map(|dir| dir.join(&file)).find(|file| file.is_file())
+        in_maven.chain(in_gradle).map(|dir| dir.join(&file)).find(|file| is_readable(file))
     }
 
     fn versions(&self, name: &Name) -> Vec<String> {

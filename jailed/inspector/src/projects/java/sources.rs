@@ -10,8 +10,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::module::{Build, Module};
-use super::{has_extension, nearness, read};
-use crate::walk::{self, Wanted};
+use super::{all_files_under, has_extension, nearness, read};
 
 /// Where Maven's and Gradle's plugins write sources, and IntelliJ's processors.
 const GENERATED_DIRS: [&str; 4] =
@@ -37,7 +36,7 @@ pub struct Root {
 type Roots = BTreeMap<PathBuf, Vec<PathBuf>>;
 
 /// The first units are the modules' principal ones, in the modules' order.
-pub fn units(modules: &[Module], files: &BTreeSet<PathBuf>) -> Vec<Unit> {
+pub fn units(project: &Path, modules: &[Module], files: &BTreeSet<PathBuf>) -> Vec<Unit> {
     let unit =
         |module, is_principal| Unit { module, is_principal, roots: Vec::new(), classes: HashSet::new() };
     let mut units = Vec::from_iter((0..modules.len()).map(|module| unit(module, true)));
@@ -45,12 +44,12 @@ pub fn units(modules: &[Module], files: &BTreeSet<PathBuf>) -> Vec<Unit> {
     for (index, module) in modules.iter().enumerate() {
         for (dirs, is_for_tests) in [(&module.main_dirs, false), (&module.test_dirs, true)] {
             // With no build file, the usual layout is only a guess, and the packages say more.
-            for dir in dirs.iter().filter(|_| module.build != Build::None) {
+            for dir in dirs.iter().filter(|dir| module.build != Build::None && dir.starts_with(project)) {
                 declared.entry(dir.as_path()).or_insert((index, is_for_tests));
             }
         }
     }
-    let (known, implied): (Roots, Roots) = roots_of(files.iter(), &declared)
+    let (known, implied): (Roots, Roots) = roots_of(project, files.iter(), &declared)
         .into_iter()
         .partition(|(dir, _)| declared.contains_key(dir.as_path()));
     for (dir, classes) in known {
@@ -110,9 +109,8 @@ impl Unit {
     /// What the user's last build left behind. Git ignores it, so the list of files lacks it.
     fn add_generated(&mut self, module: &Module) {
         let dirs = GENERATED_DIRS.iter().map(|dir| module.dir.join(dir)).filter(|dir| dir.is_dir());
-        let walked =
-            dirs.flat_map(|dir| walk::walk(&dir, Wanted::EvenIgnored, &[], &Default::default()).sources);
-        for (dir, classes) in roots_of(Vec::from_iter(walked).iter(), &HashMap::new()) {
+        let walked = dirs.flat_map(|dir| all_files_under(&dir));
+        for (dir, classes) in roots_of(&module.dir, Vec::from_iter(walked).iter(), &HashMap::new()) {
             if !self.clashes(&classes) {
                 let place = dir.strip_prefix(&module.dir).unwrap_or(&dir).to_string_lossy().to_lowercase();
                 self.add(Root { is_for_tests: place.contains("test"), dir, is_generated: true }, classes);
@@ -122,23 +120,33 @@ impl Unit {
 }
 
 /// One file of each directory is read, unless the directory lies in a declared root.
-fn roots_of<'a>(files: impl Iterator<Item = &'a PathBuf>, declared: &HashMap<&Path, (usize, bool)>) -> Roots {
+fn roots_of<'a>(
+    top: &Path,
+    files: impl Iterator<Item = &'a PathBuf>,
+    declared: &HashMap<&Path, (usize, bool)>,
+) -> Roots {
     let (mut roots, mut by_dir) = (Roots::new(), HashMap::new());
     // XML has no way to write a control character.
     let can_be_named = |file: &Path| file.to_str().is_some_and(|path| !path.contains(char::is_control));
     for file in files.filter(|file| has_extension(file, "java") && can_be_named(file)) {
         let dir = file.parent().unwrap_or(file);
         let root: &Path = by_dir.entry(dir).or_insert_with(|| {
-            dir.ancestors().find(|dir| declared.contains_key(dir)).unwrap_or_else(|| implied_root(file, dir))
+            dir.ancestors()
+                .find(|dir| declared.contains_key(dir))
+                .unwrap_or_else(|| implied_root(file, dir, top))
         });
         roots.entry(root.into()).or_default().extend(file.strip_prefix(root).map(PathBuf::from));
     }
     roots
 }
 
-fn implied_root<'a>(file: &Path, dir: &'a Path) -> &'a Path {
+/// A file whose package is not its directory makes that directory a root. The server reports the mismatch.
+fn implied_root<'a>(file: &Path, dir: &'a Path, top: &Path) -> &'a Path {
     let package = PathBuf::from_iter(package_of(&read(file).unwrap_or_default()).split('.').map(str::trim));
-    dir.ancestors().nth(package.iter().count()).filter(|_| dir.ends_with(&package)).unwrap_or(dir)
+    dir.ancestors()
+        .nth(package.iter().count())
+        .filter(|root| dir.ends_with(&package) && root.starts_with(top))
+        .unwrap_or(dir)
 }
 
 pub fn package_of(source: &str) -> &str {

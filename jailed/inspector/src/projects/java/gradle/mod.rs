@@ -2,7 +2,7 @@
 
 mod catalog;
 mod project;
-pub(super) mod script;
+mod script;
 mod settings;
 
 use std::collections::{BTreeMap, BTreeSet};

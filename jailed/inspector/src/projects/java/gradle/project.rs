@@ -12,8 +12,8 @@ use regex::{Captures, Regex};
 use super::script::{self, Statement, Token, last_part};
 use super::settings::Settings;
 use crate::projects::java::maven::Poms;
-use crate::projects::java::module::{Build, Dependency, Module, Scope, is_generator};
-use crate::projects::java::{jars_under, name_of, read, versions};
+use crate::projects::java::module::{Build, Dependency, Module, Name, Scope, is_generator, is_processor};
+use crate::projects::java::{jars_at, name_of, read, versions};
 
 const MAX_VALUE_BYTES: usize = 1024;
 /// Of scripts that apply scripts.
@@ -45,14 +45,16 @@ pub struct Project<'a> {
     variables: HashMap<String, String>,
     /// BOMs and constraints.
     managed: Vec<Dependency>,
+    /// What no dependency may bring.
+    exclusions: Vec<Name>,
     applied: HashSet<(PathBuf, bool)>,
 }
 
 impl<'a> Project<'a> {
     pub fn read(dir: &Path, settings: &'a Settings, scripts: &'a Scripts<'a>) -> Self {
-        let (variables, managed, applied) = Default::default();
+        let (variables, managed, exclusions, applied) = Default::default();
         let module = Module::new(dir, Build::Gradle);
-        let mut project = Self { settings, scripts, module, variables, managed, applied };
+        let mut project = Self { settings, scripts, module, variables, managed, exclusions, applied };
         let lineage =
             Vec::from_iter(dir.ancestors().take_while(|it| *it == dir || it.starts_with(&settings.dir)));
         for &owner in lineage.iter().rev() {
@@ -71,6 +73,7 @@ impl<'a> Project<'a> {
             dependency.version =
                 managed.get(&dependency.name).map(|it| it.version.clone()).unwrap_or_default();
         }
+        module.dependencies.iter_mut().for_each(|it| it.exclusions.extend(self.exclusions.iter().cloned()));
         module.managed = managed.into();
         module.name = self.variables.remove("group").map(|group| (group, name_of(&module.dir).into()));
         module.version = self.variables.remove("version").unwrap_or_default();
@@ -135,7 +138,7 @@ impl<'a> Project<'a> {
         };
         let is_declaration = ["def", "val", "var"].contains(&statement.head());
         // There, a pair is a part of one dependency.
-        if statement.is_in("dependencies") && !is_declaration {
+        if (statement.is_in("dependencies") && !is_declaration) || last_part(statement.head()) == "exclude" {
             return;
         }
         for (name, value) in statement.pairs().chain(set) {
@@ -214,16 +217,29 @@ impl<'a> Project<'a> {
         } else if statement.head() == "mavenBom" {
             let boms = self.dependencies(statement).into_iter();
             self.managed.extend(boms.map(|bom| Dependency { scope: Some(Scope::Import), ..bom }));
+        } else if last_part(statement.head()) == "exclude" {
+            self.add_exclusion(statement);
         } else if statement.is_in("dependencies") {
             self.add_dependencies(statement);
         }
     }
 
+    fn add_exclusion(&mut self, statement: &Statement) {
+        let parts = ["group", "module"].map(|part| statement.value_of(part).and_then(|it| self.value(it)));
+        let exclusions = match self.module.dependencies.last_mut() {
+            // Files are excluded with the same word.
+            _ if parts.iter().all(Option::is_none) => return,
+            Some(last) if statement.is_in("dependencies") => &mut last.exclusions,
+            _ => &mut self.exclusions,
+        };
+        exclusions.push(parts.map(|part| part.unwrap_or("*".into())).into());
+    }
+
     fn add_dependencies(&mut self, statement: &Statement) {
         let configuration = statement.head().to_lowercase();
         if configuration.ends_with("annotationprocessor") {
-            let processors = self.dependencies(statement).into_iter().map(|it| it.name.1);
-            return self.module.generators.extend(processors.filter(|name| is_generator(name)));
+            let processors = self.dependencies(statement).into_iter().map(|it| it.name).filter(is_processor);
+            return self.module.generators.extend(processors.map(|(_, artifact)| artifact));
         }
         let (scope, is_private) = match configuration.as_str() {
             "api" | "compile" | "compileonlyapi" => (Scope::Compile, false),
@@ -246,7 +262,7 @@ impl<'a> Project<'a> {
         if has(&["files", "fileTree"]) {
             let places = statement.texts().filter(|text| !text.contains('*'));
             let places = Vec::from_iter(places.map(|place| clean(self.module.dir.join(place))));
-            let jars = Vec::from_iter(places.iter().flat_map(|place| jars_under(place, self.scripts.files)));
+            let jars = Vec::from_iter(places.iter().flat_map(|place| jars_at(place)));
             if jars.is_empty() && has(&["files"]) {
                 self.module.unread.insert(format!("a file dependency of {}", name_of(&self.module.dir)));
             }
