@@ -77,6 +77,8 @@ pub struct Description {
     pub variables: serde_json::Value,
     /// What the server will not know of the project, in sentences.
     pub caveats: Vec<String>,
+    /// The same, where any answer may be wrong without a sign. No answer is then complete.
+    pub gaps: Vec<String>,
     /// More workspace folders, or more variables for those that the server has.
     pub folders: std::collections::BTreeMap<PathBuf, serde_json::Value>,
     /// Texts that the server takes for these files, sent in order. A path may come twice.

@@ -33,7 +33,7 @@ pub struct Client {
     pub(crate) reports: Reports,
     pub(crate) signals: Signals,
     log: Arc<Log>,
-    caveats: Vec<String>,
+    caveats: Vec<Notice>,
     pub derived: Derived,
 }
 
@@ -55,8 +55,16 @@ impl Client {
         for (name, value) in description.variables.take().as_object().into_iter().flatten() {
             variables[name] = value.clone();
         }
-        let caveats =
-            description.caveats.drain(..).take(MAX_NOTICES).map(|text| brief(&text.into())).collect();
+        let gaps = description.gaps.drain(..).map(|text| (text, false));
+        let caveats = gaps.chain(description.caveats.drain(..).map(|text| (text, true))).take(MAX_NOTICES);
+        let caveats = caveats
+            .map(|(text, minor)| Notice {
+                file: None,
+                message: brief(&text.into()),
+                minor,
+                stands_alone: true,
+            })
+            .collect();
         Self {
             derived: Derived::new(description, &mut folders),
             policy,
@@ -232,16 +240,7 @@ impl Client {
             minor: false,
             stands_alone: false,
         });
-        let caveat = |message: &String| Notice {
-            file: None,
-            message: message.clone(),
-            minor: true,
-            stands_alone: true,
-        };
-        general
-            .chain(heard.by_file.values().flatten().cloned())
-            .chain(self.caveats.iter().map(caveat))
-            .collect()
+        general.chain(heard.by_file.values().flatten().cloned()).chain(self.caveats.iter().cloned()).collect()
     }
 }
 

@@ -17,6 +17,9 @@ use protocol::inspector::{DescribeProject, Description};
 use crate::walk::{self, Wanted};
 
 const MAX_NAMES: usize = 8;
+/// A Windows container may not ask for a file's final path, which is how ty and the native TypeScript
+/// resolve links.
+const HAS_REAL_PATHS: bool = !cfg!(windows);
 
 pub fn describe(request: &DescribeProject) -> Description {
     match request.language.as_str() {
@@ -24,8 +27,8 @@ pub fn describe(request: &DescribeProject) -> Description {
         "cpp" => clang::describe(&request.project),
         "go" => go::describe(&request.project, &request.variables),
         "java" => java::describe(&request.project, &request.variables),
-        "python" => python::describe(&request.project, &request.variables),
-        "typescript" | "tsserver" | "vue" => typescript::describe(request),
+        "python" => python::describe(&request.project, &request.variables, HAS_REAL_PATHS),
+        "typescript" | "tsserver" | "vue" => typescript::describe(request, HAS_REAL_PATHS),
         _ => Description::default(),
     }
 }
@@ -52,5 +55,50 @@ fn first_of(most: usize, names: &BTreeSet<String>) -> String {
     match names.len().saturating_sub(most) {
         0 => listed,
         more => format!("{listed} and {more} more"),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use languages::testing::TempProject;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn without_real_paths_an_environment_becomes_the_last_roots() {
+        let files = TempProject::new(&[
+            ("src/shop/__init__.py", ""),
+            (".linked/tool.py", ""),
+            (".venv/Lib/site-packages/a.pth", "../../../.linked\n../../../gone\n"),
+        ]);
+        let project = files.dir.clone();
+        let given = json!({"folders": {project.to_str().unwrap(): {"environment": project.join(".venv")}}});
+        let folder =
+            |has_real_paths| python::describe(&project, &given, has_real_paths).folders[&project].clone();
+        assert_eq!(folder(true)["environment"], json!(project.join(".venv")));
+        assert!(folder(true)["roots"].is_null() && folder(false)["environment"].is_null());
+        let roots = [
+            project.join("src"),
+            project.clone(),
+            project.join(".venv/Lib/site-packages"),
+            project.join(".linked"),
+        ];
+        assert_eq!(folder(false)["roots"], json!(roots));
+    }
+
+    #[test]
+    fn without_real_paths_linked_packages_are_a_gap() {
+        let files = TempProject::new(&[("package.json", "{}"), ("node_modules/@shop/copied/index.js", "")]);
+        let project = &files.dir;
+        let request =
+            DescribeProject { language: "typescript".into(), project: project.clone(), variables: json!({}) };
+        assert!(typescript::describe(&request, false).gaps.is_empty());
+        symlink("copied", project.join("node_modules/@shop/cart")).unwrap();
+        symlink("@shop/copied", project.join("node_modules/zod")).unwrap();
+        assert!(typescript::describe(&request, false).gaps[0].ends_with(": @shop/cart, zod."));
+        assert!(typescript::describe(&request, true).gaps.is_empty());
     }
 }

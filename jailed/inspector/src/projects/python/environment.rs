@@ -66,6 +66,13 @@ impl Environment {
         }
     }
 
+    /// Those of its directories that exist, with `site-packages` before the ones that it names.
+    pub fn search_order(&self) -> Vec<PathBuf> {
+        let mut dirs = Vec::from_iter(self.paths.keys().filter(|dir| dir.read_dir().is_ok()).cloned());
+        dirs.sort_by_key(|dir| !dir.ends_with("site-packages"));
+        dirs
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.paths.values().any(|names| names.contains(name))
     }

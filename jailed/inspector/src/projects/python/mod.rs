@@ -39,7 +39,9 @@ struct Base<'a> {
     services: BTreeMap<PathBuf, Vec<PathBuf>>,
 }
 
-pub fn describe(project: &Path, variables: &Value) -> Description {
+/// Without `has_real_paths` the server refuses every environment, so it is given the environment's
+/// directories as the last roots instead.
+pub fn describe(project: &Path, variables: &Value, has_real_paths: bool) -> Description {
     let layout = Layout::of(&files_of(project));
     let given = variables["folders"].as_object().into_iter().flatten();
     let given = BTreeMap::from_iter(given.map(|(dir, variables)| (Path::new(dir), variables)));
@@ -56,7 +58,10 @@ pub fn describe(project: &Path, variables: &Value) -> Description {
         description.names.extend(base.rival_files());
         description.names.extend(stubs::package_dirs());
         advice.insert(dir.into(), stubs::advice(&environment));
-        description.folders.extend(base.folders(&variables["environment"]));
+        description.folders.extend(match has_real_paths {
+            true => base.folders(&variables["environment"], &[]),
+            false => base.folders(&Value::Null, &environment.search_order()),
+        });
     }
     Description { advice: json!(advice), ..description }
 }
@@ -192,7 +197,7 @@ impl<'a> Base<'a> {
     }
 
     /// The variables of the base's folder and of each service's.
-    fn folders(&self, environment: &Value) -> Vec<(PathBuf, Value)> {
+    fn folders(&self, environment: &Value, installed: &[PathBuf]) -> Vec<(PathBuf, Value)> {
         let folder = |dir: &Path, own: Option<&Vec<PathBuf>>| {
             let inner = self.services.keys().filter(|inner| inner.starts_with(dir) && *inner != dir);
             let excluded =
@@ -200,9 +205,11 @@ impl<'a> Base<'a> {
             let mut extra_paths =
                 Vec::from_iter(self.extra_paths.iter().filter(|root| is_literal(root)).cloned());
             // These are searched before the roots, so for a service they join its roots, at the end.
-            let roots = own.map(|own| {
+            let roots = (own.is_some() || !installed.is_empty()).then(|| {
                 let mut seen = BTreeSet::new();
-                let all = own.iter().cloned().chain(self.own_roots()).chain(std::mem::take(&mut extra_paths));
+                let joining = own.map(|_| std::mem::take(&mut extra_paths)).unwrap_or_default();
+                let all = own.into_iter().flatten().cloned().chain(self.own_roots()).chain(joining);
+                let all = all.chain(installed.iter().filter(|dir| is_literal(dir)).cloned());
                 Vec::from_iter(all.filter(|root| seen.insert(root.clone())))
             });
             let variables = json!({

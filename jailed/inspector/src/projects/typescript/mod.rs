@@ -13,7 +13,7 @@ use policies::WORKSPACE_COPY;
 use protocol::inspector::{DescribeProject, Description};
 use serde_json::{Map, Value, json};
 
-use super::files_of;
+use super::{entries, files_of, some_of};
 
 const MANIFEST: &str = "package.json";
 /// The native server builds a program for each configuration that is opened, unless it holds nothing.
@@ -34,7 +34,7 @@ struct Deriving<'a> {
     scratch: &'a Path,
 }
 
-pub fn describe(request: &DescribeProject) -> Description {
+pub fn describe(request: &DescribeProject, has_real_paths: bool) -> Description {
     let is_native = request.language == "typescript";
     let bundled = if is_native { versions::NATIVE } else { versions::WITH_VUE };
     let deriving = Deriving {
@@ -57,6 +57,9 @@ pub fn describe(request: &DescribeProject) -> Description {
         names: names.into_iter().map(PathBuf::from).collect(),
         ..Description::default()
     };
+    if is_native && !has_real_paths {
+        description.gaps.extend(unfollowed_links(&request.project));
+    }
     if texts.iter().map(|(_, text)| text.len()).sum::<usize>() > MAX_TEXT_BYTES {
         description.caveats.push(format!(
             "The project's configurations are too large to adapt, so they are read as they stand. {}",
@@ -75,6 +78,29 @@ pub fn describe(request: &DescribeProject) -> Description {
         description.documents.append(&mut texts);
     }
     Description { advice: json!(advice), ..description }
+}
+
+/// A gap on the packages that are installed as links, as pnpm and workspaces install them.
+fn unfollowed_links(project: &Path) -> Option<String> {
+    let manifests = files_of(project).into_iter().filter(|file| file.ends_with(MANIFEST));
+    let mut linked = BTreeSet::new();
+    for store in manifests.map(|manifest| manifest.with_file_name("node_modules")) {
+        let is_scope =
+            |dir: &&PathBuf| dir.file_name().is_some_and(|name| name.to_string_lossy().starts_with('@'));
+        let top = entries(&store);
+        let scoped = top.iter().filter(is_scope).filter(|dir| !dir.is_symlink()).flat_map(|dir| entries(dir));
+        let links = scoped.chain(top.iter().cloned()).filter(|package| package.is_symlink());
+        linked.extend(
+            links.filter_map(|link| Some(protocol::slashed(link.strip_prefix(&store).ok()?).into_owned())),
+        );
+    }
+    (!linked.is_empty()).then(|| {
+        format!(
+            "On Windows the jailed TypeScript resolves no link, so uses and types that pass through these \
+             linked packages may be missed: {}.",
+            some_of(&linked)
+        )
+    })
 }
 
 impl Deriving<'_> {
