@@ -44,7 +44,10 @@ pub struct Policy {
 impl Policy {
     /// Where this policy's pinned package is unpacked.
     pub fn install_dir(&self, providers: &Path) -> Option<PathBuf> {
-        Some(providers.join(format!("{}-{}", self.name, self.package.as_ref()?.version)))
+        let package = self.package.as_ref()?;
+        // Containers with different C libraries may share a home.
+        let libc = package.musl_pin().map_or("", |_| "-musl");
+        Some(providers.join(format!("{}-{}{libc}", self.name, package.version)))
     }
 
     pub fn not_installed(&self) -> Error {
@@ -153,7 +156,12 @@ pub struct Part {
 
 impl Package {
     pub fn pin(&self) -> Option<&Pin> {
-        self.platforms.get(&format!("{OS}-{ARCH}"))
+        self.musl_pin().or_else(|| self.platforms.get(&format!("{OS}-{ARCH}")))
+    }
+
+    /// Only a program that would need glibc has one.
+    fn musl_pin(&self) -> Option<&Pin> {
+        self.platforms.get(&format!("{OS}-{ARCH}-musl")).filter(|_| cfg!(target_env = "musl"))
     }
 }
 

@@ -129,6 +129,9 @@ pub fn restrict(key: Option<ExecKey>, extras: &Extras) -> Result<bool> {
     if extras.starts_processes {
         // Landlock alone then decides what can run. Without `setsid` and `setpgid`, nothing leaves the group.
         rules.extend([SYS_execve, SYS_wait4, SYS_waitid].map(|call| (call, Vec::new())));
+        // musl's spelling of the plainest `clone`.
+        #[cfg(target_arch = "x86_64")]
+        rules.insert(SYS_fork, Vec::new());
     }
     if extras.socket_pairs {
         rules.extend([SYS_recvfrom, SYS_getsockname, SYS_shutdown].map(|call| (call, Vec::new())));

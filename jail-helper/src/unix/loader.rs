@@ -8,8 +8,8 @@ use protocol::Code;
 
 use crate::{Plan, Run};
 
-/// Tells the loader where libraries outside its default directories are.
-const CACHE: &str = "/etc/ld.so.cache";
+/// These tell glibc's loader and musl's where libraries outside the default directories are.
+const LISTS: [&str; 3] = ["/etc/ld.so.cache", "/etc/ld-musl-x86_64.path", "/etc/ld-musl-aarch64.path"];
 
 #[derive(Default)]
 pub struct Linkage {
@@ -56,7 +56,10 @@ impl Linkage {
         let paths =
             tree.libraries.into_values().filter_map(|library| Some([library.realpath?, library.path]));
         self.libraries.extend(
-            paths.flatten().chain([CACHE.into()]).filter(|path| path.is_absolute() && path.is_file()),
+            paths
+                .flatten()
+                .chain(LISTS.map(PathBuf::from))
+                .filter(|path| path.is_absolute() && path.is_file()),
         );
         self.loaders.extend(tree.interpreter.map(PathBuf::from));
         Ok(())
