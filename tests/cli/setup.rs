@@ -36,7 +36,7 @@ GOOSE_MODE: auto
 const DATA: &str = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
 
 /// Each host, with its file and a configuration that its user may have.
-fn hosts() -> [(&'static str, String, String); 8] {
+fn hosts() -> [(&'static str, String, String); 9] {
     let json = |section| JSON.replace("SECTION", section);
     [
         ("claude-code", ".claude.json".into(), json("mcpServers")),
@@ -47,6 +47,7 @@ fn hosts() -> [(&'static str, String, String); 8] {
         ("vscode", format!("{DATA}/Code/User/mcp.json"), json("servers")),
         ("windsurf", ".codeium/windsurf/mcp_config.json".into(), json("mcpServers")),
         ("goose", ".config/goose/config.yaml".into(), YAML.into()),
+        ("opencode", ".config/opencode/opencode.json".into(), json("mcp")),
     ]
 }
 
@@ -211,4 +212,140 @@ fn a_host_that_starts_the_entry_gets_answers() {
     let mut host = Host::start(command.arg("--structured"));
     host.initialize(json!({}));
     assert_eq!(complete(&host.call("lsp_references", json!({"symbol": "pay"}))), ["a.py:1:5", "a.py:2:1"]);
+}
+
+#[test]
+fn windsurf_gets_the_entry_for_both_its_agents() {
+    let sandbox = sandbox!("");
+    let devin = ".config/devin/mcp_config.json";
+    setup(&sandbox, &["windsurf"]);
+    assert!(!home(&sandbox).path(devin).exists());
+    home(&sandbox).write(".config/devin/config.json", "{}");
+    setup(&sandbox, &["windsurf"]);
+    assert_eq!(home(&sandbox).read(devin), home(&sandbox).read(&hosts()[6].1));
+    setup(&sandbox, &["windsurf", "--remove"]);
+    assert!(!home(&sandbox).read(devin).contains("glovebox"));
+}
+
+const OPENCODE: &str = ".config/opencode/opencode.jsonc";
+const CLAUDE_SETTINGS: &str = ".claude/settings.json";
+const CLAUDE_SERVERS: &str = ".claude/skills/glovebox/.lsp.json";
+
+fn parsed(sandbox: &Sandbox, file: &str) -> Value {
+    home(sandbox).read(file).parse().unwrap()
+}
+
+#[test]
+fn removing_puts_back_every_byte_that_lsp_replaced() {
+    let sandbox = sandbox!("");
+    let opencode = [
+        "{\n  // kept\n  \"lsp\": true, // beside\n  \"theme\": \"é\"\n}\n",
+        "{\n  \"lsp\": false,\n  \"mcp\": {}\n}",
+        "{\n\t\"$schema\": \"x\"\n}\n",
+        "{\n  \"lsp\": {\n    \"pyright\": {\n      \"command\": [\"mine\"], // kept\n      \"disabled\": false\n    },\n    \"gopls\": { \"disabled\": true },\n  },\n}\n",
+    ];
+    let claude = [
+        "{\n  \"model\": \"opus\"\n}\n",
+        "{\n  \"enabledPlugins\": {\n    \"pyright-lsp@claude-plugins-official\": true,\n    \"gopls-lsp@claude-plugins-official\": false\n  }\n}\n",
+    ];
+    for (host, file, originals) in
+        [("opencode", OPENCODE, &opencode[..]), ("claude-code", CLAUDE_SETTINGS, &claude)]
+    {
+        for clean in originals {
+            for original in [(*clean).to_owned(), format!("\u{feff}{}", clean.replace('\n', "\r\n"))] {
+                home(&sandbox).write(file, &original);
+                setup(&sandbox, &[host, "--lsp"]);
+                let added = home(&sandbox).read(file);
+                assert_ne!(added, original);
+                setup(&sandbox, &[host, "--lsp"]);
+                setup(&sandbox, &[host]);
+                assert_eq!(home(&sandbox).read(file), added);
+                setup(&sandbox, &[host, "--remove"]);
+                assert_eq!(home(&sandbox).read(file), original);
+            }
+        }
+        fs::remove_file(home(&sandbox).path(file)).unwrap();
+        setup(&sandbox, &[host, "--lsp"]);
+        setup(&sandbox, &[host, "--remove"]);
+    }
+    for dir in [".claude/skills", ".config/opencode"] {
+        assert_eq!(fs::read_dir(home(&sandbox).path(dir)).unwrap().count(), 0, "{dir}");
+    }
+    assert!(!home(&sandbox).path(CLAUDE_SETTINGS).exists());
+}
+
+#[test]
+fn opencode_starts_no_server_that_was_off_and_none_that_is_replaced() {
+    let sandbox = sandbox!("");
+    let is_off = |name: &str| parsed(&sandbox, OPENCODE)["lsp"][name]["disabled"] == true;
+    home(&sandbox).write(OPENCODE, "{}");
+    setup(&sandbox, &["opencode", "--lsp"]);
+    assert!(["typescript", "eslint", "pyright", "zls", "ruby-lsp"].into_iter().all(is_off));
+    let own = &parsed(&sandbox, OPENCODE)["lsp"]["glovebox"];
+    assert_eq!(own["command"], json!([sandbox.binary, "lsp"]));
+    assert!(own["extensions"].as_array().unwrap().contains(&json!(".pyi")));
+    setup(&sandbox, &["opencode", "--remove"]);
+
+    // opencode reads this file too.
+    let mine =
+        json!({"lsp": {"mine": {"command": ["mine"], "extensions": [".py"]}, "dart": {"disabled": true}}});
+    home(&sandbox).write(".config/opencode/opencode.json", mine.to_string());
+    let said = String::from_utf8(attempt(&sandbox, &["opencode", "--lsp"]).stderr).unwrap();
+    assert!(is_off("typescript") && is_off("eslint") && !is_off("zls"));
+    let (_, left_on) = said.split_once("unjailed").unwrap();
+    assert!(left_on.contains("mine") && left_on.contains("zls") && !left_on.contains("dart"), "{said}");
+}
+
+#[test]
+fn claude_code_gets_a_plugin_and_keeps_what_the_user_changes_later() {
+    let sandbox = sandbox!("");
+    let plugin = |name: &str| format!("{name}-lsp@claude-plugins-official");
+    let before = json!({"enabledPlugins": {plugin("pyright"): true, plugin("swift"): true}});
+    home(&sandbox).write(CLAUDE_SETTINGS, before.to_string());
+    let said = String::from_utf8(attempt(&sandbox, &["claude-code", "--lsp"]).stderr).unwrap();
+    assert!(said.contains("unjailed: swift-lsp."), "{said}");
+    let served = &parsed(&sandbox, CLAUDE_SERVERS)["glovebox"]["extensionToLanguage"];
+    for (extension, id) in policies::languages().flat_map(|(_, language)| &language.extensions) {
+        assert!(served[format!(".{extension}")].is_string(), "{extension} {id}");
+    }
+    let mut settings = parsed(&sandbox, CLAUDE_SETTINGS);
+    assert_eq!(settings["enabledPlugins"][plugin("pyright")], false);
+    settings["enabledPlugins"][plugin("gopls")] = true.into();
+    home(&sandbox).write(CLAUDE_SETTINGS, settings.to_string());
+    setup(&sandbox, &["claude-code", "--remove"]);
+    let after = json!({plugin("pyright"): true, plugin("swift"): true, plugin("gopls"): true});
+    assert_eq!(parsed(&sandbox, CLAUDE_SETTINGS)["enabledPlugins"], after);
+}
+
+#[test]
+fn a_refused_lsp_changes_no_file() {
+    let sandbox = sandbox!("");
+    home(&sandbox).write(CLAUDE_SETTINGS, "{");
+    let before = home(&sandbox).contents();
+    for (args, remedy) in [
+        (["claude-code", "--lsp"], "--print"),
+        (["codex", "--lsp"], "opencode"),
+        (["helix", "--lsp"], "--print"),
+    ] {
+        let output = attempt(&sandbox, &args);
+        assert!(
+            !output.status.success() && String::from_utf8_lossy(&output.stderr).contains(remedy),
+            "{output:?}"
+        );
+        assert_eq!(home(&sandbox).contents(), before);
+    }
+}
+
+#[test]
+fn each_editor_has_a_name_for_every_shipped_language() {
+    let sandbox = sandbox!("");
+    for (editor, tsx) in [("neovim", "\"typescriptreact\""), ("helix", "name = \"tsx\""), ("zed", "\"TSX\"")]
+    {
+        let lines = setup(&sandbox, &[editor, "--print"]);
+        assert!(
+            lines.contains(tsx) && lines.contains("\"lsp\"") && !lines.contains("Add the same"),
+            "{lines}"
+        );
+    }
+    assert!(home(&sandbox).contents().is_empty());
 }

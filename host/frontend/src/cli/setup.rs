@@ -4,11 +4,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::setup::{HOSTS, Host, Server};
+use crate::setup::{EDITORS, Editor, HOSTS, Host, Plan, Served, Server};
 use anyhow::{Context, Result, ensure};
 use authority::{Launch, Programs, settings};
 use clap::builder::PossibleValuesParser;
-use protocol::RealPath;
+use policies::Catalog;
+use protocol::{RealPath, Shown};
 
 use super::install::Install;
 use super::{print, say};
@@ -19,17 +20,21 @@ const RUNNER_CACHES: [&str; 2] = ["archive-v0", "_npx"];
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  glovebox setup claude-code
+  glovebox setup claude-code --lsp
   glovebox setup claude-desktop --root ~/code/shop
+  glovebox setup neovim --print
   glovebox setup codex --remove")]
 pub struct Setup {
-    /// The host, whose user configuration keeps all its other entries and comments
-    #[arg(value_parser = PossibleValuesParser::new(HOSTS.map(|host| host.name)), ignore_case = true)]
+    /// The host, whose user configuration keeps all its other entries and comments; or an editor, with --print
+    #[arg(value_parser = names(), ignore_case = true)]
     host: String,
+    /// Also replace the host's own language servers with jailed ones (claude-code, opencode)
+    #[arg(long)]
+    lsp: bool,
     /// Show the entry, and change nothing
     #[arg(long)]
     print: bool,
-    /// Take glovebox out of the configuration
+    /// Take glovebox out of the configuration, and put back what --lsp turned off
     #[arg(long, conflicts_with_all = ["print", "root", "allow_writes"])]
     remove: bool,
     /// Always serve this directory, for a host that names none (repeatable)
@@ -43,49 +48,95 @@ pub struct Setup {
     offline: bool,
 }
 
+fn names() -> PossibleValuesParser {
+    HOSTS.map(|host| host.name).into_iter().chain(EDITORS.map(|editor| editor.name)).into()
+}
+
 impl Setup {
     pub fn run(self) -> Result<ExitCode> {
+        if let Some(editor) = EDITORS.iter().find(|editor| editor.name.eq_ignore_ascii_case(&self.host)) {
+            return self.show_editor(editor).map(|()| ExitCode::SUCCESS);
+        }
         let host =
             HOSTS.iter().find(|host| host.name.eq_ignore_ascii_case(&self.host)).context("no such host")?;
         let home = env::home_dir().filter(|home| home.is_absolute());
-        let file = host.file(&home.context("there is no home directory. Set HOME")?);
+        let home = home.context("there is no home directory. Set HOME")?;
         if self.print {
-            say(format!("For {}:", file.display()));
-            print(host.snippet(&self.server()?)?.trim())?;
+            let mut plan = Plan::to_show(host, &home);
+            self.fill(&mut plan)?;
+            for (file, text) in plan.texts()? {
+                say(format!("For {}:", file.display()));
+                print(text.trim())?;
+            }
         } else if self.remove {
-            let edit = host.edit(&file, None)?;
-            let outcome = match edit.changes_anything() {
-                true => edit.save().map(|()| "Removed glovebox from")?,
-                false => "glovebox is not in",
-            };
-            say(format!("{outcome} {}", file.display()));
+            let mut plan = Plan::to_save(host, &home)?;
+            plan.remove()?;
+            match plan.save()?.as_slice() {
+                [] => say(format!("glovebox is not in {}", listed(&host.files(&home)))),
+                files => say(format!("Removed glovebox from {}", listed(files))),
+            }
         } else {
-            self.add(host, &file)?;
+            self.add(host, &home)?;
         }
         Ok(ExitCode::SUCCESS)
     }
 
-    fn add(&self, host: &Host, file: &Path) -> Result<()> {
-        let server = self.server()?;
+    fn show_editor(&self, editor: &Editor) -> Result<()> {
+        ensure!(
+            self.print,
+            "glovebox does not edit the settings of {0}. `glovebox setup {0} --print` shows the lines for them",
+            editor.name
+        );
+        say(format!("For {}:", editor.file));
+        print((editor.lines)(&self.server("lsp")?, &served()?).trim())?;
+        Ok(())
+    }
+
+    /// Returns the host's own language servers that stay on, if glovebox is to be one.
+    fn fill(&self, plan: &mut Plan) -> Result<Option<Vec<String>>> {
+        let mut server = self.server("serve")?;
+        server.flags.extend(self.allow_writes.then(|| "--allow-writes".into()));
+        plan.add(&server)?;
+        // One that is there already must follow a binary that has moved.
+        let has_lsp = self.lsp || plan.has_lsp()?;
+        has_lsp.then(|| plan.add_lsp(&self.server("lsp")?, &served()?)).transpose()
+    }
+
+    fn add(&self, host: &Host, home: &Path) -> Result<()> {
+        let planned = || {
+            let mut plan = Plan::to_save(host, home)?;
+            self.fill(&mut plan).map(|left_on| (plan, left_on))
+        };
         // A file that cannot be edited fails before the downloads, during which its host may rewrite it.
-        host.edit(file, Some(&server))?;
+        planned()?;
         if !self.offline {
             Install::default().run()?;
         }
-        let edit = host.edit(file, Some(&server))?;
-        if !edit.changes_anything() {
-            say(format!("glovebox is already in {}", file.display()));
+        let (plan, left_on) = planned()?;
+        let files = plan.save()?;
+        if files.is_empty() {
+            say(format!("glovebox is already in {}", listed(&host.files(home))));
+        } else {
+            say(format!("Added glovebox to {}. Restart {} to load it.", listed(&files), host.name));
+        }
+        if let Some(names) = left_on.filter(|names| !names.is_empty()) {
+            let names = names.join(", ");
+            say(format!(
+                "These language servers of {} stay on, unjailed: {}.",
+                host.name,
+                Shown::line(&names)
+            ));
+        }
+        if files.is_empty() {
             return Ok(());
         }
-        edit.save()?;
-        say(format!("Added glovebox to {}. Restart {} to load it.", file.display(), host.name));
         if host.needs_root && self.root.is_empty() {
             say(format!(
                 "{} may name no project to its servers. If so, run this again with --root DIR.",
                 host.name
             ));
         }
-        if Path::new(&server.command).iter().any(|step| RUNNER_CACHES.iter().any(|cache| step == *cache)) {
+        if lasting_path()?.iter().any(|step| RUNNER_CACHES.iter().any(|cache| step == *cache)) {
             say(
                 "This glovebox lies in a cache. For an entry that outlasts it, install glovebox and run this again.",
             );
@@ -93,20 +144,28 @@ impl Setup {
         Ok(())
     }
 
-    fn server(&self) -> Result<Server> {
+    fn server(&self, role: &'static str) -> Result<Server> {
         let mut flags = Vec::new();
         for root in &self.root {
             ensure!(root.is_dir(), "--root {} is not a directory", root.display());
             flags.extend(["--root".into(), text(&std::path::absolute(root)?)?]);
         }
-        flags.extend(self.allow_writes.then(|| "--allow-writes".into()));
         // Hosts pass on few variables, and each must find the same providers and daemon as this shell.
         let set = settings::DIRECTORY_VARIABLES
             .into_iter()
             .filter_map(|name| Some((name, settings::variable(name)?)));
         let env = set.map(|(name, dir)| Ok((name.into(), text(&dir)?))).collect::<Result<_>>()?;
-        Ok(Server { command: text(&lasting_path()?)?, flags, env })
+        Ok(Server { command: text(&lasting_path()?)?, role, flags, env })
     }
+}
+
+fn served() -> Result<Served> {
+    let own = Vec::from_iter(settings::policies()?.into_iter().map(|(_, text)| text));
+    Ok(Served::of(&Catalog::new(&own)?))
+}
+
+fn listed(files: &[PathBuf]) -> String {
+    Vec::from_iter(files.iter().map(|file| file.display().to_string())).join(", ")
 }
 
 /// A link on `PATH` outlasts an upgrade, where the file that it leads to may not.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::format::Format;
+use super::language_servers::Kind;
 
 pub struct Host {
     pub name: &'static str,
@@ -13,10 +14,16 @@ pub struct Host {
     /// The top-level key that holds the servers.
     pub(super) section: &'static str,
     pub(super) command_key: &'static str,
+    /// Without one, the arguments follow the program in one list.
+    pub(super) args_key: Option<&'static str>,
     pub(super) env_key: &'static str,
     /// It offers no roots and starts servers outside any project.
     pub needs_root: bool,
+    /// How to give it a language server, if it runs any.
+    pub(super) language_servers: Option<Kind>,
     file: fn(&Path) -> PathBuf,
+    /// Where its other editions read the same, if they are installed.
+    twins: fn(&Path) -> Vec<PathBuf>,
     defaults: fn() -> Value,
 }
 
@@ -25,23 +32,31 @@ const USUAL: Host = Host {
     format: Format::Json,
     section: "mcpServers",
     command_key: "command",
+    args_key: Some("args"),
     env_key: "env",
     needs_root: false,
+    language_servers: None,
     file: Path::to_path_buf,
+    twins: |_| Vec::new(),
     defaults: || json!({}),
 };
 
-pub const HOSTS: [Host; 8] = [
+pub const HOSTS: [Host; 9] = [
     Host {
         name: "claude-code",
         file: |home| dir_or("CLAUDE_CONFIG_DIR", home.into()).join(".claude.json"),
+        language_servers: Some(Kind::ClaudeCode),
         defaults: || json!({"type": "stdio"}),
         ..USUAL
     },
     Host {
         name: "claude-desktop",
         needs_root: true,
-        file: |home| application_data(home).join("Claude/claude_desktop_config.json"),
+        file: |home| application_data(home).join(CLAUDE_DESKTOP),
+        twins: |home| match cfg!(windows) {
+            true => packaged_claude(&dir_or("LOCALAPPDATA", home.join("AppData/Local"))),
+            false => Vec::new(),
+        },
         ..USUAL
     },
     Host {
@@ -78,6 +93,11 @@ pub const HOSTS: [Host; 8] = [
         name: "windsurf",
         needs_root: true,
         file: |home| home.join(".codeium/windsurf/mcp_config.json"),
+        // Its Cascade agent reads the file above, and its Devin agent this one.
+        twins: |home| {
+            let dir = if cfg!(windows) { application_data(home) } else { xdg_config(home) }.join("devin");
+            Vec::from_iter(dir.is_dir().then(|| dir.join("mcp_config.json")))
+        },
         ..USUAL
     },
     Host {
@@ -97,11 +117,52 @@ pub const HOSTS: [Host; 8] = [
         },
         ..USUAL
     },
+    Host {
+        name: "opencode",
+        section: "mcp",
+        args_key: None,
+        env_key: "environment",
+        language_servers: Some(Kind::Opencode),
+        file: |home| {
+            let [first, usual, last] = opencode_files(home);
+            [&first, &usual, &last].into_iter().find(|file| file.exists()).unwrap_or(&usual).clone()
+        },
+        defaults: || json!({"type": "local"}),
+        ..USUAL
+    },
 ];
 
+const CLAUDE_DESKTOP: &str = "Claude/claude_desktop_config.json";
+
+/// Windows gives a packaged application its own copy of `AppData`.
+fn packaged_claude(local_data: &Path) -> Vec<PathBuf> {
+    let packages = local_data.join("Packages").read_dir().into_iter().flatten().flatten();
+    let claude = packages.filter(|package| package.file_name().to_string_lossy().starts_with("Claude_"));
+    claude.map(|package| package.path().join("LocalCache/Roaming").join(CLAUDE_DESKTOP)).collect()
+}
+
+/// opencode merges them, and the earlier one wins.
+pub(super) fn opencode_files(home: &Path) -> [PathBuf; 3] {
+    ["opencode.jsonc", "opencode.json", "config.json"]
+        .map(|name| xdg_config(home).join("opencode").join(name))
+}
+
+pub(super) fn claude_code_dir(home: &Path) -> PathBuf {
+    dir_or("CLAUDE_CONFIG_DIR", home.join(".claude"))
+}
+
 impl Host {
-    pub fn file(&self, home: &Path) -> PathBuf {
-        (self.file)(home)
+    /// The files that take the entry.
+    pub fn files(&self, home: &Path) -> Vec<PathBuf> {
+        [vec![(self.file)(home)], (self.twins)(home)].concat()
+    }
+
+    /// The files that may have taken it.
+    pub(super) fn past_files(&self, home: &Path) -> Vec<PathBuf> {
+        match self.language_servers {
+            Some(Kind::Opencode) => opencode_files(home).into(),
+            _ => self.files(home),
+        }
     }
 
     pub(super) fn defaults(&self) -> Map<String, Value> {
@@ -126,5 +187,19 @@ fn application_data(home: &Path) -> PathBuf {
         "windows" => dir_or("APPDATA", home.join("AppData/Roaming")),
         "macos" => home.join("Library/Application Support"),
         _ => xdg_config(home),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_claudes_own_package_holds_its_configuration() {
+        let local = tempfile::tempdir().unwrap();
+        assert!(super::packaged_claude(local.path()).is_empty());
+        for package in ["Claude_pzs8sxrjxfjjc", "ClaudeHelper_1", "Microsoft.Paint_8wekyb3d8bbwe"] {
+            std::fs::create_dir_all(local.path().join("Packages").join(package)).unwrap();
+        }
+        let file = "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude/claude_desktop_config.json";
+        assert_eq!(super::packaged_claude(local.path()), [local.path().join(file)]);
     }
 }

@@ -1,155 +1,234 @@
-//! Adds glovebox to an MCP host's user configuration, and changes nothing else in it.
+//! Adds glovebox to a host's user configuration, and changes nothing else in it.
 
+mod document;
+mod editors;
 mod format;
 mod hosts;
+mod language_servers;
+mod undo;
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use document::{Document, Keys, mapping};
+pub use editors::{EDITORS, Editor};
 use format::Format;
 pub use hosts::{HOSTS, Host};
-use protocol::RealPath;
-use protocol::position::without_bom;
-use serde_json::{Map, Value, json};
+pub use language_servers::Served;
+use serde_json::{Value, json};
+use undo::Undo;
 
 const SERVER: &str = "glovebox";
+const RECORD_VERSION: u32 = 1;
 
 /// How a host is to start glovebox.
 pub struct Server {
     pub command: String,
+    /// `serve` or `lsp`.
+    pub role: &'static str,
     /// Without any, an existing entry keeps its own.
     pub flags: Vec<String>,
     pub env: Vec<(String, String)>,
 }
 
-/// A configuration file's new text, not yet saved.
-pub struct Edit {
-    file: PathBuf,
-    before: String,
-    after: String,
-}
-
-impl Host {
-    /// What a configuration with no other content would hold.
-    pub fn snippet(&self, server: &Server) -> Result<String> {
-        self.edited("", Some(server))
+impl Server {
+    fn args(&self) -> Vec<&str> {
+        [self.role].into_iter().chain(self.flags.iter().map(String::as_str)).collect()
     }
 
-    /// Adds or updates the entry, or without a server removes it.
-    pub fn edit(&self, file: &Path, server: Option<&Server>) -> Result<Edit> {
-        let edit = || {
-            let before = match fs::read_to_string(file) {
-                Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-                other => other?,
-            };
-            anyhow::Ok(Edit { file: file.into(), after: self.edited(&before, server)?, before })
+    /// Without `args_key`, the arguments follow the program in one list.
+    fn fill(&self, entry: &mut Keys, command_key: &str, args_key: Option<&str>, env_key: &str) -> Result<()> {
+        let kept = match args_key {
+            Some(key) => entry.get(key).cloned(),
+            None => entry.get(command_key).and_then(Value::as_array).and_then(|words| {
+                // A runner such as uvx may come before the program.
+                Some(words[words.iter().position(|word| word == self.role)?..].into())
+            }),
         };
-        edit().map_err(|cause| {
-            anyhow::anyhow!(
-                "{} is left as it was: {cause:#}\nCorrect it, or add by hand what `glovebox setup {} --print` shows",
-                file.display(),
-                self.name
-            )
-        })
-    }
-
-    fn edited(&self, original: &str, server: Option<&Server>) -> Result<String> {
-        let body = without_bom(original);
-        let is_crlf = body.contains('\n') && body.matches('\n').count() == body.matches("\r\n").count();
-        let text = if is_crlf { body.replace("\r\n", "\n") } else { body.into() };
-
-        let present = self.format.read(&text)?;
-        let mut wanted = present.clone();
-        match server {
-            Some(server) => self.fill(mapping(mapping(&mut wanted, self.section)?, SERVER)?, server)?,
-            None => drop(
-                wanted.get_mut(self.section).and_then(Value::as_object_mut).map(|all| all.remove(SERVER)),
-            ),
+        let args = kept.filter(|_| self.flags.is_empty()).unwrap_or_else(|| json!(self.args()));
+        let command = json!(self.command);
+        match args_key {
+            Some(key) => entry.extend([(command_key.into(), command), (key.into(), args)]),
+            None => {
+                let words = [command].into_iter().chain(args.as_array().into_iter().flatten().cloned());
+                entry.insert(command_key.into(), words.collect());
+            }
         }
-        let text = rewrite(self.format, text, &[], &present, &wanted)?;
-        // A section that has lost its last entry may vanish, or read as null.
-        let settled = |mut keys: Map<String, Value>| {
-            keys.retain(|key, value| key != self.section || ![json!({}), Value::Null].contains(value));
-            keys
-        };
-        let is_exact = self.format.read(&text).is_ok_and(|keys| settled(keys) == settled(wanted));
-        ensure!(is_exact, "it is laid out in a way that cannot be edited safely");
-
-        let bom = &original[..original.len() - body.len()];
-        Ok(format!("{bom}{}", if is_crlf { text.replace('\n', "\r\n") } else { text }))
-    }
-
-    fn fill(&self, entry: &mut Map<String, Value>, server: &Server) -> Result<()> {
-        for (key, value) in self.defaults() {
-            entry.entry(key).or_insert(value);
-        }
-        entry.insert(self.command_key.into(), server.command.as_str().into());
-        if !server.flags.is_empty() || !entry.contains_key("args") {
-            let flags = server.flags.iter().map(String::as_str);
-            entry.insert("args".into(), ["serve"].into_iter().chain(flags).collect());
-        }
-        for (name, value) in &server.env {
-            mapping(entry, self.env_key)?.insert(name.clone(), value.as_str().into());
+        for (name, value) in &self.env {
+            mapping(entry, env_key)?.insert(name.clone(), value.as_str().into());
         }
         Ok(())
     }
 }
 
-fn mapping<'a>(parent: &'a mut Map<String, Value>, key: &str) -> Result<&'a mut Map<String, Value>> {
-    let value = parent.entry(key).or_insert(Value::Null);
-    if value.is_null() {
-        *value = json!({});
-    }
-    value.as_object_mut().with_context(|| format!("`{key}` holds no keys, but another kind of value"))
+/// Changes to a host's files, none of them saved yet.
+pub struct Plan<'a> {
+    host: &'a Host,
+    home: &'a Path,
+    documents: Vec<Document>,
+    /// A plan that is only shown starts from empty files.
+    reads_files: bool,
+    /// What this and earlier runs have replaced, by the name of its file.
+    undos: BTreeMap<String, Undo>,
+    /// Where those are kept, for a host that runs language servers.
+    record: Option<Document>,
+    /// Directories to delete if they end up empty.
+    vacated: Vec<PathBuf>,
 }
 
-/// Touches only the values that differ, so that comments beside the others stay.
-fn rewrite(
-    format: Format,
-    mut text: String,
-    parents: &[&str],
-    present: &Map<String, Value>,
-    wanted: &Map<String, Value>,
-) -> Result<String> {
-    for key in wanted.keys().chain(present.keys().filter(|key| !wanted.contains_key(*key))) {
-        text = match (present.get(key), wanted.get(key)) {
-            (present, wanted) if present == wanted => text,
-            (Some(Value::Object(present)), Some(Value::Object(wanted))) => {
-                rewrite(format, text, &[parents, &[key.as_str()]].concat(), present, wanted)?
-            }
-            (_, wanted) => format.put(&text, parents, key, wanted)?,
+impl<'a> Plan<'a> {
+    /// For a user who has no configuration yet.
+    pub fn to_show(host: &'a Host, home: &'a Path) -> Self {
+        let (documents, undos, vacated) = Default::default();
+        Self { host, home, documents, reads_files: false, undos, record: None, vacated }
+    }
+
+    pub fn to_save(host: &'a Host, home: &'a Path) -> Result<Self> {
+        let plan = Self { reads_files: true, ..Self::to_show(host, home) };
+        let Some(file) = host.language_servers.map(|kind| kind.record(home)) else { return Ok(plan) };
+        let read = || {
+            let mut record = Document::read(&file, Format::Json)?;
+            record.is_disposable = true;
+            let is_known = record.keys.get("version").is_none_or(|version| version == RECORD_VERSION);
+            ensure!(is_known, "a later glovebox wrote it");
+            let undos = record.keys.get("files").cloned().map(serde_json::from_value).transpose()?;
+            Ok(Self { undos: undos.unwrap_or_default(), record: Some(record), ..plan })
         };
+        read().with_context(|| {
+            format!(
+                "cannot read {}, which says what --remove puts back. Correct it, or delete it",
+                file.display()
+            )
+        })
     }
-    Ok(text)
-}
 
-impl Edit {
-    pub fn changes_anything(&self) -> bool {
-        self.before != self.after
+    /// Adds the MCP server, or brings its entry up to date.
+    pub fn add(&mut self, server: &Server) -> Result<()> {
+        let host = self.host;
+        for file in host.files(self.home) {
+            self.change(&file, |config, undo| {
+                // The record puts back this file's other changes, so it covers this one too.
+                let is_absent = !config.keys.contains_key(host.section);
+                if is_absent && matches!(host.language_servers, Some(language_servers::Kind::Opencode)) {
+                    undo.make_mappings(config, &[host.section]);
+                }
+                let entry = mapping(mapping(&mut config.keys, host.section)?, SERVER)?;
+                for (key, value) in host.defaults() {
+                    entry.entry(key).or_insert(value);
+                }
+                server.fill(entry, host.command_key, host.args_key, host.env_key)
+            })?;
+        }
+        Ok(())
     }
 
-    /// Replaces the file at once. A link to it, as dotfile managers make, stays a link.
-    pub fn save(&self) -> Result<()> {
-        let save = || {
-            let file = self.file.real_path().unwrap_or_else(|_| self.file.clone());
-            ensure!(!file.is_symlink(), "it is a link to nothing");
-            let dir = file.parent().context("it has no directory")?;
-            fs::create_dir_all(dir)?;
-            let mut staged = tempfile::NamedTempFile::new_in(dir)?;
-            staged.write_all(self.after.as_bytes())?;
-            if let Ok(permissions) = fs::metadata(&file).map(|metadata| metadata.permissions()) {
-                ensure!(!permissions.readonly(), "it is read-only");
-                staged.as_file().set_permissions(permissions)?;
-            }
-            staged.as_file().sync_all()?;
-            if fs::read_to_string(&file).unwrap_or_default() != self.before {
-                bail!("another program changed it meanwhile. Run this again");
-            }
-            staged.persist(file)?;
+    /// Adds the language server. Returns the names of the host's own that stay on.
+    pub fn add_lsp(&mut self, server: &Server, served: &Served) -> Result<Vec<String>> {
+        let kind = self.host.language_servers.with_context(|| {
+            let hosts = HOSTS.iter().filter(|host| host.language_servers.is_some()).map(|host| host.name);
+            format!(
+                "glovebox cannot set the language servers of {}. --lsp is for {}, and --print for {}",
+                self.host.name,
+                Vec::from_iter(hosts).join(" and "),
+                EDITORS.map(|editor| editor.name).join(", ")
+            )
+        })?;
+        let left_on = self.turn_off_rivals(kind, served)?;
+        self.add_language_server(kind, server, served)?;
+        Ok(left_on)
+    }
+
+    pub fn has_lsp(&mut self) -> Result<bool> {
+        self.host.language_servers.map_or(Ok(false), |kind| self.has_language_server(kind))
+    }
+
+    pub fn remove(&mut self) -> Result<()> {
+        for file in self.host.past_files(self.home) {
+            self.remove_entry(&file, self.host.section)?;
+        }
+        self.host.language_servers.map_or(Ok(()), |kind| self.remove_language_server(kind))
+    }
+
+    fn remove_entry(&mut self, file: &Path, section: &str) -> Result<()> {
+        self.change(file, |config, _| {
+            config.keys.get_mut(section).and_then(Value::as_object_mut).map(|all| all.remove(SERVER));
             Ok(())
-        };
-        save().with_context(|| format!("cannot write {}", self.file.display()))
+        })
     }
+
+    /// A file that no run has changed is not read.
+    fn undo(&mut self, file: &Path) -> Result<()> {
+        let Some(undo) = self.undos.remove(&name_of(file)) else { return Ok(()) };
+        self.change(file, |document, _| {
+            undo.apply(document);
+            Ok(())
+        })
+    }
+
+    fn change<T>(
+        &mut self,
+        file: &Path,
+        change: impl FnOnce(&mut Document, &mut Undo) -> Result<T>,
+    ) -> Result<T> {
+        let attempt = || {
+            let index = self.documents.iter().position(|document| document.file == file);
+            let index = index.unwrap_or(self.documents.len());
+            if index == self.documents.len() {
+                self.documents.push(match self.reads_files {
+                    true => Document::read(file, self.host.format)?,
+                    false => Document::empty(file, self.host.format),
+                });
+            }
+            let outcome = change(&mut self.documents[index], self.undos.entry(name_of(file)).or_default())?;
+            // A file that cannot be edited must fail before any other is saved.
+            self.documents[index].text().map(|_| outcome)
+        };
+        attempt().map_err(|cause| {
+            anyhow!(
+                "{} is left as it was: {cause:#}\nCorrect it, or add by hand what `glovebox setup {} --print` shows",
+                file.display(),
+                self.host.name
+            )
+        })
+    }
+
+    fn changed(&self) -> impl Iterator<Item = &Document> {
+        self.documents.iter().filter(|document| document.is_changed())
+    }
+
+    /// Each file that would change, with its new text.
+    pub fn texts(&self) -> Result<Vec<(&Path, String)>> {
+        self.changed()
+            .map(|document| Ok((document.file.as_path(), document.text()?.unwrap_or_default())))
+            .collect()
+    }
+
+    /// Returns the files that changed.
+    pub fn save(mut self) -> Result<Vec<PathBuf>> {
+        let mut record = self.record.take();
+        self.undos.retain(|_, undo| !undo.is_empty());
+        let mut documents = Vec::from_iter(self.changed());
+        if let Some(record) = &mut record {
+            record.keys.clear();
+            if !self.undos.is_empty() {
+                record.keys.insert("version".into(), RECORD_VERSION.into());
+                record.keys.insert("files".into(), serde_json::to_value(&self.undos)?);
+            }
+            // Wherever this is interrupted, the record covers every change that is on disk.
+            if record.is_changed() {
+                documents.insert(if self.undos.is_empty() { documents.len() } else { 0 }, record);
+            }
+        }
+        documents.into_iter().try_for_each(Document::save)?;
+        for dir in &self.vacated {
+            let _ = fs::remove_dir(dir);
+        }
+        Ok(self.changed().map(|document| document.file.clone()).collect())
+    }
+}
+
+fn name_of(file: &Path) -> String {
+    file.file_name().unwrap_or_default().to_string_lossy().into()
 }
