@@ -11,9 +11,10 @@ import tempfile
 from pathlib import Path
 
 import packages
-from inventory import FEATURES, ROOT, SYSTEM, Inventory, run
+from inventory import FEATURES, ROOT, Inventory, run
+from system import FLOOR, GLIBC_FLOOR, MACHINE, OS, System, UnfitError, system_of
 
-BINARY = "glovebox.exe" if SYSTEM == "windows" else "glovebox"
+BINARY = "glovebox.exe" if OS == "windows" else "glovebox"
 COMPLETIONS = {
     "bash": "bash-completion/completions/glovebox",
     "fish": "fish/vendor_completions.d/glovebox.fish",
@@ -21,14 +22,18 @@ COMPLETIONS = {
 }
 
 
-def compile_binary() -> Path:
-    build = ("cargo", "build", "--release", "--locked", *FEATURES)
-    printed = run(*build, "--message-format=json-render-diagnostics")
+def compile_binary(is_musl: bool) -> Path:
+    build: tuple[str, ...] = ("cargo", "build")
+    if OS == "linux":
+        libc = "musl" if is_musl else f"gnu.{FLOOR}"
+        build = ("sh", "dev/release/link", f"{MACHINE}-unknown-linux-{libc}")
+    options = ("--release", "--locked", *FEATURES, "--message-format=json-render-diagnostics")
+    printed = run(*build, *options)
     built = (json.loads(line).get("executable") for line in printed.splitlines())
     return Path(next(filter(None, built)))
 
 
-def stage(binary: Path, inventory: Inventory, staged: Path) -> None:
+def stage(binary: Path, inventory: Inventory, staged: Path) -> System:
     """Lays out the archive, from which the other packages are made."""
     shutil.copy(binary, staged / BINARY)
     run(staged / BINARY, "install", env={"GLOVEBOX_DATA_DIR": str(staged)})
@@ -40,26 +45,34 @@ def stage(binary: Path, inventory: Inventory, staged: Path) -> None:
     for name in ("README.md", "SECURITY.md", "LICENSE-APACHE", "LICENSE-MIT"):
         shutil.copy(ROOT / name, staged)
     (staged / "THIRD-PARTY-LICENSES").write_text(inventory.licence_texts(), encoding="utf-8")
-    (staged / "sbom.cdx.json").write_text(json.dumps(inventory.sbom(), indent=1) + "\n")
+    system = system_of(binary, (staged / "providers").rglob("*"))
+    (staged / "sbom.cdx.json").write_text(json.dumps(inventory.sbom(system), indent=1) + "\n")
+    return system
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "target" / "dist", metavar="DIR")
-    parser.add_argument("--binary", type=Path, help="for a trial: package this one")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--musl", action="store_true", help=f"on Linux, in place of glibc {FLOOR}")
+    source.add_argument("--binary", type=Path, help="for a trial: package this one")
     parser.add_argument(
         "--without-advisories",
         action="store_true",
         help="for a trial: go on where their database cannot be fetched",
     )
     args = parser.parse_args()
+    if args.musl and OS != "linux":
+        parser.error("--musl is for Linux")
     run("sh", ".ci/deny", *(() if args.without_advisories else ("--require-advisories",)))
-    binary = args.binary.resolve() if args.binary else compile_binary()
+    binary = args.binary.resolve() if args.binary else compile_binary(args.musl)
     inventory = Inventory()
     args.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as staged:
-        stage(binary, inventory, Path(staged))
-        release = packages.Release(Path(staged), BINARY, inventory, args.out)
+        system = stage(binary, inventory, Path(staged))
+        if not args.binary and system.glibc and system.glibc > GLIBC_FLOOR:
+            raise UnfitError(f"its programs need a later glibc than {FLOOR}")
+        release = packages.Release(Path(staged), BINARY, system, inventory, args.out)
         files = [release.archive(), release.wheel(), release.npm_package(), release.sbom()]
     sums = (f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}\n" for file in files)
     checksums = args.out / f"{release.stem}.sha256"
@@ -70,5 +83,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (subprocess.CalledProcessError, OSError) as error:
+    except (subprocess.CalledProcessError, OSError, UnfitError) as error:
         sys.exit(f"no release was built: {error}")

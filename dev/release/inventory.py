@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import subprocess
 import tomllib
 from collections.abc import Iterator
@@ -10,13 +9,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from system import System
+
 ROOT = Path(__file__).resolve().parents[2]
 FEATURES = ("--features", "guard-model")
-# As Rust spells them, and the policies with it.
-SYSTEM = {"Darwin": "macos"}.get(platform.system(), platform.system().lower())
-MACHINE = {"arm64": "aarch64", "amd64": "x86_64"}.get(
-    platform.machine().lower(), platform.machine()
-)
 LICENCE_FILES = ("LICENSE", "LICENCE", "COPYING", "NOTICE", "UNLICENSE")
 
 
@@ -38,10 +34,11 @@ def _component(kind: str, name: str, version: str, sha256: str) -> dict[str, Any
     }
 
 
-def _providers() -> Iterator[dict[str, Any]]:
+def _providers(system: System) -> Iterator[dict[str, Any]]:
     for policy in sorted(ROOT.glob("policies/*.toml")):
         package = _toml(policy).get("package", {})
-        own = package.get("platforms", {}).get(f"{SYSTEM}-{MACHINE}")
+        platforms = package.get("platforms", {})
+        own = platforms.get(system.name) or platforms.get(system.name.removesuffix("-musl"))
         for pin in filter(None, (own, *package.get("parts", ()))):
             version = pin.get("version") or package["version"]
             yield _component(package["registry"], pin["name"], version, pin["sha256"])
@@ -57,7 +54,7 @@ class Inventory:
         self.own = next(crate for crate in crates if crate["name"] == "glovebox")
         self._crates = [crate for crate in crates if crate["source"]]
 
-    def sbom(self) -> dict[str, Any]:
+    def sbom(self, system: System) -> dict[str, Any]:
         locked = _toml(ROOT / "Cargo.lock")["package"]
         checksums = {(it["name"], it["version"]): it.get("checksum", "") for it in locked}
         components = [
@@ -66,12 +63,13 @@ class Inventory:
             for it in self._crates
         ]
         own = {"type": "application", "name": "glovebox", "version": self.own["version"]}
+        providers = {it["purl"]: it for it in _providers(system)}
         return {
             "bomFormat": "CycloneDX",
             "specVersion": "1.6",
             "version": 1,
             "metadata": {"component": own},
-            "components": components + list({it["purl"]: it for it in _providers()}.values()),
+            "components": components + list(providers.values()),
         }
 
     def licence_texts(self) -> str:

@@ -5,7 +5,6 @@ import csv
 import hashlib
 import io
 import json
-import platform
 import shutil
 import stat
 import tarfile
@@ -14,7 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from inventory import MACHINE, SYSTEM, Inventory
+from inventory import Inventory
+from system import System
 
 NPM_SYSTEMS = {"linux": "linux", "macos": "darwin", "windows": "win32"}
 NPM_MACHINES = {"x86_64": "x64", "aarch64": "arm64"}
@@ -26,12 +26,14 @@ class Member(NamedTuple):
     mode: int = 0o644
 
 
-def _wheel_platform() -> str:
-    is_arm = MACHINE == "aarch64"
-    if SYSTEM == "linux":
-        # The binary may need the C library that it was built against.
-        return f"manylinux_{platform.libc_ver()[1].replace('.', '_')}_{MACHINE}"
-    if SYSTEM == "macos":
+def _wheel_platform(system: System) -> str:
+    is_arm = system.machine == "aarch64"
+    if system.glibc:
+        return f"manylinux_{system.glibc[0]}_{system.glibc[1]}_{system.machine}"
+    if system.is_musl:
+        # Its programs are static, so the earliest tag is true.
+        return f"musllinux_1_1_{system.machine}"
+    if system.os == "macos":
         return "macosx_11_0_arm64" if is_arm else "macosx_11_0_x86_64"
     return "win_arm64" if is_arm else "win_amd64"
 
@@ -56,10 +58,13 @@ def _record(members: list[Member], own_name: str) -> Member:
 
 
 class Release:
-    def __init__(self, staged: Path, binary: str, inventory: Inventory, out: Path) -> None:
+    def __init__(
+        self, staged: Path, binary: str, system: System, inventory: Inventory, out: Path
+    ) -> None:
         self._staged, self._binary, self._own, self._out = staged, binary, inventory.own, out
         self._versioned = f"glovebox-{self._own['version']}"
-        self.stem = f"{self._versioned}-{SYSTEM}-{MACHINE}"
+        self._system = system
+        self.stem = f"{self._versioned}-{system.name}"
 
     def _members(self) -> Iterator[Member]:
         for path in sorted(filter(Path.is_file, self._staged.rglob("*"))):
@@ -76,9 +81,11 @@ class Release:
         manifest = {key: self._own[key] for key in ("name", "version", "description", "license")}
         manifest |= {
             "bin": {"glovebox": self._binary},
-            "os": [NPM_SYSTEMS[SYSTEM]],
-            "cpu": [NPM_MACHINES[MACHINE]],
+            "os": [NPM_SYSTEMS[self._system.os]],
+            "cpu": [NPM_MACHINES[self._system.machine]],
         }
+        if self._system.os == "linux":
+            manifest["libc"] = ["musl" if self._system.is_musl else "glibc"]
         members = [Member("package.json", json.dumps(manifest, indent=2).encode())]
         return _write_tar(
             self._out / f"{self.stem}.npm.tgz", "package", [*members, *self._members()]
@@ -92,7 +99,7 @@ class Release:
         return f"{self._versioned}.data/data/{in_prefix}"
 
     def wheel(self) -> Path:
-        tag, info = f"py3-none-{_wheel_platform()}", f"{self._versioned}.dist-info"
+        tag, info = f"py3-none-{_wheel_platform(self._system)}", f"{self._versioned}.dist-info"
         metadata = (
             f"Metadata-Version: 2.4\nName: glovebox\nVersion: {self._own['version']}\n"
             f"Summary: {self._own['description']}\nLicense-Expression: {self._own['license']}\n"
