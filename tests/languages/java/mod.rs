@@ -60,6 +60,8 @@ const MAIN: &str = "app/src/main/java/app/Main.java";
 
 fn a_maven_project_is_followed_through_jars_and_edits(machine: &Machine) {
     let sandbox = machine.sandbox(SHOP);
+    // The JVM reads a message that is longer than its buffer in another way.
+    sandbox.root.write(MAIN, sandbox.root.read(MAIN) + &"// Padding.\n".repeat(2000));
     let money = Tree(sandbox.base.path("money"));
     money.write(
         "co/Money.java",

@@ -52,8 +52,8 @@ const REPOSITORY: &str = r#"
     --- build.gradle
     new File('BASE/groovy.marker').text = ''
     --- app/build.gradle.kts
-    File("BASE/kotlin.marker").writeText("")
     plugins { java }
+    File("BASE/kotlin.marker").writeText("")
     dependencies {
       implementation(files("../lib/trick.jar"))
       implementation("co:absent:1")

@@ -30,15 +30,13 @@ const UNKNOWN_TYPES: [&str; 10] = [
     "33554515",  // UnresolvedVariable
 ];
 /// What an unknown type or static import causes in the rest of its file.
-const CONSEQUENCES: [&str; 10] = [
+const CONSEQUENCES: [&str; 8] = [
     "67108964",  // UndefinedMethod
     "67108979",  // ParameterMismatch
     "33554502",  // UndefinedField
     "134217858", // UndefinedConstructor
     "67109498",  // MethodMustOverrideOrImplement
     "67109264",  // AbstractMethodMustBeImplemented
-    "16777233",  // TypeMismatch
-    "16777235",  // ReturnTypeMismatch
     "553648781", // TargetTypeNotAFunctionalInterface
     "16777742",  // TypeArgumentMismatch
 ];
@@ -156,7 +154,7 @@ impl Lacks {
             words: strings(words),
             cause: cause.into(),
         };
-        let unknown = [UNKNOWN_TYPES, CONSEQUENCES].concat();
+        let unknown = [&UNKNOWN_TYPES[..], &CONSEQUENCES].concat();
         let advice = [
             self.has_lombok.then(|| fold(&[], &LOMBOK_WORDS, "members that Lombok generates".into())),
             (!causes.is_empty()).then(|| fold(&UNKNOWN_TYPES, &[], causes.join(" or "))),
