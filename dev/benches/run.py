@@ -20,6 +20,7 @@ from harness import (
     languages,
     load,
     new_errors,
+    notebooks,
     peers,
     rename,
     scale,
@@ -61,6 +62,7 @@ COMMANDS = {
     "adoption": adoption,
     "skills": skills,
     "vue": vue,
+    "notebooks": notebooks,
 }
 DEFAULT_COMMAND = "speed"
 DEFAULT_BINARY = Path(__file__).resolve().parents[2] / "target" / "release" / "glovebox"

@@ -52,8 +52,9 @@ impl crate::Policy {
             false => !self.is_users && crate::language_of(file).is_none(),
         };
         let is_dependency = || file.strip_prefix(top).unwrap_or(file).iter().any(is_dependency_dir);
-        language.id_of(file).is_none()
+        let is_notebook = protocol::is_notebook(file);
+        (language.id_of(file).is_none() || is_notebook)
             && !language.restarts.matches(file)
-            && (spelled.file_name() != file.file_name() || (is_data && !is_dependency()))
+            && (spelled.file_name() != file.file_name() || ((is_data || is_notebook) && !is_dependency()))
     }
 }

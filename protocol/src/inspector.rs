@@ -14,6 +14,8 @@ use crate::config;
 pub const ROLE: &str = "inspector";
 /// The methods that quote files of any kind, and so must know which of them git ignores.
 pub const SEARCHES: &str = "search";
+/// Takes a notebook's path, and gives a `Result` with the Python that a server is shown of it.
+pub const NOTEBOOK_CODE: &str = "search/notebookCode";
 
 /// A typed inspector request.
 pub trait Method: Serialize + DeserializeOwned {

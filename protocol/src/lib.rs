@@ -17,7 +17,7 @@ pub mod uri;
 pub mod write;
 
 pub use error::{Code, Error, Result};
-pub use path::{RealPath, all_slashed, as_program, is_within, slashed};
+pub use path::{RealPath, all_slashed, as_program, is_notebook, is_within, slashed};
 pub use position::Position;
 pub use shown::Shown;
 

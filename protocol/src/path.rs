@@ -60,6 +60,11 @@ impl RealPath for Path {
     }
 }
 
+/// Its outputs are data, so it is source code that is withheld where git ignores it.
+pub fn is_notebook(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb"))
+}
+
 /// A policy names a program as Unix does, without `.exe`.
 pub fn as_program(path: PathBuf) -> PathBuf {
     if cfg!(windows) && path.extension().is_none() { path.with_extension("exe") } else { path }

@@ -54,7 +54,8 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
         call::before_launch(snapshot, choice.policy).await?;
     }
     let ask = |provider: Arc<Provider>| async move {
-        let channel = Guarded::new(&provider, &view.boundary, &request.calls);
+        let mut channel = Guarded::new(&provider, &view.boundary, &request.calls);
+        channel.snapshot = Some(snapshot);
         let exchange = async {
             let _turn = match request.overlay.is_empty() {
                 true => (Some(provider.overlay_lock.read().await), None),

@@ -1,6 +1,7 @@
 //! Each project is seen as its own build sees it, with none of its code run.
 
 mod moves;
+mod notebooks;
 mod python;
 mod versions;
 mod workspaces;

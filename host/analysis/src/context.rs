@@ -10,7 +10,8 @@ use std::time::Duration;
 use futures_util::future::{BoxFuture, try_join_all};
 use lsp::{Language, Layout, Traits};
 use messages::git::UserSettings;
-use protocol::inspector::Method;
+use messages::search::ListTree;
+use protocol::inspector::{Method, family_of};
 use protocol::ipc::{
     Ask, Begin, Begun, End, Ending, Inspect, Locate, Located, Reply, Request, SetToolchain, Toolchain,
 };
@@ -22,6 +23,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::Memo;
 use crate::gaps::{Gaps, Noted};
+use crate::notebook::{Notebooks, split_cell};
 
 /// The time kept after the deadline for putting a partial answer together.
 const WRAP_UP: Duration = Duration::from_secs(3);
@@ -52,6 +54,7 @@ pub struct Context {
     changed: Arc<AtomicBool>,
     wrote: Arc<AtomicBool>,
     gaps: Mutex<Gaps>,
+    pub(crate) notebooks: Arc<Mutex<Notebooks>>,
 }
 
 impl Context {
@@ -72,6 +75,7 @@ impl Context {
             changed,
             wrote,
             gaps,
+            notebooks: Arc::default(),
         })
     }
 
@@ -89,6 +93,7 @@ impl Context {
             changed: self.changed.clone(),
             wrote: self.wrote.clone(),
             gaps: Mutex::default(),
+            notebooks: self.notebooks.clone(),
         };
         let value = work(&own).await;
         Noted::new(value, own.gaps.into_inner().unwrap_or_else(PoisonError::into_inner))
@@ -147,6 +152,20 @@ impl Context {
 
     pub(crate) async fn ask<R: Ask>(&self, request: R) -> Result<R::Answer> {
         let request = request.into();
+        let may_hold_places = match &request {
+            Request::Inspect(inspect) => {
+                !["git", "scan"].contains(&family_of(&inspect.method)) && inspect.method != ListTree::NAME
+            }
+            other => matches!(other, Request::Relay(_)),
+        };
+        let answer = self.send(request).await?;
+        if may_hold_places {
+            self.learn_notebooks_in(answer.get()).await?;
+        }
+        parse(&answer)
+    }
+
+    async fn send(&self, request: Request) -> Result<Box<RawValue>> {
         match &request {
             Request::Relay(relay) => drop(self.basis().languages.insert(relay.language.clone())),
             Request::Read(read) => self.basis().files.extend(read.files.iter().cloned()),
@@ -155,7 +174,7 @@ impl Context {
         let deadline =
             if matches!(request, Request::Relay(_)) { self.deadline } else { self.deadline + WRAP_UP };
         let reply = timeout_at(deadline, self.backend.send(request)).await.map_err(|_| out_of_time())??;
-        parse(&reply.answer?)
+        reply.answer
     }
 
     /// It has no deadline, since giving up would leave the outcome unknown.
@@ -182,11 +201,16 @@ impl Context {
     }
 
     pub(crate) async fn inspect<M: Method>(&self, request: &M) -> Result<M::Answer> {
-        let params = to_raw_value(request).map_err(|error| Code::InvalidArgument.because(error))?;
-        parse(&self.ask(Inspect { method: M::NAME.into(), params }).await?)
+        parse(&self.ask(for_inspector(request)?).await?)
+    }
+
+    /// The same, without reading the notebooks that the answer names.
+    pub(crate) async fn inspect_plainly<M: Method>(&self, request: &M) -> Result<M::Answer> {
+        parse(&self.send(for_inspector(request)?.into()).await?)
     }
 
     pub(crate) async fn locate(&self, path: &Path) -> Result<Located> {
+        let (path, _) = split_cell(path);
         let path = self.focus.as_ref().map_or_else(|| path.to_path_buf(), |focus| focus.join(path));
         let located = self.in_either_form(path).await?;
         Ok(Located { language: located.language.map(|own| self.language_at(&located.path, own)), ..located })
@@ -210,6 +234,14 @@ impl Context {
     pub(crate) async fn locate_source(&self, path: &Path) -> Result<(PathBuf, String)> {
         let is_language = |known: &&Language| !known.own_extensions.as_ref().is_some_and(Vec::is_empty);
         match self.locate(path).await? {
+            Located { path, .. }
+                if protocol::is_notebook(&path) && self.notebook(&path).await?.is_foreign =>
+            {
+                Err(Code::UnsupportedLanguage.because(format!(
+                    "the kernel of {} is not Python. read_code and search_text work on any notebook",
+                    path.display()
+                )))
+            }
             Located { path, language: Some(language), .. } => Ok((path, language)),
             Located { is_dir: false, .. } => Err(Code::UnsupportedLanguage.because(format!(
                 "{} is in none of the known languages: {}. read_code and search_text work on any text file",
@@ -304,6 +336,11 @@ async fn begin_with_toolchains(backend: &dyn Backend, memo: &Memo) -> Result<(Ar
         }))
         .await?;
     }
+}
+
+fn for_inspector<M: Method>(request: &M) -> Result<Inspect> {
+    let params = to_raw_value(request).map_err(|error| Code::InvalidArgument.because(error))?;
+    Ok(Inspect { method: M::NAME.into(), params })
 }
 
 pub(crate) fn out_of_time() -> Error {

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use crate::context::parse;
 use crate::server::Server;
 use crate::spot::Span;
-use crate::{Context, Spot};
+use crate::{Context, Notebook, Spot};
 
 const MAX_ENTRIES: usize = 100_000;
 
@@ -31,6 +31,7 @@ struct Known {
     /// By project and question.
     answers: HashMap<(PathBuf, &'static str), Answers>,
     indexes: HashMap<PathBuf, IndexState>,
+    notebooks: HashMap<PathBuf, Arc<Notebook>>,
 }
 
 impl Memo {
@@ -52,6 +53,14 @@ impl Context {
             *known = Known { revision: self.revision, ..Known::default() };
         }
         known
+    }
+
+    pub(crate) fn recall_notebook(&self, file: &Path) -> Option<Arc<Notebook>> {
+        self.known().notebooks.get(file).cloned()
+    }
+
+    pub(crate) fn remember_notebook(&self, file: &Path, notebook: &Arc<Notebook>) {
+        self.known().notebooks.insert(file.into(), notebook.clone());
     }
 
     /// The revision moves with git's index too.

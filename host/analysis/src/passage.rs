@@ -9,8 +9,9 @@ use messages::names::FindMembers;
 use protocol::{Code, Result};
 
 use crate::git::Repository;
+use crate::notebook::split_cell;
 use crate::place::Name;
-use crate::{Context, Place, Relation, Spot, Symbol, definitions};
+use crate::{Context, Notebook, Place, Relation, Spot, Symbol, definitions};
 
 pub struct Passage {
     pub extent: Extent,
@@ -18,8 +19,9 @@ pub struct Passage {
 }
 
 pub enum Extent {
-    /// `first` and `last` start at 1. A `last` past the end means the end.
-    Lines { file: PathBuf, first: u32, last: u32 },
+    /// `first` and `last` start at 1. A `last` past the end means the end. Of a notebook, numbered lines are
+    /// those of its JSON, unless `file` names a cell.
+    Lines { file: PathBuf, first: u32, last: u32, is_numbered: bool },
     /// Whole declarations, with their overloads. A name that a file only uses is followed.
     Symbols(Vec<Place>),
 }
@@ -32,6 +34,19 @@ pub(crate) struct Chosen {
 }
 
 impl Extent {
+    /// Whether it means a notebook's cells, and not its JSON.
+    pub(crate) fn is_in_cells(&self) -> bool {
+        !matches!(self, Self::Lines { file, is_numbered: true, .. } if split_cell(file).1.is_none())
+    }
+
+    /// The lines of a notebook's text that it means, given those that [`choose`] has found.
+    pub(crate) fn in_cells(&self, notebook: &Notebook, chosen: Vec<Range<u32>>) -> Result<Vec<Range<u32>>> {
+        let Self::Lines { file, first, last, .. } = self else { return Ok(chosen) };
+        let Some(cell) = split_cell(file).1 else { return Ok(notebook.cells().to_vec()) };
+        let Range { start, end } = notebook.lines_of(cell)?;
+        Ok(Vec::from_iter(Some(notebook.line_at(cell, *first)?..end.min(start.saturating_add(*last)))))
+    }
+
     pub(crate) fn starts_within(&self, file_lines: Option<u32>) -> Result<()> {
         match (self, file_lines) {
             (Self::Lines { file, first, .. }, Some(count)) if *first > count.max(1) => {
@@ -48,7 +63,7 @@ impl Extent {
 pub(crate) async fn choose(cx: &Context, Passage { extent, revision }: &Passage) -> Result<Vec<Chosen>> {
     let places = match extent {
         Extent::Symbols(places) => places,
-        Extent::Lines { file, first, last } => {
+        Extent::Lines { file, first, last, .. } => {
             let invalid = |message| Err(Code::InvalidArgument.because(message));
             if last < first {
                 return invalid(format!("`endLine` {last} comes before `startLine` {first}"));
@@ -97,7 +112,7 @@ fn is_about_the_place(code: Code) -> bool {
 }
 
 async fn stored_file(cx: &Context, file: &Path, revision: &str) -> Result<Chosen> {
-    let repository = Repository::of_file(cx, file).await?;
+    let repository = Repository::of_file(cx, split_cell(file).0).await?;
     let commit = repository.commit(revision).await?;
     let stored = repository.stored(&commit).await?;
     Ok(Chosen { file: repository.file(), ranges: Vec::new(), stored: Some((commit, stored)) })
@@ -117,8 +132,11 @@ async fn stored_symbol(cx: &Context, place: &Place, revision: &str) -> Result<Ch
     let chosen = stored_file(cx, &file, revision).await?;
     let name = Name::new(place.symbol.as_deref().unwrap_or_default().trim());
     let declared = chosen.stored.iter().flat_map(|(_, stored)| &stored.declarations);
-    let on_line =
-        |found: &&Declaration| place.line.is_none_or(|line| found.position.line.saturating_add(1) == line);
+    if let Some(cells) = chosen.stored.as_ref().and_then(|(_, stored)| stored.cells.as_ref()) {
+        cx.suppose_notebook(&chosen.file, cells);
+    }
+    let line = place.line.map(|line| cx.line_in(&chosen.file, &file, line)).transpose()?;
+    let on_line = |found: &&Declaration| line.is_none_or(|line| found.position.line == line);
     let found = name.best(cx, declared.filter(on_line).cloned().collect()).await?;
     if found.is_empty() {
         return Err(Code::SymbolNotFound.because(format!(

@@ -63,12 +63,17 @@ impl Server<'_> {
         }
         let mut involved: Vec<&Path> = calls.iter().map(|(file, _)| *file).collect();
         involved.dedup();
+        self.cx.learn_notebooks(involved.iter()).await?;
+        let mut overlay = Vec::new();
+        for (file, text) in &*self.overlay {
+            overlay.push((file.clone(), self.cx.imagined(file, text, true).await?));
+        }
         let calls = calls.into_iter().map(|(_, params)| Call { method: method.into(), params }).collect();
         let request = Relay {
             language: self.language.clone(),
             project: self.project.clone(),
             open: open.clone(),
-            overlay: self.overlay.to_vec(),
+            overlay,
             calls,
         };
         let relayed = self.cx.ask(request).await?;

@@ -84,6 +84,9 @@ impl Span {
 #[derive(Debug, Clone, Serialize)]
 pub struct Location {
     pub file: Shown,
+    /// In a notebook, the cell within which `line` is counted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cell: Option<u32>,
     pub line: u32,
     pub column: u32,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -96,9 +99,11 @@ pub struct Location {
 impl Context {
     pub fn location(&self, spot: &Spot) -> Location {
         let root = self.root_of(&spot.file);
+        let (cell, line) = self.line_number(&spot.file, spot.position.line);
         Location {
             file: self.show(&spot.file),
-            line: spot.position.line.saturating_add(1),
+            cell,
+            line,
             column: spot.position.character.saturating_add(1),
             external: root.is_none(),
             root: root.filter(|_| self.roots().len() > 1).map(|root| Shown::line(root.display())),
@@ -108,7 +113,7 @@ impl Context {
     /// `file:line:column`.
     pub fn describe(&self, spot: &Spot) -> String {
         let Location { line, column, .. } = self.location(spot);
-        format!("{}:{line}:{column}", self.label(&spot.file))
+        format!("{}:{line}:{column}", self.label_at(spot))
     }
 
     /// The text of each spot's line, clipped around the spot.
@@ -144,13 +149,27 @@ impl Context {
         if spots.is_empty() {
             return Ok(Vec::new());
         }
-        let files = by_file(spots);
+        let mut files = by_file(spots);
+        self.learn_notebooks(files.iter().map(|(file, _)| file)).await?;
+        let in_cells = |(file, positions): &(PathBuf, Vec<_>)| {
+            let notebook = self.known_notebook(file)?;
+            self.basis().files.insert(file.clone());
+            Some(Ok(lsp::read::cut(&notebook.text, positions)))
+        };
+        let in_cells = Vec::from_iter(files.iter().map(in_cells));
         let counts: Vec<_> = files.iter().map(|(_, positions)| positions.len()).collect();
         let spread = |(file, count): (Result<Vec<_>>, usize)| match file {
             Ok(lines) => lines.into_iter().map(Ok).collect(),
             Err(error) => vec![Err(error); count],
         };
-        Ok(self.ask(Excerpts { files }).await?.into_iter().zip(counts).flat_map(spread).collect())
+        files.retain(|(file, _)| self.known_notebook(file).is_none());
+        let mut on_disk = self.ask(Excerpts { files }).await?.into_iter();
+        Ok(in_cells
+            .into_iter()
+            .map_while(|lines| lines.or_else(|| on_disk.next()))
+            .zip(counts)
+            .flat_map(spread)
+            .collect())
     }
 
     /// Fails as a tool would that quotes the file.

@@ -43,6 +43,9 @@ pub trait Channel: Sync {
     /// The editor's texts, which only a private snapshot has. [`Self::read`] gives them too.
     fn unsaved(&self) -> UnsavedTexts;
 
+    /// The Python in a notebook, which the inspector takes out of it.
+    fn notebook<'a>(&'a self, file: &'a Path) -> BoxFuture<'a, Result<String>>;
+
     /// The first bytes of such a file.
     fn peek(&self, file: &Path) -> Option<[u8; 3]>;
 }

@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use policies::{Access, Policy};
 use protocol::config::Limits;
-use protocol::{Code, Error, Result, uri};
+use protocol::{Code, Error, Result, is_notebook, uri};
 use serde_json::{Value, json};
 
-use crate::{Backlog, Channel, Client, Ended, Located, Quirks, UnsavedTexts};
+use crate::{Backlog, Channel, Client, Ended, Located, Quirks, UnsavedTexts, notebook};
 
 pub struct Documents {
     policy: &'static Policy,
@@ -108,7 +108,7 @@ impl Documents {
                 if was_open && !sent {
                     self.close(path, channel);
                 }
-                if change.unreached && !sent {
+                if change.unreached && !sent && !is_notebook(path) {
                     backlog.break_off();
                 }
             } else if change.exists && (change.existed || reads_late) {
@@ -344,11 +344,9 @@ impl Documents {
                 && channel.read(file).is_ok_and(|text| matches!(with_line_feeds(&text), Cow::Owned(_)))
         };
         let key = (file.into(), *on_first_line);
-        let is_miscounted = self
-            .miscounted
-            .get(&key)
-            .copied()
-            .unwrap_or_else(|| self.language_id(file).is_ok() && (has_bom() || has_lone_return()));
+        let is_miscounted = self.miscounted.get(&key).copied().unwrap_or_else(|| {
+            self.language_id(file).is_ok() && !is_notebook(file) && (has_bom() || has_lone_return())
+        });
         self.miscounted.insert(key, is_miscounted);
         is_miscounted && !self.is_open(file)
     }
@@ -357,6 +355,14 @@ impl Documents {
         match self.open.get_mut(path) {
             Some(document) => document.used = self.turn,
             None => self.send(path, false, channel)?,
+        }
+        Ok(())
+    }
+
+    /// A server never reads a notebook by itself, so each that a request is about must be open.
+    pub async fn open_notebook(&mut self, path: &Path, channel: &dyn Channel) -> Result<()> {
+        if is_notebook(path) && !self.is_open(path) {
+            self.send_text(path, &channel.notebook(path).await?, false, channel)?;
         }
         Ok(())
     }
@@ -372,6 +378,10 @@ impl Documents {
 
     fn send(&mut self, path: &Path, pinned: bool, channel: &dyn Channel) -> Result<()> {
         self.language_id(path)?;
+        if is_notebook(path) {
+            // So one that changes is closed, until a request needs it again.
+            return Err(Code::InvalidArgument.because("a notebook's JSON is shown to no server"));
+        }
         self.send_text(path, &channel.read(path)?, pinned, channel)
     }
 
@@ -386,7 +396,13 @@ impl Documents {
         if self.quirks.pushes_diagnostics {
             self.client.signals.expect(path, version);
         }
-        if self.open.insert(path.to_path_buf(), Document { used: self.turn, pinned }).is_some() {
+        let was_open = self.open.insert(path.to_path_buf(), Document { used: self.turn, pinned }).is_some();
+        if is_notebook(path) {
+            if was_open {
+                notebook::close(path, channel);
+            }
+            notebook::open(path, language, version, &text, channel);
+        } else if was_open {
             let params =
                 json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});
             channel.notify("textDocument/didChange", params);
@@ -402,6 +418,9 @@ impl Documents {
         self.open.remove(path);
         self.unparsed.remove(path);
         self.client.signals.forget(|file| file == path);
+        if is_notebook(path) {
+            return notebook::close(path, channel);
+        }
         channel.notify("textDocument/didClose", json!({"textDocument": {"uri": uri::from_path(path)}}));
     }
 }

@@ -192,6 +192,12 @@ impl<'a> Exchange<'a> {
         let postponed = Vec::from_iter(calls.extract_if(.., has_no_room));
         let closed = self.closed_documents(calls);
         synced.cover(&Vec::from_iter(closed.iter().copied()), self.channel).await?;
+        for index in std::mem::take(calls) {
+            match synced.open_notebook(&self.documents[index], self.channel).await {
+                Ok(()) => calls.push(index),
+                Err(error) => self.channel.answer(index, Err(error)),
+            }
+        }
         calls.retain(|&index| {
             // A server may count a byte order mark as a column.
             if closed.contains(&self.documents[index])
@@ -213,8 +219,8 @@ impl<'a> Exchange<'a> {
         let may_stay_closed = self.conversation.quirks.answers_closed_files
             && request.overlay.is_empty()
             && calls.iter().all(|&index| request.calls[index].method == "textDocument/definition");
-        let closed =
-            BTreeSet::from_iter(calls.iter().filter(|_| may_stay_closed).map(|&index| &documents[index]));
+        let closed = calls.iter().filter(|_| may_stay_closed).map(|&index| &documents[index]);
+        let closed = BTreeSet::from_iter(closed.filter(|file| !protocol::is_notebook(file)));
         if closed.len() > FEW_DOCUMENTS { closed } else { BTreeSet::new() }
     }
 

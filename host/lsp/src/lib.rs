@@ -16,6 +16,7 @@ mod inventory;
 mod layout;
 mod links;
 mod log;
+mod notebook;
 mod quirks;
 pub mod read;
 mod reports;

@@ -405,6 +405,8 @@ pub struct ReadStored {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Stored {
     pub text: String,
+    /// Of a notebook, the text of its cells, which is where its declarations lie.
+    pub cells: Option<String>,
     /// Bytes that encode no character were replaced.
     pub is_lossy: bool,
     pub declarations: Vec<Declaration>,

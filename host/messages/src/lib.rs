@@ -11,6 +11,7 @@ pub mod inspect;
 pub mod ledger;
 mod methods;
 pub mod names;
+pub mod notebook;
 pub mod refile;
 pub mod reshape;
 pub mod scan;

@@ -7,7 +7,9 @@ use protocol::inspector::Method;
 use protocol::{Position, Result};
 
 use crate::inspect::{self, Declaration, Found};
-use crate::{calls, coverage, edit, find, git, impact, ledger, names, refile, reshape, scan, search, usage};
+use crate::{
+    calls, coverage, edit, find, git, impact, ledger, names, notebook, refile, reshape, scan, search, usage,
+};
 
 macro_rules! methods {
     ($($request:ty => $answer:ty, $name:literal;)*) => {
@@ -62,6 +64,8 @@ methods! {
     search::SearchSyntax => Option<Result<search::Hits>>, "search/syntax";
     search::ListTree => Option<Result<search::Tree>>, "inspect/tree";
     search::NameAt => Option<(String, Position)>, "inspect/nameAt";
+    notebook::ReadNotebook => Result<notebook::NotebookText>, "search/notebook";
+    notebook::ImagineNotebook => Result<String>, "inspect/imagineNotebook";
     reshape::ListManagers => Result<reshape::Suspects>, "inspect/managers";
     reshape::Statements => Result<Vec<Position>>, "inspect/extractionQuestions";
     reshape::PlanExtraction => Result<Vec<reshape::Extraction>>, "inspect/planExtraction";

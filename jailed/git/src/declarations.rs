@@ -5,12 +5,12 @@ use std::ops::Range;
 use std::path::Path;
 
 use gix::bstr::ByteSlice;
-use languages::exports;
+use languages::{exports, notebook};
 use messages::impact::{Revision, Texts, Touched};
 use messages::inspect::Declaration;
 use protocol::text::decode;
 
-use super::listing::{Blobs, Pair, Version};
+use super::listing::{Blobs, Pair};
 
 /// `lines` are the changed ones of the new text, from 1. The texts are carried while there is `room`.
 /// It is `None` for a file that is no source code, or that cannot be read or parsed.
@@ -18,15 +18,16 @@ pub fn revision(pair: &Pair, lines: &[Range<u32>], blobs: &Blobs, room: &mut usi
     let names = [pair.from.as_ref().unwrap_or(&pair.file), &pair.file].map(|name| name.to_str_lossy());
     let [old_file, new_file] = names.each_ref().map(|name| Path::new(&**name));
     languages::serving(old_file).or(languages::serving(new_file))?;
-    let read = |version: &Version| Some(decode(&blobs.read(version).ok()?).text.into_owned());
-    let text =
-        |version: &Option<Version>| version.as_ref().map_or(Some(None), |version| read(version).map(Some));
-    let texts = Texts { old: text(&pair.old)?, new: text(&pair.new)? };
+    let read =
+        |file, version| Some(notebook::text_of(file, decode(&blobs.read(version).ok()?).text)?.into_owned());
+    let text = |file, version: Option<_>| version.map_or(Some(None), |version| read(file, version).map(Some));
+    let texts = Texts { old: text(old_file, pair.old.as_ref())?, new: text(new_file, pair.new.as_ref())? };
     let [old_text, new_text] = [&texts.old, &texts.new].map(|text| text.as_deref().unwrap_or_default());
     let (old, new) = (declared(old_file, old_text)?, declared(new_file, new_text)?);
 
     let old_paths = BTreeSet::from_iter(old.iter().map(path_of));
-    let (touched, touches_module) = touched(&new, lines);
+    let in_cells = protocol::is_notebook(new_file).then(|| super::patch::changed_lines(old_text, new_text));
+    let (touched, touches_module) = touched(&new, in_cells.as_deref().unwrap_or(lines));
     let touched =
         touched.into_iter().map(|path| Touched { is_new: !old_paths.contains(&path), path }).collect();
     // A file that moves loses all its names, and a class that goes stands for its members.

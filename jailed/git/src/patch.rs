@@ -100,6 +100,13 @@ pub fn append_moving(edit: &mut Edit, [from, to]: [&str; 2], old: Option<&str>, 
     }
 }
 
+/// As [`Edit::lines`], for texts that are not a file's own.
+pub fn changed_lines(old: &str, new: &str) -> Vec<Range<u32>> {
+    let mut edit = Edit::default();
+    hunks(&mut edit, old.as_bytes(), new.as_bytes());
+    edit.lines
+}
+
 fn labels(edit: &mut Edit, names: [Option<String>; 2]) {
     let [old, new] = names.map(|name| match name {
         None => "/dev/null".into(),

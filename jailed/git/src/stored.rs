@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use gix::bstr::BString;
+use languages::notebook::Notebook;
 use messages::git::{ReadStored, Stored};
 use protocol::inspector::Options;
 use protocol::text::{decode, is_binary};
@@ -39,8 +40,12 @@ pub fn read(request: &ReadStored, options: &Options) -> Result<Stored> {
     if is_binary(&decoded.text) && !languages::is_source_code(Path::new(file)) {
         return Err(not_read(file, "it is binary"));
     }
-    let declarations = declarations::declared(&repository.join(file), &decoded.text).unwrap_or_default();
-    Ok(Stored { text: decoded.text.into(), is_lossy: decoded.is_lossy, declarations })
+    let notebook = protocol::is_notebook(file.as_ref()).then(|| Notebook::read(&decoded.text)).flatten();
+    let cells = notebook.map(|notebook| notebook.text());
+    let declarations =
+        declarations::declared(&repository.join(file), cells.as_deref().unwrap_or(&decoded.text))
+            .unwrap_or_default();
+    Ok(Stored { cells, text: decoded.text.into(), is_lossy: decoded.is_lossy, declarations })
 }
 
 pub(super) fn secret(file: &str) -> Error {

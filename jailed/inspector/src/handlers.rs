@@ -20,6 +20,7 @@ use messages::ledger::{
     Describe, Examine, FindMentions, FindMixers, FindModuleValues, IsSealed, ObjectToName, WriteProbes,
 };
 use messages::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
+use messages::notebook::{ImagineNotebook, ReadNotebook};
 use messages::refile::PlanFileMove;
 use messages::reshape::{
     ListManagers, PlanDeletion, PlanExtraction, PlanInlining, PlanMove, PruneImports, Statements,
@@ -28,7 +29,7 @@ use messages::scan::{FlagQuoted, ScanPath, ScanText, ValidateInput};
 use messages::search::{ListTree, NameAt, SearchSyntax, SearchText};
 use messages::usage::{DescribeFiles, FindEnclosing, ListSuspects};
 use protocol::ignored::{FindLeftOut, FindStale, JudgeFiles, ReadTracked, SetRules};
-use protocol::inspector::{DescribeProject, Method, Options};
+use protocol::inspector::{DescribeProject, Method, NOTEBOOK_CODE, Options};
 use protocol::write::{Apply, Compare, Undo};
 use protocol::{Shown, uri};
 use serde::de::DeserializeOwned;
@@ -40,7 +41,7 @@ use crate::edit::plans;
 use crate::ignored::Ignored;
 use crate::scan::Scanner;
 use crate::workspace::{ChangedPath, Workspace};
-use crate::{calls, edit, find, impact, ledger, lock, names, repo, search, usage};
+use crate::{calls, edit, find, impact, ledger, lock, names, notebooks, repo, search, usage};
 
 pub const METHOD_NOT_FOUND: i32 = -32601;
 pub const INVALID_PARAMS: i32 = -32602;
@@ -250,6 +251,13 @@ impl Handlers {
             }
             SearchSyntax::NAME => {
                 answer(params, |r: SearchSyntax| Ok(repo::syntax::search(workspace, ignored, &r)))
+            }
+            ReadNotebook::NAME => {
+                answer(params, |r: ReadNotebook| Ok(notebooks::read(workspace, ignored, &r.file)))
+            }
+            ImagineNotebook::NAME => answer(params, |r: ImagineNotebook| Ok(notebooks::imagine(r))),
+            NOTEBOOK_CODE => {
+                encode(Ok(notebooks::code(workspace, ignored, &decode::<std::path::PathBuf>(params)?)))
             }
             ListTree::NAME => answer(params, |r: ListTree| Ok(repo::tree::list(workspace, &r))),
             _ => Err(Failure { code: METHOD_NOT_FOUND, message: format!("an unknown method, `{method}`") }),

@@ -116,7 +116,7 @@ impl Ignored {
     }
 
     fn judge(&mut self, file: &Path) -> Option<Withheld> {
-        if languages::is_source_code(file) {
+        if languages::is_source_code(file) && !protocol::is_notebook(file) {
             return None;
         }
         let Some(dir) = file.parent().and_then(|dir| self.directory(dir)) else {

@@ -12,6 +12,7 @@ mod ignored;
 mod impact;
 mod ledger;
 mod names;
+mod notebooks;
 mod os;
 mod projects;
 mod repo;

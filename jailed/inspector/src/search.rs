@@ -31,7 +31,7 @@ pub fn files(workspace: &mut Workspace, request: &ListFiles) -> Answer<std::path
     files.sources.retain(|source| source.path.starts_with(under));
     files.skipped.extend(files.unserved.iter().map(|source| source.unserved()));
     files.skipped.retain(|skipped| skipped.file.starts_with(under) || under.starts_with(&skipped.file));
-    Ok(Some(gather(&files.sources, files.skipped, |source| source.text().map(|_| vec![source.path.clone()]))))
+    Ok(Some(gather(&files.sources, files.skipped, |source| source.code().map(|_| vec![source.path.clone()]))))
 }
 
 pub fn word(workspace: &mut Workspace, request: &FindWord) -> Answer<FileMatches> {
@@ -104,11 +104,11 @@ fn matches(source: &Source, word: &Word) -> Result<Vec<FileMatches>, Skipped> {
 }
 
 fn check_unserved(source: &Source, word: &Word) -> Result<Vec<()>, Skipped> {
-    let text = match source.content() {
-        Content::Text(text) => text,
-        _ => source.text_to_scan(word)?,
-    };
-    if word.is_in_escaped(text) { Err(source.unserved()) } else { Ok(Vec::new()) }
+    if word.matches(source.text_to_scan(word)?).next().is_some() {
+        Err(source.unserved())
+    } else {
+        Ok(Vec::new())
+    }
 }
 
 pub fn declarations(workspace: &mut Workspace, request: &FindDeclarations) -> Answer<Declaration> {

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::{Context, Result};
 use git::Secrets;
 use languages::Language;
+use languages::notebook::is_checkpoint;
 use languages::source::Source;
 use messages::inspect::{Excludes, Project, Scope, Skipped};
 use protocol::Position;
@@ -193,7 +194,8 @@ impl Memory {
         let Self { others, text_files, .. } = self;
         let mut of_project = |dir: &Path, tree: &Entries, language: &'static Language| {
             let is_other = |path: &&PathBuf| {
-                !language.serves(path) && !language.leaves_unserved(path) && !secrets.matches_file(path)
+                let is_own = language.serves(path) || language.leaves_unserved(path);
+                (!is_own || is_checkpoint(path)) && !secrets.matches_file(path)
             };
             let remember = |path: &PathBuf| {
                 text_files
@@ -272,7 +274,7 @@ impl Memory {
         }
         let tree = self.tree(dir);
         let [sources, unserved] = [Language::serves, Language::leaves_unserved].map(|is_one| {
-            let own = tree.sources.iter().filter(|path| is_one(language, path));
+            let own = tree.sources.iter().filter(|path| is_one(language, path) && !is_checkpoint(path));
             own.map(|path| self.remember(path.clone(), language)).collect()
         });
         let (links, skipped) = tree.gaps_for(language);

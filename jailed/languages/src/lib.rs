@@ -21,6 +21,7 @@ mod typescript;
 
 pub use grammar::{Grammar, READY_MADE};
 pub use language::{Language, has_extension};
+pub use python::ipython;
 pub use shared::*;
 pub use table::{GRAMMARS, add, grammar_for, is_source_code, named, serving};
 pub use typescript::{

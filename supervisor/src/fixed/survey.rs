@@ -8,6 +8,7 @@ use jail_helper::{Dir, FileKind, Times};
 use policies::ignored::{is_dependency_dir, is_importable};
 use policies::{Names, SecretList, git_data, is_git_dir};
 use protocol::config::Limits;
+use protocol::is_notebook;
 use protocol::{Code, Result};
 
 /// Views of other processes and of devices, which only a root of `/` would reach.
@@ -95,7 +96,7 @@ impl Survey {
                 _ if is_input && stat.is_some_and(|stat| stat.bytes > self.limits.file_mb.bytes()) => {
                     Kind::TooLarge
                 }
-                _ if is_input && !is_dependency && is_importable(&path) => Kind::Data,
+                _ if is_input && !is_dependency && (is_importable(&path) || is_notebook(&path)) => Kind::Data,
                 _ => Kind::File,
             };
             Some((path, kind, item.inode))

@@ -8,22 +8,25 @@ use std::sync::Mutex;
 use futures_util::future::BoxFuture;
 use lsp::read::CheckedFile;
 use lsp::{Channel, Ended, Located};
-use protocol::ipc::{Call, Relayed};
+use protocol::inspector::NOTEBOOK_CODE;
+use protocol::ipc::{Call, Inspect, Relayed};
 use protocol::{Code, Error, Result, Shown, uri};
 use serde::Serialize;
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::filter::Filter;
 use crate::boundary::Boundary;
 use crate::liveness::End;
-use crate::lock;
 use crate::provider::{Answer, Provider};
+use crate::{Snapshot, lock};
 
-const NOTIFICATIONS: [&str; 4] = [
+const NOTIFICATIONS: [&str; 6] = [
     "textDocument/didOpen",
     "textDocument/didChange",
     "textDocument/didClose",
+    "notebookDocument/didOpen",
+    "notebookDocument/didClose",
     "workspace/didChangeWatchedFiles",
 ];
 /// LSP's ContentModified and ServerCancelled: another request's sync interrupted this one.
@@ -34,6 +37,8 @@ const MAX_REFUSAL_BYTES: usize = 300;
 type Filtered = (Result<Box<RawValue>>, usize);
 
 pub struct Guarded<'a> {
+    /// Its inspector takes the code out of notebooks.
+    pub snapshot: Option<&'a Snapshot>,
     provider: &'a Provider,
     boundary: &'a Boundary,
     calls: &'a [Call],
@@ -44,7 +49,7 @@ pub struct Guarded<'a> {
 impl<'a> Guarded<'a> {
     pub fn new(provider: &'a Provider, boundary: &'a Boundary, calls: &'a [Call]) -> Self {
         let results = Mutex::new(vec![(Err(refused(provider, "it was never asked")), 0); calls.len()]);
-        Self { provider, boundary, calls, filter: Mutex::new(Filter::new(boundary)), results }
+        Self { snapshot: None, provider, boundary, calls, filter: Mutex::new(Filter::new(boundary)), results }
     }
 
     pub fn finish(self, project: &Path) -> Relayed {
@@ -136,6 +141,17 @@ impl Channel for Guarded<'_> {
 
     fn unsaved(&self) -> lsp::UnsavedTexts {
         self.boundary.unsaved.all()
+    }
+
+    fn notebook<'a>(&'a self, file: &'a Path) -> BoxFuture<'a, Result<String>> {
+        Box::pin(async move {
+            let snapshot = self.snapshot.ok_or_else(|| super::not_allowed("a notebook"))?;
+            let params = to_raw_value(self.boundary.check(file)?.path()).map_err(|_| self.malformed())?;
+            self.provider.inbox.follower.note(file, jail_helper::Intent::Read);
+            let code =
+                crate::relay::inspect(snapshot, &Inspect { method: NOTEBOOK_CODE.into(), params }).await?;
+            serde_json::from_str(code.get()).map_err(|_| self.malformed())?
+        })
     }
 
     fn peek(&self, file: &Path) -> Option<[u8; 3]> {

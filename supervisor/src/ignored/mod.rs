@@ -32,7 +32,7 @@ pub async fn admit(snapshot: &Snapshot, boundary: &Boundary, files: &[&Path]) ->
     let session = &snapshot.launcher.session;
     // What lies outside the roots and read grants is a toolchain's library.
     let is_in_doubt = |file: &Path| {
-        snapshot.launcher.catalog.language_of(file).is_none()
+        (snapshot.launcher.catalog.language_of(file).is_none() || protocol::is_notebook(file))
             && session.roots.union(&session.reads).any(|top| file.starts_with(top))
     };
     let paths = checked.iter().enumerate().filter_map(|(at, file)| Some((at, file.as_ref().ok()?.path())));

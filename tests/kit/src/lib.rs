@@ -29,7 +29,9 @@ pub fn at(file: &str, line: u32, column: u32) -> Value {
 /// A list of locations as `file:line:column`.
 #[track_caller]
 pub fn places(locations: &Value) -> Vec<String> {
-    let place = |at: &Value| format!("{}:{}:{}", at["file"].as_str().unwrap(), at["line"], at["column"]);
+    let cell = |at: &Value| at.get("cell").map(|cell| format!("#cell{cell}")).unwrap_or_default();
+    let place =
+        |at: &Value| format!("{}{}:{}:{}", at["file"].as_str().unwrap(), cell(at), at["line"], at["column"]);
     locations.as_array().unwrap_or_else(|| panic!("not a list: {locations}")).iter().map(place).collect()
 }
 

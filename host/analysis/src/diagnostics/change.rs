@@ -84,6 +84,12 @@ impl Change {
             let changed = files.iter().filter(|file| self.edits.texts.contains_key(*file));
             added.extend(self.added_among(&server, found, changed, likeness).await?);
         }
+        // Those are at places in the new texts, whose cells may begin elsewhere.
+        for (file, text) in self.new.texts.iter().filter(|(file, _)| protocol::is_notebook(file)) {
+            if added.iter().any(|item| *item.spot.file == *file) {
+                cx.suppose_notebook(file, text);
+            }
+        }
         added.sort();
         Ok(added)
     }

@@ -200,6 +200,7 @@ impl Run<'_> {
             }
             self.diagnosed.files += batch.len() - failures.len();
             cx.note().skip(failures.into_iter().map(|(file, error)| Skipped { file, reason: error.message }));
+            cx.fold_hidden_names(&mut items);
             found.extend(items.extract_if(.., |item| base.is_some_and(|base| base.broke_import(item))));
             if base.is_none() {
                 self.weighed.fold(&advised, &mut items);
@@ -348,7 +349,7 @@ impl Server<'_> {
             }
         }
         let advised = Advised::new(answers.advice);
-        found.retain(|item| !advised.drops(item));
+        found.retain(|item| !advised.drops(item) && !crate::notebook::is_beside_the_point(item));
         if let Some(code) = &self.cx.traits(&self.language).error_cap_code {
             for Diagnostic { spot, .. } in
                 found.extract_if(.., |item: &mut Diagnostic| item.code.as_ref() == Some(code))

@@ -181,8 +181,11 @@ impl Context {
                 candidates = self.used_at(&language, uses, &name).await?;
             }
         }
-        let line = if on_line { format!(":{}", start.position.line + 1) } else { String::new() };
-        self.only(candidates, &name, &format!("{}{line}", self.label(&file)))
+        let place = match on_line {
+            true => format!("{}:{}", self.label_at(&start), self.location(&start).line),
+            false => self.label(&file).to_string(),
+        };
+        self.only(candidates, &name, &place)
     }
 
     /// The inspector cannot read a provider's library, so there the server is asked.

@@ -52,9 +52,9 @@ impl Context {
                 (None, None) => invalid("give `symbol`, or `file` with `line` and `column`"),
             };
         };
-        let (file, language) = self.locate_source(file).await?;
-        let position =
-            Position { line: place.line.unwrap_or(1) - 1, character: place.column.unwrap_or(1) - 1 };
+        let (given, (file, language)) = (file, self.locate_source(file).await?);
+        let line = place.line.map_or(Ok(0), |line| self.line_in(&file, given, line))?;
+        let position = Position { line, character: place.column.unwrap_or(1) - 1 };
         let spot = Spot::new(file, position);
         let excerpt = self.line_at(&spot).await?;
         let target = match (place.line, place.column, symbol) {
@@ -128,7 +128,7 @@ impl Context {
             names = code.map(|(name, _)| name).collect();
         }
         let is_whole_line = utf16_len(&excerpt.text) == excerpt.line_length;
-        let at = format!("{}:{}", self.label(&line.file), line.position.line + 1);
+        let at = format!("{}:{}", self.label_at(&line), self.location(&line).line);
         match names.as_slice() {
             [(name, spot)] if is_whole_line => {
                 Ok(Target { language, spot: spot.clone(), name: Some(name.clone()) })

@@ -33,7 +33,14 @@ pub async fn added_diagnostics(
 ) -> Result<Vec<Diagnostic>> {
     let files =
         Vec::from_iter(rewrites.iter().flat_map(|it| it.from.iter().chain([&it.file])).chain(bystanders));
-    change_of(rewrites).added_in(cx, &files, Likeness::Loose).await
+    let mut as_seen = rewrites.to_vec();
+    for Rewrite { file, before, after, .. } in as_seen.iter_mut().filter(|it| protocol::is_notebook(&it.file))
+    {
+        for text in before.iter_mut().chain([after]) {
+            *text = cx.imagined(file, text, false).await?;
+        }
+    }
+    change_of(&as_seen).added_in(cx, &files, Likeness::Loose).await
 }
 
 impl Server<'_> {

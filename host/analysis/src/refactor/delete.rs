@@ -25,6 +25,7 @@ pub async fn delete(cx: &Context, target: &Target) -> Result<Deletion> {
     let (name, declarations) = (ledger.name(), ledger.declarations());
     let refuse = |reason: String| Err(Code::RefactoringRefused.because(format!("`{name}` {reason}")));
     let Some(first) = declarations.first() else { return refuse("has no declaration to delete".into()) };
+    crate::notebook::refuse_reshaping(cx, &first.file)?;
     if declarations.iter().any(|spot| !cx.is_own(&target.language, &spot.file)) {
         return refuse("belongs to a dependency, and those are never changed".into());
     }

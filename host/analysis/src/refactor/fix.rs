@@ -14,6 +14,7 @@ use super::organized::{line_of_lost_comment, loads_for_effects};
 use super::server_edits::flatten;
 use super::{Preview, preview};
 use crate::gaps::some_of;
+use crate::notebook::{split_cell, with_cell};
 use crate::server::{Server, document};
 use crate::spot::Span;
 use crate::{Context, Diagnostic};
@@ -101,7 +102,9 @@ async fn titles_in(cx: &Context, file: &Path, wanted: &[&Diagnostic]) -> Result<
 
 /// The fix of a diagnostic at a line, with its title. `wanted` only chooses among the server's fixes.
 pub async fn fix(cx: &Context, file: &Path, line: u32, wanted: Option<&str>) -> Result<(Shown, Preview)> {
-    let (file, language) = cx.locate_source(file).await?;
+    let (given, (file, language)) = (file, cx.locate_source(file).await?);
+    let place = format!("{}:{line}", with_cell(cx.label(&file), split_cell(given).1));
+    let line = cx.line_in(&file, given, line)?.saturating_add(1);
     let server = cx.server(&language, &file);
     let mut reported = server.reported(&file).await?;
     let line_of =
@@ -110,7 +113,6 @@ pub async fn fix(cx: &Context, file: &Path, line: u32, wanted: Option<&str>) -> 
     reported.sort_by_key(|item| {
         (line_of(item, "start") != u64::from(line), item["range"]["start"]["character"].as_u64())
     });
-    let place = format!("{}:{line}", cx.label(&file));
     if reported.is_empty() {
         return Err(Code::InvalidArgument
             .because(format!("{place} has no diagnostic, so there is nothing to fix. See lsp_diagnostics")));

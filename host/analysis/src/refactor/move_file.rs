@@ -44,7 +44,8 @@ pub async fn move_file(cx: &Context, from: &Path, to: &Path) -> Result<MovedFile
         cx.add_gap(format!("{number} {}: {}.", tie.explanation(), first_of(MAX_PLACES_IN_GAP, spots.iter())));
     }
     // ty takes only a file on disk for a module, so it would call every new import wrong.
-    let is_python = |file: &Path| file.extension().is_some_and(|it| it == "py" || it == "pyi");
+    let is_python =
+        |file: &Path| file.extension().is_some_and(|it| it == "py" || it == "pyi" || it == "ipynb");
     let is_partly_checked = plan.files.iter().any(|edits| is_python(&edits.file));
     let unread = plan.files.iter().filter(|edits| edits.base.is_none()).filter_map(|edits| edits.to.clone());
     let unread = BTreeSet::from_iter(unread);

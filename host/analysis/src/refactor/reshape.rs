@@ -9,6 +9,7 @@ use protocol::{Code, Result};
 use super::check::needs_the_disk;
 use super::{Preview, hidden, preview};
 use crate::gaps::some_of;
+use crate::notebook::refuse_reshaping;
 use crate::spot::by_file;
 use crate::{Context, Diagnostic, Place, Spot, Target, references};
 
@@ -20,6 +21,7 @@ pub async fn extract_function(
     force: bool,
 ) -> Result<(Preview, String)> {
     let (file, language) = cx.locate_source(&statements.file).await?;
+    refuse_reshaping(cx, &file)?;
     statements.file = file.clone();
     let managers = cx.inspect(&ListManagers { file: file.clone(), lines: statements.lines }).await??;
     statements.evidence = hidden::evidence(cx, &language, &file, &managers).await?;
@@ -68,6 +70,7 @@ pub async fn extract_function(
 pub async fn inline_variable(cx: &Context, place: Place) -> Result<(Preview, Target, usize)> {
     let target = variable_at(cx, place).await?;
     let Spot { file, position } = &target.spot;
+    refuse_reshaping(cx, file)?;
     let mut request = PlanInlining { file: file.to_path_buf(), position: *position, evidence: Vec::new() };
     let mut inlining = cx.inspect(&request).await??;
     if !inlining.doubts.all.is_empty() {
@@ -111,6 +114,7 @@ async fn variable_at(cx: &Context, place: Place) -> Result<Target> {
 /// Also returns what the user should know about the move.
 pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(Preview, Vec<String>)> {
     let to = cx.locate_planned(to).await?;
+    [&*target.spot.file, &to.path].into_iter().try_for_each(|file| refuse_reshaping(cx, file))?;
     if to.language.as_ref() != Some(&target.language) {
         return Err(Code::InvalidArgument.because(format!(
             "{} is no {} source file. Give a file's name, with its extension",

@@ -106,6 +106,8 @@ pub async fn read(file: &impl CheckedFile, request: &Lines) -> Result<FileLines>
 /// Splits at LF, CRLF and CR, wherever the chunks end.
 struct Splitter<'a> {
     request: &'a Lines,
+    /// The ranges that have not ended, the one that starts first being last.
+    pending: Vec<Range<u32>>,
     /// The start of the present line: one byte more than is shown, if it has so many.
     line: Vec<u8>,
     number: u32,
@@ -119,7 +121,9 @@ struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     fn new(request: &'a Lines) -> Self {
         let (line, kept) = Default::default();
-        Self { request, line, number: 0, after_return: false, total: 0, kept, kept_bytes: 0 }
+        let mut pending = Vec::from_iter(request.ranges.iter().filter(|range| !range.is_empty()).cloned());
+        pending.sort_by_key(|range| std::cmp::Reverse(range.start));
+        Self { request, pending, line, number: 0, after_return: false, total: 0, kept, kept_bytes: 0 }
     }
 
     fn feed(&mut self, mut chunk: &[u8]) {
@@ -145,7 +149,7 @@ impl<'a> Splitter<'a> {
     }
 
     fn is_wanted(&self) -> bool {
-        self.request.ranges.iter().any(|range| range.contains(&self.number))
+        self.pending.last().is_some_and(|range| range.start <= self.number)
     }
 
     fn extend_line(&mut self, mut bytes: &[u8]) {
@@ -166,6 +170,7 @@ impl<'a> Splitter<'a> {
         }
         self.line.clear();
         self.number = self.number.saturating_add(1);
+        while self.pending.pop_if(|range| range.end <= self.number).is_some() {}
     }
 
     /// Takes as much of the present line as is shown at once, without splitting a character.

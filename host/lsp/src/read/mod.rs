@@ -6,7 +6,7 @@ mod lines;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use excerpts::Excerpt;
+pub use excerpts::{Excerpt, cut};
 pub use lines::{FileLines, Line, Lines};
 use protocol::ipc::{Ask, Read, Request};
 use protocol::{Code, Error, Position, Result};

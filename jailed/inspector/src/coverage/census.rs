@@ -47,7 +47,6 @@ const UNPARSED: &[(&str, &[&str])] = &[
     ("Lua", &["lua", "luau"]),
     ("MDX", &["mdx"]),
     ("Nim", &["nim"]),
-    ("notebook", &["ipynb"]),
     ("Objective-C or MATLAB", &["m", "mm"]),
     ("OCaml", &["ml", "mli"]),
     ("Pascal", &["pas"]),
@@ -115,11 +114,14 @@ fn has_shebang(file: &Path) -> bool {
 /// A file that cannot be read may hold anything.
 fn may_hold(file: &Path, mention: &Mention, max_bytes: u64) -> bool {
     let Ok(text) = disk::read_text(file, max_bytes) else { return true };
+    let text = languages::notebook::text_to_search(file, text.into());
     match mention {
         Mention::Part(parts) => {
             let text = text.to_lowercase();
             parts.to_lowercase().split(' ').all(|part| text.contains(part))
         }
-        Mention::Word(word) => Word::new(word, Spelling { extra: &[], sigil: None }).is_in_escaped(&text),
+        Mention::Word(word) => {
+            Word::new(word, Spelling { extra: &[], sigil: None }).matches(&text).next().is_some()
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use languages::{disk, grammar_for, syntax};
+use languages::{disk, grammar_for, ipython, notebook, syntax};
 use messages::coverage::FindSyntaxErrors;
 use messages::inspect::Skipped;
 use protocol::Position;
@@ -23,9 +23,9 @@ pub fn find(
     let examine = |(file, text): &(PathBuf, Option<String>)| {
         let found = match text {
             Some(text) => errors(file, text),
-            None => disk::read_text(file, max_bytes)
-                .map_err(|error| disk::reason(&error))
-                .and_then(|text| errors(file, &text)),
+            None => disk::read_text(file, max_bytes).map_err(|error| disk::reason(&error)).and_then(|text| {
+                errors(file, &notebook::text_of(file, text.into()).ok_or(notebook::MALFORMED)?)
+            }),
         };
         found.map_err(|reason| Skipped { file: file.clone(), reason })
     };
@@ -34,7 +34,8 @@ pub fn find(
 
 fn errors(file: &Path, text: &str) -> Result<Vec<(Position, String)>, String> {
     let grammar = grammar_for(file).ok_or("glovebox has neither a server nor a grammar for it")?;
-    let tree = syntax::parse(&(grammar.language)(), text.into()).ok_or("it took too long to parse")?;
+    let tree = syntax::parse(&(grammar.language)(), ipython::code_of(file, text))
+        .ok_or("it took too long to parse")?;
     let (mut found, mut pending) = (Vec::new(), vec![tree.root_node()]);
     while let Some(node) = pending.pop().filter(|_| found.len() < MAX_PER_FILE) {
         let faulty = Vec::from_iter(node.children(&mut node.walk()).filter(|child| child.has_error()));

@@ -286,8 +286,9 @@ impl Files for Disk {
         let dialect = dialect(path)?;
         let tree = match dialect {
             Dialect::TypeScript => languages::parse_typescript(path, &text),
-            _ => grammar_for(path)
-                .and_then(|grammar| syntax::parse(&(grammar.language)(), text.clone().into())),
+            _ => grammar_for(path).and_then(|grammar| {
+                syntax::parse(&(grammar.language)(), languages::ipython::code_of(path, &text))
+            }),
         };
         let tree = tree.ok_or_else(|| Refusal(format!("{} took too long to parse", path.display())))?;
         reshape::Source::new(text, &tree, dialect)

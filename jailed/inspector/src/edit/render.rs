@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 
 use languages::disk;
+use languages::notebook::Notebook;
 use messages::edit::{Edit, FileEdits, Render, Rendered};
 use protocol::position::without_bom;
 use protocol::write::Rewrite;
@@ -11,6 +12,7 @@ use protocol::{Code, Result};
 use super::faulty;
 
 const NOT_WRITABLE: &str = "it is not valid UTF-8, and no other encoding is written. Save it as UTF-8";
+const BEYOND_A_CELL: &str = "the change does not stay within its Python cells. Edit it by hand";
 
 pub fn render(Render { plan }: Render, max_file_bytes: u64) -> Result<Rendered> {
     let rewrites = plan.files.into_iter().map(|file| rewrite(file, max_file_bytes));
@@ -29,12 +31,19 @@ fn rewrite(FileEdits { file, base, edits, to }: FileEdits, max_file_bytes: u64) 
         Err(error) if error.kind() == ErrorKind::NotFound => None,
         Err(error) => return Err(unreadable(&disk::reason_within(&file, max_file_bytes, &error))),
     };
-    if before.as_deref().map(without_bom) != base.as_deref() {
+    let stored = before.as_deref().map(without_bom);
+    let notebook = stored.filter(|_| protocol::is_notebook(&file)).and_then(Notebook::read);
+    if notebook.as_ref().map(Notebook::text).as_deref().or(stored) != base.as_deref() {
         return Err(super::changed(&file));
     }
-    let (whole, base) = (before.as_deref().unwrap_or_default(), base.unwrap_or_default());
-    let bom = &whole[..whole.len() - base.len()];
-    let after = format!("{bom}{}", apply(&base, edits).ok_or_else(|| faulty(&file))?);
+    let (whole, stored) = (before.as_deref().unwrap_or_default(), stored.unwrap_or_default());
+    let edited = match notebook {
+        Some(notebook) => notebook.edited(edits).ok_or_else(|| {
+            Code::RefactoringRefused.because(format!("{}: {BEYOND_A_CELL}", file.display()))
+        })?,
+        None => apply(stored, edits).ok_or_else(|| faulty(&file))?,
+    };
+    let after = format!("{}{edited}", &whole[..whole.len() - stored.len()]);
     Ok(match to {
         Some(to) => Rewrite { file: to, before, after, from: Some(file) },
         None => Rewrite { file, before, after, from: None },

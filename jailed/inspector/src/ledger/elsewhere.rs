@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use languages::evidence::Evidence;
 use languages::has_extension;
+use languages::notebook;
 use languages::prose::{Around, is_word};
 use languages::source::SCANS_WITHOUT_FILTER;
 use languages::words::{Filter, Word};
@@ -63,7 +64,7 @@ impl TextFile {
             Err(_) if Kind::by_name(&self.path) == Kind::Document => return Ok(None),
             Err(reason) => return Err(Skipped { file: self.path.clone(), reason }),
         };
-        let text = bytes.as_ref().map(|bytes| decode(bytes).text);
+        let text = bytes.as_ref().map(|bytes| notebook::text_to_search(&self.path, decode(bytes).text));
         if text.is_none() || self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER {
             self.filter.get_or_init(|| text.as_deref().map(Filter::new));
         }
@@ -85,6 +86,13 @@ pub enum Kind {
 
 impl Kind {
     pub fn of(path: &Path, text: &str, evidence: Option<&Evidence>) -> Self {
+        if notebook::is_checkpoint(path) {
+            return Self::Document;
+        }
+        // Its kernel may be Deno, say, and run the symbol's language.
+        if notebook::is_foreign(path, text) {
+            return Self::Script(evidence.map_or("//", |own| own.line_comment));
+        }
         let shebang = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
         let runs = |evidence: &&Evidence| evidence.interpreters.iter().any(|name| shebang.contains(name));
         evidence.filter(runs).map_or_else(|| Self::by_name(path), |own| Self::Script(own.line_comment))
@@ -96,6 +104,7 @@ impl Kind {
         let starts_as = |list: &str| list.split_whitespace().any(|own| name.split('.').next() == Some(own));
         let is_in = |dir: &str| path.parent().is_some_and(|parent| parent.iter().any(|part| part == dir));
         match languages::serving(path) {
+            _ if notebook::is_checkpoint(path) => Self::Document,
             // A shell script runs programs by name, as a setting does.
             Some(language) if language.name == "bash" => Self::Manifest,
             Some(_) => Self::ForeignSource,

@@ -49,7 +49,7 @@ pub fn bases(workspace: &mut Workspace, request: &ListBases) -> Vec<Position> {
 fn base_names(file: &Path, text: &str, class_name: usize) -> Option<Vec<usize>> {
     let tree = match languages::serving(file)?.name {
         "typescript" => languages::parse_typescript(file, text)?,
-        _ => syntax::parse(&(grammar_for(file)?.language)(), text.into())?,
+        _ => syntax::parse(&(grammar_for(file)?.language)(), languages::ipython::code_of(file, text))?,
     };
     let mut class = tree.root_node().named_descendant_for_byte_range(class_name, class_name + 1)?.parent()?;
     if class.kind() == "variable_declarator" {

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::time::Instant;
 
+use languages::notebook::{self, Notebook};
 use languages::positions::Cursor;
 use memchr::memchr;
 use messages::inspect::Skipped;
@@ -27,6 +28,8 @@ const MAX_SKIPPED: usize = 10_000;
 const BYTES_PER_HIT: usize = 40;
 
 pub const OUT_OF_TIME: &str = "the search ran out of time; narrow it with `path` or `glob`";
+const IN_OUTPUTS: &str =
+    "in its outputs, which match too; read_code with `startLine` shows a notebook's JSON";
 
 pub struct File<'a> {
     pub path: &'a Path,
@@ -34,10 +37,35 @@ pub struct File<'a> {
     pub text: &'a str,
     /// Some bytes could not be decoded, and were replaced.
     pub is_lossy: bool,
+    /// Then the text is that of its cells.
+    notebook: Option<&'a Notebook<'a>>,
     deadline: Instant,
 }
 
 impl File<'_> {
+    /// The line above a notebook's cell is no part of the file.
+    fn is_between_cells(&self, offset: usize) -> bool {
+        self.notebook.is_some() && notebook::is_in_header(self.text, offset)
+    }
+
+    fn find(&self, finder: &impl Finder, report: Report) -> Result<(), String> {
+        finder.find(self, &mut |range, capture| self.is_between_cells(range.start) || report(range, capture))
+    }
+
+    /// Outputs are long, and mostly repeat the code, so a hit in them is named and not listed.
+    fn check_outputs<F: Finder>(&self, finder: &F) -> Result<(), String> {
+        for text in self.notebook.filter(|_| F::READS_OUTPUTS).into_iter().flat_map(Notebook::outputs) {
+            let mut has_hit = false;
+            finder.find(&File { text: &text, notebook: None, ..*self }, &mut |_, _| {
+                std::mem::replace(&mut has_hit, true)
+            })?;
+            if has_hit {
+                return Err(IN_OUTPUTS.into());
+            }
+        }
+        Ok(())
+    }
+
     pub fn is_late(&self) -> bool {
         is_late(self.deadline)
     }
@@ -52,6 +80,9 @@ fn is_late(deadline: Instant) -> bool {
 pub type Report<'a> = &'a mut dyn FnMut(Range<usize>, Option<&str>) -> bool;
 
 pub trait Finder: Sync {
+    /// Whether what a notebook's cells have printed could hold a hit.
+    const READS_OUTPUTS: bool = false;
+
     /// An error completes "FILE was not searched: …". Hits that were reported before it stand.
     fn find(&self, file: &File, report: Report) -> Result<(), String>;
 }
@@ -87,7 +118,9 @@ pub fn run(
             count.digest = count.digest.wrapping_mul(31).wrapping_add(range.start as u64);
             true
         };
-        match reader.with(path, deadline, |file| finder.find(file, &mut report)) {
+        match reader.with(path, deadline, |file| {
+            file.find(finder, &mut report).and_then(|()| file.check_outputs(finder))
+        }) {
             Ok(is_text) => count.is_binary = !is_text,
             Err(reason) => count.failure = Some(reason),
         }
@@ -141,11 +174,14 @@ impl Reader<'_> {
         let is_text =
             languages::is_source_code(path) || self.sweep.selection.under.iter().any(|asked| asked == path);
         let Some(bytes) = self.texts.read(path, self.max_bytes, is_text)? else { return Ok(false) };
-        let Decoded { mut text, is_lossy, .. } = decode(&bytes);
+        let Decoded { text: stored, is_lossy, .. } = decode(&bytes);
+        let notebook =
+            protocol::is_notebook(path).then(|| Notebook::read(&stored).filter(|_| !is_lossy)).flatten();
+        let mut text = notebook.as_ref().map_or(Cow::Borrowed(&*stored), |notebook| notebook.text().into());
         if memchr(b'\r', text.as_bytes()).is_some() {
             text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
         }
-        work(&File { path, text: &text, is_lossy, deadline }).map(|()| true)
+        work(&File { path, text: &text, is_lossy, notebook: notebook.as_ref(), deadline }).map(|()| true)
     }
 }
 
@@ -170,8 +206,9 @@ impl Page<'_> {
             start..breaks.get(number).map_or(text.len(), |&end| end as usize)
         };
         let lines = |numbers: Range<usize>| numbers.map(|number| clipped(&text[line(number)])).collect();
+        let is_in_cell = |number: &usize| !file.is_between_cells(line(*number).start);
         let (mut cursor, mut number) = (Cursor::default(), 0);
-        finder.find(file, &mut |range, capture| {
+        file.find(finder, &mut |range, capture| {
             number += 1;
             if !wanted.contains(&(number - 1)) {
                 return number <= wanted.start;
@@ -184,8 +221,10 @@ impl Page<'_> {
                 range: start..{ cursor }.advance(text, range.end),
                 text: around(&text[line(at)], range.start - line(at).start),
                 capture: capture.map(str::to_owned),
-                before: lines(at.saturating_sub(context)..at),
-                after: lines(at + 1..line_count.min(at + 1 + context)),
+                before: lines(at - (0..at).rev().take(context).take_while(is_in_cell).count()..at),
+                after: lines(
+                    at + 1..at + 1 + (at + 1..line_count).take(context).take_while(is_in_cell).count(),
+                ),
             };
             let texts = hit.before.iter().chain(&hit.after).chain([&hit.text]).chain(&hit.capture);
             self.bytes += BYTES_PER_HIT + file.path.as_os_str().len();

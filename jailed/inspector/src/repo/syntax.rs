@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use languages::syntax;
 use languages::{GRAMMARS, Grammar, READY_MADE, grammar_for};
+use languages::{ipython, notebook, syntax};
 use messages::inspect::Skipped;
 use messages::search::{Hits, SearchSyntax};
 use protocol::{Code, Result};
@@ -134,8 +134,11 @@ impl Queries {
 impl Finder for Queries {
     fn find(&self, file: &File, report: Report) -> Result<(), String> {
         let Some((grammar, query)) = self.for_file(file.path) else { return Ok(()) };
-        let tree =
-            syntax::parse(&(grammar.language)(), file.text.into()).ok_or("it took too long to parse")?;
+        if protocol::is_notebook(file.path) && !notebook::is_of_cells(file.text) {
+            return Err(notebook::MALFORMED.into());
+        }
+        let tree = syntax::parse(&(grammar.language)(), ipython::code_of(file.path, file.text))
+            .ok_or("it took too long to parse")?;
         let is_late = || file.is_late();
         let mut progress =
             |_: &QueryCursorState| if is_late() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };

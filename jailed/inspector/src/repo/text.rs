@@ -115,6 +115,8 @@ fn width_of(pattern: &Hir) -> usize {
 }
 
 impl Finder for TextFinder {
+    const READS_OUTPUTS: bool = true;
+
     fn find(&self, file: &File, report: Report) -> Result<(), String> {
         let bytes = file.text.as_bytes();
         let mut lines = Lines { finder: self, file, report, offset: 0, wants_more: true };

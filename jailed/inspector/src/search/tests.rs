@@ -44,7 +44,7 @@ fn what_cannot_be_searched_is_named() {
     use std::os::unix::fs::symlink;
 
     let outside = Fixture::new(&[("a.py", "x")]);
-    let mut fixture = Fixture::new(&[("a.py", "x"), ("holds.ipynb", r"1\nx"), ("lacks.pyx", "xx")]);
+    let mut fixture = Fixture::new(&[("a.py", "x"), ("holds.pxd", "x"), ("lacks.pyx", "xx")]);
     fixture.write("big.py", vec![b' '; 3 << 20]);
     fixture.write("latin.py", b"x \xe9");
     fixture.write("other.py", b"y \xe9");
@@ -58,7 +58,7 @@ fn what_cannot_be_searched_is_named() {
     }
     symlink(outside.dir.join("a.py"), fixture.dir.join("out.py")).unwrap();
     let expected =
-        "a.py marked.py !big.py !holds.ipynb !latin.py !loop.py !out.py !pipe.py !wide.py !\u{fffd}.py";
+        "a.py marked.py !big.py !holds.pxd !latin.py !loop.py !out.py !pipe.py !wide.py !\u{fffd}.py";
     // Later searches go through the word filters.
     for _ in 0..6 {
         assert_eq!(holders(&mut fixture), expected);

@@ -85,6 +85,7 @@ pub fn suspects(workspace: &mut Workspace, request: &ListSuspects) -> Result<Opt
     let read = files.sources.par_iter().filter(|_| !crate::cancel::is_requested()).map(|source| {
         let (text, outline) = source.parsed()?;
         let is_asked = source.path.starts_with(&request.under);
+        is_asked.then(|| source.code()).transpose()?;
         Ok(((*source, text, outline), is_asked.then(|| judged_alone(source, text, outline))))
     });
     for result in read.collect::<Vec<_>>() {

@@ -4,7 +4,7 @@ use crate::grammar::{Grammar, Queries};
 
 pub static GRAMMAR: Grammar = Grammar {
     names: &["python"],
-    extensions: &["py", "pyi"],
+    extensions: &["py", "pyi", "ipynb"],
     language: || tree_sitter_python::LANGUAGE.into(),
     queries: Queries {
         functions: "(function_definition) @function",

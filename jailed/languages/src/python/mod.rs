@@ -2,6 +2,7 @@
 
 mod evidence;
 pub mod grammar;
+pub mod ipython;
 mod outline;
 mod prefilter;
 mod reach;
@@ -19,8 +20,8 @@ const SPELLING: Spelling = Spelling { extra: &[], sigil: None };
 
 pub static LANGUAGE: Language = Language {
     name: "python",
-    extensions: &["py", "pyi"],
-    unserved_extensions: &["ipynb", "pyx", "pxd"],
+    extensions: &["py", "pyi", "ipynb"],
+    unserved_extensions: &["pyx", "pxd"],
     spelling: SPELLING,
     outline: outline::build,
     may_alias: prefilter::may_alias,
@@ -37,8 +38,7 @@ fn package<'a>(importer_dir: &Path, module: &'a str) -> Option<&'a str> {
     let top = module.split('.').next().map(str::trim).filter(|top| !top.is_empty())?;
     let holds_it = |dir: &Path| {
         let path = dir.join(top);
-        path.is_dir()
-            || LANGUAGE.extensions.iter().any(|extension| disk::exists(&path.with_extension(extension)))
+        path.is_dir() || ["py", "pyi"].iter().any(|extension| disk::exists(&path.with_extension(extension)))
     };
     for dir in importer_dir.ancestors().take_while(|dir| dir.read_dir().is_ok()) {
         if holds_it(dir) || holds_it(&dir.join("src")) {

@@ -7,21 +7,24 @@ use std::path::Path;
 use messages::inspect::Role;
 use tree_sitter::Node;
 
-use super::SPELLING;
 use super::prefilter::last_word;
 use super::receiver::own_class;
+use super::{SPELLING, ipython};
 use crate::outline::{Binding, DeclarationId, Declared, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
 
 /// Functions whose second argument names a member of their first. `object` is `patch.object`.
 const MEMBER_NAMERS: [&str; 5] = ["getattr", "setattr", "hasattr", "delattr", "object"];
 
-pub fn build(_: &Path, text: &str) -> Option<Outline> {
-    let tree = syntax::parse(&tree_sitter_python::LANGUAGE.into(), text.into())?;
+pub fn build(path: &Path, text: &str) -> Option<Outline> {
+    let tree = syntax::parse(&tree_sitter_python::LANGUAGE.into(), ipython::code_of(path, text))?;
     let mut builder =
         Builder { text, outline: Outline::new(text), assigned: HashSet::new(), shared_names: HashSet::new() };
     syntax::visit(&tree, Context::default(), |trail, outer| builder.enter(trail, outer));
     builder.outline.tree = Some(tree);
+    if protocol::is_notebook(path) {
+        ipython::Translation::of(text).mark_prose(&mut builder.outline);
+    }
     Some(builder.outline)
 }
 

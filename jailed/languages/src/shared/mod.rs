@@ -6,6 +6,7 @@ pub mod evidence;
 pub mod grammar;
 pub mod heads;
 pub mod language;
+pub mod notebook;
 pub mod os;
 pub mod outline;
 pub mod positions;

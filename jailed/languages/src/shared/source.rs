@@ -2,20 +2,21 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use messages::inspect::Skipped;
 use messages::ledger::Site;
-use protocol::Position;
 use protocol::text::{Decoded, decode};
+use protocol::{Position, is_notebook};
 use tree_sitter::Tree;
 
 use super::trees;
 use crate::computed::{self, Computed};
 use crate::disk::{self, Stamp};
 use crate::language::{Language, MarkupName};
+use crate::notebook::{self, MALFORMED, Notebook};
 use crate::outline::Outline;
 use crate::words::{Filter, Word};
 
@@ -38,7 +39,7 @@ pub struct Source {
 }
 
 pub enum Content {
-    /// Without its BOM.
+    /// Without its BOM. Of a notebook, the text of its cells.
     Text(String),
     /// What is left of it once the invalid bytes are replaced. It only tells what the file cannot hold.
     Undecodable(String),
@@ -66,7 +67,7 @@ impl Source {
 
     pub fn content(&self) -> &Content {
         let read = || match disk::read(&self.path, self.max_bytes) {
-            Ok((bytes, stamp)) => (Content::of(&bytes), Some(stamp)),
+            Ok((bytes, stamp)) => (Content::of(&self.path, &bytes), Some(stamp)),
             Err(error) => {
                 (Content::Unreadable(disk::reason_within(&self.path, self.max_bytes, &error)), None)
             }
@@ -77,6 +78,7 @@ impl Source {
     pub fn text(&self) -> Result<&str, Skipped> {
         match self.content() {
             Content::Text(text) => Ok(text),
+            Content::Undecodable(_) if is_notebook(&self.path) => Err(self.skipped(MALFORMED)),
             Content::Undecodable(_) => Err(self.skipped(NOT_UTF8)),
             Content::Unreadable(reason) => Err(self.skipped(reason)),
         }
@@ -169,6 +171,12 @@ impl Source {
         self.path.symlink_metadata().is_ok_and(|metadata| Some(Stamp::of(&metadata)) == *stamp)
     }
 
+    /// It fails for a notebook of another language, in which no code can be examined.
+    pub fn code(&self) -> Result<&str, Skipped> {
+        let text = self.text()?;
+        if notebook::is_foreign(&self.path, text) { Err(self.skipped(notebook::FOREIGN)) } else { Ok(text) }
+    }
+
     pub fn unserved(&self) -> Skipped {
         self.skipped(&format!(
             "no language server reads .{} files",
@@ -182,10 +190,15 @@ impl Source {
 }
 
 impl Content {
-    fn of(bytes: &[u8]) -> Self {
+    fn of(path: &Path, bytes: &[u8]) -> Self {
         let Decoded { text, is_lossy, .. } = decode(bytes);
         // UTF-16 with no byte order mark can be valid UTF-8, in which no search would find a word.
         let is_misread = text.bytes().take(2).any(|byte| byte == 0);
-        if is_lossy || is_misread { Self::Undecodable(text.into()) } else { Self::Text(text.into()) }
+        match is_notebook(path) {
+            _ if is_lossy || is_misread => Self::Undecodable(text.into()),
+            true => Notebook::read(&text)
+                .map_or_else(|| Self::Undecodable(text.to_string()), |it| Self::Text(it.text())),
+            false => Self::Text(text.into()),
+        }
     }
 }

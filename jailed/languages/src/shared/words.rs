@@ -53,11 +53,6 @@ impl<'a> Word<'a> {
         })
     }
 
-    /// A notebook keeps its code in JSON strings, where an escape can touch a name.
-    pub fn is_in_escaped(&self, text: &str) -> bool {
-        self.may_be_in(text) && self.matches(&text.replace("\\n", " ").replace("\\t", " ")).next().is_some()
-    }
-
     /// Whether a text that was read in the wrong encoding could spell the word in the right one.
     pub fn may_be_in(&self, text: &str) -> bool {
         !self.text.is_ascii() || text.contains('\0') || self.finder.find(text.as_bytes()).is_some()

@@ -72,7 +72,7 @@ fn id(cx: &Context, spot: &Spot, mut arguments: Value, digest: u32) -> String {
     let file =
         root.and_then(|root| spot.file.strip_prefix(root).ok()).unwrap_or(&spot.file).to_string_lossy();
     (arguments["file"], arguments["line"], arguments["column"]) =
-        (json!(file), json!(at.line), json!(at.column));
+        (json!(analysis::with_cell(file, at.cell)), json!(at.line), json!(at.column));
     URL_SAFE_NO_PAD.encode(json!([arguments, digest]).to_string())
 }
 

@@ -97,7 +97,10 @@ fn row(cx: &Context, edge: &Edge) -> Row {
         Direction::Outgoing => ("Callees", &edge.from, &edge.to),
     };
     let sites: Vec<_> = edge.sites.iter().map(|site| cx.location(site)).collect();
-    let mut lines: Vec<_> = sites.iter().map(|site| site.line.to_string()).collect();
+    let mut lines: Vec<_> = sites
+        .iter()
+        .map(|site| site.cell.map_or(site.line.to_string(), |cell| format!("{} of cell {cell}", site.line)))
+        .collect();
     lines.dedup();
     Row {
         heading: shown!("{} of {}", title, describe(cx, near)),

@@ -30,7 +30,8 @@ impl Tool for DocumentSymbols {
         let symbols = Vec::from_iter(symbols.into_iter().map(nest));
         let row = |(depth, Outlined { symbol, signature }): &(usize, Outlined)| {
             let mut row = symbol_row(cx, symbol, &symbol.name);
-            let [first, last] = [symbol.extent.start, symbol.extent.end].map(|at| at.line.saturating_add(1));
+            let [first, last] = [symbol.extent.start, symbol.extent.end]
+                .map(|at| cx.line_number(&symbol.spot.file, at.line).1);
             let lines = if first == last { shown!("{}", first) } else { shown!("{}-{}", first, last) };
             let title = match (signature, symbol.name.strip_suffix(" callback")) {
                 (Some(signature), _) => shown(signature),

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 pub use super::spelling::FOCUS;
-use super::spelling::{is_ignored, our_name, our_value, unpack_place, unpack_symbols};
+use super::spelling::{is_ignored, our_name, our_value, pack_cell, unpack_place, unpack_symbols};
 
 pub type Arguments = Map<String, Value>;
 
@@ -46,6 +46,7 @@ impl Schema {
         if ours.contains(&"symbols") {
             unpack_symbols(&mut given);
         }
+        pack_cell(&mut given);
         if ours.contains(&"column") {
             unpack_place(&mut given);
         }

@@ -209,8 +209,7 @@ impl Row {
         if let (Value::Object(fields), Value::Object(more)) = (&mut value, more) {
             fields.extend(more);
         }
-        let heading =
-            shown!("{}{}", cx.label(&spot.file), if location.external { " (external)" } else { "" });
+        let heading = shown!("{}{}", cx.label_at(spot), if location.external { " (external)" } else { "" });
         Self { heading, text: shown!("  {}:{} {}", location.line, location.column, text), value }
     }
 

@@ -51,9 +51,12 @@ impl Part {
         let has_stray_line = first.is_none() && line.is_some();
         let places = Vec::from_iter(first.into_iter().chain(more.into_iter().map(place)));
         let extent = match file {
-            Some(file) if places.is_empty() => {
-                Extent::Lines { file, first: line.unwrap_or(1), last: end_line.unwrap_or(u32::MAX) }
-            }
+            Some(file) if places.is_empty() => Extent::Lines {
+                file,
+                first: line.unwrap_or(1),
+                last: end_line.unwrap_or(u32::MAX),
+                is_numbered: line.or(end_line).is_some(),
+            },
             None if places.is_empty() => return invalid("give `file`, `symbol`, or both"),
             _ if end_line.is_some() => return invalid("give `symbol` or `endLine`, not both"),
             _ if has_stray_line => return invalid("give `symbols` or `startLine`, not both"),

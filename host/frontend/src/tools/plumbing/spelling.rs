@@ -82,13 +82,24 @@ pub fn unpack_symbols(given: &mut Arguments) {
     given.insert("symbols".into(), names);
 }
 
+/// A structured answer gives a notebook's `cell` beside its `file`, and the tools take the two as one.
+pub fn pack_cell(given: &mut Arguments) {
+    let cell = given.get("cell").and_then(Value::as_u64).and_then(|cell| cell.try_into().ok());
+    let file = given.get("file").and_then(Value::as_str).filter(|file| protocol::is_notebook(file.as_ref()));
+    if let Some(both) = file.filter(|_| cell.is_some()).map(|file| analysis::with_cell(file, cell)) {
+        given.remove("cell");
+        given.insert("file".into(), both.into());
+    }
+}
+
 /// Takes apart a place that was copied whole into `file` or `symbol`, as answers print it.
 pub fn unpack_place(given: &mut Arguments) {
     for key in ["file", "symbol"] {
         let Some(parts) = given.get(key).and_then(Value::as_str).map(place) else { continue };
         // A name such as `12:30` or `a.log:12` may be a file's own.
         let file = parts.get("file").and_then(Value::as_str);
-        let is_source = file.is_some_and(|file| policies::language_of(file.as_ref()).is_some());
+        let is_source =
+            file.is_some_and(|file| policies::language_of(analysis::split_cell(file.as_ref()).0).is_some());
         let fits = parts.len() > 1 && (key == "symbol" || parts.contains_key("line"));
         let is_repeated = |name: &String| name != key && given.contains_key(name);
         if is_source && fits && !parts.keys().any(is_repeated) && !given.contains_key("startLine") {

@@ -52,8 +52,8 @@ fn row(cx: &Context, Unused { symbol, reservation, doubts }: &Unused) -> Row {
         Some(Reservation::Dynamic) => "Possibly looked up by name",
         Some(Reservation::Unresolved) => "With unresolved matches",
     };
-    row.value["startLine"] = symbol.extent.start.line.saturating_add(1).into();
-    row.value["endLine"] = symbol.extent.end.line.saturating_add(1).into();
+    row.value["startLine"] = cx.line_number(&symbol.spot.file, symbol.extent.start.line).1.into();
+    row.value["endLine"] = cx.line_number(&symbol.spot.file, symbol.extent.end.line).1.into();
     if reservation.is_some() {
         row.value["reason"] = json!(reservation);
         row.value["doubts"] = json!(doubts);

@@ -37,8 +37,10 @@ pub async fn answer(
         let rows = Row::in_functions(own_lines, cx.enclosing_names(&spots).await).enumerate();
         let rows = rows.map(|(index, row)| {
             let hit = &hits[index];
-            let neighbour = |index: Option<usize>| hits.get(index?).filter(|other| other.file == hit.file);
-            with_context(row, hit, neighbour(index.checked_sub(1)), neighbour(Some(index + 1)))
+            let cell_of = |hit: &Hit| cx.line_number(&hit.file, hit.range.start.line).0;
+            let is_beside = |other: &&Hit| other.file == hit.file && cell_of(other) == cell_of(hit);
+            let neighbour = |index: Option<usize>| hits.get(index?).filter(is_beside);
+            with_context(cx, row, hit, neighbour(index.checked_sub(1)), neighbour(Some(index + 1)))
         });
         let page = paging.window_of(cx, &found.hits)?.fill(cx, rows);
         (body, fields["locations"], fields["cursor"]) = (page.text, page.values.into(), page.cursor.into());
@@ -66,7 +68,9 @@ fn row(cx: &Context, hit: &Hit, spot: &Spot) -> Row {
         let end = hit.range.end;
         // A node that ends with its line break ends on that line.
         let end_line = (end.line + u32::from(end.character > 0)).max(hit.range.start.line + 1);
-        let extent = if end_line > hit.range.start.line + 1 { shown!(" to {}", end_line) } else { "".into() };
+        let has_more_lines = end_line > hit.range.start.line + 1;
+        let (_, end_line) = cx.line_number(&hit.file, end_line - 1);
+        let extent = if has_more_lines { shown!(" to {}", end_line) } else { "".into() };
         title = shown!("@{}{}: {}", capture, extent, title);
         (fields["capture"], fields["endLine"]) = (json!(capture), end_line.into());
     }
@@ -74,13 +78,13 @@ fn row(cx: &Context, hit: &Hit, spot: &Spot) -> Row {
 }
 
 /// The text shows each line once, where the contexts of neighbours overlap.
-fn with_context(mut row: Row, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> Row {
+fn with_context(cx: &Context, mut row: Row, hit: &Hit, previous: Option<&Hit>, next: Option<&Hit>) -> Row {
     let [before, after] =
         [&hit.before, &hit.after].map(|lines| Vec::from_iter(lines.iter().map(|it| shown(it))));
     if !before.is_empty() || !after.is_empty() {
         (row.value["before"], row.value["after"]) = (json!(before), json!(after));
     }
-    let line_of = |hit: &Hit| hit.range.start.line as usize + 1;
+    let line_of = |hit: &Hit| cx.line_number(&hit.file, hit.range.start.line).1 as usize;
     let from = previous.map_or(0, |previous| line_of(previous) + previous.after.len() + 1);
     let above = (line_of(hit) - before.len()..).zip(&before).filter(|(line, _)| *line >= from);
     let below =

@@ -31,12 +31,17 @@ impl Tool for ReadCode {
             shown!("{}{}", cx.label(&spot.file), if cx.location(spot).external { " (external)" } else { "" })
         };
         let row = |&(reading, line): &(&Reading, &Line)| {
-            let number = u64::from(line.number) + 1;
+            let place = reading.notebook.as_ref().map(|notebook| notebook.place_of(line.number));
+            let number = place.map_or(u64::from(line.number) + 1, |(_, line)| line.into());
             let text = Shown::line(format!("{}{}", line.text, if line.is_cut { "…" } else { "" }));
             let numbered = shown!("{}|{}", number, text.clone().clipped(MAX_LINE_BYTES));
             let mut row = Row::bare(numbered, json!({"line": number, "text": text}));
             if readings.len() > 1 {
                 (row.heading, row.value["file"]) = (label(&reading.spot), json!(cx.show(&reading.spot.file)));
+            }
+            if let Some((cell, _)) = place {
+                row.heading = Shown::line(analysis::with_cell(cx.label(&reading.spot.file), Some(cell)));
+                row.value["cell"] = cell.into();
             }
             row
         };

@@ -96,7 +96,7 @@ impl Listing {
         }
         if !is_dir {
             let kind = |file: &Path| {
-                (Family::of(file), has_extension(file, &["vue"]), languages::is_source_code(file))
+                (Family::of(file), has_extension(file, &["vue", "ipynb"]), languages::is_source_code(file))
             };
             if kind(from) != kind(to) {
                 return refuse(to, "is another kind of file. Give the new path in full, with its extension");

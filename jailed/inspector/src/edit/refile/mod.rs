@@ -8,6 +8,8 @@ mod mentions;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use languages::ipython::{Mask, Translation};
+use languages::notebook::text_to_search;
 use languages::positions::Checkpoints;
 use languages::source::Source;
 use languages::typescript_project::{Resolved, Resolver};
@@ -185,7 +187,9 @@ impl Planner<'_> {
     fn text_of(&self, file: &Path) -> Result<String, Skipped> {
         let is_source = languages::is_source_code(file);
         match self.workspace.texts.read(file, self.workspace.max_file_bytes(), is_source) {
-            Ok(bytes) => Ok(bytes.map(|bytes| decode(&bytes).text.into_owned()).unwrap_or_default()),
+            Ok(bytes) => {
+                Ok(bytes.map(|it| text_to_search(file, decode(&it).text).into_owned()).unwrap_or_default())
+            }
             Err(_) if Kind::by_name(file) == Kind::Document => Ok(String::new()),
             Err(reason) => Err(Skipped { file: file.into(), reason }),
         }
@@ -201,6 +205,10 @@ fn passages(file: &Path, text: &str, review: &Review) -> Vec<(std::ops::Range<us
         Passage::PathPart => Medium::PathPart,
     };
     let mut all = Vec::from_iter(review.passages.iter().map(|(bytes, kind)| (bytes.clone(), medium(kind))));
+    if protocol::is_notebook(file) {
+        let medium = |mask| if mask == Mask::Prose { Medium::Prose } else { Medium::Foreign };
+        all.extend(Translation::of(text).masks.into_iter().map(|(bytes, mask)| (bytes, medium(mask))));
+    }
     if review.has_faults || has_extension(file, &["vue"]) {
         let mut known = Vec::from_iter(all.iter().map(|(bytes, _)| bytes).chain(&review.settled).cloned());
         known.sort_by_key(|bytes| bytes.start);

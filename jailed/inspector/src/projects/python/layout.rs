@@ -38,6 +38,7 @@ struct Directory {
     packages: BTreeSet<String>,
     manifests: Vec<&'static str>,
     is_service: bool,
+    has_notebook: bool,
 }
 
 impl Layout {
@@ -50,11 +51,13 @@ impl Layout {
             let is_module = has_extension(file, &["py", "pyi"]);
             let manifest = MANIFESTS.into_iter().find(|name| file.ends_with(name));
             let is_service = manifest.is_some() || SERVICE_MARKERS.iter().any(|name| file.ends_with(name));
-            if is_module || is_service {
+            let is_notebook = protocol::is_notebook(file);
+            if is_module || is_service || is_notebook {
                 let own = layout.0.entry(dir.into()).or_default();
                 own.modules.extend(is_module.then(|| stem.into()));
                 own.manifests.extend(manifest);
                 own.is_service |= is_service;
+                own.has_notebook |= is_notebook;
             }
             if let Some((outer, name)) =
                 dir.parent().zip(dir.file_name()).filter(|_| is_module && stem == "__init__")
@@ -99,7 +102,12 @@ impl Layout {
         let own = &self.0[dir];
         let mut names = self.names_in(dir);
         names.retain(|name| is_rivalled(name));
-        if names.is_empty() || own.is_service || ENTRY_POINTS.iter().any(|name| own.modules.contains(*name)) {
+        // A kernel starts in its notebook's directory.
+        if names.is_empty()
+            || own.is_service
+            || own.has_notebook
+            || ENTRY_POINTS.iter().any(|name| own.modules.contains(*name))
+        {
             return names;
         }
         // pytest searches the directory of a test that is in no package. Folders of tests mirror the code's.

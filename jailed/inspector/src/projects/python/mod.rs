@@ -24,7 +24,15 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Each costs the server a database of its own.
 const MAX_SERVICES: usize = 64;
 /// The first takes back whatever the project's settings exclude.
-const EXCLUDED: [&str; 4] = ["!**/*", "**/site-packages/", "**/dist-packages/", "**/node_modules/"];
+/// The server is sent each notebook that it needs.
+const EXCLUDED: [&str; 6] = [
+    "!**/*",
+    "**/site-packages/",
+    "**/dist-packages/",
+    "**/node_modules/",
+    "**/*.ipynb",
+    "**/.ipynb_checkpoints/",
+];
 
 /// A folder that the server has anyway: the project, or a directory with an environment of its own.
 struct Base<'a> {

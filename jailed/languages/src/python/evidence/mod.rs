@@ -22,7 +22,9 @@ use crate::syntax;
 const LOOKUPS: &[&str] = &["getattr(", "hasattr(", "setattr(", "globals()", "vars(", "dir(", "getmembers("];
 
 pub static EVIDENCE: Evidence = Evidence {
-    parse: |_, text| syntax::parse(&tree_sitter_python::LANGUAGE.into(), text.into()),
+    parse: |path, text| {
+        syntax::parse(&tree_sitter_python::LANGUAGE.into(), super::ipython::code_of(path, text))
+    },
     examine: site::examine,
     describe: profile::describe,
     object,
