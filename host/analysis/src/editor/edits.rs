@@ -88,6 +88,12 @@ impl Context {
     /// Fails unless the path is the canonical one of an existing source file of the user's own.
     pub async fn check_editable(&self, file: &Path) -> Result<()> {
         let (found, _) = self.locate_source(file).await?;
+        if protocol::is_notebook(file) {
+            return Err(Code::RefactoringRefused.because(format!(
+                "{} is a notebook, which an editor's edits cannot reach. `glovebox call refactor_rename` changes it too",
+                self.label(file)
+            )));
+        }
         let is_own = self.layout.languages.iter().all(|language| self.is_own(&language.name, file));
         if found == file && is_own {
             return Ok(());

@@ -14,6 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::advice::Advised;
+use crate::gaps::some_of;
 use crate::server::document;
 use crate::{Context, Spot};
 
@@ -28,9 +29,15 @@ impl Context {
     /// Only the path is sent, so it can be asked of a buffer that must not be passed on.
     pub async fn source_at(&self, path: &Path) -> Result<Source> {
         let located = self.locate_planned(path).await?;
-        let language = located.language.map(|own| self.language_at(&located.path, own)).ok_or_else(|| {
-            Code::UnsupportedLanguage.because(format!("{} is in none of the known languages", path.display()))
-        })?;
+        // An editor's positions in a notebook would be those of its JSON.
+        let language = located
+            .language
+            .filter(|_| !protocol::is_notebook(&located.path))
+            .map(|own| self.language_at(&located.path, own))
+            .ok_or_else(|| {
+                Code::UnsupportedLanguage
+                    .because(format!("{} is in none of the known languages", path.display()))
+            })?;
         Ok(Source { file: located.path, language })
     }
 
@@ -56,9 +63,17 @@ impl Context {
     /// The name that starts at each spot. Where none does, the range is empty.
     pub async fn name_ranges(&self, spots: &[Spot]) -> Result<Vec<Range<Position>>> {
         let range = |(spot, word): (&Spot, Option<String>)| {
+            if protocol::is_notebook(&spot.file) {
+                return Range::default();
+            }
             let (start, width) = (spot.position, word.as_deref().map_or(0, utf16_len));
             start..Position { character: start.character.saturating_add(width), ..start }
         };
+        let in_cells = Vec::from_iter(spots.iter().filter(|spot| protocol::is_notebook(&spot.file)));
+        if !in_cells.is_empty() {
+            let places = some_of(in_cells.iter().map(|spot| self.describe(spot)));
+            self.add_gap(format!("A place in a notebook leads to the top of its file: {places}."));
+        }
         Ok(spots.iter().zip(self.words_at(spots).await?).map(range).collect())
     }
 
