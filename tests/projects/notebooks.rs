@@ -149,10 +149,11 @@ fn what_cannot_be_read_as_python_is_never_passed_over() {
     sandbox.root.write("r.ipynb", in_r("smooth <- function(x) x"));
     sandbox.root.write("unrelated.ipynb", "{");
     sandbox.root.write("local.ipynb", notebook(&["token = 'hunter2'"]));
-    // A kernel looks beside its notebook first.
-    sandbox.root.write("b/own.ipynb", notebook(&["from prep import smooth"]));
     sandbox.root.commit("first");
     let mut host = sandbox.serve(&[]);
+    complete(&host.call("lsp_references", smooth()));
+    // A kernel looks beside its notebook first.
+    sandbox.root.write("b/own.ipynb", notebook(&["from prep import smooth"]));
     assert_eq!(
         complete(&host.call("lsp_references", smooth())),
         ["main.py:1:18", "main.py:2:7", "prep.py:1:5"]
@@ -179,4 +180,6 @@ fn what_cannot_be_read_as_python_is_never_passed_over() {
         let uses = host.call("lsp_references", smooth());
         assert!(gaps(&uses).contains(named), "{named}: {uses:#}");
     }
+    sandbox.root.write("b/__init__.py", "");
+    assert!(gaps(&host.call("lsp_references", smooth())).contains("outside its package): b/own.ipynb"));
 }

@@ -51,7 +51,10 @@ impl Derived {
             || files.range(path.to_path_buf()..).next().is_some_and(|file| file.starts_with(path));
         let ending =
             |parts: usize| PathBuf::from_iter(path.iter().skip(path.iter().count().saturating_sub(parts)));
-        let is_named = || [1, 2].into_iter().any(|parts| names.contains(&ending(parts)));
+        let is_named = || {
+            [1, 2].into_iter().any(|parts| names.contains(&ending(parts)))
+                || (protocol::is_notebook(path) && names.contains(&ending(2).with_file_name("*.ipynb")))
+        };
         files.contains(path)
             || (change.exists != change.existed && (holds_one() || (change.exists && is_named())))
     }

@@ -18,9 +18,9 @@ use messages::search::NameAt;
 use protocol::Position;
 use rayon::prelude::*;
 
-use crate::cancel;
 use crate::projects::Lacks;
 use crate::workspace::Workspace;
+use crate::{cancel, notebooks};
 
 /// `None` asks for a tracked list.
 type Answer<T> = Result<Option<Found<T>>>;
@@ -40,7 +40,11 @@ pub fn word(workspace: &mut Workspace, request: &FindWord) -> Answer<FileMatches
     files.sources.retain(|source| source.may_hold(&word));
     files.unserved.retain(|source| source.may_hold(&word));
     let unserved = gather(&files.unserved, files.skipped, |source| check_unserved(source, &word));
-    Ok(Some(gather(&files.sources, unserved.skipped, |source| matches(source, &word))))
+    Ok(Some(gather(&files.sources, unserved.skipped, |source| {
+        let found = matches(source, &word)?;
+        (!found.is_empty()).then(|| notebooks::check_imports(source, &request.scope)).transpose()?;
+        Ok(found)
+    })))
 }
 
 pub fn word_in(workspace: &mut Workspace, request: &FindWordIn) -> Result<Vec<Position>> {

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use languages::ipython::{Mask, Translation};
-use languages::notebook::text_to_search;
+use languages::notebook::{is_checkpoint, text_to_search};
 use languages::positions::Checkpoints;
 use languages::source::Source;
 use languages::typescript_project::{Resolved, Resolver};
@@ -140,7 +140,10 @@ fn breaks_syntax(source: &Source, text: &str, edits: &[Edit]) -> bool {
 impl Planner<'_> {
     fn examine(&self, file: &Path) -> Result<Examined, Skipped> {
         let source = self.workspace.source(file).filter(|_| !crate::cancel::is_requested());
-        let (text, review) = match (Family::of(file).filter(|own| self.families.contains(own)), &source) {
+        let (text, review) = match (
+            Family::of(file).filter(|own| self.families.contains(own) && !is_checkpoint(file)),
+            &source,
+        ) {
             (Some(family), Some(source)) => {
                 let parsed = parse(source)?;
                 let review = match family {

@@ -78,6 +78,10 @@ impl Layout {
         all.filter(|name| !NEVER_IMPORTED.contains(&name.as_str())).cloned().collect()
     }
 
+    pub fn has_notebook(&self, dir: &Path) -> bool {
+        self.0.get(dir).is_some_and(|own| own.has_notebook)
+    }
+
     pub fn is_package(&self, dir: &Path) -> bool {
         self.0.get(dir).is_some_and(|own| own.modules.contains("__init__"))
     }

@@ -64,6 +64,7 @@ pub fn describe(project: &Path, variables: &Value, has_real_paths: bool) -> Desc
         base.place_scripts();
         description.caveats.extend(base.limit_services());
         description.names.extend(base.rival_files());
+        description.names.extend(base.first_notebooks());
         description.names.extend(stubs::package_dirs());
         advice.insert(dir.into(), stubs::advice(&environment));
         description.folders.extend(match has_real_paths {
@@ -202,6 +203,18 @@ impl<'a> Base<'a> {
         let tops = self.dirs.iter().filter(|dir| !self.layout.is_package(dir));
         let names = tops.flat_map(|dir| self.layout.names_in(dir)).chain(ENTRY_POINTS.map(String::from));
         names.flat_map(|name| [format!("{name}.py").into(), Path::new(&name).join("__init__.py")]).collect()
+    }
+
+    /// The same for a notebook of any name, where it would find a module before that module's rival.
+    fn first_notebooks(&self) -> Vec<PathBuf> {
+        let would_need_folder = |dir: &Path| {
+            !self.services.contains_key(dir)
+                && !self.layout.has_notebook(dir)
+                && !self.layout.is_package(dir)
+                && self.is_contested(dir)
+        };
+        let dirs = self.dirs.iter().filter(|dir| would_need_folder(dir));
+        dirs.filter_map(|dir| Some(Path::new(dir.file_name()?).join("*.ipynb"))).collect()
     }
 
     /// The variables of the base's folder and of each service's.
