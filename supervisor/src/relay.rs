@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use protocol::ipc::{Inspect, Relay, Relayed};
 use protocol::retry::Retries;
 use protocol::{Code, Result, inspector};
 use serde_json::value::RawValue;
 
-use crate::guard::{Filter, Guarded, not_allowed, refused};
+use crate::guard::{Filter, Guarded, Inspector, not_allowed, refused};
 use crate::liveness::End;
 use crate::provider::Provider;
 use crate::view::View;
@@ -27,6 +28,12 @@ pub async fn inspect(snapshot: &Snapshot, request: &Inspect) -> Result<Box<RawVa
         Ok(answer.map_err(|refusal| refused(&provider, &refusal.message)))
     };
     snapshot.inspector(policy).run(&Retries::default(), ask).await?
+}
+
+impl Inspector for Snapshot {
+    fn answer(&self, request: Inspect) -> BoxFuture<'_, Result<Box<RawValue>>> {
+        Box::pin(async move { inspect(self, &request).await })
+    }
 }
 
 pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Result<Relayed> {
@@ -55,7 +62,7 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
     }
     let ask = |provider: Arc<Provider>| async move {
         let mut channel = Guarded::new(&provider, &view.boundary, &request.calls);
-        channel.snapshot = Some(snapshot);
+        channel.inspector = Some(snapshot);
         let exchange = async {
             let _turn = match request.overlay.is_empty() {
                 true => (Some(provider.overlay_lock.read().await), None),

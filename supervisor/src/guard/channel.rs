@@ -18,8 +18,8 @@ use serde_json::{Value, json};
 use super::filter::Filter;
 use crate::boundary::Boundary;
 use crate::liveness::End;
+use crate::lock;
 use crate::provider::{Answer, Provider};
-use crate::{Snapshot, lock};
 
 const NOTIFICATIONS: [&str; 6] = [
     "textDocument/didOpen",
@@ -36,9 +36,13 @@ const MAX_REFUSAL_BYTES: usize = 300;
 /// A call's last answer, and how many locations the filter took out of it.
 type Filtered = (Result<Box<RawValue>>, usize);
 
+pub trait Inspector: Sync {
+    fn answer(&self, request: Inspect) -> BoxFuture<'_, Result<Box<RawValue>>>;
+}
+
 pub struct Guarded<'a> {
-    /// Its inspector takes the code out of notebooks.
-    pub snapshot: Option<&'a Snapshot>,
+    /// It takes the code out of notebooks.
+    pub inspector: Option<&'a dyn Inspector>,
     provider: &'a Provider,
     boundary: &'a Boundary,
     calls: &'a [Call],
@@ -49,7 +53,14 @@ pub struct Guarded<'a> {
 impl<'a> Guarded<'a> {
     pub fn new(provider: &'a Provider, boundary: &'a Boundary, calls: &'a [Call]) -> Self {
         let results = Mutex::new(vec![(Err(refused(provider, "it was never asked")), 0); calls.len()]);
-        Self { snapshot: None, provider, boundary, calls, filter: Mutex::new(Filter::new(boundary)), results }
+        Self {
+            inspector: None,
+            provider,
+            boundary,
+            calls,
+            filter: Mutex::new(Filter::new(boundary)),
+            results,
+        }
     }
 
     pub fn finish(self, project: &Path) -> Relayed {
@@ -145,11 +156,10 @@ impl Channel for Guarded<'_> {
 
     fn notebook<'a>(&'a self, file: &'a Path) -> BoxFuture<'a, Result<String>> {
         Box::pin(async move {
-            let snapshot = self.snapshot.ok_or_else(|| super::not_allowed("a notebook"))?;
+            let inspector = self.inspector.ok_or_else(|| super::not_allowed("a notebook"))?;
             let params = to_raw_value(self.boundary.check(file)?.path()).map_err(|_| self.malformed())?;
             self.provider.inbox.follower.note(file, jail_helper::Intent::Read);
-            let code =
-                crate::relay::inspect(snapshot, &Inspect { method: NOTEBOOK_CODE.into(), params }).await?;
+            let code = inspector.answer(Inspect { method: NOTEBOOK_CODE.into(), params }).await?;
             serde_json::from_str(code.get()).map_err(|_| self.malformed())?
         })
     }

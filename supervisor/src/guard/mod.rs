@@ -3,5 +3,5 @@
 mod channel;
 mod filter;
 
-pub use channel::{Guarded, refused};
+pub use channel::{Guarded, Inspector, refused};
 pub use filter::{Filter, not_allowed};

@@ -172,8 +172,13 @@ def _times(glovebox: Glovebox, project: Exported, symbols: list[Drawn]) -> Itera
 
 
 def run(args: argparse.Namespace) -> bool:
-    project, parts = Exported(args.checkout.resolve()), args.part or ("references", "renames", "times")
-    if git(project.root, "rev-parse", "HEAD").strip() != COMMIT or git(project.root, "status", "-s"):
+    project, parts = (
+        Exported(args.checkout.resolve()),
+        args.part or ("references", "renames", "times"),
+    )
+    if git(project.root, "rev-parse", "HEAD").strip() != COMMIT or git(
+        project.root, "status", "-s"
+    ):
         raise BenchError(f"{project.root} must be a clean checkout of aima-python at {COMMIT}")
     symbols: list[Drawn] = []
     if {"references", "times"} & set(parts):

@@ -56,7 +56,9 @@ def _undefined(sources: Mapping[str, str], files: list[str]) -> Counter[tuple[st
         (root / "pyrightconfig.json").write_text(json.dumps(config))
         printed = output("node", pyright, "--outputjson", cwd=root, exits=(0, 1), timeout=1800)
     found = (it for it in json.loads(printed)["generalDiagnostics"] if it.get("rule") in RULES)
-    return Counter((it["file"].removeprefix(f"{root}/"), it["range"]["start"]["line"]) for it in found)
+    return Counter(
+        (it["file"].removeprefix(f"{root}/"), it["range"]["start"]["line"]) for it in found
+    )
 
 
 def faults(before: Exported, copy: Path, names: list[str]) -> dict[str, list[object]]:
