@@ -1,4 +1,4 @@
-"""A Linux root that holds one C library and nothing else, entered with bubblewrap."""
+"""A Linux root that holds nothing but one C library, entered with bubblewrap."""
 
 import shutil
 import subprocess
@@ -14,10 +14,13 @@ KEPT = ROOT / "target" / "bare"
 def _glibc() -> Path:
     prefix = KEPT / f"glibc-{FLOOR}"
     root = prefix / f"{MACHINE}-conda-linux-gnu/sysroot"
-    if not root.is_dir():
+    # The manylinux tags promise this library too, and ty uses it.
+    unwinder = root / "lib64/libgcc_s.so.1"
+    if not unwinder.exists():
         package = f"sysroot_linux-{'64' if MACHINE == 'x86_64' else MACHINE}={FLOOR}"
         create = ("micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge")
-        subprocess.run([*create, "--prefix", prefix, package], check=True)
+        subprocess.run([*create, "--prefix", prefix, package, "libgcc"], check=True)
+        shutil.copy(prefix / "lib" / unwinder.name, unwinder)
     return root
 
 
@@ -37,5 +40,6 @@ def entering(is_musl: bool, scratch: Path) -> list[str | Path]:
     """What to put before a command, which then sees the library and the scratch directory."""
     command: list[str | Path] = ["bwrap", "--dev", "/dev", "--bind", "/proc", "/proc"]
     for entry in sorted((_musl() if is_musl else _glibc()).iterdir()):
-        command += ["--ro-bind", entry, f"/{entry.name}"]
+        source = ("--symlink", entry.readlink()) if entry.is_symlink() else ("--ro-bind", entry)
+        command += [*source, f"/{entry.name}"]
     return [*command, "--tmpfs", "/tmp", "--bind", scratch, scratch, "--"]
