@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use lddtree::DependencyAnalyzer;
-use protocol::Code;
+use protocol::{Code, RealPath};
 
 use crate::{Plan, Run};
 
@@ -52,9 +52,12 @@ impl Linkage {
         if tree.interpreter.is_none() && tree.libraries.is_empty() && cfg!(target_os = "linux") {
             return Ok(());
         }
-        // The loader may reach a library by the path as found or by its real one.
-        let paths =
-            tree.libraries.into_values().filter_map(|library| Some([library.realpath?, library.path]));
+        // The loader may reach a library by the path as found, by its real one, or by its name in the real
+        // directory, where `/lib` is a link.
+        let paths = tree.libraries.into_values().filter_map(|library| {
+            let named = library.path.parent()?.real_path().ok()?.join(library.path.file_name()?);
+            Some([library.realpath?, library.path, named])
+        });
         self.libraries.extend(
             paths
                 .flatten()
