@@ -6,7 +6,7 @@
 use std::fmt::Display;
 
 use protocol::Shown;
-use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd, TextMergeStream};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -97,7 +97,7 @@ fn fenced(language: &str, code: &str) -> String {
 
 fn rewritten(markdown: &str) -> String {
     let mut writer = Writer::default();
-    let mut events = Parser::new(markdown);
+    let mut events = TextMergeStream::new(Parser::new(markdown));
     while let Some(event) = events.next() {
         match event {
             Event::Start(Tag::CodeBlock(kind)) => {
@@ -112,7 +112,7 @@ fn rewritten(markdown: &str) -> String {
             Event::Start(tag) => writer.start(tag),
             Event::End(tag) => writer.end(tag),
             Event::Code(code) => writer.code(&code),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => writer.escaped(&text),
+            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => writer.prose(&text),
             Event::SoftBreak => writer.break_lines(1),
             Event::HardBreak => {
                 writer.text += "  ";
@@ -173,7 +173,7 @@ impl Writer {
             TagEnd::Link => {
                 let is_hidden = |(address, start): &(String, usize)| {
                     ["http://", "https://"].iter().any(|scheme| address.starts_with(scheme))
-                        && self.text[*start..].replace('\\', "") != *address
+                        && self.text[*start..].trim_matches('`') != address
                 };
                 if let Some((address, _)) = self.links.pop().filter(is_hidden) {
                     self.text += " ";
@@ -203,6 +203,19 @@ impl Writer {
         self.text += &format!("`{code}`");
     }
 
+    /// GitHub's dialect makes a link of a bare address, which would swallow a backslash or a backtick after it.
+    fn prose(&mut self, text: &str) {
+        for piece in text.split_inclusive(char::is_whitespace) {
+            let (word, space) = piece.split_at(piece.trim_end().len());
+            if word.contains("://") {
+                self.code(word);
+                self.escaped(space);
+            } else {
+                self.escaped(piece);
+            }
+        }
+    }
+
     fn escaped(&mut self, text: &str) {
         let mut characters = text.chars().peekable();
         while let Some(c) = characters.next() {
@@ -212,6 +225,16 @@ impl Writer {
             match c {
                 ' ' | '\t' if starts_line => continue,
                 '_' if is_in_word => {}
+                // What is left of an address that could not be written as code.
+                '/' if self.text.ends_with(':') => self.text.push('\\'),
+                '.' if self
+                    .text
+                    .as_bytes()
+                    .last_chunk::<3>()
+                    .is_some_and(|it| it.eq_ignore_ascii_case(b"www")) =>
+                {
+                    self.text.push('\\')
+                }
                 '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '&' | '|' | '~' | '$' => self.text.push('\\'),
                 '#' | '>' | '-' | '+' | '=' | ':' if starts_line => self.text.push('\\'),
                 _ => {}
@@ -245,6 +268,11 @@ mod tests {
             ("<command:do>", "command:do"),
             ("![seen](https://example.com/a.png)", "seen"),
             ("[docs](https://example.com/a)", "docs `https://example.com/a`"),
+            (
+                "<https://example.com> http://a.b\\<i> www.a.b",
+                "`https://example.com` `http://a.b<i>` www\\.a.b",
+            ),
+            ("http://a.b\\`", "http:\\//a.b\\`"),
             ("<img src=x>", "\\<img src=x>"),
             ("&#91;a&#93;(command:do) &#27;", "\\[a\\](command:do) \\u{1b}"),
             ("````\n```\n[a](command:do)\n````", "```\n'''\n[a](command:do)\n```"),
