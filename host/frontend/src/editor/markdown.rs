@@ -121,8 +121,8 @@ fn rewritten(markdown: &str) -> String {
             _ => {}
         }
     }
-    // An entity such as `&#27;` has become its character.
-    block(writer.text.trim())
+    // An entity such as `&#27;` has become its character. Nothing is cut here, as that could open a span of code.
+    Shown::block(writer.text.trim()).to_string()
 }
 
 #[derive(Default)]
@@ -279,6 +279,12 @@ mod tests {
         ] {
             assert_eq!(rewritten(text), expected);
         }
+    }
+
+    #[test]
+    fn text_that_grows_past_the_limit_keeps_its_code_closed() {
+        let text = format!("{} `<b>{}`", "$".repeat(MAX_DOCUMENTATION_BYTES / 2 - 10), "a".repeat(100));
+        assert!(rewritten(&text).ends_with("a`"));
     }
 
     /// Seeded strings of the pieces that matter, read back with and without the parser's extensions.
