@@ -31,6 +31,7 @@ from harness import (
     stops,
     tasks,
     vue,
+    web,
 )
 from harness.behaviour import moves
 from harness.shell import BenchError
@@ -63,6 +64,7 @@ COMMANDS = {
     "skills": skills,
     "vue": vue,
     "notebooks": notebooks,
+    "web": web,
 }
 DEFAULT_COMMAND = "speed"
 DEFAULT_BINARY = Path(__file__).resolve().parents[2] / "target" / "release" / "glovebox"

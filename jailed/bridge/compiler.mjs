@@ -2,12 +2,14 @@
 
 import { dirname } from "node:path";
 
-import { Text } from "./text.mjs";
+import { componentsPlugin, EXTENSIONS, installedPackages } from "./components.mjs";
+import { Files } from "./files.mjs";
+import { embeddedName, holderOf, kindOfFile, pathOf, Text } from "./text.mjs";
 
 /** @import * as TS from "typescript" */
 /** @import { Modules } from "./modules.mjs" */
 
-const VUE_PLUGIN = "@vue/typescript-plugin";
+const PLUGIN = "glovebox-components";
 /** LSP's number for a file whose content changed. */
 const CHANGED = 2;
 /** For files that no tsconfig includes. */
@@ -26,14 +28,13 @@ const LOOSE_FILE_OPTIONS = {
 
 export class Compiler {
   root = "/";
-  /** @type {Map<string, Text>} */
-  #documents = new Map();
-  /** Settings that stand in for a file's, or for one that does not exist. */
-  #derived = new Map(/** @type {[string, string][]} */ ([]));
-  /** @type {Map<string, Text>} */
-  #readFromDisk = new Map();
+  files = new Files(() => this.modules);
+  /** @type {import("./components.mjs").Sides} */
+  renamedSides = new Map();
   /** Documents that the session has yet to hear of. Opening one loads its project, so that waits for a request. */
   #edited = new Set(/** @type {string[]} */ ([]));
+  /** The modules that are open in the session for each document. */
+  #opened = new Map(/** @type {[string, string[]][]} */ ([]));
   /** @type {Map<string, Set<TS.FileWatcherCallback>>} */
   #watchers = new Map();
   /** What was last said of each configuration file. */
@@ -64,8 +65,8 @@ export class Compiler {
    * @param {string | undefined} content Nothing closes the document.
    */
   edit(file, content) {
-    if (content === undefined) this.#documents.delete(file);
-    else this.#documents.set(file, new Text(content));
+    if (content === undefined) this.files.documents.delete(file);
+    else this.files.documents.set(file, new Text(content));
     this.#edited.add(file);
   }
 
@@ -74,7 +75,7 @@ export class Compiler {
    * @param {string} content
    */
   derive(file, content) {
-    this.#derived.set(file, content);
+    this.files.derived.set(file, content);
     this.#server = undefined;
   }
 
@@ -84,21 +85,42 @@ export class Compiler {
    * @param {number} kind
    */
   changedOnDisk(file, kind) {
-    this.#readFromDisk.delete(file);
-    if (kind !== CHANGED || !/\.([cm]?[jt]sx?|vue)$/i.test(file) || file.includes("/node_modules/")) {
+    this.files.forget(file);
+    if (!this.#server) return;
+    const isEdit = kind === CHANGED && (/\.[cm]?[jt]sx?$/i.test(file) || kindOfFile(file));
+    if (!isEdit || file.includes("/node_modules/") || this.files.hasOtherModules(file)) {
       this.#server = undefined;
-      this.#readFromDisk.clear();
       return;
     }
-    for (const notify of [...(this.#watchers.get(file) ?? [])]) notify(file, this.ts.FileWatcherEventKind.Changed);
+    this.#notifyOfEdit(file);
+  }
+
+  /** @param {string} file What is made of it changes with it. */
+  #notifyOfEdit(file) {
+    const isRoute = /\/\+[^/]*\.ts$/.test(file);
+    const routeTypes = isRoute ? [...this.#watchers.keys()].filter((name) => name.endsWith("/$types.d.ts")) : [];
+    const embedded = this.files.embedded(file).map(({ name }) => name);
+    for (const name of [file, embeddedName(file, 0, "ts"), ...embedded, ...routeTypes]) {
+      for (const notify of [...(this.#watchers.get(name) ?? [])]) notify(name, this.ts.FileWatcherEventKind.Changed);
+    }
   }
 
   /** @param {string} file */
   text(file) {
-    const known = this.#documents.get(file) ?? this.#readFromDisk.get(file);
-    const text = known ?? new Text(this.ts.sys.readFile(file) ?? "");
-    if (!known) this.#readFromDisk.set(file, text);
-    return text;
+    return this.files.text(file);
+  }
+
+  /**
+   * The module that holds a place in a document, and the service of its project.
+   * @param {string} uri
+   * @param {import("./text.mjs").Position} at
+   */
+  locate(uri, at) {
+    const holder = pathOf(uri);
+    const position = this.text(holder).offset(at);
+    const file =
+      this.files.embedded(holder).find(({ start, end }) => start <= position && position <= end)?.name ?? holder;
+    return { file, position, service: this.project(file).getLanguageService() };
   }
 
   /**
@@ -157,40 +179,49 @@ export class Compiler {
   }
 
   #current() {
+    if ([...this.#edited].some((file) => this.files.hasOtherModules(file))) this.#server = undefined;
     if (!this.#server) {
       this.#watchers.clear();
+      this.#opened.clear();
+      this.files.forget();
       this.modules.refused.clear();
       this.#server = this.#start();
-      this.#edited = new Set(this.#documents.keys());
+      this.#edited = new Set(this.files.documents.keys());
     }
     if (this.#edited.size > 0) {
-      const { session, projects } = this.#server;
       const edited = [...this.#edited];
       this.#edited.clear();
       this.#mayHaveNews = true;
-      const openFiles = edited.flatMap((file) => {
-        const text = this.#documents.get(file);
-        return text ? [{ file, fileContent: text.content, projectRootPath: this.root }] : [];
-      });
-      const closedFiles = edited.filter(
-        (file) => !this.#documents.has(file) && projects.getScriptInfo(file)?.isScriptOpen(),
-      );
-      execute(session, "updateOpen", { openFiles, closedFiles });
+      const wereOpen = edited.flatMap((file) => this.#opened.get(file) ?? []);
+      const openFiles = edited.flatMap((file) => this.#modulesToOpen(file));
+      const closedFiles = wereOpen.filter((name) => !this.#opened.get(holderOf(name))?.includes(name));
+      edited.forEach((file) => this.#notifyOfEdit(file));
+      execute(this.#server.session, "updateOpen", { openFiles, closedFiles });
     }
     return this.#server;
   }
 
+  /** @param {string} file */
+  #modulesToOpen(file) {
+    const text = this.files.documents.get(file);
+    const own = text && kindOfFile(file) !== "mdx" ? [{ name: file, code: () => text.content }] : [];
+    const modules = text ? [...own, ...this.files.embedded(file)] : [];
+    this.#opened.set(
+      file,
+      modules.map(({ name }) => name),
+    );
+    return modules.map(({ name, code }) => ({ file: name, fileContent: code(), projectRootPath: this.root }));
+  }
+
   #start() {
-    const { ts, vue } = this.modules;
+    const { ts, bundle } = this.modules;
+    const installed = installedPackages(ts);
+    const plugin = bundle && componentsPlugin({ ts, bundle, installed, supply: this.files.supply }, this.renamedSides);
     const nothing = () => undefined;
     /** @type {TS.server.ServerHost} */
     const host = {
       ...ts.sys,
-      readFile: (file, encoding) => this.#derived.get(file) ?? ts.sys.readFile(file, encoding),
-      // A preview opens files that are yet to be written, in directories that may be new too.
-      fileExists: (file) => this.#derived.has(file) || this.#documents.has(file) || ts.sys.fileExists(file),
-      directoryExists: (dir) =>
-        ts.sys.directoryExists(dir) || [...this.#documents.keys()].some((file) => file.startsWith(`${dir}/`)),
+      ...this.files.host(),
       write: nothing,
       // Every request brings its projects up to date, so no work is left for a timer.
       setTimeout: nothing,
@@ -205,8 +236,8 @@ export class Compiler {
       },
       // A tsconfig's `plugins` are asked for here. They only add to an editor's features.
       require: (_dir, name) =>
-        vue && name === VUE_PLUGIN
-          ? { module: vue.plugin, error: undefined }
+        plugin && name === PLUGIN
+          ? { module: plugin, error: undefined }
           : { module: undefined, error: new Error(`glovebox does not load ${name}`) },
     };
     const session = new ts.server.Session({
@@ -217,7 +248,7 @@ export class Compiler {
       byteLength: Buffer.byteLength,
       hrtime: process.hrtime,
       canUseEvents: false,
-      globalPlugins: vue ? [VUE_PLUGIN] : [],
+      globalPlugins: plugin ? [PLUGIN] : [],
       logger: {
         close: nothing,
         hasLevel: () => false,
@@ -231,7 +262,11 @@ export class Compiler {
       },
     });
     execute(session, "configure", {
-      extraFileExtensions: vue && [{ extension: ".vue", isMixedContent: false, scriptKind: ts.ScriptKind.Deferred }],
+      extraFileExtensions: (plugin ? EXTENSIONS : []).map((extension) => ({
+        extension: `.${extension}`,
+        isMixedContent: false,
+        scriptKind: ts.ScriptKind.Deferred,
+      })),
       preferences: { providePrefixAndSuffixTextForRename: true, includePackageJsonAutoImports: "off" },
     });
     execute(session, "compilerOptionsForInferredProjects", { options: LOOSE_FILE_OPTIONS });

@@ -1,13 +1,14 @@
 // A language server for the generations of TypeScript that are written in JavaScript, which speak no
 // LSP of their own. It runs tsserver's session in this process, since the jail allows no second one.
 //
-// Usage: node main.mjs --compiler=TYPESCRIPT_JS [--vue=NODE_MODULES]
+// Usage: node main.mjs --compiler=TYPESCRIPT_JS [--bundle=NODE_MODULES]
 // The last --compiler counts.
 
 import { Console } from "node:console";
 import { parseArgs } from "node:util";
 
 import { Compiler } from "./compiler.mjs";
+import { TRIGGERS } from "./completion.mjs";
 import { load } from "./modules.mjs";
 import { handlers } from "./requests.mjs";
 import { pathOf, uriOf } from "./text.mjs";
@@ -19,15 +20,22 @@ const REQUEST_FAILED = -32803;
 // Standard output carries the protocol alone.
 globalThis.console = new Console(process.stderr);
 
-const { values } = parseArgs({ options: { compiler: { type: "string" }, vue: { type: "string" } } });
-const compiler = new Compiler(() => load(values.compiler, values.vue));
+const { values } = parseArgs({ options: { compiler: { type: "string" }, bundle: { type: "string" } } });
+const compiler = new Compiler(() => load(values.compiler, values.bundle));
 
 /** @type {Record<string, (params: any) => unknown>} */
 const methods = {
   ...handlers(compiler),
   initialize({ rootUri }) {
     compiler.root = pathOf(rootUri);
-    return { capabilities: { textDocumentSync: 1 } };
+    return {
+      capabilities: {
+        textDocumentSync: 1,
+        completionProvider: { triggerCharacters: TRIGGERS, resolveProvider: true },
+        signatureHelpProvider: { triggerCharacters: ["(", ","] },
+        renameProvider: { prepareProvider: true },
+      },
+    };
   },
   shutdown: () => null,
   exit: () => process.exit(0),

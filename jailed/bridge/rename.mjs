@@ -1,6 +1,7 @@
 // Renaming, with what a template adds: other spellings of a name, and attributes that stand for two.
 
-import { distinct, isComponent, keyOf, uriOf } from "./text.mjs";
+import { convertedIn } from "./components.mjs";
+import { distinct, isVue, keyOf, uriOf } from "./text.mjs";
 
 /** @import * as TS from "typescript" */
 /** @import { Compiler } from "./compiler.mjs" */
@@ -18,14 +19,21 @@ export function renameEdits(compiler, file, position, newName) {
   const locationsAt = (at, offset) => distinct(compiler.run("renameLocations-full", { file: at, position: offset }));
   /** @type {Record<string, object[]>} */
   const changes = {};
+  compiler.renamedSides.clear();
   const locations = locationsAt(file, position);
   const renamed = new Set(locations.map(keyOf));
   for (const location of locations) {
     const { fileName, textSpan } = location;
     const text = compiler.text(fileName);
-    const { vue } = compiler.modules;
+    const converted = convertedIn(compiler.project(/\.(svelte|astro)$/i.test(fileName) ? fileName : file), fileName);
+    if (converted) {
+      const { span, newText } = inMarkup(converted, location, compiler.renamedSides, text.slice(textSpan), newName);
+      (changes[uriOf(fileName)] ??= []).push({ range: text.range(span), newText });
+      continue;
+    }
+    const vue = compiler.modules.bundle?.vue;
     const spelled = text.slice(textSpan);
-    const name = vue && isComponent(fileName) ? respelled(vue, spelled, info.displayName, newName) : newName;
+    const name = vue && isVue(fileName) ? respelled(vue, spelled, info.displayName, newName) : newName;
     let newText = (location.prefixText ?? "") + name + (location.suffixText ?? "");
     // The plugin spells a shorthand out only in the file where the rename starts.
     const shorthand = vue && fileName !== file && shorthandAt(compiler, fileName, textSpan.start);
@@ -43,6 +51,25 @@ export function renameEdits(compiler, file, position, newName) {
 }
 
 /**
+ * The edit for a place in a Svelte or Astro component.
+ * @param {import("./components.mjs").Converted} converted
+ * @param {TS.RenameLocation} location
+ * @param {import("./components.mjs").Sides} renamedSides
+ * @param {string} spelled
+ * @param {string} newName
+ */
+function inMarkup(converted, location, renamedSides, spelled, newName) {
+  const { textSpan: span, prefixText = "", suffixText = "" } = location;
+  const name = converted.stores?.has(span.start) ? `$${newName}` : newName;
+  const sides = renamedSides.get(keyOf(location));
+  if (sides?.size === 2) return { span, newText: name };
+  const shorthand = converted.shorthands?.().get(span.start);
+  if (!shorthand) return { span, newText: prefixText + name + suffixText };
+  const newText = sides?.has("key") ? `${name}={${spelled}}` : `${spelled}={${name}}`;
+  return { span: shorthand === "braces" ? { start: span.start - 1, length: span.length + 2 } : span, newText };
+}
+
+/**
  * `html` for a template's `:a`, and `js` for its `{ a }`.
  * @param {Compiler} compiler
  * @param {string} file
@@ -50,7 +77,7 @@ export function renameEdits(compiler, file, position, newName) {
  * @returns {string | undefined}
  */
 function shorthandAt(compiler, file, offset) {
-  if (!isComponent(file)) return undefined;
+  if (!isVue(file)) return undefined;
   const { language } = compiler.project(file).__vue__;
   const script = language.scripts.get(file);
   const { code } = script.generated.languagePlugin.typescript.getServiceScript(script.generated.root);

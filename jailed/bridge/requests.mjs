@@ -1,26 +1,22 @@
 // LSP's requests, in terms of the compiler's.
 
+import { completions, resolved, signatures } from "./completion.mjs";
+import { convertedIn } from "./components.mjs";
+import { diagnostics } from "./diagnostics.mjs";
 import { codeActions } from "./fixes.mjs";
 import { renameEdits } from "./rename.mjs";
 import { documentSymbols, kindOf } from "./symbols.mjs";
-import { distinct, isComponent, pathOf, uriOf } from "./text.mjs";
+import { distinct, isVue, pathOf, uriOf } from "./text.mjs";
 
 /** @import * as TS from "typescript" */
 /** @import { Position } from "./text.mjs" */
 /** @typedef {{ textDocument: { uri: string }, position: Position }} Place */
 /** @typedef {{ item: { uri: string, selectionRange: { start: Position } } }} Item */
 
-/** LSP's severities, by the compiler's category: warning, error, suggestion and message. */
-const SEVERITIES = [2, 1, 4, 3];
-
 /** @param {import("./compiler.mjs").Compiler} compiler */
 export function handlers(compiler) {
   /** @param {Place} place */
-  function locate({ textDocument, position }) {
-    const file = pathOf(textDocument.uri);
-    const service = compiler.project(file).getLanguageService();
-    return { file, position: compiler.text(file).offset(position), service };
-  }
+  const locate = ({ textDocument, position }) => compiler.locate(textDocument.uri, position);
 
   /** @param {Item} params */
   const locateItem = ({ item }) => locate({ textDocument: item, position: item.selectionRange.start });
@@ -37,22 +33,22 @@ export function handlers(compiler) {
 
   /** @param {readonly TS.DocumentSpan[] | undefined} spans */
   const locations = (spans = []) =>
-    distinct(spans).map(({ fileName, textSpan }) => ({
-      uri: uriOf(fileName),
-      range: compiler.text(fileName).range(textSpan),
-    }));
+    distinct(spans).flatMap(({ fileName, textSpan }) => {
+      const file = compiler.files.real(fileName);
+      return file ? [{ uri: uriOf(file), range: compiler.text(file).range(textSpan) }] : [];
+    });
 
   /** @param {TS.CallHierarchyItem} item */
   const callItem = ({ name, kind, file, span, selectionSpan }) => ({
     name,
     kind: kindOf(name === file ? "script" : kind),
-    uri: uriOf(file),
+    uri: uriOf(compiler.files.real(file) ?? file),
     range: compiler.text(file).range(span),
     selectionRange: compiler.text(file).range(selectionSpan),
   });
 
   /**
-   * Code that Vue makes of a template has no place in the file, so its calls are the file's own.
+   * Code that is made of a template has no place in the file, so its calls are the file's own.
    * @param {TS.CallHierarchyItem} item
    */
   const caller = (item) => callItem(item.selectionSpan.length === 0 ? { ...item, name: item.file } : item);
@@ -64,17 +60,13 @@ export function handlers(compiler) {
   const ranges = (file, spans) => spans.map((span) => compiler.text(file).range(span));
 
   /**
-   * Faults of a template's markup, which the compiler never sees.
+   * What has no place in a component is put at its start, where only the component itself is defined.
    * @param {string} file
+   * @param {TS.DefinitionInfo} definition
    */
-  function markupFaults(file) {
-    /** @type {{ message: string, loc?: import("./modules.mjs").Block["loc"] }[]} */
-    const faults = compiler.project(file).__vue__?.language.scripts.get(file)?.generated?.root.vueSfc?.errors ?? [];
-    return faults.map(({ message, loc }) => ({
-      range: compiler.text(file).range({ start: loc?.start.offset ?? 0, length: 0 }),
-      severity: 1,
-      message,
-    }));
+  function isPlaced(file, { fileName, textSpan, kind, name }) {
+    const converted = textSpan.length === 0 && convertedIn(compiler.project(file), fileName);
+    return !converted || ["module", "script"].includes(kind) || [converted.ownName, "default"].includes(name);
   }
 
   /**
@@ -85,9 +77,10 @@ export function handlers(compiler) {
     const { file, position } = locate(place);
     /** @type {(offset: number) => { definitions?: TS.DefinitionInfo[], textSpan?: TS.TextSpan }} */
     const at = (offset) => compiler.run("definitionAndBoundSpan-full", { file, position: offset });
-    const { definitions: found = [], textSpan = { start: 0 } } = at(position);
+    const { definitions: all = [], textSpan = { start: 0 } } = at(position);
+    const found = all.filter((one) => isPlaced(file, one));
     const before = compiler.text(file).content.slice(Math.max(textSpan.start - 2, 0), textSpan.start);
-    if (!isComponent(file) || !/<\/?$/.test(before)) return found;
+    if (!isVue(file) || !/<\/?$/.test(before)) return found;
     /** @type {(one: TS.DefinitionInfo) => TS.DefinitionInfo[]} */
     const follow = (one) => {
       if (one.fileName !== file || one.textSpan.length === 0) return [one];
@@ -133,18 +126,19 @@ export function handlers(compiler) {
     "textDocument/documentSymbol": ({ textDocument }) => documentSymbols(compiler, pathOf(textDocument.uri)),
 
     /** @param {Place} place */
-    "textDocument/diagnostic"({ textDocument }) {
-      const file = pathOf(textDocument.uri);
-      const service = compiler.project(file).getLanguageService();
-      const found = [...service.getSyntacticDiagnostics(file), ...service.getSemanticDiagnostics(file)];
-      const items = found.map(({ start = 0, length = 0, category, code, messageText }) => ({
-        range: compiler.text(file).range({ start, length }),
-        severity: SEVERITIES[category],
-        code,
-        message: compiler.ts.flattenDiagnosticMessageText(messageText, "\n"),
-      }));
-      return { kind: "full", items: [...markupFaults(file), ...items] };
-    },
+    "textDocument/diagnostic": ({ textDocument }) => ({
+      kind: "full",
+      items: diagnostics(compiler, pathOf(textDocument.uri)),
+    }),
+
+    /** @param {Place} place */
+    "textDocument/completion": (place) => completions(compiler, place),
+
+    /** @param {Parameters<typeof resolved>[1]} item */
+    "completionItem/resolve": (item) => resolved(compiler, item),
+
+    /** @param {Place} place */
+    "textDocument/signatureHelp": (place) => signatures(compiler, place),
 
     /** @param {Place} place */
     "textDocument/prepareCallHierarchy"(place) {
@@ -172,6 +166,18 @@ export function handlers(compiler) {
 
     /** @param {import("./fixes.mjs").Question} params */
     "textDocument/codeAction": (params) => codeActions(compiler, params),
+
+    /** @param {Place} place */
+    "textDocument/prepareRename"(place) {
+      const { service, file, position } = locate(place);
+      const info = service.getRenameInfo(file, position, {});
+      if (!info.canRename) throw new Error(info.localizedErrorMessage);
+      // The `$` of a store's value is no part of the name.
+      const { start, length } = info.triggerSpan;
+      const sigil = convertedIn(compiler.project(file), file)?.stores?.has(start) ? 1 : 0;
+      const span = { start: start + sigil, length: length - sigil };
+      return { range: compiler.text(file).range(span), placeholder: compiler.text(file).slice(span) };
+    },
 
     /** @param {Place & { newName: string }} params */
     "textDocument/rename"(params) {

@@ -1,6 +1,7 @@
-// A file's outline. It takes no project, and Vue's plugin gives none for a component.
+// A file's outline. It takes no project, and the plugin gives none for a component.
 
-import { isComponent } from "./text.mjs";
+import { frontmatterOf, only, scriptsOf } from "./scripts.mjs";
+import { kindOfFile } from "./text.mjs";
 
 /** @import * as TS from "typescript" */
 
@@ -33,9 +34,9 @@ export const kindOf = (kind) => KINDS.get(kind) ?? VARIABLE;
  * @param {string} file
  */
 export function documentSymbols(compiler, file) {
-  const { ts, vue } = compiler.modules;
+  const { ts } = compiler;
   const text = compiler.text(file);
-  const script = vue && isComponent(file) ? scriptsOf(vue, text.content) : { name: file, code: text.content };
+  const script = codeOf(compiler, file, text.content);
   /** @type {TS.LanguageServiceHost} */
   const host = {
     getCompilationSettings: () => ({ allowJs: true }),
@@ -64,15 +65,25 @@ export function documentSymbols(compiler, file) {
 
 /**
  * A component's scripts at their own offsets, with blanks for the rest.
- * @param {import("./modules.mjs").Vue} vue
+ * @param {import("./compiler.mjs").Compiler} compiler
+ * @param {string} file
  * @param {string} content
  */
-function scriptsOf(vue, content) {
+function codeOf(compiler, file, content) {
+  const [vue, kind] = [compiler.modules.bundle?.vue, kindOfFile(file)];
+  if (!vue || !kind) return { name: file, code: content };
+  if (kind === "mdx") return { name: "document.tsx", code: compiler.files.embedded(file)[0].code() };
+  if (kind !== "vue") {
+    const frontmatter = kind === "astro" ? frontmatterOf(content) : undefined;
+    const stretches = [...(frontmatter ? [frontmatter] : []), ...scriptsOf(content, frontmatter?.end)];
+    return { name: "component.ts", code: only(content, stretches) };
+  }
   const { script, scriptSetup } = vue.parse(content).descriptor;
   const blocks = [script, scriptSetup].filter((block) => block !== null && block !== undefined);
-  let code = "";
-  for (const { loc } of blocks.sort((a, b) => a.loc.start.offset - b.loc.start.offset)) {
-    code = `${code.padEnd(loc.start.offset)}${content.slice(loc.start.offset, loc.end.offset)}\n;`;
-  }
+  const stretches = blocks.map(({ loc }) => ({ start: loc.start.offset, end: loc.end.offset }));
+  const code = only(
+    content,
+    stretches.sort((a, b) => a.start - b.start),
+  );
   return { name: blocks.some((block) => block.lang === "ts") ? "component.ts" : "component.tsx", code };
 }

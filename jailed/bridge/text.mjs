@@ -7,12 +7,18 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 
 /** @param {string} uri The compiler spells its path with slashes, on Windows too. */
 export const pathOf = (uri) => fileURLToPath(uri).replaceAll(sep, "/");
+/** @type {(file: string, index: number, extension: string) => string} */
+export const embeddedName = (file, index, extension) => `${file}.${index}.glovebox.${extension}`;
+/** @param {string} name The file that a module is embedded in, or else the module's own. */
+export const holderOf = (name) => name.replace(/\.\d+\.glovebox\.(?:tsx?|js)$/, "");
 /** @param {string} file */
-export const uriOf = (file) => pathToFileURL(file).href;
+export const uriOf = (file) => pathToFileURL(holderOf(file)).href;
 /** @param {string} file */
-export const isComponent = (file) => /\.vue$/i.test(file);
+export const kindOfFile = (file) => /\.(vue|svelte|astro|mdx)$/i.exec(file)?.[1].toLowerCase();
+/** @param {string} file */
+export const isVue = (file) => kindOfFile(file) === "vue";
 /** @param {import("typescript").DocumentSpan} span */
-export const keyOf = (span) => `${span.textSpan.start} ${span.fileName}`;
+export const keyOf = (span) => `${span.textSpan.start} ${holderOf(span.fileName)}`;
 
 /**
  * One name in a template can be several in the code that is made of it.

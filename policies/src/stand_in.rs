@@ -37,17 +37,11 @@ impl Scripts {
             ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../jailed/bridge/", $name)))),*] };
         }
         match self {
-            Self::Bridge => bridge![
-                "compiler.mjs",
-                "fixes.mjs",
-                "main.mjs",
-                "modules.mjs",
-                "rename.mjs",
-                "requests.mjs",
-                "symbols.mjs",
-                "text.mjs",
-                "wire.mjs"
-            ],
+            Self::Bridge => bridge! {
+                "astro.mjs", "compiler.mjs", "completion.mjs", "components.mjs", "diagnostics.mjs", "embedded.mjs",
+                "files.mjs", "fixes.mjs", "kit.mjs", "main.mjs", "mappings.mjs", "mdx.mjs", "modules.mjs",
+                "rename.mjs", "requests.mjs", "scripts.mjs", "svelte.mjs", "symbols.mjs", "text.mjs", "wire.mjs"
+            },
         }
     }
 }

@@ -225,6 +225,8 @@ pub struct Relay {
     pub open: Vec<PathBuf>,
     /// Texts that stand in for files, new ones too, during these calls and for no other request.
     pub overlay: Vec<(PathBuf, String)>,
+    /// The files have nothing to do with those that call for a stand-in elsewhere in the project.
+    pub is_plain: bool,
     pub calls: Vec<Call>,
 }
 

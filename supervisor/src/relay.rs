@@ -41,6 +41,8 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
     let policy = launcher.catalog.named(&request.language);
     let policy = policy.filter(|policy| policy.language.is_some() && policy.principal().is_none());
     let policy = policy.ok_or_else(|| not_allowed(&request.language))?;
+    let mut filter = Filter::new(&view.boundary);
+    let documents = request.calls.iter().map(|call| filter.document_of(call)).collect::<Result<Vec<_>>>()?;
     let choice = {
         let tree = launcher.tree.lock().await;
         let servers = view.servers(&tree);
@@ -48,10 +50,8 @@ pub async fn relay(view: &View, request: &Relay, progress: Progress<'_>) -> Resu
             let project = request.project.display();
             return Err(Code::FileNotFound.because(format!("{project} is no longer a project. Call again")));
         }
-        servers.choose(policy, &request.project)
+        servers.choose(policy, request, &documents)
     };
-    let mut filter = Filter::new(&view.boundary);
-    let documents = request.calls.iter().map(|call| filter.document_of(call)).collect::<Result<Vec<_>>>()?;
     for (file, _) in &request.overlay {
         launcher.boundary.check(file)?;
     }

@@ -79,8 +79,6 @@ fn a_diagnostic_names_its_quick_fixes() {
 
 #[test]
 fn nothing_to_check_is_not_clean() {
-    assert!(
-        gaps(&sandbox!("--- a.ts\n--- A.svelte").call("lsp_diagnostics", json!({}))).contains("A.svelte")
-    );
+    assert!(gaps(&sandbox!("--- a.py\n--- a.pyx").call("lsp_diagnostics", json!({}))).contains("a.pyx"));
     assert!(gaps(&sandbox!("--- notes.txt").call("lsp_diagnostics", json!({}))).contains("no source file"));
 }

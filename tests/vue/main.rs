@@ -1,6 +1,9 @@
-//! Vue components and a workspace's own TypeScript, with the real packages on this machine's Node.
+//! Vue, Svelte and Astro components, MDX documents and a workspace's own TypeScript, with the real packages on this machine's Node.
 
+mod editor;
+mod frameworks;
 mod install;
+mod kit;
 mod navigation;
 mod plugins;
 mod routing;
@@ -21,12 +24,13 @@ fn patient(fixture: &str) -> Sandbox {
     sandbox
 }
 
-/// The `node_modules` that installing a package gives.
+/// The `node_modules` that installing some packages gives, with spaces between them.
 fn node_modules(spec: &str) -> PathBuf {
     let install = |dir: &std::path::Path| {
         let mut npm = Command::new("npm");
         succeed(
-            npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix=.", spec])
+            npm.args(["install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix=."])
+                .args(spec.split(' '))
                 .current_dir(dir),
         );
     };
@@ -36,6 +40,38 @@ fn node_modules(spec: &str) -> PathBuf {
 fn add_package(to: &Tree, spec: &str) {
     std::fs::create_dir_all(&to.0).unwrap();
     succeed(Command::new("cp").arg("-R").arg(node_modules(spec)).arg(&to.0));
+}
+
+/// A package's own files, without those that it depends on.
+fn add_package_alone(to: &Tree, spec: &str) {
+    let unpack = |dir: &std::path::Path| {
+        let archive = succeed(
+            Command::new("npm").args(["pack", "--ignore-scripts", "--prefix=.", spec]).current_dir(dir),
+        );
+        succeed(Command::new("tar").args(["xzf", archive.trim()]).current_dir(dir));
+    };
+    let target = to.path(&format!("node_modules/{}", spec.rsplit_once('@').unwrap().0));
+    std::fs::create_dir_all(target.parent().unwrap()).unwrap();
+    let own = once(&format!("{}-alone", spec.replace('/', "+")), unpack).join("package");
+    succeed(Command::new("cp").arg("-R").arg(own).arg(target));
+}
+
+/// The places of a complete list of references, without `src/`.
+#[track_caller]
+fn references(host: &mut Host, place: Value) -> Vec<String> {
+    let result = host.call("lsp_references", place);
+    assert_eq!(result["precision"], "semantic", "{result:#}");
+    complete(&result).iter().map(|place| place.trim_start_matches("src/").to_owned()).collect()
+}
+
+/// Asserts that a rename is complete, adds no error, and writes each of some texts.
+#[track_caller]
+fn assert_renames(host: &mut Host, mut place: Value, name: &str, expected: &[&str]) {
+    place["newName"] = name.into();
+    let result = host.call("refactor_rename", place);
+    assert!(result["complete"] == true && result["diagnostics"] == json!([]), "{result:#}");
+    let diff = result["diff"].as_str().unwrap();
+    assert!(expected.iter().all(|text| diff.contains(text)), "{diff}");
 }
 
 /// The language servers that the sandbox's daemon is running.

@@ -2,7 +2,7 @@
 
 use testkit::*;
 
-use crate::{VUE, add_package, patient};
+use crate::{VUE, add_package, patient, references};
 
 pub const SHOP: &str = r#"
     --- tsconfig.json
@@ -66,12 +66,6 @@ fn scripts_and_templates_are_one_program() {
     the_other_questions(host);
     a_rename_keeps_each_spelling(host);
     changes_are_in_the_next_answer(&sandbox, host);
-}
-
-fn references(host: &mut Host, place: Value) -> Vec<String> {
-    let result = host.call("lsp_references", place);
-    assert_eq!(result["precision"], "semantic", "{result:#}");
-    complete(&result).iter().map(|place| place.trim_start_matches("src/").to_owned()).collect()
 }
 
 fn references_cross_both_ways(host: &mut Host) {

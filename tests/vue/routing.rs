@@ -2,7 +2,7 @@
 
 use testkit::*;
 
-use crate::{patient, servers};
+use crate::{assert_renames, patient, references, servers};
 
 const MIXED: &str = r#"
     --- tsconfig.json
@@ -44,6 +44,52 @@ fn each_project_gets_its_own_server() {
     assert_eq!(servers(&sandbox), ["typescript"]);
     assert_eq!(complete(&sandbox.call("lsp_references", at("a.ts", 1, 17))), ["App.vue:1:34", "a.ts:1:17"]);
     assert_eq!(servers(&sandbox), ["typescript", "vue"]);
+}
+
+#[test]
+fn a_package_without_components_keeps_the_native_server() {
+    let sandbox = patient(
+        r#"
+        --- package.json
+        { "workspaces": ["*"] }
+        --- tsconfig.base.json
+        { "compilerOptions": { "lib": ["es5"], "module": "esnext", "moduleResolution": "bundler" } }
+        --- core/package.json
+        { "name": "core" }
+        --- core/a.ts
+        export function own() {}
+        export function pay() { own(); }
+        --- core/guide.mdx
+        Call `own` first.
+        --- ui/package.json
+        { "name": "ui" }
+        --- ui/Pay.svelte
+        <script>import { pay } from "../core/a";</script>
+        --- app/package.json
+        { "name": "app", "dependencies": { "ui": "*" } }
+        --- app/main.ts
+        import Pay from "../ui/Pay.svelte";
+        "#,
+    );
+    for package in ["core", "ui", "app"] {
+        sandbox.root.write(&format!("{package}/tsconfig.json"), r#"{ "extends": "../tsconfig.base.json" }"#);
+    }
+    let host = &mut sandbox.serve(&[]);
+    assert_eq!(references(host, json!({"symbol": "own"})), ["core/a.ts:1:17", "core/a.ts:2:25"]);
+    assert_eq!(servers(&sandbox), ["typescript"]);
+    assert_eq!(complete(&host.call("lsp_definition", at("app/main.ts", 1, 8))), ["ui/Pay.svelte:1:1"]);
+    assert_eq!(references(host, json!({"symbol": "pay"})), ["core/a.ts:2:17", "ui/Pay.svelte:1:18"]);
+}
+
+#[test]
+fn a_document_takes_node_only_for_its_own_code() {
+    let sandbox = patient("--- a.ts\nexport function own() {}\nexport function pay() {}");
+    sandbox.root.write("guide.mdx", "import { pay } from './a';\n\nNot `own`, but {pay()}.");
+    let host = &mut sandbox.serve(&[]);
+    assert_eq!(references(host, json!({"symbol": "own"})), ["a.ts:1:17"]);
+    assert_eq!(servers(&sandbox), ["typescript"]);
+    assert_eq!(references(host, json!({"symbol": "pay"})), ["a.ts:2:17", "guide.mdx:1:10", "guide.mdx:3:17"]);
+    assert_renames(host, json!({"symbol": "pay"}), "settle", &["import { settle } from", "{settle()}"]);
 }
 
 #[track_caller]

@@ -19,6 +19,8 @@ LANGUAGE_IDS = {
     ".py": "python",
     ".pyi": "python",
     ".tsx": "typescriptreact",
+    ".svelte": "svelte",
+    ".astro": "astro",
     ".go": "go",
     ".rs": "rust",
     ".c": "c",

@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 
 from .shell import output
 
-Language = Literal["typescript", "python", "vue", "go", "rust", "cpp"]
+Language = Literal["typescript", "python", "vue", "web", "go", "rust", "cpp"]
 SUFFIXES = {
     "typescript": (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"),
     "python": (".py", ".pyi"),
     "vue": (".vue", ".ts", ".js"),
+    "web": (".svelte", ".astro", ".ts", ".js"),
     "go": (".go",),
     "rust": (".rs",),
     "cpp": (".c", ".h", ".cpp"),

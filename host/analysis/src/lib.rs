@@ -23,6 +23,7 @@ mod notebook;
 mod outline;
 mod passage;
 mod place;
+mod plain;
 mod read;
 mod refactor;
 mod scan;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use lsp::Layout;
+use messages::coverage::PlainPackages;
 use messages::inspect::{IndexStamp, IndexState};
 use protocol::Result;
 use serde_json::value::RawValue;
@@ -32,6 +33,7 @@ struct Known {
     answers: HashMap<(PathBuf, &'static str), Answers>,
     indexes: HashMap<PathBuf, IndexState>,
     notebooks: HashMap<PathBuf, Arc<Notebook>>,
+    plain: HashMap<PathBuf, Arc<PlainPackages>>,
 }
 
 impl Memo {
@@ -61,6 +63,17 @@ impl Context {
 
     pub(crate) fn remember_notebook(&self, file: &Path, notebook: &Arc<Notebook>) {
         self.known().notebooks.insert(file.into(), notebook.clone());
+    }
+
+    /// What is known of a project's packages, once `learned` is.
+    pub(crate) fn plain_packages(
+        &self,
+        project: &Path,
+        learned: Option<Arc<PlainPackages>>,
+    ) -> Option<Arc<PlainPackages>> {
+        let mut known = self.known();
+        known.plain.extend(learned.map(|packages| (project.into(), packages)));
+        known.plain.get(project).cloned()
     }
 
     /// The revision moves with git's index too.

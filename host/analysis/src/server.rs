@@ -56,6 +56,26 @@ impl Server<'_> {
         calls: Vec<(&Path, Value)>,
         open: Vec<PathBuf>,
     ) -> Result<Answers<T>> {
+        let is_apart = Vec::from_iter(calls.iter().map(|(file, _)| lsp::is_served_apart(file)));
+        if !is_apart.contains(&true) || !is_apart.contains(&false) {
+            return self.relay(method, calls, open).await;
+        }
+        // One request goes to one server, and a document must not take the other files to a slower one.
+        let (apart, others) = calls.into_iter().partition(|(file, _)| lsp::is_served_apart(file));
+        let Answers { results, dropped, advice } = self.relay(method, others, open.clone()).await?;
+        let apart = self.relay(method, apart, open).await?;
+        let mut parts = [results.into_iter(), apart.results.into_iter()];
+        let results =
+            is_apart.into_iter().filter_map(|is_apart| parts[usize::from(is_apart)].next()).collect();
+        Ok(Answers { results, dropped: dropped + apart.dropped, advice })
+    }
+
+    async fn relay<T: DeserializeOwned>(
+        &self,
+        method: &str,
+        calls: Vec<(&Path, Value)>,
+        open: Vec<PathBuf>,
+    ) -> Result<Answers<T>> {
         if let Some(reason) = self.cx.no_server(&self.language) {
             return Err(Code::UnsupportedLanguage.because(format!(
                 "this needs a language server, and {reason}. Symbols, definitions and references still answer by syntax"
@@ -68,12 +88,17 @@ impl Server<'_> {
         for (file, text) in &*self.overlay {
             overlay.push((file.clone(), self.cx.imagined(file, text, true).await?));
         }
+        let imagined = self.overlay.iter().map(|(file, _)| file);
+        let files =
+            Vec::from_iter(involved.iter().copied().chain(open.iter().chain(imagined).map(PathBuf::as_path)));
+        let is_plain = self.are_plain(&files).await?;
         let calls = calls.into_iter().map(|(_, params)| Call { method: method.into(), params }).collect();
         let request = Relay {
             language: self.language.clone(),
             project: self.project.clone(),
             open: open.clone(),
             overlay,
+            is_plain,
             calls,
         };
         let relayed = self.cx.ask(request).await?;

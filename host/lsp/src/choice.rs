@@ -7,10 +7,10 @@ use std::time::Instant;
 
 use policies::Policy;
 use protocol::Shown;
-use protocol::ipc::{Notice, Session};
+use protocol::ipc::{Notice, Relay, Session};
 
 use crate::Inventory;
-use crate::stand_ins::{own_extensions, stand_ins};
+use crate::stand_ins::{is_served_apart, own_extensions, stand_ins};
 
 /// What the supervisor has found that a server could be started from.
 pub trait Machine {
@@ -41,12 +41,14 @@ pub struct Choice {
 }
 
 impl Servers<'_> {
-    pub fn choose(&self, principal: &'static Policy, project: &Path) -> Choice {
+    /// `documents` holds the file that each of the request's calls is about.
+    pub fn choose(&self, principal: &'static Policy, request: &Relay, documents: &[PathBuf]) -> Choice {
+        let project = request.project.as_path();
         let mut shortfalls = Vec::new();
         let mut fall_short =
             |message, minor| shortfalls.push(Notice { file: None, message, minor, stands_alone: true });
         let usable = stand_ins(principal).find(|policy| {
-            let Some(need) = self.need_for(policy, project) else { return false };
+            let Some(need) = self.need_for(policy, request, documents) else { return false };
             self.no_server(policy).map(|reason| fall_short(format!("{need}, and {reason}."), false)).is_none()
         });
         let policy = usable.unwrap_or(principal);
@@ -67,6 +69,7 @@ impl Servers<'_> {
     pub(crate) fn may_need(&self, policy: &Policy) -> bool {
         let mut packages = self.inventory.workspace_packages.iter();
         self.inventory.stand_in_files.contains_key(policy.name.as_str())
+            || self.inventory.served_apart.contains_key(policy.name.as_str())
             || (self.serves_only_copies(policy)
                 && packages.any(|package| self.machine.copy_in(package, policy).is_some()))
     }
@@ -75,8 +78,9 @@ impl Servers<'_> {
         self.session.allow_workspace_copies && own_extensions(policy).next().is_none()
     }
 
-    /// Why a project calls for a stand-in, if it does.
-    fn need_for(&self, policy: &Policy, project: &Path) -> Option<String> {
+    /// Why a request calls for a stand-in, if it does.
+    fn need_for(&self, policy: &Policy, request: &Relay, documents: &[PathBuf]) -> Option<String> {
+        let project = request.project.as_path();
         if self.serves_only_copies(policy) {
             let package = self.workspace_package(policy, project)?;
             self.machine.copy_in(package, policy)?;
@@ -86,8 +90,14 @@ impl Servers<'_> {
                 policy.name
             ));
         }
-        let files = self.inventory.stand_in_files.get(policy.name.as_str())?;
-        let file = self.own_of(project, files.iter()).next()?;
+        let is_own = |file: &&PathBuf| policies::for_source(file).is_some_and(|own| own.name == policy.name);
+        let in_project = || {
+            let files =
+                self.inventory.stand_in_files.get(policy.name.as_str()).filter(|_| !request.is_plain)?;
+            self.own_of(project, files.iter()).next()
+        };
+        let file =
+            in_project().or_else(|| documents.iter().filter(|file| is_served_apart(file)).find(is_own))?;
         let extension = Shown::line(file.extension()?.display());
         Some(format!("Code in .{extension} files went unresolved: it takes the {} provider", policy.name))
     }

@@ -7,7 +7,7 @@ use policies::Catalog;
 
 use crate::links::Links;
 use crate::quirks::Environments;
-use crate::stand_ins::is_dependency;
+use crate::stand_ins::{is_dependency, is_served_apart};
 use crate::{FileEvent, Form, Quirks};
 
 #[derive(Default)]
@@ -20,6 +20,8 @@ pub struct Inventory {
     pub(crate) source_dirs: BTreeSet<PathBuf>,
     /// The roots' own files that only a stand-in reads, by its name. No set is empty.
     pub(crate) stand_in_files: HashMap<&'static str, BTreeSet<PathBuf>>,
+    /// The same for those that call for it only when they are asked about.
+    pub(crate) served_apart: HashMap<&'static str, BTreeSet<PathBuf>>,
     /// Where a project has installed a server of its own.
     pub(crate) workspace_packages: BTreeSet<PathBuf>,
     links: Links,
@@ -61,8 +63,10 @@ impl Inventory {
         if let Some(policy) = policies::for_source(path).filter(|policy| policy.principal().is_some())
             && relative().is_some_and(|relative| !is_dependency(policy, relative))
         {
-            set(self.stand_in_files.entry(&policy.name).or_default(), after == Some(Form::File));
-            self.stand_in_files.retain(|_, files| !files.is_empty());
+            let by_name =
+                if is_served_apart(path) { &mut self.served_apart } else { &mut self.stand_in_files };
+            set(by_name.entry(&policy.name).or_default(), after == Some(Form::File));
+            by_name.retain(|_, files| !files.is_empty());
         }
         for policy in policies::all() {
             if let Some(copy) = policy.workspace_copy.as_ref().filter(|copy| ends_with(&copy.package))

@@ -7,7 +7,7 @@ use std::time::Duration;
 use policies::Catalog;
 use serde::{Deserialize, Serialize};
 
-use crate::stand_ins::own_extensions;
+use crate::stand_ins::{own_extensions, stand_ins};
 use crate::{Quirks, Servers, Traits};
 
 /// After this long a missing toolchain is looked for again, as the user may have followed the remedy.
@@ -37,6 +37,8 @@ pub struct Language {
     /// Set for a provider that stands in for another language's, which counts its files: the
     /// extensions that only it reads.
     pub own_extensions: Option<Vec<String>>,
+    /// Some of its files call for a stand-in.
+    pub has_components: bool,
     pub traits: Traits,
 }
 
@@ -76,6 +78,8 @@ impl Servers<'_> {
                 && is_wanted()
                 && self.missing.get(name).is_none_or(|(_, at)| at.elapsed() > MISSING_FOR),
             own_extensions: stand_in.map(|policy| own_extensions(policy).cloned().collect()),
+            has_components: (policy.into_iter().flat_map(stand_ins))
+                .any(|own| self.inventory.stand_in_files.contains_key(own.name.as_str())),
             traits: policy.map(|policy| Quirks::of(policy).traits.clone()).unwrap_or_default(),
         }
     }

@@ -42,3 +42,4 @@ pub use unsaved::{Unsaved, UnsavedTexts};
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
+pub use stand_ins::is_served_apart;

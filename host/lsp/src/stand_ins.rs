@@ -21,6 +21,12 @@ pub fn own_extensions(stand_in: &Policy) -> impl Iterator<Item = &String> {
         .flat_map(|(own, theirs)| own.extensions.keys().filter(|key| !theirs.extensions.contains_key(*key)))
 }
 
+/// Whether a stand-in is called for only by a question about this file, and not by its presence. Code seldom
+/// imports a document, so one in a project is no reason to slow down all other answers.
+pub fn is_served_apart(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mdx"))
+}
+
 /// Whether a path, relative to its root, is in one of the language's dependency directories.
 pub fn is_dependency(policy: &'static Policy, relative: &Path) -> bool {
     let dirs = &Quirks::of(policy.principal().unwrap_or(policy)).traits.dependency_dirs;

@@ -1,10 +1,20 @@
 //! Inspector requests about what an answer would leave out.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::inspect::Project;
+
+/// Which packages have nothing to do with Vue's, Svelte's or Astro's components.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindPlainPackages {
+    pub projects: Vec<Project>,
+}
+
+/// Whether the package in each directory is plain.
+pub type PlainPackages = BTreeMap<PathBuf, bool>;
 
 /// The source files at or beneath some paths, by language, whether or not glovebox knows it. Ignored
 /// files and dependencies do not count.

@@ -46,6 +46,7 @@ methods! {
     inspect::FindDeclarationAt => Option<Declaration>, "inspect/declarationAt";
     inspect::ListImports => Vec<inspect::Import>, "inspect/imports";
     coverage::TakeCensus => Option<Vec<coverage::SourceFiles>>, "inspect/census";
+    coverage::FindPlainPackages => Option<coverage::PlainPackages>, "inspect/plainPackages";
     coverage::FindUnchecked => Vec<coverage::Unchecked>, "inspect/unchecked";
     coverage::FindSyntaxErrors => Vec<Result<Vec<(Position, String)>, inspect::Skipped>>, "inspect/syntaxErrors";
     find::FindByWords => Option<Found<find::Described>>, "inspect/byWords";

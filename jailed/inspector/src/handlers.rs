@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use git::{Indexes, baseline, blame, branches, diff, history, store, stored, tracked, worktree};
 use messages::calls::{DescribeCallables, DescribeMentions};
-use messages::coverage::{FindSyntaxErrors, FindUnchecked, TakeCensus};
+use messages::coverage::{FindPlainPackages, FindSyntaxErrors, FindUnchecked, TakeCensus};
 use messages::edit::{Render, Respell};
 use messages::find::{FindByWords, FindCode, NameEnclosing, ReadSignatures};
 use messages::git::{
@@ -208,6 +208,9 @@ impl Handlers {
             }
             ListImports::NAME => answer(params, |r: ListImports| Ok(search::imports(workspace, &r))),
             TakeCensus::NAME => answer(params, |r: TakeCensus| Ok(census::take(workspace, &r))),
+            FindPlainPackages::NAME => answer(params, |r: FindPlainPackages| {
+                Ok(crate::projects::typescript::plain::find(workspace, &r))
+            }),
             FindUnchecked::NAME => answer(params, |r: FindUnchecked| Ok(unchecked::find(workspace, &r))),
             FindSyntaxErrors::NAME => {
                 answer(params, |r: FindSyntaxErrors| Ok(syntax_errors::find(workspace, &r)))

@@ -25,5 +25,6 @@ pub use python::ipython;
 pub use shared::*;
 pub use table::{GRAMMARS, add, grammar_for, is_source_code, named, serving};
 pub use typescript::{
-    Fit as ModuleFit, Target as SoughtModule, parse as parse_typescript, project as typescript_project,
+    Fit as ModuleFit, Target as SoughtModule, has_markup, parse as parse_typescript,
+    project as typescript_project,
 };

@@ -144,6 +144,8 @@ impl Inquiry<'_> {
         let is_hidden = leads_away && site.role == Role::Name && self.matches.get(spot)?.has_own_name;
         match () {
             () if !is_hidden || !self.shares_scripts_names() => None,
+            // A component is never a script, and its markup has scopes of its own.
+            () if self.cx.stand_in_for(&spot.file).is_some() => None,
             () if self.identity.is_declared_in(&spot.file) => Some(Lead::Symbol),
             () => self.files_with_own.contains(&spot.file).then_some(Lead::Other),
         }

@@ -31,6 +31,7 @@ impl Inquiry<'_> {
         let has_role = |spot: &Spot, role| self.site(spot).is_some_and(|site| site.role == role);
         let hiding = others
             .iter()
+            .filter(|it| self.cx.stand_in_for(&it.file).is_none())
             .filter(|it| self.profiles[*it].sort.is_top_level() && has_role(it, Role::Declaration));
         let files: std::collections::HashSet<_> = hiding.map(|spot| spot.file.clone()).collect();
         let hidden = self.hits.iter().filter(|hit| files.contains(&hit.file) && has_role(hit, Role::Name));

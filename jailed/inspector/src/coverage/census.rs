@@ -22,7 +22,6 @@ const SCRIPT: &str = "script";
 const UNPARSED: &[(&str, &[&str])] = &[
     ("Ada", &["adb", "ads"]),
     ("assembly", &["asm", "s"]),
-    ("Astro", &["astro"]),
     ("Clojure", &["clj", "cljs", "cljc"]),
     ("COBOL", &["cob", "cbl"]),
     ("CoffeeScript", &["coffee"]),
@@ -45,7 +44,6 @@ const UNPARSED: &[(&str, &[&str])] = &[
     ("Kotlin", &["kt", "kts"]),
     ("Lisp", &["lisp", "el", "rkt"]),
     ("Lua", &["lua", "luau"]),
-    ("MDX", &["mdx"]),
     ("Nim", &["nim"]),
     ("Objective-C or MATLAB", &["m", "mm"]),
     ("OCaml", &["ml", "mli"]),
@@ -57,7 +55,6 @@ const UNPARSED: &[(&str, &[&str])] = &[
     ("Razor", &["razor", "cshtml"]),
     ("Scala", &["scala", "sc"]),
     ("Solidity", &["sol"]),
-    ("Svelte", &["svelte"]),
     ("Swift", &["swift"]),
     ("Tcl", &["tcl"]),
     ("Verilog or VHDL", &["v", "sv", "vhd", "vhdl"]),

@@ -17,11 +17,15 @@ const PROBE: &str = "(0).absent;\n";
 const NO_CHECK_JS: &str =
     "JavaScript was checked for syntax alone, as it has neither `checkJs` nor `// @ts-check`";
 const NO_CHECK: &str = "Files with `// @ts-nocheck` were checked for syntax alone";
+const IMPORTS_ALONE: &str = "MDX documents were checked for their imports alone";
 
 pub fn find(workspace: &mut Workspace, request: &FindUnchecked) -> Vec<Unchecked> {
     let mut configured: HashMap<PathBuf, bool> = HashMap::new();
     let examine = |file: &PathBuf| {
-        let is_component = has_extension(file, &["vue"]);
+        if has_extension(file, &["mdx"]) {
+            return Some(Unchecked { file: file.clone(), reason: IMPORTS_ALONE.into(), probe: None });
+        }
+        let is_component = has_extension(file, &["vue", "svelte"]);
         if !is_component && !has_extension(file, &JAVASCRIPT) && !has_extension(file, &TYPESCRIPT) {
             return None;
         }

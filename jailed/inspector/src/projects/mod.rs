@@ -6,7 +6,7 @@ mod go;
 mod java;
 mod lacks;
 mod python;
-mod typescript;
+pub mod typescript;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -36,9 +36,6 @@ impl Search<'_> {
         if !may_match {
             return Ok(Vec::new());
         }
-        if source.language.leaves_unserved(&source.path) {
-            return Err(source.unserved());
-        }
         let (text, outline) = source.parsed()?;
         let best = outline.imports(text).map(|(path, _)| self.target.fit(dir, path)).max().unwrap_or(Fit::No);
         let found = outline.default_imports.iter().filter_map(|(binding, module, taken)| {

@@ -1,5 +1,6 @@
 //! TypeScript and JavaScript.
 
+mod components;
 mod declarations;
 mod default_imports;
 mod evidence;
@@ -16,6 +17,7 @@ mod tests;
 mod tokens;
 mod vue;
 
+pub use components::has_markup;
 pub use parse::parse;
 pub use sought::{Fit, Target};
 
@@ -26,8 +28,8 @@ const SPELLING: Spelling = Spelling { extra: &['$', '\u{200c}', '\u{200d}'], sig
 
 pub static LANGUAGE: Language = Language {
     name: "typescript",
-    extensions: &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue"],
-    unserved_extensions: &["svelte", "astro", "mdx"],
+    extensions: &["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "vue", "svelte", "astro", "mdx"],
+    unserved_extensions: &[],
     spelling: SPELLING,
     outline: outline::build,
     may_alias: prefilter::may_alias,
@@ -37,5 +39,5 @@ pub static LANGUAGE: Language = Language {
     default_imports: Some(default_imports::search),
     reach: Some(reach::of),
     evidence: Some(&evidence::EVIDENCE),
-    markup_names: vue::markup_names,
+    markup_names: components::markup_names,
 };

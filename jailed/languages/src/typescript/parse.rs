@@ -5,7 +5,7 @@ use std::path::Path;
 use tree_sitter::Tree;
 use tree_sitter_typescript::{LANGUAGE_TSX, LANGUAGE_TYPESCRIPT};
 
-use super::{repair, vue};
+use super::{components, repair, vue};
 use crate::language::has_extension;
 use crate::syntax;
 
@@ -13,6 +13,9 @@ pub fn parse(path: &Path, text: &str) -> Option<Tree> {
     if vue::is_component(path) {
         let (code, has_jsx) = vue::scripts(text);
         return parse_code(&code, has_jsx);
+    }
+    if let Some(kind) = components::Kind::of(path) {
+        return parse_code(&components::code(kind, text), false);
     }
     parse_code(text, !has_extension(path, &["ts", "mts", "cts"]))
 }

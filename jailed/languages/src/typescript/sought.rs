@@ -10,8 +10,7 @@ use super::project::{Cache, Resolved, Resolver, package_of};
 use crate::language::has_extension;
 use crate::source::Source;
 
-const ASSETS: [&str; 11] =
-    ["css", "scss", "less", "json", "svg", "png", "jpg", "gif", "webp", "svelte", "astro"];
+const ASSETS: [&str; 9] = ["css", "scss", "less", "json", "svg", "png", "jpg", "gif", "webp"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fit {

@@ -106,7 +106,7 @@ impl Inquiry<'_> {
                     && span.fits(&uses.name)
                     && uses.check_own(server, &span.start).is_ok();
                 match is_kin || near.is_some_and(|spot| end_of(spot, &uses.name) >= span.start.position) {
-                    true => self.edits.add(span, text, new_name),
+                    true => self.edits.add(span, text, &uses.name, new_name),
                     false => drop(self.strays.insert(span.start)),
                 }
             }
@@ -115,7 +115,7 @@ impl Inquiry<'_> {
         for spot in questions.iter().filter(|spot| uses.wanted.contains(spot)) {
             if !self.edits.touch(spot, &uses.name) {
                 let span = Span { start: spot.clone(), end: end_of(spot, &uses.name) };
-                self.edits.add(span, new_name.into(), new_name);
+                self.edits.add(span, new_name.into(), &uses.name, new_name);
             }
         }
         Ok(refusal)
@@ -144,10 +144,12 @@ impl Edits {
     }
 
     /// Two spellings for one name, such as `b as a` and `a as b`, mean that both its sides are renamed.
-    fn add(&mut self, span: Span, text: String, new_name: &str) {
+    fn add(&mut self, span: Span, text: String, old_name: &str, new_name: &str) {
+        // In Svelte and Astro, the edit of `{a}` takes in the braces.
+        let is_braced = text.ends_with('}') && !span.fits(old_name);
         let known = self.0.entry(span.start).or_insert((span.end, text.clone()));
         if known.0 == span.end && known.1 != text {
-            known.1 = new_name.into();
+            known.1 = if is_braced { format!("{{{new_name}}}") } else { new_name.into() };
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use languages::{disk, has_extension};
+use languages::{disk, has_markup};
 use messages::inspect::{Project, Skipped};
 use path_clean::clean;
 use protocol::{Code, Result};
@@ -96,7 +96,11 @@ impl Listing {
         }
         if !is_dir {
             let kind = |file: &Path| {
-                (Family::of(file), has_extension(file, &["vue", "ipynb"]), languages::is_source_code(file))
+                let markup = file
+                    .extension()
+                    .filter(|_| has_markup(file) || protocol::is_notebook(file))
+                    .map(|it| it.to_ascii_lowercase());
+                (Family::of(file), markup, languages::is_source_code(file))
             };
             if kind(from) != kind(to) {
                 return refuse(to, "is another kind of file. Give the new path in full, with its extension");

@@ -17,8 +17,10 @@ use crate::ledger::Kind;
 
 /// No path is longer.
 const MAX_TOKEN_BYTES: usize = 400;
-const SCRIPT_ENDINGS: [&str; 13] =
-    ["", ".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".d.mts", ".d.cts", ".vue"];
+const SCRIPT_ENDINGS: [&str; 16] = [
+    "", ".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.ts", ".d.mts", ".d.cts", ".vue",
+    ".svelte", ".astro", ".mdx",
+];
 /// Calls that list a directory.
 const LISTERS: [&str; 9] =
     ["readdir", "opendir", "glob(", "globSync(", "globby", "listdir(", "iterdir(", "scandir(", "walk("];

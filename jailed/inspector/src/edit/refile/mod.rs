@@ -8,12 +8,12 @@ mod mentions;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use languages::disk;
 use languages::ipython::{Mask, Translation};
 use languages::notebook::{is_checkpoint, text_to_search};
 use languages::positions::Checkpoints;
 use languages::source::Source;
 use languages::typescript_project::{Resolved, Resolver};
-use languages::{disk, has_extension};
 use listing::Listing;
 use mentions::{Medium, Search};
 use messages::edit::{Edit, FileEdits};
@@ -212,7 +212,7 @@ fn passages(file: &Path, text: &str, review: &Review) -> Vec<(std::ops::Range<us
         let medium = |mask| if mask == Mask::Prose { Medium::Prose } else { Medium::Foreign };
         all.extend(Translation::of(text).masks.into_iter().map(|(bytes, mask)| (bytes, medium(mask))));
     }
-    if review.has_faults || has_extension(file, &["vue"]) {
+    if review.has_faults || languages::has_markup(file) {
         let mut known = Vec::from_iter(all.iter().map(|(bytes, _)| bytes).chain(&review.settled).cloned());
         known.sort_by_key(|bytes| bytes.start);
         let mut done = 0;

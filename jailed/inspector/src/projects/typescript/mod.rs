@@ -1,6 +1,7 @@
 //! Shows a TypeScript server each configuration as the project's own build understands it.
 
 mod deno;
+pub mod plain;
 mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -48,7 +49,7 @@ pub fn describe(request: &DescribeProject, has_real_paths: bool) -> Description 
         let found = deriving.derive(&mut config);
         let own = advice.entry(config.dir().into()).or_default();
         own.extend(Vec::from_iter(found.into_iter().filter(|advice| !own.contains(advice))));
-        is_needed |= !config.path.exists() || config.to_json() != original.to_json();
+        is_needed |= config.is_made_up || !config.path.exists() || config.to_json() != original.to_json();
         texts.push((config.path.clone(), config.to_json().to_string()));
     }
     let names = [&CONFIG_NAMES[..], &DENO_NAMES, &[MANIFEST, PNPM_WORKSPACE]].concat();

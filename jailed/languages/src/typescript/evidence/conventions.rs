@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use crate::typescript::components::Kind;
+
 const HTTP_METHODS: &str = "GET HEAD POST PUT PATCH DELETE OPTIONS ALL";
 /// A part of a path, the exports that something looks for in such a file, and what does.
-const EXPORTS: [(&[&str], &str, &str); 9] = [
+const EXPORTS: [(&[&str], &str, &str); 16] = [
     (&["/route.", "/+server.", "/pages/", "/routes/", "/api/"], HTTP_METHODS, "a router"),
     (
         &["/app/", "/pages/"],
@@ -16,10 +18,21 @@ const EXPORTS: [(&[&str], &str, &str); 9] = [
     (&["/instrumentation."], "register onRequestError", "Next.js"),
     (
         &["/+page.", "/+layout.", "/+server."],
-        "load actions prerender ssr csr trailingSlash entries",
+        "load actions prerender ssr csr trailingSlash entries config snapshot fallback",
         "SvelteKit",
     ),
-    (&["/hooks."], "handle handleError handleFetch reroute", "SvelteKit"),
+    (&["/+page@", "/+layout@"], "snapshot", "SvelteKit"),
+    (
+        &["/hooks."],
+        "handle handleError handleFetch handleValidationError init reroute transport",
+        "SvelteKit",
+    ),
+    (&["/params/"], "match", "SvelteKit"),
+    (&["/pages/"], "prerender partial", "Astro"),
+    (&["/content.config.", "/content/config.", "/live.config."], "collections", "Astro"),
+    (&["/src/actions/index.", "/src/actions."], "server", "Astro"),
+    (&["/middleware/index."], "onRequest", "Astro"),
+    (&[".mdx"], "components meta metadata frontmatter frontMatter toc", "a site's generator"),
     (
         &["/routes/", "/root."],
         "loader action clientLoader clientAction meta links headers handle shouldRevalidate ErrorBoundary Route",
@@ -38,6 +51,16 @@ pub fn of_export(path: &Path, name: &str) -> Option<String> {
         names.split_whitespace().any(|known| known == name) && parts.iter().any(|part| path.contains(part))
     };
     EXPORTS.iter().find(fits).map(|(.., reader)| format!("{reader} looks for that name in such a file"))
+}
+
+/// For what a component declares at its top, exported or not.
+pub fn of_component(kind: Kind, name: &str) -> Option<String> {
+    let reader = match (kind, name) {
+        (Kind::Astro, "Props") => "Astro",
+        (Kind::Svelte, "$$Props" | "$$Events" | "$$Slots") => "Svelte",
+        _ => return None,
+    };
+    Some(format!("{reader} takes the component's type from that name"))
 }
 
 pub fn is_hook(name: &str) -> bool {

@@ -5,18 +5,23 @@ mod dumps;
 mod loads;
 mod module_values;
 mod profile;
+mod props;
 mod receiver;
 mod sealed;
 mod site;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use messages::ledger::ObjectToName;
 
+use super::SPELLING;
+use super::components::Kind;
 use crate::computed::{Lookup, Reflection};
 use crate::evidence::{Evidence, Match};
 use crate::language::has_extension;
 use crate::prose::{Around, is_word};
+use crate::words::Word;
 
 pub static EVIDENCE: Evidence = Evidence {
     parse: super::parse,
@@ -39,6 +44,10 @@ pub static EVIDENCE: Evidence = Evidence {
 fn module(file: &Path) -> PathBuf {
     const VARIANTS: [&str; 9] =
         ["d", "ios", "android", "native", "web", "browser", "node", "windows", "macos"];
+    // A component is imported with its extension, so it is no variant of `a.ts`.
+    if super::has_markup(file) {
+        return file.into();
+    }
     let mut stem: PathBuf = file.with_extension("").iter().filter(|part| *part != "__mocks__").collect();
     while has_extension(&stem, &VARIANTS) {
         stem.set_extension("");
@@ -74,6 +83,32 @@ fn object(request: &ObjectToName, matches: &[Match]) -> Option<String> {
     let is_tag = |(_, trail): &Match| trail.kind(1).starts_with("jsx_") && trail.field(0) == "name";
     if request.new.starts_with(char::is_lowercase) && matches.iter().any(is_tag) {
         return Some("starts in lower case, so JSX would take it for an HTML element".into());
+    }
+    let is_whole_tag = |text: &str, name: Range<usize>| {
+        let before = &text[..name.start];
+        let starts_upper = text[name.clone()].starts_with(|c: char| !c.is_ascii_lowercase());
+        starts_upper
+            && before.strip_suffix('/').unwrap_or(before).ends_with('<')
+            && !text[name.end..].starts_with('.')
+    };
+    let is_markup_tag = |(file, trail): &Match| {
+        // A type's argument follows a `<` too.
+        Kind::of(file.path).is_some()
+            && trail.kind(0) == "identifier"
+            && is_whole_tag(file.text, trail.range())
+    };
+    if request.new.starts_with(char::is_lowercase) && matches.iter().any(is_markup_tag) {
+        return Some("starts in lower case, so its tag would be an HTML element".into());
+    }
+    let value = format!("${}", request.new);
+    let clashes = |(file, trail): &Match| {
+        Kind::of(file.path) == Some(Kind::Svelte)
+            && matches!(trail.kind(0), "identifier" | "shorthand_property_identifier_pattern")
+            && (request.new.starts_with('$')
+                || Word::new(&value, SPELLING).matches(file.text).next().is_some())
+    };
+    if matches.chunk_by(|a, b| a.0.path == b.0.path).any(|in_file| clashes(&in_file[0])) {
+        return Some("would clash with Svelte's `$`, which marks a rune or a store's value".into());
     }
     let is_special = profile::is_implicit(&request.new) || request.new == "__proto__";
     (request.sort.is_member() && is_special)

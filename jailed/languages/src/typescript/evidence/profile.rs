@@ -5,13 +5,14 @@ use messages::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
 use protocol::Position;
 use tree_sitter::Node;
 
-use super::conventions;
 use super::receiver::{FUNCTIONS, own_constructor};
+use super::{conventions, props};
 use crate::evidence::Parsed;
 use crate::syntax::{Trail, has_child};
+use crate::typescript::components::{Kind, script_around};
 use crate::typescript::declarations::{is_function, is_parameter_property};
 use crate::typescript::outline::name_range;
-use crate::typescript::{SPELLING, vue};
+use crate::typescript::{SPELLING, has_markup, vue};
 use crate::words::Word;
 
 const CLASSES: [&str; 3] = ["class_declaration", "abstract_class_declaration", "class"];
@@ -34,6 +35,9 @@ pub fn is_implicit(name: &str) -> bool {
 }
 
 pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
+    if let Some(prop) = props::describe(file, trail) {
+        return Some(prop);
+    }
     // A quoted key is one step further up.
     let at = usize::from(trail.kind(0) == "string_fragment");
     let name = &file.text[name_range(trail.node(at))];
@@ -48,8 +52,12 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
                 ..Profile::default()
             });
         }
-        let is_variable =
-            role == Role::Declaration || file.outline.destructured.contains(&trail.range().start);
+        // Svelte declares the `a` of `$: a = …`.
+        let is_reactive = (trail.field(0), trail.kind(3)) == ("left", "labeled_statement")
+            && Kind::of(file.path) == Some(Kind::Svelte);
+        let is_variable = is_reactive
+            || role == Role::Declaration
+            || file.outline.destructured.contains(&trail.range().start);
         return is_variable.then(|| variable(file, trail, name));
     };
     let value = (at + 1..at + 3).find_map(|up| trail.child(up, "value").or(trail.child(up, "right")));
@@ -90,7 +98,12 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
     };
     // A declared function's own name belongs to the scope around it.
     let first = if trail.field(0) == "name" && !declaration.ends_with("expression") { 2 } else { 1 };
-    let is_scope = |up: &usize| FUNCTIONS.contains(&trail.kind(*up)) || SIGNATURES.contains(&trail.kind(*up));
+    let kind = Kind::of(file.path);
+    // A snippet reads as a signature, and its parameters are used in the markup after that.
+    let is_snippet = |up: usize| kind == Some(Kind::Svelte) && trail.kind(up) == "function_signature";
+    let is_scope = |up: &usize| {
+        FUNCTIONS.contains(&trail.kind(*up)) || (SIGNATURES.contains(&trail.kind(*up)) && !is_snippet(*up))
+    };
     let scope = (first..trail.len()).find(is_scope).map(|up| trail.node(up));
     let range = scope.map_or(0..file.text.len(), |scope| scope.byte_range());
     let leaves = |offset: usize| {
@@ -105,7 +118,15 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
     let is_offered = || {
         let is_wrapped =
             trail.find(|up| matches!(trail.kind(up), "export_statement" | "ambient_declaration")).is_some();
-        is_wrapped || is_script(file) || vue::is_component(file.path)
+        is_wrapped
+            || match kind {
+                // With any attribute, Astro puts a script in the page as it is.
+                Some(Kind::Astro) => {
+                    script_around(file.text, trail.range().start).is_some_and(|it| !it.trim().is_empty())
+                }
+                Some(Kind::Svelte | Kind::Mdx) => false,
+                None => is_script(file) || vue::is_component(file.path),
+            }
     };
     let (sort, visibility) = match scope {
         None if is_offered() => (sort, Visibility::Everywhere),
@@ -126,9 +147,10 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
             && trail.find(is_nested).is_none()
             && has_child(file.tree.root_node(), "export_statement")
             && !is_script(file)
-            && !vue::is_component(file.path),
+            && !has_markup(file.path),
         convention: conventions::of_export(file.path, name)
-            .filter(|_| visibility == Visibility::Everywhere && !is_default),
+            .filter(|_| visibility == Visibility::Everywhere && !is_default)
+            .or_else(|| conventions::of_component(kind?, name).filter(|_| scope.is_none())),
         visibility,
         bases: base(file, trail.node(1)),
         spellings: Vec::from_iter(CLASSES.contains(&declaration).then(|| format!("visit{name}"))),

@@ -22,7 +22,7 @@ use crate::prose::{Around, is_comment_line};
 use crate::source::Source;
 use crate::syntax::Trail;
 use crate::typescript::sought::{Fit, Target};
-use crate::typescript::{SPELLING, vue};
+use crate::typescript::{SPELLING, has_markup};
 use crate::words::Word;
 
 /// Real packages pass an export through far fewer.
@@ -108,10 +108,9 @@ impl<'a> File<'a> {
         Some(file)
     }
 
-    /// `None` for a file with markup, whose code the tree does not hold.
+    /// `None` for a file with markup, whose code the tree may not hold in full.
     fn parsed(&self) -> Option<Parsed<'a>> {
-        let path = &self.source.path;
-        require(!vue::is_component(path) && !self.source.language.leaves_unserved(path))?;
+        require(!has_markup(&self.source.path))?;
         Some(Parsed::of(self.source)?.0)
     }
 

@@ -11,7 +11,7 @@ use crate::prose::{Around, is_word};
 use crate::syntax::Trail;
 use crate::typescript::declarations::is_function;
 use crate::typescript::outline::name_range;
-use crate::typescript::{SPELLING, sought, vue};
+use crate::typescript::{SPELLING, components, has_markup, sought};
 
 /// Calls that put a factory's result, or an object, in a module's place.
 const MOCKERS: [&str; 7] =
@@ -35,8 +35,8 @@ pub fn examine(file: &Parsed, sites: &mut [(usize, Site)]) {
                     Form::Text(in_string(file, &trail, Around::new(&file.text[content], word), site.role));
             }
             // A component's markup is blank in the tree.
-            (_, Role::Text) => {}
-            ("program", _) if vue::is_component(file.path) => {}
+            (_, Role::Text | Role::Attribute) => {}
+            ("program", _) if has_markup(file.path) => {}
             _ => {
                 site.form = name_form(file, &trail, site.role);
                 site.receiver = receiver::of(file, &trail);
@@ -61,7 +61,8 @@ pub fn name_form(file: &Parsed, trail: &Trail, role: Role) -> Form {
     if trail.kind(0) == "shorthand_property_identifier_pattern" && role == Role::Name {
         return Form::Unpacked;
     }
-    let is_shorthand = trail.kind(0) == "shorthand_property_identifier";
+    let is_shorthand =
+        trail.kind(0) == "shorthand_property_identifier" || components::is_shorthand(file.text, trail);
     let is_key = role == Role::Key || (trail.kind(1) == "method_definition" && trail.kind(2) == "object");
     if let Some(module) = mocked(file, trail).filter(|_| is_shorthand || is_key) {
         // A shorthand is a variable too, so it cannot simply take another name.

@@ -8,7 +8,7 @@ use std::path::Path;
 use messages::inspect::Role;
 use tree_sitter::Node;
 
-use super::{declarations, parse, vue};
+use super::{components, declarations, parse, vue};
 use crate::outline::{DeclarationId, Outline};
 use crate::syntax::{self, KEYWORD, Trail};
 
@@ -23,6 +23,8 @@ pub fn build(path: &Path, text: &str) -> Option<Outline> {
     syntax::visit(&tree, Context::default(), |trail, outer| builder.enter(trail, outer));
     if vue::is_component(path) {
         vue::add_markup(&mut builder.outline, text)?;
+    } else if let Some(kind) = components::Kind::of(path) {
+        components::add_markup(&mut builder.outline, kind, text);
     }
     builder.outline.tree = Some(tree);
     Some(builder.outline)

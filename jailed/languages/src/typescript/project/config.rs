@@ -6,7 +6,7 @@ use std::sync::Arc;
 use path_clean::clean;
 use serde_json::{Map, Value, json};
 
-use super::{Projects, fields, project_dirs, resolver, spelled, strings};
+use super::{Projects, fields, project_dirs, resolver, spelled, strings, svelte_kit};
 use crate::disk;
 
 /// The names under which the compiler finds a configuration by itself, best first.
@@ -27,6 +27,8 @@ pub struct Config {
     /// The other keys. `extends` holds only the bases that were not found.
     pub rest: Map<String, Value>,
     pub is_deno: bool,
+    /// A base that a framework has yet to generate was put in, so a server must be shown this in the file's place.
+    pub is_made_up: bool,
 }
 
 struct Inheriting {
@@ -59,11 +61,20 @@ impl Projects {
     }
 
     fn inherit(&self, file: &Path, state: &mut Inheriting) -> Option<()> {
+        self.inherit_from(&self.document(file), file, state)
+    }
+
+    /// `file` is where the document's paths are relative to.
+    fn inherit_from(&self, document: &Value, file: &Path, state: &mut Inheriting) -> Option<()> {
         state.bases_left = state.bases_left.checked_sub(1)?;
-        let (document, dir, top) = (self.document(file), file.parent()?, state.config.dir().to_path_buf());
+        let (dir, top) = (file.parent()?, state.config.dir().to_path_buf());
         for base in strings(&document["extends"]) {
             match self.base_of(dir, base) {
                 Some(found) => self.inherit(&found, state)?,
+                None if base.strip_prefix("./") == Some(svelte_kit::GENERATED) => {
+                    state.config.is_made_up = true;
+                    self.inherit_from(&self.kit_config(dir), file, state)?
+                }
                 None if base.starts_with('.') && dir != top => {
                     state.unfound.push(spelled(&clean(dir.join(base))))
                 }

@@ -5,8 +5,10 @@ mod config;
 mod deno;
 mod entries;
 mod packages;
+mod plain;
 mod resolver;
 mod self_names;
+mod svelte_kit;
 #[cfg(test)]
 mod tests;
 

@@ -14,7 +14,7 @@ use crate::disk;
 use crate::language::has_extension;
 
 pub const PNPM_WORKSPACE: &str = "pnpm-workspace.yaml";
-const DEPENDENCY_TABLES: [&str; 4] =
+pub(super) const DEPENDENCY_TABLES: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 const PATH_PROTOCOLS: [&str; 3] = ["file:", "link:", "portal:"];
 /// A pattern such as `**/**/**` could otherwise list a tree many times over.
@@ -38,7 +38,7 @@ pub struct Links {
 
 #[derive(Clone)]
 pub(super) struct Local {
-    dir: PathBuf,
+    pub dir: PathBuf,
     /// `node_modules` leads to it.
     is_linked: bool,
 }
