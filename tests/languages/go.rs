@@ -13,6 +13,7 @@ crate::tests![
     an_old_module_or_a_workspace_answers_with_a_module_missing,
     no_toolchain_or_c_compiler_of_the_repository_runs,
     a_lone_carriage_return_shifts_no_place,
+    only_what_no_build_can_reach_is_certainly_dead,
 ];
 
 const SHOP: &str = r#"
@@ -234,4 +235,39 @@ fn a_lone_carriage_return_shifts_no_place(machine: &Machine) {
         machine.sandbox("--- go.mod\nmodule example.com/m\n\ngo 1.21\n--- a.go\npackage m\nfunc Add() {}");
     sandbox.root.write("b.go", "package m\n// one\rtwo\nfunc Use() { Add() }\n");
     assert_eq!(complete(&sandbox.call("lsp_references", at("a.go", 2, 6))), ["a.go:2:6", "b.go:4:14"]);
+}
+
+fn only_what_no_build_can_reach_is_certainly_dead(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        "
+        --- go.mod
+        module example.com/shop
+
+        go 1.21
+        --- shop.go
+        package shop
+
+        type node interface{ isNode() }
+        type leaf struct{ tag int }
+
+        func (leaf) isNode() {}
+        func (leaf) spare()  {}
+        func dead()          { dead() }
+        func Offered() node  { open(); return leaf{1} }
+        --- open_linux.go
+        package shop
+
+        func open() {}
+        --- open_tagged.go
+        //go:build custom
+
+        package shop
+
+        func open() {}",
+    );
+    let result = sandbox.call("find_dead_code", json!({}));
+    assert_eq!(each(&result["certain"], "name"), ["spare", "dead"], "{result:#}");
+    assert!(gaps(&result).contains("open_tagged.go"), "{result:#}");
+    let uncertain = each(&result["uncertain"], "name");
+    assert!(["Offered", "tag"].iter().all(|name| uncertain.contains(&name.to_string())), "{result:#}");
 }

@@ -6,6 +6,7 @@ mod cpp;
 mod finding;
 mod go;
 mod java;
+mod java_ledger;
 mod machine;
 mod own;
 mod rust;
@@ -25,7 +26,7 @@ macro_rules! tests {
 use tests;
 
 fn main() {
-    let groups: [(&str, _, &[Test]); 10] = [
+    let groups: [(&str, _, &[Test]); _] = [
         ("go", Machine::with(&["go"]), go::TESTS),
         ("rust", Machine::with(&["rust"]), rust::TESTS),
         ("cpp", Machine::with(&["cpp"]), cpp::TESTS),
@@ -35,6 +36,7 @@ fn main() {
         ("own", Machine::with(&["lua"]), own::guided::TESTS),
         ("own", Machine::with(&[]), own::TESTS),
         ("finding", Machine::with(&[]), finding::TESTS),
+        ("java", Machine::with(&["java"]), java_ledger::TESTS),
         ("mixed", Machine::with(&["go", "rust", "cpp"]), TESTS),
     ];
     let may_ignore = std::env::var_os("GLOVEBOX_TEST_ALL_TOOLCHAINS").is_none();

@@ -10,6 +10,7 @@ crate::tests![
     a_workspace_is_navigated_from_its_manifests,
     what_no_build_resolves_is_a_gap,
     no_build_script_macro_wrapper_or_toolchain_of_the_repository_runs,
+    only_what_no_build_can_reach_is_certainly_dead,
 ];
 
 /// Without the standard library, which takes most of a server's time.
@@ -199,4 +200,34 @@ fn no_build_script_macro_wrapper_or_toolchain_of_the_repository_runs(machine: &M
     }
     std::fs::remove_file(sandbox.root.path("rust-toolchain.toml")).unwrap();
     control(&["wrapper", "build-script", "macro"]);
+}
+
+fn only_what_no_build_can_reach_is_certainly_dead(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        r#"
+        --- Cargo.toml
+        [package]
+        name = "shop"
+        version = "1.0.0"
+        edition = "2021"
+        --- src/lib.rs
+        pub fn offered() { used() }
+        fn used() {}
+        fn dead() {}
+        fn on_windows() {}
+        #[cfg(windows)]
+        pub fn elsewhere() { on_windows() }
+        #[no_mangle]
+        fn linked() {}
+        fn zero() -> u8 { 0 }
+        pub struct Cart { #[serde(default = "zero")] pub items: u8 }
+        impl Drop for Cart { fn drop(&mut self) {} }
+        #[test]
+        fn adds() {}"#,
+    );
+    let result = sandbox.call("find_dead_code", json!({}));
+    assert_eq!(each(&result["certain"], "name"), ["dead"], "{result:#}");
+    let uncertain = each(&result["uncertain"], "name");
+    let expected = ["offered", "linked", "zero"];
+    assert!(expected.iter().all(|name| uncertain.contains(&name.to_string())), "{result:#}");
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
 use futures_util::future::try_join_all;
-use messages::inspect::{Declaration, Role, Scope};
+use messages::inspect::{Declaration, Role, Scope, Skipped};
 use messages::ledger::Form;
 use messages::usage::{ListSuspects, Reach, Suspect};
 use protocol::{Code, Position, Result};
 use serde::Serialize;
 
+use crate::adapters::DeadCode;
 use crate::context::out_of_time;
 use crate::ledger::{Doubt, Exposure, ledger};
 use crate::{Context, Spot, Symbol, Target};
@@ -61,7 +62,9 @@ impl Reservation {
         match exposure {
             Exposure::Exported | Exposure::Published => Self::Export,
             Exposure::EntryPoint | Exposure::Convention(_) | Exposure::Implicit => Self::EntryPoint,
-            Exposure::Inherited | Exposure::Dependency(_) | Exposure::OnlyOthers => Self::Override,
+            Exposure::Inherited | Exposure::Dependency(_) | Exposure::Library | Exposure::OnlyOthers => {
+                Self::Override
+            }
             Exposure::Effects => Self::SideEffect,
             Exposure::Reflected => Self::Dynamic,
             Exposure::Generated => Self::Generated,
@@ -86,7 +89,7 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
     let places = cx.places_under(path).await?;
     for under in places.iter().filter(|place| !place.ancestors().skip(1).any(|dir| places.contains(dir))) {
         let languages =
-            Vec::from_iter(cx.languages().filter(|language| !cx.traits(language).roles_are_coarse));
+            Vec::from_iter(cx.languages().filter(|language| method(cx, language) != DeadCode::Unexamined));
         for gap in cx.unexamined(&cx.projects_around(under).await?, vec![under.into()], &languages).await? {
             cx.add_gap(gap);
         }
@@ -105,12 +108,18 @@ pub async fn dead_code(cx: &Context, path: Option<&Path>) -> Result<(Vec<Unused>
     Ok((unused, examined))
 }
 
+fn method(cx: &Context, language: &str) -> DeadCode {
+    if cx.traits(language).roles_are_coarse { cx.adapter(language).dead_code() } else { DeadCode::ByVerdicts }
+}
+
 async fn suspects(cx: &Context, scope: &Scope, under: &Path) -> Result<Vec<Parts>> {
     let suspects = cx.search(scope, ListSuspects { scope: scope.clone(), under: under.into() }).await?;
     let mut symbols: BTreeMap<_, Parts> = BTreeMap::new();
     for suspect in suspects {
-        let Declaration { file, containers, name, .. } = suspect.declaration.clone();
-        symbols.entry((file, containers, name)).or_default().push(suspect);
+        let Declaration { file, containers, name, position, .. } = suspect.declaration.clone();
+        // In those languages no symbol has parts, and a field and a method can share a name.
+        let apart = cx.traits(&scope.language).roles_are_coarse.then_some(position);
+        symbols.entry((file, containers, name, apart)).or_default().push(suspect);
     }
     Ok(symbols.into_values().collect())
 }
@@ -177,6 +186,11 @@ async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<U
     let target = Target { language: language.into(), spot: first.into(), name: Some(first.name.clone()) };
     let (ledger, has_gaps) = match cx.collect(async |cx| ledger(cx, &target).await).await.split(cx) {
         (Err(error), _) if error.code == Code::SymbolNotFound => return Ok(None),
+        (Err(error), _) if cx.adapter(language).is_about_an_unbuilt_file(&error) => {
+            let reason = "its build constraints keep it from the language server".into();
+            cx.note().skip([Skipped { file: first.file.clone(), reason }]);
+            return Ok(None);
+        }
         (Ok(_), _) if cx.is_late() => return Err(out_of_time()),
         (ledger, gaps) => (ledger?, !gaps.is_empty()),
     };
@@ -193,7 +207,8 @@ async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<U
     reservations.extend(ledger.doubts().into_iter().map(Reservation::for_doubt));
     // The ledger knows the first part, and an overload's may be of another kind.
     let is_reached = parts.iter().any(|part| part.reach != Reach::Private);
-    if reservations.is_empty() && (is_reached || is_scattered(cx, parts).await?) {
+    let has_rival = method(cx, language) == DeadCode::WithoutNamesakes && !ledger.of_others().is_empty();
+    if reservations.is_empty() && (is_reached || has_rival || is_scattered(cx, parts).await?) {
         reservations.insert(Reservation::Override);
     }
     // A match that may be a use says more than how the symbol is exposed.

@@ -9,7 +9,7 @@ use crate::{Context, Target};
 pub async fn hover(cx: &Context, target: &Target) -> Result<Shown> {
     let server = cx.server(&target.language, &target.spot.file);
     let hover: Option<Hover> = server.call("textDocument/hover", at(&target.spot), Vec::new()).await?;
-    let contents = contents(hover);
+    let contents = server.adapter().plain_hover(contents(hover));
     if contents.trim().is_empty() {
         cx.note().add(format!("The server resolves nothing at {}.", cx.describe(&target.spot)));
         server.note_missing_imports(vec![target.spot.file.to_path_buf()]).await?;

@@ -73,7 +73,7 @@ impl Server<'_> {
     async fn relay<T: DeserializeOwned>(
         &self,
         method: &str,
-        calls: Vec<(&Path, Value)>,
+        mut calls: Vec<(&Path, Value)>,
         open: Vec<PathBuf>,
     ) -> Result<Answers<T>> {
         if let Some(reason) = self.cx.no_server(&self.language) {
@@ -81,6 +81,7 @@ impl Server<'_> {
                 "this needs a language server, and {reason}. Symbols, definitions and references still answer by syntax"
             )));
         }
+        self.adapter().aim(self, calls.iter_mut().map(|(file, params)| (*file, params)).collect()).await?;
         let mut involved: Vec<&Path> = calls.iter().map(|(file, _)| *file).collect();
         involved.dedup();
         self.cx.learn_notebooks(involved.iter()).await?;

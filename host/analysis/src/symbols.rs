@@ -6,7 +6,7 @@ use std::path::Path;
 use lsp_types::{DocumentSymbolResponse, SymbolKind};
 use messages::coverage::Mention;
 use messages::find::{Breadth, Described, FindByWords, Likeness, is_data};
-use messages::inspect::{Declaration, Project, Scope, Skipped};
+use messages::inspect::{Declaration, ListDeclarations, Project, Scope, Skipped};
 use messages::names::Fit;
 use protocol::{Code, Position, Result};
 
@@ -164,7 +164,8 @@ async fn as_the_server_sees(
     found: &[Described],
 ) -> Result<HashMap<Spot, Symbol>> {
     let mut outlined = HashMap::new();
-    let Some(first) = found.first().filter(|_| !cx.falls_back(language)) else { return Ok(outlined) };
+    let is_asked = !cx.falls_back(language) && cx.adapter(language).outlines();
+    let Some(first) = found.first().filter(|_| is_asked) else { return Ok(outlined) };
     let server = cx.server(language, &first.declaration.file);
     let named = found.iter().filter(|found| found.likeness <= Likeness::Words);
     let files = Vec::from_iter(BTreeSet::from_iter(named.map(|found| found.declaration.file.as_path())));
@@ -187,6 +188,10 @@ async fn as_the_server_sees(
 
 impl Server<'_> {
     pub async fn outline(&self, file: &Path) -> Result<Vec<Symbol>> {
+        if !self.adapter().outlines() && self.cx.root_of(file).is_some() {
+            let declared = self.cx.inspect(&ListDeclarations { file: file.into() }).await?;
+            return Ok(declared.into_iter().map(Into::into).collect());
+        }
         Ok(flatten(file, self.call("textDocument/documentSymbol", document(file), Vec::new()).await?))
     }
 }

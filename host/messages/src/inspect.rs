@@ -152,6 +152,8 @@ pub enum Role {
     Attribute,
     /// A string where a property's name can stand, as in `Pick<T, "a">`.
     Quoted,
+    /// A name in a doc comment that the compiler resolves, as in `{@link Cart#add}`.
+    Link,
     /// A name looked up in scope.
     Name,
     /// The file did not parse here.

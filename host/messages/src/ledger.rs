@@ -24,6 +24,25 @@ pub struct Site {
     /// Known where a language's scopes can be read from its syntax.
     pub variable: Option<Variable>,
     pub receiver: Option<Receiver>,
+    /// Known where types, variables and methods have names of their own.
+    pub usage: Option<Usage>,
+}
+
+/// What a name can stand for in its place.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Usage {
+    Type,
+    /// A variable of the function around it.
+    Local,
+    Variable,
+    /// A type or a variable, as `a` in `a.b`.
+    Qualifier,
+    /// A method that is called with so many arguments, or declared with so many parameters.
+    Method(usize),
+    /// A method that is handed on, as in `Cart::add`.
+    AnyMethod,
+    /// As [`Self::Method`], for a constructor. It names its class too.
+    Constructor(usize),
 }
 
 /// What a member is plainly taken from.
@@ -41,7 +60,7 @@ pub enum Receiver {
 
 impl Site {
     pub const fn plain(role: Role) -> Self {
-        Self { role, form: Form::Plain, meaning: None, variable: None, receiver: None }
+        Self { role, form: Form::Plain, meaning: None, variable: None, receiver: None, usage: None }
     }
 }
 
@@ -213,6 +232,38 @@ pub struct Profile {
     pub convention: Option<String>,
     /// The language or its library calls it where it is not named.
     pub is_implicit: bool,
+    /// Known where a language tells methods of one name apart by their parameters.
+    pub signature: Option<Signature>,
+    /// The other declarations in its file that must share its name, as a class's constructors must.
+    pub tied: Vec<Position>,
+    /// For a constructor that bears its class's name: where that class is named.
+    pub constructs: Option<Position>,
+    /// What comes before a class's name where it is written in full, if its own file says so.
+    pub qualifier: Option<String>,
+    /// Its file must bear its name.
+    pub names_its_file: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Signature {
+    /// Each type's own name, without its arguments. `None` for a type variable.
+    pub parameters: Vec<Option<String>>,
+    /// The last parameter may take any number of arguments.
+    pub is_variadic: bool,
+    /// It can override, or be overridden.
+    pub is_virtual: bool,
+    /// Classes of other packages can see it.
+    pub is_public: bool,
+    /// An interface declares it, or it has no body.
+    pub is_abstract: bool,
+    /// Its syntax shows that it overrides another.
+    pub overrides: bool,
+}
+
+impl Signature {
+    pub fn takes(&self, arguments: usize) -> bool {
+        arguments == self.parameters.len() || (self.is_variadic && arguments + 1 >= self.parameters.len())
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -81,7 +81,9 @@ struct File<'a> {
 impl<'a> File<'a> {
     fn of(source: &'a Source) -> Option<Self> {
         let (text, outline) = source.parsed().ok()?;
-        Some(Self { text, outline, tree: source.tree() })
+        // The kinds of node above are not Java's, though some have the same names.
+        let is_known = !languages::has_extension(&source.path, &["java"]);
+        Some(Self { text, outline, tree: is_known.then(|| source.tree()).flatten() })
     }
 
     fn name_at(&self, offset: usize) -> Option<Node<'_>> {

@@ -119,3 +119,19 @@ pub fn check_plain_uses(language: &str, sources: &[&str]) {
         assert_eq!(word.matches(text).map(flagged).max(), Some(false), "in {text}");
     }
 }
+
+/// Checks what can reach each declaration that is judged alone: `name:Reach`.
+#[track_caller]
+pub fn check_reach(file: &str, text: &str, expected: &str) {
+    let project = TempProject::new(&[(file, text)]);
+    let path = project.dir.join(file);
+    let language = crate::serving(&path).unwrap();
+    let outline = (language.outline)(&path, text).unwrap();
+    let tree = crate::syntax::parse(&(crate::grammar_for(&path).unwrap().language)(), text.into()).unwrap();
+    let declared = outline.declarations(&path, text, |_| true);
+    let offsets = Vec::from_iter(declared.iter().map(|it| outline.offset(text, it.position).unwrap()));
+    let reaches = language.reach.unwrap()(&path, text, &tree, &offsets).unwrap();
+    let found =
+        declared.iter().zip(reaches).filter_map(|(it, reach)| Some(format!("{}:{:?}", it.name, reach?)));
+    assert_eq!(Vec::from_iter(found).join(" "), expected, "in {text}");
+}

@@ -5,13 +5,17 @@ use std::collections::BTreeSet;
 use futures_util::future::BoxFuture;
 use protocol::Result;
 
-use super::{Adapter, Member};
+use super::{Adapter, DeadCode, Member};
 use crate::Spot;
 use crate::server::Server;
 
 pub struct RustAnalyzer;
 
 impl Adapter for RustAnalyzer {
+    fn dead_code(&self) -> DeadCode {
+        DeadCode::WithoutNamesakes
+    }
+
     /// From a member of an `impl`, its declaration leads to the trait's.
     fn relatives<'a>(
         &'a self,

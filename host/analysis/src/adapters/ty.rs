@@ -39,7 +39,7 @@ impl Adapter for Ty {
     fn sure_references<'a>(
         &'a self,
         server: &'a Server,
-        declarations: &'a BTreeSet<Spot>,
+        Member { declarations, .. }: Member<'a>,
         mut hits: BTreeSet<Spot>,
     ) -> BoxFuture<'a, Result<BTreeSet<Spot>>> {
         Box::pin(async move {

@@ -26,7 +26,7 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
         let calls: Option<Vec<CallHierarchyOutgoingCall>> =
             server.call("callHierarchy/outgoingCalls", call, Vec::new()).await?;
         for call in calls.into_iter().flatten() {
-            let Some(callee) = node(cx, &call.to) else { continue };
+            let Some(callee) = node(server, &call.to) else { continue };
             let ranges = call.from_ranges.iter().map(|range| position(range.start)..position(range.end));
             // What stands before the name is a decorator, which the function does not call.
             for range in ranges.filter(|range| !is_read_by_syntax || range.start >= part) {

@@ -20,6 +20,11 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
     let target = Target { language: server.language.clone(), spot: near.spot.clone(), name };
     let ledger = references(cx, &target).await?;
     let verified = ledger.uses();
+    if let Some((calls, other_uses)) = server.adapter().calls_among(server, &near.spot, &verified).await? {
+        let mut callers = Neighbours { other_uses, ..Neighbours::default() };
+        place(server, &calls, &mut callers).await?;
+        return Ok(callers);
+    }
     let mut listed = BTreeMap::new();
     if let Some(item) = prepare(server, &near.spot).await? {
         let call = (&*near.spot.file, json!({"item": item}));
@@ -27,7 +32,7 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
             server.call("callHierarchy/incomingCalls", call, Vec::from_iter(ledger.files(true))).await?;
         let verified_files: BTreeSet<_> = verified.iter().map(|spot| &spot.file).collect();
         for call in calls.into_iter().flatten() {
-            let caller = node(cx, &call.from).filter(|caller| verified_files.contains(&caller.spot.file));
+            let caller = node(server, &call.from).filter(|caller| verified_files.contains(&caller.spot.file));
             let Some(caller) = caller else { continue };
             let sites = call.from_ranges.iter().map(|range| caller.spot.moved_to(position(range.start)));
             listed.extend(sites.map(|site| (site, caller.clone())));

@@ -169,14 +169,19 @@ async fn prepare(server: &Server<'_>, spot: &Spot) -> Result<Option<CallHierarch
 }
 
 /// Code at a file's top level is named by the file.
-fn node(cx: &Context, item: &CallHierarchyItem) -> Option<Node> {
-    let spot = span(&item.uri, item.selection_range)?.start;
+fn node(server: &Server<'_>, item: &CallHierarchyItem) -> Option<Node> {
+    let (cx, spot) = (server.cx, span(&item.uri, item.selection_range)?.start);
     let is_file = matches!(item.kind, lsp_types::SymbolKind::FILE)
         || (item.kind == lsp_types::SymbolKind::MODULE && item.range.start == Default::default());
     Some(if is_file {
         file_node(cx, &spot)
     } else {
-        Node { spot, name: item.name.clone(), kind: kind_name(item.kind), containers: Vec::new() }
+        Node {
+            spot,
+            name: server.adapter().plain_name(&item.name).into(),
+            kind: kind_name(item.kind),
+            containers: Vec::new(),
+        }
     })
 }
 
@@ -219,7 +224,7 @@ async fn callables(cx: &Context, spots: &[Spot], with_sites: bool) -> Result<Vec
 /// The function at a spot, and whether it is known to be one. A server knows no wrapped function.
 async fn find_root(server: &Server<'_>, spot: &Spot) -> Result<Option<(Node, bool)>> {
     let cx = server.cx;
-    let known = prepare(server, spot).await?.as_ref().and_then(|item| node(cx, item));
+    let known = prepare(server, spot).await?.as_ref().and_then(|item| node(server, item));
     let declared = match &known {
         Some(known) => known.spot.clone(),
         None => server.definition(spot).await?.into_iter().next().map_or(spot.clone(), |span| span.start),

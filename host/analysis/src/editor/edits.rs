@@ -112,6 +112,13 @@ impl Rename {
         for planned in &self.plan.files {
             let file = &planned.file;
             cx.check_editable(file).await?;
+            if planned.to.is_some() {
+                return Err(Code::RefactoringRefused.because(format!(
+                    "{} must be renamed with its class, and an editor gets only edits of text. Use `glovebox call \
+                     refactor_rename`",
+                    cx.label(file)
+                )));
+            }
             let (base, edits) = respellings(planned, [&self.old_name, new_name]).ok_or_else(|| {
                 Code::RefactoringRefused.because(format!(
                     "the language server would change more than the name in {}. `glovebox call refactor_rename` \

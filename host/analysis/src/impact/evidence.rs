@@ -85,7 +85,7 @@ pub async fn uses(cx: &Context, target: &Target) -> Result<Uses> {
         Exposure::Published | Exposure::Inherited => Audience::Public,
         Exposure::EntryPoint | Exposure::Convention(_) => Audience::EntryPoint,
         // Its callers cannot be listed. The verdict weighs the gap, so the audience adds nothing.
-        Exposure::Dependency(_) | Exposure::OnlyOthers | Exposure::Implicit => {
+        Exposure::Dependency(_) | Exposure::Library | Exposure::OnlyOthers | Exposure::Implicit => {
             ledger.note_exposure(cx, exposure);
             Audience::Internal
         }

@@ -82,5 +82,7 @@ fn is_to_run(file: &Path, purpose: &Purpose) -> bool {
 pub(super) fn is_named_as_a_case(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with("test_")
-        || [".test.", "spec.", "_test.", "_test_"].iter().any(|mark| name.contains(mark))
+        || [".test.", "spec.", "_test.", "_test_", "Test.java", "Tests.java", "IT.java"]
+            .iter()
+            .any(|mark| name.contains(mark))
 }

@@ -78,7 +78,7 @@ impl Callers {
             }
             other => other?,
         };
-        self.are_local = ledger.sort == Sort::Local;
+        self.are_local = ledger.sort() == Sort::Local;
         for exposure in &ledger.exposure {
             match exposure {
                 Exposure::Dependency(member) => self.overridden = Some(member.clone()),

@@ -15,11 +15,12 @@ use crate::spot::Span;
 const TYPE_DEFINITION: &str = "textDocument/typeDefinition";
 
 impl Inquiry<'_> {
-    /// For a member that is stored in its object. A class's methods are not.
+    /// For a member that is stored in its object. A class's methods are not, but a getter's property is.
     pub(super) fn holder(&self) -> Option<Holder> {
         let profile = &self.identity.profile;
         let owner = profile.owner.as_ref().filter(|_| !self.symbol.is_private)?;
-        (profile.sort != Sort::Method || owner.kind == OwnerKind::Literal).then(|| Holder {
+        let is_getter = profile.signature.is_some() && owner.is_data;
+        (profile.sort != Sort::Method || owner.kind == OwnerKind::Literal || is_getter).then(|| Holder {
             name: owner.name.clone(),
             is_enumeration: profile.is_variant,
             is_data: owner.is_data,

@@ -47,11 +47,17 @@ impl Inquiry<'_> {
         let foreign =
             overridden.filter(|spot| !self.is_own(&spot.file)).chain(&self.callers.overridden).next();
         exposure.extend(foreign.cloned().map(Exposure::Dependency));
+        let by_library = self.server.adapter().exposure(&self.server, self.member()).await;
+        exposure.extend(self.cx.unless_late(by_library)?.flatten());
 
         let Some((owner, own)) = profile.owner.as_ref().zip(self.identity.declarations.first()) else {
             return Ok(exposure);
         };
-        if foreign.is_some() || self.symbol.is_private || !self.is_own(&own.file) {
+        if foreign.is_some()
+            || exposure.contains(&Exposure::Library)
+            || self.symbol.is_private
+            || !self.is_own(&own.file)
+        {
             return Ok(exposure);
         }
         let is_use = |(spot, verdict): (&Spot, &Verdict)| {

@@ -125,9 +125,13 @@ impl Inquiry<'_> {
             questions.extend((place == questions.len()).then(|| (*spot).clone()));
             places.push(place);
         }
-        let answers =
-            self.server.adapter().sure_definitions(&self.server, &questions, self.symbol.sort).await;
-        let answers = self.cx.unless_late(answers)?;
+        let (server, adapter) = (&self.server, self.server.adapter());
+        let answers = async {
+            let mut answers = adapter.sure_definitions(server, &questions, self.symbol.sort).await?;
+            adapter.weigh_definitions(server, self.member(), &questions, &mut answers).await?;
+            Ok(answers)
+        };
+        let answers = self.cx.unless_late(answers.await)?;
         for (spot, place) in new.into_iter().zip(places) {
             self.definitions.insert(spot.clone(), answers.as_ref().map(|answers| answers[place].clone()));
         }
@@ -222,7 +226,7 @@ impl Inquiry<'_> {
         let mut wanted: Vec<_> = around.iter().flat_map(|spot| self.landings(spot)).cloned().collect();
         wanted.extend(self.relatives.keys().filter(|_| self.symbol.sort.is_member()).cloned());
         self.describe(wanted).await?;
-        if needs_modules && self.symbol.sort.is_top_level() {
+        if needs_modules && self.symbol.sort.is_top_level() && self.identity.profile.qualifier.is_none() {
             let own = self.matches.iter().filter(|(_, found)| found.has_own_name && found.is_in_code);
             let mut uses: Vec<_> = own
                 .map(|(spot, _)| spot)

@@ -161,6 +161,11 @@ impl<'a> Inquiry<'a> {
         })
     }
 
+    pub(super) fn member(&self) -> Member<'_> {
+        let Identity { name, declarations, profile, .. } = &self.identity;
+        Member { scope: &self.scope, name, declarations, profile }
+    }
+
     /// The one file in which the symbol can be seen, if there is only one.
     fn only_file(&self) -> Option<&Path> {
         let is_confined =
@@ -221,8 +226,7 @@ impl<'a> Inquiry<'a> {
         let dumps = mentions.as_mut().map(|it| std::mem::take(&mut it.dumps)).unwrap_or_default();
         let covered = self.add_mentions(mentions);
         if self.symbol.sort.is_member() {
-            let Identity { name, declarations, .. } = &self.identity;
-            let member = Member { scope: &self.scope, name, declarations };
+            let (member, name) = (self.member(), &self.identity.name);
             let relatives =
                 self.cx.unless_late(self.server.adapter().relatives(&self.server, member, name).await)?;
             self.relatives.extend(relatives.into_iter().flatten().map(|member| (member, Doubt::Override)));
@@ -337,11 +341,14 @@ impl<'a> Inquiry<'a> {
             if !hits.contains(spot) {
                 let found =
                     self.cx.unless_late(self.server.references(spot, std::mem::take(&mut open)).await)?;
-                let found = found.into_iter().flatten().map(|span| span.start);
+                let found = found
+                    .into_iter()
+                    .flatten()
+                    .map(|span| self.server.adapter().name_in(span, self.member()));
                 hits.extend(found.filter(|hit| !self.is_in_separate_project(&hit.file)));
             }
         }
-        let sure = self.server.adapter().sure_references(&self.server, declarations, hits).await;
+        let sure = self.server.adapter().sure_references(&self.server, self.member(), hits).await;
         Ok(self.cx.unless_late(sure)?.unwrap_or_default())
     }
 
@@ -403,7 +410,7 @@ impl<'a> Inquiry<'a> {
                 .separate_projects(&self.scope.projects, Some(&self.server.project))
                 .count(),
             name: self.identity.name,
-            sort: self.symbol.sort,
+            profile: self.identity.profile,
             declarations: self.identity.declarations,
             entries,
             covered,

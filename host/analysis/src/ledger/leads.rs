@@ -24,6 +24,9 @@ impl Inquiry<'_> {
             form: &site.form,
             is_in_code: found.is_in_code,
             is_in_declaring_file: self.identity.is_declared_in(&spot.file),
+            is_misplaced: site.usage.is_some_and(|usage| {
+                !super::usage::fits(usage, &self.identity.profile, self.identity.is_declared_in(&spot.file))
+            }),
             is_beside_escape: self.callers.escapes_in.contains(&spot.file),
             is_taken_from_import: site.meaning.is_some(),
             suits_function: match (&site.form, &self.identity.profile.taken) {
@@ -245,6 +248,13 @@ impl Inquiry<'_> {
     }
 
     fn by_module_path(&self, qualifier: &str) -> Lead {
+        match &self.identity.profile.qualifier {
+            Some(own) if own == qualifier => return Lead::Symbol,
+            // Either may be written from some package on.
+            Some(own) if own.ends_with(qualifier) || qualifier.ends_with(own) => return Lead::Nowhere,
+            Some(_) => return Lead::Other,
+            None => {}
+        }
         let path: std::path::PathBuf = qualifier.split('.').collect();
         let is_above = |module: &Path| module.ancestors().any(|dir| dir.ends_with(&path));
         match () {

@@ -13,12 +13,13 @@ mod leads;
 mod namesakes;
 mod shape;
 mod syntactic;
+mod usage;
 mod verdict;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use messages::ledger::Sort;
+use messages::ledger::{Profile, Sort};
 use protocol::Result;
 pub use verdict::{Doubt, Exposure, Proof, Verdict};
 
@@ -29,7 +30,7 @@ const MAX_PLACES_IN_GAP: usize = 3;
 /// Only an inquiry makes one.
 pub struct Ledger {
     name: String,
-    sort: Sort,
+    profile: Profile,
     declarations: BTreeSet<Spot>,
     entries: BTreeMap<Spot, Verdict>,
     /// The matches of an alias, and those that spell no name.
@@ -58,7 +59,11 @@ pub async fn references(cx: &Context, target: &Target) -> Result<Ledger> {
     ledger.note_doubts(cx, target, &ledger.open().collect()).await?;
     for exposure in &ledger.exposure {
         match exposure {
-            Exposure::Dependency(_) | Exposure::OnlyOthers | Exposure::Convention(_) | Exposure::Implicit => {
+            Exposure::Dependency(_)
+            | Exposure::Library
+            | Exposure::OnlyOthers
+            | Exposure::Convention(_)
+            | Exposure::Implicit => {
                 ledger.note_exposure(cx, exposure);
             }
             Exposure::Exported
@@ -80,7 +85,11 @@ impl Ledger {
     }
 
     pub(crate) fn sort(&self) -> Sort {
-        self.sort
+        self.profile.sort
+    }
+
+    pub(crate) fn profile(&self) -> &Profile {
+        &self.profile
     }
 
     pub fn declarations(&self) -> &BTreeSet<Spot> {
@@ -112,6 +121,14 @@ impl Ledger {
     /// The matches that were shown to mean another declaration.
     pub(crate) fn of_others(&self) -> BTreeSet<Spot> {
         self.with(Verdict::Not(Proof::OtherDeclaration))
+    }
+
+    /// The matches that were shown not to be the symbol, in any way.
+    pub(crate) fn not_it(&self) -> impl Iterator<Item = Spot> {
+        self.entries
+            .iter()
+            .filter(|(_, verdict)| matches!(verdict, Verdict::Not(_)))
+            .map(|(spot, _)| spot.clone())
     }
 
     pub fn namesakes(&self) -> usize {
@@ -200,6 +217,7 @@ impl Ledger {
             Exposure::EntryPoint => "may be an entry point".into(),
             Exposure::Inherited => "may be reached through a base of its class".into(),
             Exposure::Dependency(spot) => format!("may be reached as {}, in a dependency", cx.describe(spot)),
+            Exposure::Library => "overrides a library's method, and may be called as that".into(),
             Exposure::OnlyOthers => {
                 "has no use here, so a dependency may be what looks for it by name".into()
             }

@@ -22,7 +22,7 @@ pub async fn ledger(cx: &Context, target: &Target) -> Result<Ledger> {
     let project = cx.project_of(&target.spot.file).unwrap_or(&target.spot.file);
     Ok(Ledger {
         name: name.into(),
-        sort: Default::default(),
+        profile: Default::default(),
         declarations: cx.find_declarations(&scope, name).await?.iter().map(Spot::from).collect(),
         entries: spots.into_iter().zip(verdicts).collect(),
         under_other_names: Default::default(),

@@ -104,6 +104,8 @@ pub enum Exposure {
     Inherited,
     /// It is the same member as this one, which a dependency declares.
     Dependency(crate::Spot),
+    /// It overrides a method of a compiled library.
+    Library,
     /// Nothing here uses it, and it is within reach of code that is not here.
     OnlyOthers,
     /// Something finds it by its name, for this reason.

@@ -22,8 +22,8 @@ const MAX_USES: usize = 2000;
 type Candidate = (String, Target);
 
 impl Context {
-    /// Overloads, and other declarations of one name in one scope, are one symbol. Without a server
-    /// so are those in different files, as in a header and its source.
+    /// Overloads, and other declarations of one name in one scope, are one symbol unless the language
+    /// parts them. Without a server so are those in different files, as in a header and its source.
     fn candidates(&self, language: &str, declarations: Vec<Declaration>) -> Vec<Candidate> {
         let mut symbols = BTreeMap::new();
         for Declaration { file, name, containers, position, kind, .. } in declarations {
@@ -35,8 +35,9 @@ impl Context {
             };
             // In Rust, a field and a method can share a name.
             let is_field = kind == "field" && self.traits(language).roles_are_coarse;
+            let overload = self.adapter(language).parts_overloads().then_some(position);
             symbols
-                .entry((self.no_server(language).is_none().then_some((file, is_field)), qualified))
+                .entry((self.no_server(language).is_none().then_some((file, is_field, overload)), qualified))
                 .or_insert(target);
         }
         symbols.into_iter().map(|((_, qualified), target)| (qualified, target)).collect()
@@ -242,6 +243,7 @@ impl Context {
                 .find(|declaration| Some(declaration.position) == definition.as_ref().map(|at| at.position));
             if written_out || name.fits(self, own.as_slice()).await?.iter().any(|fit| *fit != Fit::No) {
                 // Uses of two overloads lead to two places.
+                let own = own.filter(|_| !server.adapter().parts_overloads());
                 let symbol = own.map(|own| (own.file, own.containers)).ok_or(definition);
                 candidates.entry(symbol).or_insert(Target {
                     language: language.into(),

@@ -48,6 +48,7 @@ pub async fn delete(cx: &Context, target: &Target) -> Result<Deletion> {
             | Exposure::EntryPoint
             | Exposure::Inherited
             | Exposure::Dependency(_)
+            | Exposure::Library
             | Exposure::OnlyOthers
             | Exposure::Convention(_)
             | Exposure::Implicit

@@ -61,7 +61,7 @@ fn imports_one_of(added: &crate::Diagnostic, files: &BTreeSet<PathBuf>) -> bool 
     module.is_some_and(|name| files.iter().any(|file| file.ends_with(name)))
 }
 
-async fn vacant(cx: &Context, path: &Path) -> Result<PathBuf> {
+pub(super) async fn vacant(cx: &Context, path: &Path) -> Result<PathBuf> {
     let path = cx.locate_planned(path).await?.path;
     match cx.locate(&path).await {
         Err(error) if error.code == Code::FileNotFound => Ok(path),

@@ -50,4 +50,5 @@ pub enum Dialect {
     Gopls,
     RustAnalyzer,
     Clangd,
+    Jdtls,
 }

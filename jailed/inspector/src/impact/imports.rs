@@ -78,7 +78,11 @@ fn by_name(source: &Source, module: &Path) -> Result<Vec<ImportOf>, Skipped> {
     }
     let (text, outline) = source.parsed()?;
     let named = places.into_iter().map(|place| outline.position(text, place.start));
-    let named = named.filter(|&at| matches!(outline.syntax(text, at).role, Role::NotASymbol | Role::Import));
+    let needs_no_import = source.language.evidence.is_some_and(|evidence| evidence.sees_neighbours);
+    let named = named.filter(|&at| match outline.syntax(text, at).role {
+        Role::NotASymbol | Role::Import => true,
+        role => needs_no_import && matches!(role, Role::Name | Role::Member),
+    });
     // Its neighbours import it as `.` or `..`.
     let dotted = outline.imports(text).filter(|(path, _)| is_neighbour && path.trim_matches('.').is_empty());
     let import = |position| ImportOf { file: source.path.clone(), position, may_mean_build: false };

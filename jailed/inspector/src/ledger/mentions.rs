@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use languages::Language;
+use languages::evidence::Conventions;
 use languages::positions::Cursor;
 use languages::prose::Around;
 use languages::source::Source;
@@ -88,9 +89,14 @@ impl Search<'_> {
         let FindMentions { name, sort, .. } = self.request;
         let fitting = source.computed_names().iter().filter(|computed| computed.fits(name, sort.is_member()));
         let mut found: Vec<_> = fitting.map(|computed| (computed.offset, Mention::Computed)).collect();
+        let text = source.text().ok()?;
+        if let Some(conventions) = self.conventions() {
+            let respelled = (conventions.respellings)(source, self.request);
+            found.extend(respelled.into_iter().map(|offset| (offset, Mention::Respelled)));
+            return placed(&source.path, text, found);
+        }
         let may_respell = self.words[1..].iter().any(|word| source.may_hold(word))
             || (self.lookup_separator().is_some() && source.may_hold(&self.words[0]));
-        let text = source.text().ok()?;
         for range in if may_respell { self.respellings(text) } else { Vec::new() } {
             let (_, outline) = source.parsed().ok()?;
             let is_code = outline.syntax(text, outline.position(text, range.start)).role != Role::Text;
@@ -102,6 +108,11 @@ impl Search<'_> {
     }
 
     fn in_other(&self, file: &TextFile) -> Result<Option<InFile>, Skipped> {
+        let FindMentions { name, sort, .. } = self.request;
+        let is_named_after = |own: &Conventions| (own.is_named_after)(&file.path, name);
+        if *sort == Sort::Class && self.conventions().is_some_and(is_named_after) {
+            return Ok(placed(&file.path, "", vec![(0, Mention::Exact)]));
+        }
         let Some(text) = file.text_for(&self.words, &self.texts, self.max_file_bytes)? else {
             return Ok(None);
         };
@@ -114,13 +125,20 @@ impl Search<'_> {
         let mention = |range: Range<usize>| {
             let started = scripts.partition_point(|script| script.start <= range.start);
             let is_in_script = scripts[..started].last().is_some_and(|script| range.start < script.end);
-            (range.start, kind.mention(Around::new(&text, range), is_in_script))
+            let around = Around::new(&text, range.clone());
+            let conventions = self.conventions().filter(|_| kind != Kind::Document);
+            let own = conventions.and_then(|own| (own.mention)(&file.path, around));
+            (range.start, own.unwrap_or_else(|| kind.mention(around, is_in_script)))
         };
         let mut found: Vec<_> = whole.into_iter().map(mention).collect();
         let telling = respelled.into_iter().map(mention);
         let telling = telling.filter(|(_, mention)| !matches!(mention, Mention::Prose | Mention::Foreign));
         found.extend(telling.map(|(offset, _)| (offset, Mention::Respelled)));
         Ok(placed(&file.path, &text, found))
+    }
+
+    fn conventions(&self) -> Option<&'static Conventions> {
+        self.language.evidence?.conventions
     }
 
     fn lookup_separator(&self) -> Option<&'static str> {

@@ -154,8 +154,10 @@ fn heirs(source: &Source, class: &Word) -> Option<Vec<Heir>> {
     /// A class's header is seldom longer.
     const HEADER_BYTES: usize = 400;
     let text = source.text_to_scan(class).ok()?;
-    let follows_keyword =
-        |at: usize| text[text.ceil_char_boundary(at.saturating_sub(HEADER_BYTES))..at].contains("class ");
+    let follows_keyword = |at: usize| {
+        let header = &text[text.ceil_char_boundary(at.saturating_sub(HEADER_BYTES))..at];
+        ["class ", "extends", "implements"].iter().any(|keyword| header.contains(keyword))
+    };
     let places: Vec<_> =
         class.matches(text).map(|found| found.start).filter(|at| follows_keyword(*at)).collect();
     let (file, evidence) = Parsed::of(Some(source).filter(|_| !places.is_empty())?)?;

@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 use languages::outline::Outline;
 use languages::source::Source;
+use languages::{grammar_for, syntax};
 use messages::inspect::{Declaration, Found};
 use messages::usage::{DescribeFiles, FindEnclosing, ListSuspects, Purpose, Reach, Suspect};
 use protocol::Position;
@@ -75,7 +76,8 @@ fn judged_alone(source: &Source, text: &str, outline: &Outline) -> Vec<(Declarat
 pub fn reach_in(source: &Source, places: &[Position]) -> Option<Vec<Option<Reach>>> {
     let (text, outline) = source.parsed().ok()?;
     let offsets = places.iter().map(|&place| outline.offset(text, place)).collect::<Option<Vec<_>>>()?;
-    source.language.reach?(&source.path, text, &source.tree()?, &offsets)
+    let by_grammar = || syntax::parse(&(grammar_for(&source.path)?.language)(), text.into());
+    source.language.reach?(&source.path, text, &source.tree().or_else(by_grammar)?, &offsets)
 }
 
 pub fn suspects(workspace: &mut Workspace, request: &ListSuspects) -> Result<Option<Found<Suspect>>> {
@@ -86,6 +88,9 @@ pub fn suspects(workspace: &mut Workspace, request: &ListSuspects) -> Result<Opt
         let (text, outline) = source.parsed()?;
         let is_asked = source.path.starts_with(&request.under);
         is_asked.then(|| source.code()).transpose()?;
+        if is_asked && source.language.reach.is_none() {
+            return Err(source.skipped("glovebox cannot tell what reaches the declarations of its language"));
+        }
         Ok(((*source, text, outline), is_asked.then(|| judged_alone(source, text, outline))))
     });
     for result in read.collect::<Vec<_>>() {

@@ -1,5 +1,9 @@
 //! Go.
 
+mod reach;
+
+use messages::inspect::Role;
+
 use crate::grammar::{Grammar, Queries};
 use crate::language::Language;
 use crate::outline::Outline;
@@ -9,12 +13,22 @@ use crate::syntax::Trail;
 pub static LANGUAGE: Language = Language {
     // The standard library's paths have no host.
     package: |_, path| path.split('/').next()?.contains('.').then_some(path),
+    reach: Some(reach::of),
     ..Language::syntactic("go", GRAMMAR.extensions, |path, text| {
-        syntactic::outline_with(&RULES, path, text, note_import)
+        syntactic::outline_with(&RULES, path, text, |trail, outline| note_hidden_names(text, trail, outline))
     })
 };
 
-fn note_import(trail: &Trail, outline: &mut Outline) -> bool {
+/// Finds an import's path, and the names that a comment gives to the linker.
+fn note_hidden_names(text: &str, trail: &Trail, outline: &mut Outline) -> bool {
+    let directives = ["//go:linkname ", "//export "];
+    if trail.kind(0) == "comment"
+        && let Some(directive) = directives.iter().find(|it| text[trail.range()].starts_with(**it))
+    {
+        let names = syntactic::words_in(text, trail.range().start + directive.len()..trail.range().end);
+        syntactic::mark_within(outline, trail.range(), names, Role::Name);
+        return true;
+    }
     if trail.kind(1) == "import_spec" && trail.field(0) == "path" {
         syntactic::note_quoted_import(trail, outline);
     }

@@ -1,11 +1,23 @@
 //! Java.
 
+mod evidence;
+mod javadoc;
+mod reach;
+mod roles;
+#[cfg(test)]
+mod tests;
+
 use crate::grammar::{Grammar, Queries};
 use crate::language::Language;
 use crate::syntactic::{self, Rules};
 
-pub static LANGUAGE: Language =
-    Language::syntactic("java", GRAMMAR.extensions, |path, text| syntactic::outline(&RULES, path, text));
+pub static LANGUAGE: Language = Language {
+    reach: Some(reach::of),
+    evidence: Some(&evidence::EVIDENCE),
+    ..Language::syntactic("java", GRAMMAR.extensions, |path, text| {
+        syntactic::outline_with(&RULES, path, text, |trail, outline| roles::mark(text, trail, outline))
+    })
+};
 
 pub static GRAMMAR: Grammar = Grammar {
     names: &["java"],
@@ -35,6 +47,8 @@ static RULES: Rules = Rules {
         ("compact_constructor_declaration", "name", "constructor"),
         ("field_declaration", "declarator", "field"),
         ("constant_declaration", "declarator", "constant"),
+        // Outside a method, it is a record's component.
+        ("formal_parameter", "name", "variable"),
     ],
     local_scopes: &["lambda_expression"],
 };

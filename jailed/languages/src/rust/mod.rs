@@ -1,13 +1,16 @@
 //! Rust.
 
+mod reach;
+
 use std::sync::LazyLock;
 
 use messages::inspect::Role;
 use regex::Regex;
 
 use crate::grammar::{Grammar, Queries};
-use crate::language::{Language, lookahead};
+use crate::language::{Language, lookahead, lookbehind};
 use crate::outline::{Binding, Outline};
+use crate::prose::is_word;
 use crate::syntactic::{self, Rules};
 use crate::syntax::Trail;
 
@@ -16,12 +19,28 @@ pub static LANGUAGE: Language = Language {
         let after = lookahead(&text[name.end..]).trim_start();
         after.is_empty() || after.starts_with("as") || after.starts_with('/')
     },
+    reach: Some(reach::of),
     ..Language::syntactic("rust", GRAMMAR.extensions, |path, text| {
         syntactic::outline_with(&RULES, path, text, |trail, outline| note_hidden_names(text, trail, outline))
     })
 };
 
-/// Finds the other name in `use a as b`, and the names in a format string such as `"{a:?}"`.
+/// In an attribute, these keys take a label. Any other may take the path of an item.
+const LABELS: &str = "doc feature rename rename_all alias name tag content path reason note since id long short \
+    env value_name default_value target_os target_arch target_env target_family target_vendor target_feature";
+
+/// Whether a string may be a path that a macro makes code of, as in `#[serde(default = "zero")]`.
+fn is_path_in_attribute(text: &str, trail: &Trail) -> bool {
+    let is_path = text[trail.range()].chars().all(|c| is_word(c) || ":<>()".contains(c));
+    let before = lookbehind(&text[..trail.node(1).start_byte()]).trim_end();
+    let key = before.strip_suffix('=').and_then(|rest| rest.trim_end().rsplit(|c| !is_word(c)).next());
+    is_path
+        && key.is_some_and(|key| !LABELS.split_whitespace().any(|label| label == key))
+        && (2..8).any(|up| trail.kind(up) == "attribute")
+}
+
+/// Finds the other name in `use a as b`, and the names in an attribute's path or in a format string such as
+/// `"{a:?}"`.
 fn note_hidden_names(text: &str, trail: &Trail, outline: &mut Outline) -> bool {
     static CAPTURE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\{\{|\{([^\W\d]\w*)[:}]").expect("it is valid"));
@@ -40,13 +59,13 @@ fn note_hidden_names(text: &str, trail: &Trail, outline: &mut Outline) -> bool {
             false
         }
         "string_content" if trail.kind(2) == "token_tree" && text[range.clone()].contains('{') => {
-            let mut from = range.start;
-            for name in CAPTURE.captures_iter(&text[range.clone()]).filter_map(|found| found.get(1)) {
-                outline.mark(from..range.start + name.start(), Role::Text);
-                from = range.start + name.end();
-                outline.mark(range.start + name.start()..from, Role::Name);
-            }
-            outline.mark(from..range.end, Role::Text);
+            let names = CAPTURE.captures_iter(&text[range.clone()]).filter_map(|found| found.get(1));
+            let names = names.map(|name| range.start + name.start()..range.start + name.end());
+            syntactic::mark_within(outline, range.clone(), names, Role::Name);
+            true
+        }
+        "string_content" if trail.kind(2) == "token_tree" && is_path_in_attribute(text, trail) => {
+            syntactic::mark_within(outline, range.clone(), syntactic::words_in(text, range), Role::Name);
             true
         }
         _ => false,

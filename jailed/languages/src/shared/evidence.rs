@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use messages::ledger::{Dump, Holder, IsSealed, ObjectToName, Probe, Profile, Site};
+use messages::ledger::{Dump, FindMentions, Holder, IsSealed, Mention, ObjectToName, Probe, Profile, Site};
 use protocol::Position;
 use tree_sitter::{Node, Tree};
 
 use crate::computed;
 use crate::outline::Outline;
+use crate::prose::Around;
 use crate::source::Source;
 use crate::syntax::Trail;
 
@@ -37,6 +38,19 @@ pub struct Evidence {
     pub line_comment: &'static str,
     /// Joins a field's name to others in a framework's lookups, as in `cart__total`.
     pub lookup_separator: Option<&'static str>,
+    /// Where the language's frameworks read names in ways of their own.
+    pub conventions: Option<&'static Conventions>,
+    /// A file can use its neighbours without importing them.
+    pub sees_neighbours: bool,
+}
+
+pub struct Conventions {
+    /// Where a source derives a spelling from the name. It takes the place of the common search for those.
+    pub respellings: fn(&Source, &FindMentions) -> Vec<usize>,
+    /// What a name is in a file of another kind, or `None` if it is what it would be for any language.
+    pub mention: fn(&Path, Around) -> Option<Mention>,
+    /// Whether a file is found by the name of a class.
+    pub is_named_after: fn(&Path, &str) -> bool,
 }
 
 type FindModuleValues = fn(&Path, &[&Source]) -> Vec<(PathBuf, Position)>;

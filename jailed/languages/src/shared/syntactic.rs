@@ -1,5 +1,6 @@
 //! An outline from a table of node kinds, for a language that has no module of rules of its own.
 
+use std::ops::Range;
 use std::path::Path;
 
 use messages::inspect::Role;
@@ -122,6 +123,30 @@ pub fn note_quoted_import(trail: &Trail, outline: &mut Outline) {
     if quoted.len() > 2 && !trail.node(0).has_error() {
         outline.import(quoted.start + 1..quoted.end - 1, quoted.start);
     }
+}
+
+/// Marks some text, and gives a role to the names within it, which come in order.
+pub fn mark_within(
+    outline: &mut Outline,
+    text: Range<usize>,
+    names: impl IntoIterator<Item = Range<usize>>,
+    role: Role,
+) {
+    let mut from = text.start;
+    for name in names {
+        outline.mark(from..name.start, Role::Text);
+        from = name.end;
+        outline.mark(name, role);
+    }
+    outline.mark(from..text.end, Role::Text);
+}
+
+pub fn words_in(text: &str, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let words = text[range].split(|c| !crate::prose::is_word(c)).filter(|word| !word.is_empty());
+    words.map(|word| {
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        start..start + word.len()
+    })
 }
 
 impl Builder<'_> {

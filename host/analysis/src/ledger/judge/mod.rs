@@ -66,6 +66,8 @@ pub struct Facts<'a> {
     /// In a source file of the symbol's language.
     pub is_in_code: bool,
     pub is_in_declaring_file: bool,
+    /// No symbol of its kind can stand in the match's place.
+    pub is_misplaced: bool,
     /// In a file that hands on the parameter's function.
     pub is_beside_escape: bool,
     /// A keyword in a call whose other keywords the parameter's function takes too.
@@ -107,6 +109,7 @@ pub fn at_a_glance(symbol: &Symbol, facts: &Facts) -> Option<Verdict> {
         (Form::Text(mention), _) => by_mention(symbol, facts, mention),
         (_, Role::Text | Role::Quoted) => Prose,
         (_, Role::NotASymbol) if !symbol.is_module => Not(NotAName),
+        _ if facts.is_misplaced => Not(OutOfScope),
         _ if symbol.has_coarse_roles && !sort.is_top_level() => return None,
         (Form::Mocked { .. }, _) if sort.is_top_level() && !symbol.is_private => {
             settled(facts.holder).unwrap_or(Open(Doubt::Mocked))

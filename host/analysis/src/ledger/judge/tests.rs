@@ -16,6 +16,7 @@ fn facts(role: Role, form: &Form) -> Facts<'_> {
         form,
         is_in_code: true,
         is_in_declaring_file: false,
+        is_misplaced: false,
         is_beside_escape: false,
         suits_function: true,
         is_taken_from_import: false,

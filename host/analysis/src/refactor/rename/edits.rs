@@ -124,6 +124,11 @@ impl Inquiry<'_> {
 
 impl Edits {
     pub async fn ask(server: &Server<'_>, uses: &Uses, new_name: &str) -> Result<Self> {
+        if !server.adapter().respells() {
+            uses.wanted.iter().try_for_each(|spot| uses.check_own(server, spot))?;
+            let plain = |spot: &Spot| (spot.clone(), (end_of(spot, &uses.name), new_name.to_owned()));
+            return Ok(Self(uses.wanted.iter().map(plain).collect()));
+        }
         let known = uses.wanted.iter().chain(uses.left.keys()).chain(&uses.mentions).cloned().collect();
         let (edits, strays) = Default::default();
         let mut inquiry = Inquiry { server, uses, new_name, known, edits, strays };

@@ -5,6 +5,7 @@ mod edits;
 mod uses;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use collision::Trial;
 use edits::Edits;
@@ -13,6 +14,7 @@ use messages::ledger::{ObjectToName, Sort};
 use protocol::{Code, Result};
 use uses::Uses;
 
+use super::move_file::vacant;
 use super::{Preview, preview};
 use crate::ledger::{Doubt, Ledger, ledger};
 use crate::server::Server;
@@ -36,6 +38,10 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
     server.warm_up().await?;
     check_spelling(cx, target, new_name)?;
     let ledger = ledger(cx, target).await?;
+    // A constructor bears its class's name.
+    if let Some((own, class)) = ledger.declarations().first().zip(ledger.profile().constructs) {
+        return Box::pin(rename(cx, &Target { spot: own.moved_to(class), ..target.clone() }, new_name)).await;
+    }
     let mut uses = Uses::find(&server, &ledger, target, new_name).await?;
     let traits = cx.traits(&target.language);
     if traits.keywords.iter().any(|keyword| keyword == new_name)
@@ -63,7 +69,10 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
         .into_iter()
         .filter(|file| cx.is_own(&target.language, file))
         .collect();
-    let plan = cx.inspect(&respell(true)).await??;
+    let mut plan = cx.inspect(&respell(true)).await??;
+    if ledger.profile().names_its_file {
+        move_with_symbol(cx, &mut plan, &uses.origin.file, new_name).await?;
+    }
     let preview = preview(cx, plan.clone(), &bystanders).await?;
     // Positions are easier to follow where no pair of names has become one.
     let (spelled_out, _) = super::render(cx, cx.inspect(&respell(false)).await??).await?;
@@ -73,6 +82,13 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
         .await?;
     ledger.note_doubts(cx, target, &uses.left).await?;
     Ok(Rename { old_name: uses.name, preview, plan, ledger, left: uses.left, mentions: uses.mentions })
+}
+
+async fn move_with_symbol(cx: &Context, plan: &mut Plan, file: &Path, new_name: &str) -> Result<()> {
+    let to = file.with_file_name(new_name).with_extension(file.extension().unwrap_or_default());
+    let to = vacant(cx, &to).await?;
+    plan.files.iter_mut().filter(|edits| edits.file == file).for_each(|edits| edits.to = Some(to.clone()));
+    Ok(())
 }
 
 fn check_spelling(cx: &Context, target: &Target, new_name: &str) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use messages::inspect::{FindWordIn, Role};
+use messages::ledger::Usage;
 use protocol::{Code, Result};
 
 use crate::adapters::Member;
@@ -77,6 +78,10 @@ fn weigh_exposure(cx: &Context, ledger: &Ledger) -> Result<()> {
                     cx.describe(member)
                 )));
             }
+            Exposure::Library => {
+                return Err(Code::RefactoringRefused
+                    .because(format!("`{}` overrides a method that belongs to a library", ledger.name())));
+            }
             Exposure::Dependency(_)
             | Exposure::OnlyOthers
             | Exposure::Convention(_)
@@ -148,10 +153,14 @@ impl Uses {
         let imports = classified.iter().filter(|(_, syntax)| syntax.role == Role::Import);
         let (imports, is_top_level) =
             (BTreeSet::from_iter(imports.map(|(spot, _)| (*spot).clone())), ledger.sort().is_top_level());
+        if ledger.sort().is_member() && server.adapter().parts_overloads() {
+            spare_shared_imports(server, ledger, &imports, &mut wanted, &mut left).await?;
+        }
         let mut inherited_rivals = BTreeSet::new();
         if ledger.sort().is_member() {
             let scope = cx.scope_around(&server.language, &target.spot.file).await?;
-            let member = Member { scope: &scope, name: ledger.name(), declarations: ledger.declarations() };
+            let (declarations, profile) = (ledger.declarations(), ledger.profile());
+            let member = Member { scope: &scope, name: ledger.name(), declarations, profile };
             inherited_rivals = server.adapter().relatives(server, member, new_name).await?;
         }
         Ok(Self {
@@ -185,6 +194,30 @@ impl Uses {
             server.cx.label(&spot.file)
         )))
     }
+}
+
+/// An import may bring several overloads. It is still needed under the old name if its file uses another.
+async fn spare_shared_imports(
+    server: &Server<'_>,
+    ledger: &Ledger,
+    imports: &BTreeSet<Spot>,
+    wanted: &mut BTreeSet<Spot>,
+    left: &mut BTreeMap<Spot, Doubt>,
+) -> Result<()> {
+    let mut others =
+        Vec::from_iter(ledger.not_it().filter(|spot| imports.iter().any(|it| it.file == spot.file)));
+    let mut sites = server.cx.sites(&others).await?.into_iter();
+    others.retain(|_| sites.next().is_some_and(|it| it.role == Role::Name && it.usage != Some(Usage::Local)));
+    let contested = imports.iter().filter(|import| others.iter().any(|other| other.file == import.file));
+    let contested = Vec::from_iter(contested.cloned());
+    for (import, definition) in contested.iter().zip(server.definitions(&contested).await?) {
+        if definition.len() != 1 {
+            wanted.remove(import);
+            let is_needed = wanted.iter().any(|spot| spot.file == import.file);
+            left.extend(is_needed.then(|| (import.clone(), Doubt::SharedUse)));
+        }
+    }
+    Ok(())
 }
 
 /// One call may run the method of any type in a union, so those methods must keep sharing their name.

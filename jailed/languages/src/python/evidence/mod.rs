@@ -39,6 +39,8 @@ pub static EVIDENCE: Evidence = Evidence {
     interpreters: &["python", "pypy", "uv run"],
     line_comment: "#",
     lookup_separator: Some("__"),
+    conventions: None,
+    sees_neighbours: false,
 };
 
 fn module(file: &Path) -> PathBuf {

@@ -38,6 +38,8 @@ pub static EVIDENCE: Evidence = Evidence {
     interpreters: &["node", "deno", "bun", "tsx"],
     line_comment: "//",
     lookup_separator: None,
+    conventions: None,
+    sees_neighbours: false,
 };
 
 /// A bundler prefers `a.ios.ts` to `a.ts`, a test runner `__mocks__/a.ts`, and a compiler `a.d.ts`.
