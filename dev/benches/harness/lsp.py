@@ -23,6 +23,7 @@ LANGUAGE_IDS = {
     ".astro": "astro",
     ".go": "go",
     ".rs": "rust",
+    ".java": "java",
     ".c": "c",
     ".h": "cpp",
     ".cpp": "cpp",

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from .shell import output
 
-Language = Literal["typescript", "python", "vue", "web", "go", "rust", "cpp"]
+Language = Literal["typescript", "python", "vue", "web", "go", "rust", "cpp", "java"]
 SUFFIXES = {
     "typescript": (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs"),
     "python": (".py", ".pyi"),
@@ -16,6 +16,7 @@ SUFFIXES = {
     "web": (".svelte", ".astro", ".ts", ".js"),
     "go": (".go",),
     "rust": (".rs",),
+    "java": (".java",),
     "cpp": (".c", ".h", ".cpp"),
 }
 
