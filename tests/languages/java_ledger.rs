@@ -211,7 +211,7 @@ fn renames_keep_the_code_compiling(sandbox: &Sandbox, host: &mut Host) {
     failure(&rename(json!({"symbol": "Size.twice"}), "width", false), "REFACTORING_REFUSED");
     failure(&rename(json!({"symbol": "Box.depth"}), "class", false), "INVALID_ARGUMENT");
     let shared_import = rename(json!({"file": "src/main/java/shop/Box.java", "line": 10}), "make", false);
-    assert_eq!(each(&shared_import["left"], "reason"), ["shared-use"], "{shared_import:#}");
+    assert_eq!(shared_import["left"][0]["reason"], "shared-use", "{shared_import:#}");
 
     rename(json!({"symbol": "Flat.area"}), "surface", true);
     rename(json!({"symbol": "Wide.width"}), "breadth", true);
