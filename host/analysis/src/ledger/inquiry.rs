@@ -336,7 +336,10 @@ impl<'a> Inquiry<'a> {
         let must_open = self.server.adapter().searches_only_what_is_open();
         let mut open: Vec<_> = self.files.iter().filter(|_| must_open).cloned().collect();
         let Identity { declarations, is_named, .. } = &self.identity;
-        let own = declarations.iter().filter(|spot| *is_named && self.is_own(&spot.file));
+        // At `const { a } = Astro.props`, the server joins the variable with every use of the prop.
+        let is_components_own = self.symbol.is_private && self.cx.stand_in_for(&target.spot.file).is_some();
+        let own =
+            declarations.iter().filter(|spot| *is_named && !is_components_own && self.is_own(&spot.file));
         for spot in own.chain([&target.spot]) {
             if !hits.contains(spot) {
                 let found =
