@@ -180,7 +180,8 @@ def _uses(
 
 def _importers(oracle: Server, project: Project) -> dict[str, list[Place]]:
     """The default imports of each component. An oracle's references stay in the importing file."""
-    suffix, found = FRAMEWORKS[project.name].suffix, defaultdict(list)
+    suffix = FRAMEWORKS[project.name].suffix
+    found: dict[str, list[Place]] = defaultdict(list)
     for file, text in project.sources.items():
         for number, line in enumerate(split_lines(text) if file.endswith(suffix) else [], 1):
             if imported := DEFAULT_IMPORT.match(line):
