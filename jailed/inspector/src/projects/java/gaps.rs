@@ -143,10 +143,10 @@ impl Lacks {
         ];
         let causes =
             Vec::from_iter(causes.iter().filter(|(names, _)| !names.is_empty()).map(|(_, cause)| *cause));
-        let fold = |codes, words, cause: String| Advice::Fold {
+        let fold = |codes, words, consequences, cause: String| Advice::Fold {
             codes: strings(codes),
             words: strings(words),
-            consequences: strings(&CONSEQUENCES),
+            consequences: strings(consequences),
             cause,
         };
         let blame = |codes, words, cause: &str| Advice::Blame {
@@ -156,8 +156,8 @@ impl Lacks {
         };
         let unknown = [&UNKNOWN_TYPES[..], &CONSEQUENCES].concat();
         let advice = [
-            self.has_lombok.then(|| fold(&[], &LOMBOK_WORDS, "members that Lombok generates".into())),
-            (!causes.is_empty()).then(|| fold(&UNKNOWN_TYPES, &[], causes.join(" or "))),
+            self.has_lombok.then(|| fold(&[], &LOMBOK_WORDS, &[], "members that Lombok generates".into())),
+            (!causes.is_empty()).then(|| fold(&UNKNOWN_TYPES, &[], &CONSEQUENCES, causes.join(" or "))),
             (!self.substituted.is_empty()).then(|| blame(&unknown, &[], "another version of a library.")),
             (unit.roots.iter().any(|root| root.is_generated))
                 .then(|| blame(&UNKNOWN_TYPES, &[], "generated sources that are as old as the last build.")),
