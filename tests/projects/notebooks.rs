@@ -183,3 +183,13 @@ fn what_cannot_be_read_as_python_is_never_passed_over() {
     sandbox.root.write("b/__init__.py", "");
     assert!(gaps(&host.call("lsp_references", smooth())).contains("outside its package): b/own.ipynb"));
 }
+
+#[test]
+fn a_definition_after_a_star_import_leaves_its_uses_in_doubt() {
+    let sandbox = sandbox!(MODULES);
+    sandbox.root.write("a.ipynb", notebook(&["from prep import *", "def smooth(): ...", "smooth()"]));
+    sandbox.root.write("b.py", "from prep import *\ndef smooth(): ...\ndef run():\n    smooth()\n");
+    let renamed =
+        sandbox.call("refactor_rename", json!({"file": "prep.py", "symbol": "smooth", "newName": "blur"}));
+    assert!(gaps(&renamed).contains("to something else: a.ipynb#cell2:1:5, b.py:2:5"), "{renamed:#}");
+}

@@ -20,10 +20,23 @@ impl Inquiry<'_> {
             self.part_from_scripts(&others).await?;
         }
         others.retain(|spot| self.profiles[spot].visibility == Visibility::Everywhere);
+        let rebinding = Vec::from_iter(others.extract_if(.., |other| self.rebinds_a_use(other)));
+        self.relatives.extend(rebinding.into_iter().map(|other| (other, Doubt::Rebound)));
         if !others.is_empty() && self.is_module_a_value().await? {
             self.relatives.extend(others.into_iter().map(|other| (other, Doubt::SameShape)));
         }
         Ok(())
+    }
+
+    /// After `from a import *`, a file's own `f` shares its variable with `a.f`, and a use of it may mean either.
+    fn rebinds_a_use(&self, other: &Spot) -> bool {
+        let variable = |spot: &Spot| self.site(spot).and_then(|site| site.variable);
+        let from_start = self.matches.range(other.moved_to(Default::default())..).map(|(spot, _)| spot);
+        let mut in_file = from_start.take_while(|spot| spot.file == other.file);
+        self.cx.traits(&self.scope.language).allows_redeclaring
+            && variable(other).is_some()
+            && in_file
+                .any(|spot| variable(spot) == variable(other) && self.verdict(spot) == Some(Verdict::Use))
     }
 
     /// Takes back the server's references in files whose own declaration hides the symbol.
