@@ -163,7 +163,8 @@ impl Context {
             Err(error) => vec![Err(error); count],
         };
         files.retain(|(file, _)| self.known_notebook(file).is_none());
-        let mut on_disk = self.ask(Excerpts { files }).await?.into_iter();
+        let on_disk = if files.is_empty() { Vec::new() } else { self.ask(Excerpts { files }).await? };
+        let mut on_disk = on_disk.into_iter();
         Ok(in_cells
             .into_iter()
             .map_while(|lines| lines.or_else(|| on_disk.next()))

@@ -35,6 +35,7 @@ class Drawn(NamedTuple):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--checkout", type=Path, required=True, help=f"aima-python at {COMMIT}")
+    parser.add_argument("--with-psource", action="store_true", help="`%%psource NAME` is a use")
     parser.add_argument("--part", action="append", choices=("references", "renames", "times"))
 
 
@@ -173,7 +174,7 @@ def _times(glovebox: Glovebox, project: Exported, symbols: list[Drawn]) -> Itera
 
 def run(args: argparse.Namespace) -> bool:
     project, parts = (
-        Exported(args.checkout.resolve()),
+        Exported(args.checkout.resolve(), args.with_psource),
         args.part or ("references", "renames", "times"),
     )
     if git(project.root, "rev-parse", "HEAD").strip() != COMMIT or git(

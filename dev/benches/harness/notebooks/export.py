@@ -9,6 +9,7 @@ from ..project import Place, Project, git, split_lines
 
 SUFFIX = "_ipynb.py"
 TIMED = re.compile(r"(\s*)%time(?:it)?\s+(?:-[nr]\s*\d+\s+)*")
+TIMED_OR_SHOWN = re.compile(r"(\s*)%(?:time|timeit|psource)\s+(?:-[nr]\s*\d+\s+)*")
 ESCAPED = re.compile(r"(\s*)(?:%[a-z]|![a-z]|%%)")
 PYTHON_CELL = re.compile(r"\s*(?!\s|%%(?!time|capture))")
 
@@ -22,8 +23,9 @@ def code_cells(notebook: Path) -> dict[int, str]:
 class Exported(Project):
     """Its sources are the modules, and a script beside each notebook."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, with_psource: bool = False) -> None:
         super().__init__(root.name, "python", root, "")
+        self.with_psource = with_psource
         self.notebooks = git(root, "ls-files", "-z", "*.ipynb").split("\0")[:-1]
         # Each line of a script: its cell, its number there, and how far it has moved left.
         self._origins: dict[str, list[tuple[str, int, int]]] = {}
@@ -35,7 +37,7 @@ class Exported(Project):
         self._origins[script] = []
         for cell, code in code_cells(self.root / notebook).items():
             for number, line in enumerate(split_lines(code) if PYTHON_CELL.match(code) else [], 1):
-                if timed := TIMED.match(line):
+                if timed := (TIMED_OR_SHOWN if self.with_psource else TIMED).match(line):
                     lines.append(timed[1] + line[timed.end() :])
                 else:
                     escaped = ESCAPED.match(line)

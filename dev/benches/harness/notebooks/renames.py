@@ -62,7 +62,7 @@ def _undefined(sources: Mapping[str, str], files: list[str]) -> Counter[tuple[st
 
 
 def faults(before: Exported, copy: Path, names: list[str]) -> dict[str, list[object]]:
-    after = Exported(copy)
+    after = Exported(copy, before.with_psource)
     changed = git(copy, "diff", "--name-only", "-z").split("\0")[:-1]
     files = sorted({file for name in names for file in before.files_holding(name)})
     known = _undefined(before.sources, files)
