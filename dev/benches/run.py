@@ -13,6 +13,7 @@ from harness import (
     blame,
     busy,
     dead_code,
+    editor,
     faults,
     freshness,
     gate,
@@ -41,6 +42,7 @@ from harness.shell import BenchError
 # A subcommand is a module with PROJECTS, add_arguments(parser) and run(args) -> targets met.
 COMMANDS = {
     "speed": speed,
+    "editor": editor,
     "accuracy": accuracy,
     "applications": applications,
     "languages": languages,

@@ -191,6 +191,8 @@ pub struct SetToolchain {
 pub struct SetUnsaved {
     pub file: PathBuf,
     pub text: Option<String>,
+    /// How many bytes of the last unsaved text stand before and after this one.
+    pub kept: (usize, usize),
 }
 
 /// Resolves a path as a user wrote it.
@@ -238,7 +240,7 @@ pub struct Call {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Relayed {
-    /// One for each call, with every URI canonical and inside the boundary.
+    /// One for each call, with the URI of every location canonical and inside the boundary.
     pub results: Vec<Result<Box<RawValue>>>,
     /// Locations outside the boundary that the server returned.
     pub dropped: usize,

@@ -52,13 +52,13 @@ impl View {
     }
 
     /// A provider may be hostile, so none that another connection can ask is ever shown the text.
-    pub fn set_unsaved(&self, SetUnsaved { file, text }: SetUnsaved) -> Result<()> {
+    pub fn set_unsaved(&self, SetUnsaved { file, text, kept }: SetUnsaved) -> Result<()> {
         let Launcher { session, catalog, .. } = &*self.snapshot.launcher;
         let file = if text.is_some() { self.boundary.check(&file)?.path().into() } else { file };
         if session.private.is_none() || catalog.language_of(&file).is_none() {
             return Err(Code::InvalidArgument.because("only a private snapshot's source can be unsaved"));
         }
-        self.boundary.unsaved.set(file, text, session.config.limits.file_mb)
+        self.boundary.unsaved.set(file, text, kept, session.config.limits.file_mb)
     }
 
     pub fn servers<'a>(&'a self, tree: &'a Tree) -> Servers<'a> {

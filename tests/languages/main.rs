@@ -52,7 +52,11 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), trials).exit()
 }
 
-tests![a_root_starts_only_the_servers_that_its_requests_need, doctor_shows_what_was_found];
+tests![
+    a_root_starts_only_the_servers_that_its_requests_need,
+    doctor_shows_what_was_found,
+    an_editor_is_answered_from_what_it_types
+];
 
 const MIXED: &str = "
     --- go.mod
@@ -80,6 +84,28 @@ fn a_root_starts_only_the_servers_that_its_requests_need(machine: &Machine) {
     for (symbol, running) in [("in_c", "cpp"), ("InGo", "cpp go")] {
         assert_eq!(semantic(&host.call("lsp_references", json!({"symbol": symbol}))).len(), 1);
         assert_eq!(servers(), running);
+    }
+}
+
+fn an_editor_is_answered_from_what_it_types(machine: &Machine) {
+    let sandbox = machine.sandbox(MIXED);
+    sandbox.root.add("--- Cargo.toml\npackage = { name = 'mixed', version = '0.1.0' }\nlib.path = 'lib.rs'");
+    let mut editor = sandbox.editor(json!({}));
+    for (file, line, head, name) in [
+        ("a.go", 2, "func B() { ", "InGo"),
+        ("lib.rs", 1, "pub fn b() { ", "in_rust"),
+        ("a.c", 1, "void b() { ", "in_c"),
+    ] {
+        let (column, (begun, rest)) = (head.len() as u32, name.split_at(3));
+        editor.open(file);
+        editor.type_at(file, line, 0, &format!("{head}{begun} }}\n"));
+        let offered = editor.ask("completion", file, line, column + 3);
+        assert!(each(&offered["items"], "label").iter().any(|label| label.contains(name)), "{offered}");
+        editor.type_at(file, line, column + 3, &format!("{rest}(1);"));
+        assert_eq!(editor.pushed(file)[0]["range"]["start"]["line"], line, "{file}");
+        let renamed = editor.ask_with("rename", (file, line, column), json!({"newName": "Other"}));
+        let (edits, typed) = (editor.edits(&renamed), format!("{file}:{line}:{column}-"));
+        assert!(edits.len() == 2 && edits[1].starts_with(&typed), "{edits:?}");
     }
 }
 

@@ -47,19 +47,21 @@ class LanguageServer(Connection):
         self._opened: set[str] = set()
         self._configured = False
 
-    def initialize(self) -> None:
+    def initialize(
+        self, capabilities: Mapping[str, object] = CAPABILITIES, *, asks_for_settings: bool = True
+    ) -> None:
         uri = self._root.as_uri()
         params = {
             "processId": None,
             "rootUri": uri,
             "workspaceFolders": [{"uri": uri, "name": self._root.name}],
-            "capabilities": CAPABILITIES,
+            "capabilities": capabilities,
             "initializationOptions": self._launch.options,
         }
         self.request("initialize", params)
         self.notify("initialized", {})
         # A server may stop reading until it has its settings, so nothing may queue ahead of them.
-        self.run_until(lambda: self._configured)
+        self.run_until(lambda: self._configured or not asks_for_settings)
 
     def answer(self, method: str, params: Any) -> object:
         if method != "workspace/configuration":

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from .lsp import Launch
 from .rpc import TIMEOUT_SECONDS, Connection
 from .shell import BenchError, note, output
 
@@ -74,6 +75,9 @@ class Glovebox:
 
     def serve(self, root: Path, *flags: str) -> Host:
         return Host((self._binary, "serve", "--root", root, *flags), "lines", root, self._env)
+
+    def for_editor(self) -> Launch:
+        return Launch((self._binary, "lsp"), {}, {}, self._env)
 
     def call_cold(self, root: Path, tool: str, arguments: Mapping[str, object]) -> Any:
         """The first answer of processes that start for this call alone."""

@@ -29,6 +29,8 @@ class Connection:
         env: Mapping[str, str] | None = None,
     ) -> None:
         self.last_message_bytes = 0
+        # When the last reply had arrived whole, before it was parsed.
+        self.last_reply_time = 0.0
         self._name = " ".join(map(str, argv))
         self._framing = framing
         self._inbox = bytearray()
@@ -128,6 +130,7 @@ class Connection:
         chunk = os.read(self._stdout.fileno(), CHUNK_BYTES)
         if not chunk:
             raise self._failure("closed its output")
+        arrived = time.perf_counter()
         self._inbox += chunk
         while (body := self._next_body()) is not None:
             self.last_message_bytes = len(body)
@@ -137,6 +140,7 @@ class Connection:
                 raise self._failure(f"wrote something other than JSON: {body[:200]!r}") from None
             if "method" not in message:
                 self._replies[message["id"]] = message
+                self.last_reply_time = arrived
             elif "id" in message:
                 result = self.answer(message["method"], message.get("params"))
                 self._queue({"id": message["id"], "result": result})

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -9,6 +10,7 @@ use policies::{Language, Policy};
 use protocol::inspector::Description;
 use protocol::ipc::Notice;
 use protocol::uri;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -22,6 +24,8 @@ const MAX_NOTICES: usize = 32;
 const MAX_SETTINGS_ITEMS: usize = 1024;
 /// LSP's number for an error, both as a severity and as a message type.
 const ERROR: u64 = 1;
+/// LSP's number for document sync by ranges.
+const INCREMENTAL: u64 = 2;
 
 pub struct Client {
     policy: &'static Policy,
@@ -35,6 +39,7 @@ pub struct Client {
     log: Arc<Log>,
     caveats: Vec<Notice>,
     pub derived: Derived,
+    takes_ranges: AtomicBool,
 }
 
 #[derive(Default)]
@@ -77,6 +82,7 @@ impl Client {
             reports: Reports::new(policy),
             signals: Signals::new(policy),
             caveats,
+            takes_ranges: AtomicBool::new(false),
         }
     }
 
@@ -123,6 +129,18 @@ impl Client {
                 },
             },
         })
+    }
+
+    /// Takes the answer to `initialize`.
+    pub fn hear_capabilities(&self, answer: &RawValue) {
+        let answer: Value = serde_json::from_str(answer.get()).unwrap_or_default();
+        let sync = &answer["capabilities"]["textDocumentSync"];
+        self.takes_ranges.store(*sync == INCREMENTAL || sync["change"] == INCREMENTAL, Ordering::Relaxed);
+    }
+
+    /// Whether a change may name a range of a document, in place of its whole text.
+    pub(crate) fn takes_ranges(&self) -> bool {
+        self.takes_ranges.load(Ordering::Relaxed)
     }
 
     pub fn workspace_folders(&self) -> Value {

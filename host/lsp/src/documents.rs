@@ -39,6 +39,8 @@ struct Document {
     used: i32,
     /// The provider has no other way to read it, so it stays open.
     pinned: bool,
+    /// What the server holds, if the next text may be sent as a change to it.
+    text: Option<String>,
 }
 
 impl Documents {
@@ -77,9 +79,9 @@ impl Documents {
         }
         let was_overlaid = !self.overlaid.is_empty();
         let pending = backlog.take();
-        // To ty, a file that it saw in an overlay is not new, so it must list the directory again.
-        let made =
-            self.overlaid.iter().filter(|path| pending.get(*path).is_some_and(|change| !change.existed));
+        // To ty, a file that it saw in an overlay or unsaved is not new, so it must list the directory again.
+        let shown = self.overlaid.iter().chain(self.unsaved.keys());
+        let made = shown.filter(|path| pending.get(*path).is_some_and(|change| !change.existed));
         let dirs = made.filter_map(|path| path.parent());
         let mut events = Vec::from_iter(dirs.map(|dir| json!({"uri": uri::from_path(dir), "type": 1})));
         self.lift_overlay(channel);
@@ -396,15 +398,23 @@ impl Documents {
         if self.quirks.pushes_diagnostics {
             self.client.signals.expect(path, version);
         }
-        let was_open = self.open.insert(path.to_path_buf(), Document { used: self.turn, pinned }).is_some();
+        // A keystroke must not cost the length of its file. Servers disagree about a lone carriage return.
+        let is_typed_in = self.unsaved.contains_key(path) && self.client.takes_ranges();
+        let is_kept = is_typed_in && matches!(with_line_feeds(&text), Cow::Borrowed(_));
+        let document = Document { used: self.turn, pinned, text: is_kept.then(|| text.to_string()) };
+        let last = self.open.insert(path.to_path_buf(), document);
         if is_notebook(path) {
-            if was_open {
+            if last.is_some() {
                 notebook::close(path, channel);
             }
             notebook::open(path, language, version, &text, channel);
-        } else if was_open {
+        } else if let Some(last) = last {
+            let change = match last.text.filter(|_| is_kept) {
+                Some(last) => crate::splice::as_change(&last, &text),
+                None => json!({"text": text}),
+            };
             let params =
-                json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [{"text": text}]});
+                json!({"textDocument": {"uri": uri, "version": version}, "contentChanges": [change]});
             channel.notify("textDocument/didChange", params);
             self.note_new_text(path);
         } else {

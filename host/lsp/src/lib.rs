@@ -21,6 +21,7 @@ mod quirks;
 pub mod read;
 mod reports;
 mod signals;
+pub mod splice;
 mod stand_ins;
 mod unsaved;
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use protocol::config::Megabytes;
 use protocol::{Code, Result};
 
-use crate::lock;
+use crate::{lock, splice};
 
 /// By canonical path, and without a byte order mark.
 pub type UnsavedTexts = BTreeMap<PathBuf, Arc<str>>;
@@ -17,10 +17,18 @@ pub type UnsavedTexts = BTreeMap<PathBuf, Arc<str>>;
 pub struct Unsaved(Arc<Mutex<UnsavedTexts>>);
 
 impl Unsaved {
-    /// A text over the limit is refused, and the one before it is forgotten.
-    pub fn set(&self, file: PathBuf, text: Option<String>, limit: Megabytes) -> Result<()> {
+    /// `kept` is as in the request. If the text is refused, the one before it is forgotten too.
+    pub fn set(
+        &self,
+        file: PathBuf,
+        text: Option<String>,
+        kept: (usize, usize),
+        limit: Megabytes,
+    ) -> Result<()> {
         let mut texts = lock(&self.0);
-        texts.remove(&file);
+        let last = texts.remove(&file).unwrap_or_default();
+        let misfit = || Code::InvalidArgument.because("a change does not fit the unsaved text before it");
+        let text = text.map(|middle| splice::apply(&last, kept, &middle).ok_or_else(misfit)).transpose()?;
         if text.as_ref().is_some_and(|text| text.len() as u64 > limit.bytes()) {
             return Err(Code::LimitExceeded.because(format!(
                 "the unsaved text of {} is larger than {} MB. Raise limits.file_mb in config.toml to read it",

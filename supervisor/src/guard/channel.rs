@@ -97,6 +97,11 @@ impl Channel for Guarded<'_> {
             let answer = match waiting.answer().await.map_err(|_| Ended)? {
                 Err(refusal) if INTERRUPTED.contains(&refusal.code) => return Ok(None),
                 Err(refusal) => Err(refused(self.provider, &refusal.message)),
+                // A list of completions is long, comes at each keystroke, and has no field for a location.
+                Ok(raw) if self.calls[index].method == "textDocument/completion" => {
+                    lock(&self.results)[index] = (Ok(raw), 0);
+                    return Ok(Some(Vec::new()));
+                }
                 Ok(raw) => serde_json::from_str(raw.get()).map_err(|_| self.malformed()),
             };
             self.answer(index, answer);

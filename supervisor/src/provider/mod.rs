@@ -106,7 +106,8 @@ impl Provider {
             overlay_lock: RwLock::new(()),
         };
         let answer = provider.rpc.request("initialize", &params).answer().await?;
-        answer.map_err(|refusal| provider.liveness.fail_saying("refused to start", &refusal.message))?;
+        let answer = answer.map_err(|it| provider.liveness.fail_saying("refused to start", &it.message))?;
+        provider.conversation.client.hear_capabilities(&answer);
         provider.rpc.notify("initialized", &json!({}));
         Ok(provider)
     }

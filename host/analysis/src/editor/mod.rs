@@ -45,8 +45,11 @@ impl Context {
         if files.is_empty() { Ok(Vec::new()) } else { self.ask(SavedTexts(files)).await }
     }
 
-    pub async fn set_unsaved(&self, file: &Path, text: Option<&str>) -> Result<()> {
-        self.ask(SetUnsaved { file: file.into(), text: text.map(Into::into) }).await
+    /// `last` is the unsaved text that the supervisor is known to hold for the file, or else empty.
+    pub async fn set_unsaved(&self, file: &Path, last: &str, text: Option<&str>) -> Result<()> {
+        let kept = lsp::splice::common_ends(last, text.unwrap_or_default());
+        let text = text.map(|text| text[kept.0..text.len() - kept.1].into());
+        self.ask(SetUnsaved { file: file.into(), text, kept }).await
     }
 
     /// Differs between two calls if a saved file has changed that a language server's answers rest on.

@@ -6,7 +6,9 @@ use std::sync::Weak;
 use analysis::editor::is_plain_text;
 use protocol::position::{byte_offset, lines};
 use protocol::{Position, Result};
-use serde::{Deserialize, Serialize};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{DeserializeOwned, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
@@ -29,11 +31,7 @@ pub struct Hover {
     range: Option<Range>,
 }
 
-async fn ask_at<T: serde::de::DeserializeOwned>(
-    job: &Job<'_>,
-    method: &str,
-    context: Option<Value>,
-) -> Result<T> {
+async fn ask_at<T: DeserializeOwned>(job: &Job<'_>, method: &str, context: Option<Value>) -> Result<T> {
     let mut params = json!({"position": job.param::<Position>("/position")?});
     context.into_iter().for_each(|context| params["context"] = context);
     job.cx.ask_server(&job.source().await?, method, params).await
@@ -73,8 +71,9 @@ struct Item {
     tags: Option<Vec<u8>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    documentation: Option<Documentation>,
+    /// Rewriting a whole list's would hold up typing, so it waits until the item is resolved.
+    #[serde(skip_serializing)]
+    documentation: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     preselect: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,11 +99,10 @@ struct Item {
 
 impl Item {
     /// Says whether the item may be offered.
-    fn defuse(&mut self, shows_markdown: bool) -> bool {
+    fn defuse(&mut self) -> bool {
         let details = self.label_details.iter_mut().flat_map(|it| [&mut it.detail, &mut it.description]);
         let shown = [&mut self.detail, &mut self.sort_text, &mut self.filter_text];
         shown.into_iter().chain(details).flatten().for_each(tidy);
-        self.documentation.iter_mut().for_each(|text| text.defuse(shows_markdown));
         let edits = self.text_edit.iter().chain(self.additional_text_edits.iter().flatten());
         let mut inserted = edits.map(|edit| &edit.new_text).chain(&self.insert_text).chain([&self.label]);
         self.insert_text_format != Some(SNIPPET) && inserted.all(|text| is_plain_text(text))
@@ -118,6 +116,35 @@ struct List {
     is_incomplete: bool,
     #[serde(default)]
     items: Vec<Item>,
+}
+
+/// A list, its items alone, or nothing. Serde's own way to try several forms would read each item twice.
+struct AnyList(List);
+
+impl<'de> Deserialize<'de> for AnyList {
+    fn deserialize<D: Deserializer<'de>>(answer: D) -> Result<Self, D::Error> {
+        answer.deserialize_any(Self(List::default())).map(Self)
+    }
+}
+
+impl<'de> Visitor<'de> for AnyList {
+    type Value = List;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("completions")
+    }
+
+    fn visit_unit<E>(self) -> Result<List, E> {
+        Ok(self.0)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<List, A::Error> {
+        Ok(List { items: Vec::deserialize(SeqAccessDeserializer::new(items))?, ..self.0 })
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<List, A::Error> {
+        List::deserialize(MapAccessDeserializer::new(fields))
+    }
 }
 
 /// The last list of completions, for resolving its items.
@@ -139,19 +166,11 @@ pub async fn completion(job: &Job<'_>) -> Result<Box<RawValue>> {
         Some(".") => json!({"triggerKind": 2, "triggerCharacter": "."}),
         _ => json!({"triggerKind": 1}),
     };
-    let answer: Box<RawValue> = ask_at(job, "textDocument/completion", Some(context)).await?;
-    let list = match answer.get().as_bytes().first() {
-        Some(b'[') => serde_json::from_str(answer.get()).map(|items| List { is_incomplete: false, items }),
-        _ => serde_json::from_str::<Option<List>>(answer.get()).map(Option::unwrap_or_default),
-    };
-    let mut list = list.map_err(|_| {
-        protocol::Code::ProviderFailed.because("a completion does not have the form that LSP gives it")
-    })?;
-    let shows_markdown = job.editor.client.shows_markdown(COMPLETION_FORMATS);
-    list.items.retain_mut(|item| item.defuse(shows_markdown));
+    let AnyList(mut list) = ask_at(job, "textDocument/completion", Some(context)).await?;
+    list.items.retain_mut(Item::defuse);
     let mut offered = job.editor.offered.borrow_mut();
     let number = offered.number + 1;
-    for (index, item) in list.items.iter_mut().enumerate().filter(|(_, item)| item.data.is_some()) {
+    for (index, item) in list.items.iter_mut().enumerate() {
         item.ticket = Some((number, index));
     }
     let reply = raw(&list);
@@ -179,16 +198,24 @@ pub async fn resolve(job: &Job<'_>) -> Result<Value> {
         offered.items.get(index).filter(|_| is_current).cloned()
     });
     let Some(mut item) = known else { return Ok(job.params.clone()) };
-    let mut params = json!(item);
-    params["data"] = json!(item.data);
-    let answer = job.cx.ask_server::<Item>(&job.source().await?, "completionItem/resolve", params).await;
-    let shows_markdown = job.editor.client.shows_markdown(COMPLETION_FORMATS);
-    if let Some(more) = answer.ok().and_then(|mut more| more.defuse(shows_markdown).then_some(more)) {
-        item.detail = more.detail.or(item.detail);
-        item.documentation = more.documentation.or(item.documentation);
-        item.additional_text_edits = more.additional_text_edits.or(item.additional_text_edits);
+    if let Some(data) = item.data.as_ref().and_then(|data| serde_json::from_str(data.get()).ok()) {
+        let mut params = json!(item);
+        params["data"] = data;
+        let answer = job.cx.ask_server::<Item>(&job.source().await?, "completionItem/resolve", params).await;
+        if let Some(more) = answer.ok().and_then(|mut more| more.defuse().then_some(more)) {
+            item.detail = more.detail.or(item.detail);
+            item.documentation = more.documentation.or(item.documentation);
+            item.additional_text_edits = more.additional_text_edits.or(item.additional_text_edits);
+        }
     }
-    Ok(json!(item))
+    let mut resolved = json!(item);
+    if let Some(mut text) =
+        item.documentation.and_then(|it| serde_json::from_str::<Documentation>(it.get()).ok())
+    {
+        text.defuse(job.editor.client.shows_markdown(COMPLETION_FORMATS));
+        resolved["documentation"] = json!(text);
+    }
+    Ok(resolved)
 }
 
 #[derive(Serialize, Deserialize)]

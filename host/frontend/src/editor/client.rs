@@ -14,7 +14,7 @@ use super::wire::Output;
 
 /// LSP's number for a warning.
 const WARNING: u8 = 2;
-/// Past this many, a provider is making them up.
+/// Past this many, the earlier ones may be told again.
 const MAX_TOLD: usize = 256;
 
 pub struct Client {
@@ -95,7 +95,10 @@ impl Client {
     /// For what would otherwise be said at each keystroke.
     pub fn tell_once(&self, message: impl Display) {
         let mut told = self.told.borrow_mut();
-        if told.len() < MAX_TOLD && told.insert(message.to_string()) {
+        if told.len() > MAX_TOLD {
+            told.clear();
+        }
+        if told.insert(message.to_string()) {
             self.tell(message);
         }
     }

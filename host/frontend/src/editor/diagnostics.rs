@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::convert::Infallible;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use protocol::{Code, Result};
 use serde::{Deserialize, Serialize};
@@ -18,10 +18,11 @@ use super::methods::Method;
 
 /// A pause in typing.
 const QUIET: Duration = Duration::from_millis(120);
+/// A limit that is met sooner is one on size, and would be met again.
+const SHORTEST_DEADLINE: Duration = Duration::from_secs(1);
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename = "full")]
-#[derive(Default)]
 pub struct Report {
     items: Vec<Diagnostic>,
 }
@@ -123,6 +124,7 @@ impl Editor {
         let others = buffers.iter().map(|(uri, _)| uri).filter(|uri| !awaited.contains(uri));
         for uri in awaited.iter().rev().chain(others) {
             let params = json!({"textDocument": {"uri": uri}});
+            let began = Instant::now();
             let answered = Box::pin(self.settle(Method::Diagnostics, &params, &buffers)).await;
             if self.buffers.borrow().generation != buffers.generation || publisher.is_pulled.get() {
                 return;
@@ -135,6 +137,10 @@ impl Editor {
                 Answered::Outdated => return,
                 // An empty list would say that the file is clean, so the last one stands.
                 Answered::Failed(error) => {
+                    // A server that is still loading is asked again, since no edit may follow.
+                    if error.code == Code::LimitExceeded && began.elapsed() >= SHORTEST_DEADLINE {
+                        publisher.hear_of_change(Some(uri.clone()));
+                    }
                     self.client.tell_once(error);
                     continue;
                 }

@@ -59,16 +59,14 @@ impl Editor {
         match self.settle(method, &params, &buffers).await {
             Answered::Reply(reply) => Ok(reply),
             Answered::Outdated => Err(Failure::CONTENT_MODIFIED),
-            Answered::Failed(error) if method == Method::Diagnostics => {
-                self.client.tell_once(error);
-                Ok(raw(super::diagnostics::Report::default())?)
-            }
             Answered::Failed(error) if method.is_automatic() => {
                 self.client.tell_once(error);
                 Ok(RawValue::NULL.to_owned())
             }
             Answered::Failed(error) => {
-                if [Code::ProviderNotInstalled, Code::JailUnavailable].contains(&error.code) {
+                // An editor shows no failure of a pull, and an empty report would say that the file is clean.
+                let lacks_a_part = [Code::ProviderNotInstalled, Code::JailUnavailable].contains(&error.code);
+                if lacks_a_part || method == Method::Diagnostics {
                     self.client.tell_once(&error);
                 }
                 Err(error.into())
@@ -145,7 +143,12 @@ impl Editor {
     fn tell_of(&self, method: Method, gaps: &[Gap], begun: &Begun) {
         let refusals =
             begun.refused.values().map(|error| format!("A buffer was not read: {}.", error.message));
-        let reasons = Vec::from_iter(gaps.iter().map(|gap| gap.reason.to_string()).chain(refusals));
+        let reasons = Vec::from_iter(
+            gaps.iter()
+                .map(|gap| gap.reason.to_string())
+                .chain(refusals)
+                .chain(begun.interrupted_writes.clone()),
+        );
         let weakness = weak_jail(&lock(&begun.caller.missing_layers));
         if method.lists_everything() {
             let subject = if method == Method::Rename { "rename" } else { "list" };

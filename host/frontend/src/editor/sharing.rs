@@ -14,7 +14,7 @@ use tokio::sync::{Mutex, RwLock, RwLockReadGuard};
 use tokio::time::Instant;
 
 use super::buffers::{Buffers, are_alike};
-use crate::tools::Caller;
+use crate::tools::{self, Caller};
 use crate::workspace::{Attached, Workspace};
 
 pub struct Sharing {
@@ -50,6 +50,7 @@ struct Known {
     sent: HashMap<PathBuf, Option<Arc<str>>>,
     sends: u64,
     refused: BTreeMap<PathBuf, Error>,
+    interrupted_writes: Vec<String>,
 }
 
 /// By URI, the file of each buffer, or why it has none that may be read.
@@ -62,6 +63,8 @@ pub struct Begun<'a> {
     pub places: Places,
     /// The unsaved texts that the supervisor did not take.
     pub refused: BTreeMap<PathBuf, Error>,
+    /// What became of a tool's writes that were cut short.
+    pub interrupted_writes: Vec<String>,
     pub saved_revision: u64,
     /// A later request has already sent newer texts.
     pub is_overtaken: bool,
@@ -132,9 +135,9 @@ impl Side {
         if !self.known.attached.ptr_eq(&Arc::downgrade(&attached)) {
             self.known = Known { attached: Arc::downgrade(&attached), ..Known::default() };
         }
-        let memo = attached.memo.clone();
         let caller = Arc::new(Caller { attached, progress: None, missing_layers: Default::default() });
-        Ok((Context::begin(caller.clone(), memo, deadline).await?, caller))
+        self.known.interrupted_writes.clear();
+        Ok((tools::begin(&caller, deadline, &mut self.known.interrupted_writes).await?, caller))
     }
 }
 
@@ -190,9 +193,10 @@ impl Known {
     async fn send(&mut self, cx: &Context, news: Vec<(PathBuf, Option<Arc<str>>)>) -> Result<()> {
         for (file, text) in news {
             // The request may be cancelled while the text is on its way.
-            self.sent.insert(file.clone(), None);
+            let last = self.sent.insert(file.clone(), None).flatten();
+            let last = last.as_deref().filter(|_| !self.refused.contains_key(&file)).map_or("", without_bom);
             self.sends += 1;
-            match cx.set_unsaved(&file, text.as_deref().map(without_bom)).await {
+            match cx.set_unsaved(&file, last, text.as_deref().map(without_bom)).await {
                 Ok(()) => self.refused.remove(&file),
                 Err(error) if is_passing(cx, &error) => return Err(error),
                 Err(error) => self.refused.insert(file.clone(), error),
@@ -217,6 +221,7 @@ impl Known {
             caller,
             places: self.places.clone(),
             refused: self.refused.clone(),
+            interrupted_writes: self.interrupted_writes.clone(),
             saved_revision: self.revision,
             is_overtaken,
             steady: Some(steady),

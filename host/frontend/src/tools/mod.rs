@@ -20,7 +20,7 @@ use futures_util::future::BoxFuture;
 use plumbing::answer::Answer;
 pub use plumbing::answer::{Outcome, weak_jail};
 pub use plumbing::arguments::{Arguments, Schema};
-pub use plumbing::run::{Caller, run};
+pub use plumbing::run::{Caller, begin, run};
 pub use plumbing::spelling;
 use protocol::{Code, Result};
 use schemars::JsonSchema;

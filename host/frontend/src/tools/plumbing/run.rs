@@ -122,7 +122,7 @@ async fn until_settled(
 }
 
 /// No answer is given from half a write.
-async fn begin(caller: &Arc<Caller>, deadline: Instant, recovered: &mut Vec<String>) -> Result<Context> {
+pub async fn begin(caller: &Arc<Caller>, deadline: Instant, recovered: &mut Vec<String>) -> Result<Context> {
     let fresh = || Context::begin(caller.clone(), caller.attached.memo.clone(), deadline);
     let cx = fresh().await?;
     let Some(mut reports) = analysis::recover(&cx).await else { return Ok(cx) };
