@@ -2,7 +2,6 @@
 //! providers. It takes no word from a repository.
 
 pub mod authorization;
-mod download;
 pub mod install;
 mod programs;
 pub mod protected;

@@ -44,7 +44,7 @@ impl Programs {
     }
 
     /// A command that takes nothing from a repository, by its directory or by a variable.
-    pub(crate) fn command(&self, program: impl AsRef<OsStr>, empty_dir: &Path) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>, empty_dir: &Path) -> Command {
         let mut command = Command::new(program);
         for variable in WITHHELD_VARIABLES {
             command.env_remove(variable);

@@ -42,3 +42,13 @@ fn without_mark(name: &str) -> Option<&str> {
     };
     Some(original).filter(|original| !original.is_empty())
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn an_original_is_shorter_than_its_copy(name in "(é|a|bak|swp|copy|[-._~#() 0-9]){0,10}") {
+        assert!(originals(&name).iter().all(|original| original.len() < name.len()));
+    }
+}

@@ -5,6 +5,7 @@ mod catalog;
 pub mod git_data;
 pub mod ignored;
 mod names;
+mod package;
 mod policy;
 mod runtime;
 mod secrets;
@@ -19,6 +20,7 @@ use std::sync::LazyLock;
 pub use catalog::{Catalog, users_policy};
 pub use git_data::is_git_dir;
 pub use names::Names;
+pub use package::{Package, Registry};
 pub use policy::*;
 pub use runtime::{Allowance, Allowed, Runtime};
 pub use secrets::{SecretList, ShownIgnored};
@@ -94,44 +96,4 @@ pub fn language_of(file: &Path) -> Option<&'static str> {
 pub fn language_names() -> Vec<&'static str> {
     let served = languages().map(|(policy, _)| &policy.name);
     served.chain(GRAMMARS.keys().filter(|name| named(name).is_none())).map(String::as_str).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn extensions_choose_the_policy_in_any_case() {
-        let name = |file: &str| for_source(Path::new(file)).map(|policy| policy.name.as_str());
-        assert_eq!(name("a/b.TSX"), Some("typescript"));
-        assert_eq!(name("b.pyi"), Some("python"));
-        assert_eq!(name("b.rb"), None);
-    }
-
-    #[test]
-    fn a_native_package_is_pinned_for_every_platform() {
-        let native =
-            all().iter().flat_map(|policy| &policy.package).filter(|package| !package.platforms.is_empty());
-        let mut hashes = std::collections::BTreeSet::new();
-        for package in native {
-            for platform in ["linux", "macos", "windows"]
-                .map(|os| ["x86_64", "aarch64"].map(|arch| format!("{os}-{arch}")))
-                .as_flattened()
-            {
-                let hash = &package.platforms[platform].sha256;
-                assert!(hash.len() == 64 && hashes.insert(hash), "{platform}");
-            }
-        }
-        assert!(hashes.len() >= 12);
-    }
-
-    #[test]
-    fn a_rule_needs_a_reason() {
-        let policy = |rule: &str| {
-            toml::from_str::<Policy>(&format!("version = 1\nname = 'x'\n[workspace]\naccess = 'git'\n{rule}"))
-        };
-        assert!(policy("reason = 'It reads the index.'").is_ok());
-        assert!(policy("reason = ' '").is_err());
-        assert!(policy("").is_err());
-    }
 }

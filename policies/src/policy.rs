@@ -1,7 +1,7 @@
 //! The shape of a policy file.
 
 use std::collections::BTreeMap;
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use protocol::config::Version;
@@ -9,7 +9,9 @@ use protocol::{Code, Error, RealPath};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::{Allowance, Grant, Keeps, Names, Need, Runtime, Scripts, Template, Variable, WorkspaceCopy};
+use crate::{
+    Allowance, Grant, Keeps, Names, Need, Package, Runtime, Scripts, Template, Variable, WorkspaceCopy,
+};
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -130,55 +132,6 @@ pub struct Library {
 pub enum LibraryPlace {
     BesideProgram,
     Scratch,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Package {
-    pub registry: Registry,
-    pub version: String,
-    /// The entries to install. Those of a platform's archive go side by side in one directory.
-    pub unpack: Names,
-    #[serde(default)]
-    pub platforms: BTreeMap<String, Pin>,
-    /// Instead, npm packages for every platform, each unpacked under `node_modules`.
-    #[serde(default)]
-    pub parts: Vec<Part>,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Part {
-    pub name: String,
-    pub version: String,
-    pub sha256: String,
-}
-
-impl Package {
-    pub fn pin(&self) -> Option<&Pin> {
-        self.musl_pin().or_else(|| self.platforms.get(&format!("{OS}-{ARCH}")))
-    }
-
-    /// Only a program that would need glibc has one.
-    fn musl_pin(&self) -> Option<&Pin> {
-        self.platforms.get(&format!("{OS}-{ARCH}-musl")).filter(|_| cfg!(target_env = "musl"))
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Registry {
-    Npm,
-    Pypi,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Pin {
-    pub name: String,
-    /// A wheel's platform tag.
-    pub tag: Option<String>,
-    pub sha256: String,
 }
 
 #[derive(Debug, Deserialize)]

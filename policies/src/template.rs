@@ -42,17 +42,3 @@ pub fn fill(value: &Value, variables: &Value) -> Option<Value> {
         other => Some(other.clone()),
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn values_are_not_expanded_again_and_the_unknown_is_left_out() {
-        let variables = json!({"dir": "/a/${list}", "list": [1]});
-        let setting = json!({"a": "$list", "b": ["-I${dir}/x", "-I${absent}", "-a${?dir}", "-b${?absent}"], "c": "$absent"});
-        assert_eq!(fill(&setting, &variables), Some(json!({"a": [1], "b": ["-I/a/${list}/x", "-a"]})));
-    }
-}

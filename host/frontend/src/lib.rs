@@ -4,6 +4,7 @@ mod cli;
 pub mod daemon;
 mod doctor;
 mod editor;
+mod install;
 mod mcp;
 mod setup;
 mod tools;

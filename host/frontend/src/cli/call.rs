@@ -95,7 +95,7 @@ impl Flags {
     ) -> Result<Outcome> {
         let (tool, arguments) = (tools::find(tool, &[])?, arguments?);
         let mut installable: Vec<_> =
-            authority::install::bundled().filter(|_| !self.supervisor.offline).collect();
+            crate::install::bundled().filter(|_| !self.supervisor.offline).collect();
         loop {
             let outcome = terminal::with_progress(async |progress| {
                 tools::run(workspace, tool, arguments.clone(), progress, &Default::default()).await
@@ -105,9 +105,7 @@ impl Flags {
             let Some(policy) = lacked.map(|index| installable.remove(index)) else { return Ok(outcome) };
             say(format!("glovebox: installing the {} provider", policy.name));
             let programs = Programs::outside(workspace.launch()?.untrusted_dirs());
-            if let Err(error) =
-                authority::install::from_registry(policy, &settings::install_dir()?, &programs)
-            {
+            if let Err(error) = crate::install::from_registry(policy, &settings::install_dir()?, &programs) {
                 let failure = format!("the {} provider could not be installed: {error:#}", policy.name);
                 if outcome.error.is_some() {
                     return Err(Code::ProviderNotInstalled.because(failure));

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use authority::{Launch, Programs, install, settings};
+use authority::{Launch, Programs, settings};
 
 use super::say;
+use crate::install;
 
 #[derive(Default, clap::Args)]
 #[command(after_help = "Examples:\n  glovebox install\n  glovebox install python --from ty.whl")]

@@ -1,14 +1,14 @@
 //! Fetches a pinned package through the user's own npm or pip, so that their mirrors and proxies apply.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
+use authority::Programs;
+use authority::install::Pinned;
 use policies::Registry;
 use protocol::Shown;
-
-use crate::Programs;
 
 const PIP_LAUNCHERS: [(&str, &[&str]); 4] = [
     ("pip3", &[]),
@@ -17,21 +17,6 @@ const PIP_LAUNCHERS: [(&str, &[&str]); 4] = [
     // Its tool commands read the user's configuration, and never a project's.
     ("uv", &["tool", "run", "pip"]),
 ];
-
-/// One pinned archive.
-pub struct Pinned<'a> {
-    pub name: &'a str,
-    pub version: &'a str,
-    /// A wheel's platform tag.
-    pub tag: Option<&'a str>,
-    pub sha256: &'a str,
-}
-
-impl fmt::Display for Pinned<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}@{}", self.name, self.version)
-    }
-}
 
 /// Leaves the archives in `empty_dir` and returns their paths. No code of a package runs.
 pub fn download(
