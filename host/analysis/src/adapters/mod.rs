@@ -53,6 +53,9 @@ pub(crate) enum Strays {
     Mistaken,
 }
 
+/// The uses of a function that call it, and the number of those that do not.
+type CallsAndOthers = (Vec<Spot>, usize);
+
 /// The defaults suit a server that does just what the protocol says.
 pub(crate) trait Adapter: Sync {
     /// Moves the positions of some calls to where the server understands them.
@@ -133,7 +136,7 @@ pub(crate) trait Adapter: Sync {
         _: &'a Server,
         _function: &'a Spot,
         _uses: &'a BTreeSet<Spot>,
-    ) -> BoxFuture<'a, Result<Option<(Vec<Spot>, usize)>>> {
+    ) -> BoxFuture<'a, Result<Option<CallsAndOthers>>> {
         Box::pin(async { Ok(None) })
     }
 

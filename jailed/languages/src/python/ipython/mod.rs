@@ -290,7 +290,7 @@ fn expansions(mut rest: &str) -> impl Iterator<Item = &str> {
             let (sign, after) = rest[rest.find(['{', '$', '\''])?..].split_at(1);
             let found = match sign {
                 "{" if !after.starts_with('{') => in_braces(after),
-                "$" if later_quotes % 2 == 0 => after
+                "$" if later_quotes.is_multiple_of(2) => after
                     .split(|c| !SPELLING.continues(c) && c != '.')
                     .next()
                     .map(|it| it.trim_end_matches('.')),
