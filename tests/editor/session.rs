@@ -27,6 +27,7 @@ fn bad_messages_get_errors_and_the_session_goes_on() {
 
     assert_eq!(editor.wire.request("shutdown", json!(null)), json!(null));
     assert_eq!(editor.response("workspace/symbol", json!({"query": "a"}))["error"]["code"], -32600);
+    assert_eq!(editor.response("textDocument/diagnostic", json!({}))["error"]["code"], -32800);
     editor.notify("exit", json!(null));
     assert!(editor.wire.child.wait().unwrap().success());
 }

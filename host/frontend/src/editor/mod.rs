@@ -113,6 +113,10 @@ impl Editor {
                 }
                 (Some(method), None) => self.hear(method, params),
                 (Some("initialize"), Some(id)) => output.fail(&id, Failure::OUT_OF_TURN),
+                // Neovim sends a pull that it had scheduled before `shutdown`, and shows any other error.
+                (Some("textDocument/diagnostic"), Some(id)) if is_shut_down => {
+                    output.fail(&id, Failure::CANCELLED)
+                }
                 (Some(_), Some(id)) if is_shut_down => output.fail(&id, Failure::OUT_OF_TURN),
                 (Some("shutdown"), Some(id)) => {
                     is_shut_down = true;
