@@ -2,6 +2,7 @@
 
 use analysis::editor::Changes;
 use analysis::{Severity, first_of};
+use protocol::uri::to_path;
 use protocol::{Code, Result};
 use serde_json::{Map, Value, json};
 
@@ -22,9 +23,15 @@ pub async fn rename(job: &Job<'_>) -> Result<Value> {
     let (cx, new_name) = (job.cx, job.param::<String>("/newName")?);
     let rename = analysis::rename(cx, &job.target("/position").await?, new_name.trim()).await?;
     let (changes, bases) = rename.changes(cx, new_name.trim()).await?;
+    // The editor may have opened or closed a buffer since it asked, and no version guards those.
+    let latest = job.editor.buffers.borrow().clone();
+    let open = Vec::from_iter(latest.iter().map(|(uri, buffer)| (to_path(uri), buffer)));
     for (file, base) in bases {
-        let buffer = job.buffer_of(file).and_then(|uri| job.buffers.get(uri));
-        if buffer.is_some_and(|buffer| !are_alike(&buffer.text, base)) {
+        let uri = job.uri_of(file);
+        let (path, earlier) = (to_path(&uri), job.buffers.get(&uri));
+        let present = open.iter().filter(|(other, _)| *other == path).map(|(_, buffer)| *buffer);
+        let was_closed = earlier.is_some() && latest.get(&uri).is_none();
+        if was_closed || present.chain(earlier).any(|buffer| !are_alike(&buffer.text, base)) {
             return Err(Code::FileChanged.because(format!(
                 "the edits do not fit the buffer of {}. Save it, and rename again",
                 cx.label(file)
