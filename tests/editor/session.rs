@@ -25,6 +25,8 @@ fn bad_messages_get_errors_and_the_session_goes_on() {
     let found = editor.ask("definition", "main.py", 1, 10);
     assert_eq!(editor.places(&found), ["cart.py:0:4-9"]);
 
+    assert_eq!(editor.response("textDocument/diagnostic", json!({}))["error"]["code"], -32801);
+
     assert_eq!(editor.wire.request("shutdown", json!(null)), json!(null));
     assert_eq!(editor.response("workspace/symbol", json!({"query": "a"}))["error"]["code"], -32600);
     assert_eq!(editor.response("textDocument/diagnostic", json!({}))["error"]["code"], -32800);

@@ -63,10 +63,13 @@ impl Editor {
                 self.client.tell_once(error);
                 Ok(RawValue::NULL.to_owned())
             }
+            // An empty report would say that the file is clean, and Neovim shows a failure at each keystroke.
+            Answered::Failed(error) if method == Method::Diagnostics => {
+                self.client.tell_once(&error);
+                Err(Failure::from(error).quiet())
+            }
             Answered::Failed(error) => {
-                // An editor shows no failure of a pull, and an empty report would say that the file is clean.
-                let lacks_a_part = [Code::ProviderNotInstalled, Code::JailUnavailable].contains(&error.code);
-                if lacks_a_part || method == Method::Diagnostics {
+                if [Code::ProviderNotInstalled, Code::JailUnavailable].contains(&error.code) {
                     self.client.tell_once(&error);
                 }
                 Err(error.into())

@@ -42,6 +42,11 @@ impl Failure {
     const fn new(code: i32, message: &'static str) -> Self {
         Self { code, message: Cow::Borrowed(message) }
     }
+
+    /// The same message, under the code that LSP tells editors not to show.
+    pub fn quiet(self) -> Self {
+        Self { code: Self::CONTENT_MODIFIED.code, message: self.message }
+    }
 }
 
 impl From<Error> for Failure {
