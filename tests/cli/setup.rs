@@ -144,6 +144,10 @@ fn an_older_entry_keeps_the_users_own_settings() {
             0,
             r#"{"mcpServers": {"glovebox": {"command": "/gone", "args": ["serve", "--structured"] /* mine */}}}"#,
         ),
+        (
+            0,
+            r#"{"mcpServers": {"glovebox": {"command": "uvx", "args": ["/gone", "serve", "--structured"], "a": "mine"}}}"#,
+        ),
         (2, "[mcp_servers.glovebox]\ncommand = \"/gone\"\nargs = [\"serve\", \"--structured\"] # mine\n"),
         (
             7,

@@ -40,12 +40,14 @@ impl Server {
 
     /// Without `args_key`, the arguments follow the program in one list.
     fn fill(&self, entry: &mut Keys, command_key: &str, args_key: Option<&str>, env_key: &str) -> Result<()> {
+        // A runner such as uvx may come before the program.
+        let from_role = |words: &Value| {
+            let words = words.as_array()?;
+            Some(Value::Array(words[words.iter().position(|word| word == self.role)?..].to_vec()))
+        };
         let kept = match args_key {
-            Some(key) => entry.get(key).cloned(),
-            None => entry.get(command_key).and_then(Value::as_array).and_then(|words| {
-                // A runner such as uvx may come before the program.
-                Some(words[words.iter().position(|word| word == self.role)?..].into())
-            }),
+            Some(key) => entry.get(key).map(|args| from_role(args).unwrap_or_else(|| args.clone())),
+            None => entry.get(command_key).and_then(from_role),
         };
         let args = kept.filter(|_| self.flags.is_empty()).unwrap_or_else(|| json!(self.args()));
         let command = json!(self.command);
