@@ -151,20 +151,33 @@ fn respellings<'a>(planned: &'a FileEdits, names: [&str; 2]) -> Option<(&'a str,
     for edit in ordered {
         let texts = [base.get(edit.range.clone())?, &edit.text];
         texts.iter().all(|text| holds_only(text, names)).then_some(())?;
+        touches(base, &edit.range, names[0]).then_some(())?;
         let range = advance(edit.range.start)?..advance(edit.range.end)?;
         edits.push(TextEdit { range, text: edit.text.clone() });
     }
     Some((base, edits))
 }
 
+/// A name without what its spellings differ in.
+fn bare(word: &str) -> String {
+    word.replace(['-', '#', '$'], "").to_lowercase()
+}
+
+/// Whether a range holds the name or borders on it. Elsewhere, even a space or a quote can change what code does.
+fn touches(text: &str, range: &std::ops::Range<usize>, name: &str) -> bool {
+    let is_attached = |c: char| c.is_alphanumeric() || "_-#${}".contains(c);
+    let start = text[..range.start].trim_end_matches(is_attached).len();
+    let end = text.len() - text[range.end..].trim_start_matches(is_attached).len();
+    bare(&text[start..end]).contains(&bare(name))
+}
+
 /// Whether a text is made of the two names and what joins them, as in `a: b`, `a as b` or a template's `my-a`.
 fn holds_only(text: &str, names: [&str; 2]) -> bool {
-    let bare = |word: &str| word.replace(['-', '#'], "").to_lowercase();
     let is_known = |word: &str| {
         ["", "as"].contains(&word)
             || names.iter().any(|name| bare(name) == bare(word.strip_prefix("r#").unwrap_or(word)))
     };
-    text.split([' ', ':', '=', '"', '\'', '.']).all(is_known)
+    text.split([' ', ':', '=', '"', '\'', '.', '{', '}']).all(is_known)
 }
 
 #[cfg(test)]
@@ -181,6 +194,7 @@ mod tests {
             ("newName as old", true),
             (":new-name=\"old\"", true),
             ("r#newName", true),
+            ("newName={old}", true),
             ("", true),
             ("newName()", false),
             ("newName; run", false),
@@ -188,6 +202,16 @@ mod tests {
             ("process.exit", false),
         ] {
             assert_eq!(holds_only(text, ["old", "newName"]), is_allowed, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_rename_edits_only_at_the_old_name() {
+        let text = "if x: {old} # é";
+        for (range, is_allowed) in
+            [(7..10, true), (10..10, true), (6..6, true), (0..0, false), (12..13, false)]
+        {
+            assert_eq!(touches(text, &range, "old"), is_allowed, "{range:?}");
         }
     }
 
