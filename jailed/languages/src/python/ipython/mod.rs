@@ -289,7 +289,7 @@ fn expansions(mut rest: &str) -> impl Iterator<Item = &str> {
         loop {
             let (sign, after) = rest[rest.find(['{', '$', '\''])?..].split_at(1);
             let found = match sign {
-                "{" if !after.starts_with('{') => in_braces(after),
+                "{" if !after.starts_with('{') => in_braces(after).map(without_conversion),
                 "$" if later_quotes.is_multiple_of(2) => after
                     .split(|c| !SPELLING.continues(c) && c != '.')
                     .next()
@@ -315,6 +315,11 @@ fn in_braces(text: &str) -> Option<&str> {
         depth == 0
     })?;
     Some(&text[..end])
+}
+
+/// The `a` of `a!r`.
+fn without_conversion(field: &str) -> &str {
+    ["!r", "!s", "!a"].into_iter().find_map(|conversion| field.strip_suffix(conversion)).unwrap_or(field)
 }
 
 /// Whether it can stand in a list of values. The grammar takes a keyword for a name where none can stand.

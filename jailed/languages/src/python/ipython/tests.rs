@@ -47,6 +47,7 @@ fn a_blanked_name_is_prose_only_where_it_cannot_be_a_use() {
         ("t = %timeit -o x()", Role::Unknown),
         ("f(\"\"\" x", Role::Unknown),
         ("!echo {x}", Role::Name),
+        ("!echo {x!r}", Role::Name),
     ] {
         let text = text_of(&["'''", cell]);
         let outline = (crate::python::LANGUAGE.outline)(Path::new("a.ipynb"), &text).unwrap();
