@@ -43,7 +43,7 @@ fn is_path_in_attribute(text: &str, trail: &Trail) -> bool {
 /// `"{a:?}"`.
 fn note_hidden_names(text: &str, trail: &Trail, outline: &mut Outline) -> bool {
     static CAPTURE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\{\{|\{([^\W\d]\w*)[:}]").expect("it is valid"));
+        LazyLock::new(|| Regex::new(r"\{\{|\{([^\W\d]\w*)[:}]|([^\W\d]\w*)\$").expect("it is valid"));
     let range = trail.range();
     match trail.kind(0) {
         "use_as_clause" => {
@@ -59,7 +59,8 @@ fn note_hidden_names(text: &str, trail: &Trail, outline: &mut Outline) -> bool {
             false
         }
         "string_content" if trail.kind(2) == "token_tree" && text[range.clone()].contains('{') => {
-            let names = CAPTURE.captures_iter(&text[range.clone()]).filter_map(|found| found.get(1));
+            let names =
+                CAPTURE.captures_iter(&text[range.clone()]).filter_map(|found| found.get(1).or(found.get(2)));
             let names = names.map(|name| range.start + name.start()..range.start + name.end());
             syntactic::mark_within(outline, range.clone(), names, Role::Name);
             true

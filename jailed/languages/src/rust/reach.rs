@@ -154,4 +154,9 @@ mod tests {
             r#"#[serde(default = "a::x", rename = "x")] #[error("x")] struct A; fn f() { m!(a = "x"); }"#;
         check_roles("a.rs", &[(code, "Name Text Text Text")]);
     }
+
+    #[test]
+    fn a_width_in_a_format_string_is_a_name() {
+        check_roles("a.rs", &[(r#"fn f() { m!("{a:x$} {:.x$} x"); }"#, "Name Name Text")]);
+    }
 }
