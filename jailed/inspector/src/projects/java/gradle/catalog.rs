@@ -7,6 +7,9 @@ use toml::{Table, Value};
 
 use crate::projects::java::read;
 
+/// Bundles and references copy an entry, so a long one could fill the memory.
+const MAX_ENTRY_BYTES: usize = 256;
+
 /// By accessor, such as `libs.junit.api`, `libs.bundles.web` or `libs.versions.java`.
 #[derive(Default)]
 pub struct Catalogs(HashMap<String, Vec<String>>);
@@ -30,10 +33,9 @@ impl Catalogs {
                     field("group").zip(field("name")).map(|(group, name)| format!("{group}:{name}"));
                 let named = field("module").or(field("id")).map(String::from).or(in_parts);
                 let notation = named.map(|name| format!("{name}:{}", version.unwrap_or_default()));
-                self.0.insert(
-                    accessor(kind, alias),
-                    Vec::from_iter(entry.as_str().map(String::from).or(notation)),
-                );
+                let notation = entry.as_str().map(String::from).or(notation);
+                let notation = notation.filter(|it| it.len() <= MAX_ENTRY_BYTES);
+                self.0.insert(accessor(kind, alias), Vec::from_iter(notation));
             }
         }
         for (alias, members) in section("bundles") {
@@ -55,4 +57,5 @@ fn spelled(version: &Value) -> Option<&str> {
     version
         .as_str()
         .or_else(|| ["prefer", "strictly", "require"].iter().find_map(|key| version.get(key)?.as_str()))
+        .filter(|it| it.len() <= MAX_ENTRY_BYTES)
 }

@@ -156,7 +156,8 @@ impl<'a> Project<'a> {
             let in_catalog = self.settings.catalogs.get(name).and_then(<[_]>::first);
             // As in `property("name")`.
             let name = name.split(['"', '\'']).nth(1).unwrap_or(name);
-            in_catalog.or_else(|| self.variables.get(last_part(name))).cloned()
+            let value = in_catalog.or_else(|| self.variables.get(last_part(name)));
+            value.filter(|value| value.len() <= MAX_VALUE_BYTES).cloned()
         };
         let fill = |found: &Captures| {
             let name = found.get(1).or(found.get(2)).map_or("", |name| name.as_str());
