@@ -79,7 +79,8 @@ pub fn units(project: &Path, modules: &[Module], files: &BTreeSet<PathBuf>) -> V
         let is_for_tests = modules[module].build != Build::None && is_for_tests(&place);
         units[home].add(Root { dir, is_for_tests, is_generated: false }, classes);
     }
-    for (module, unit) in modules.iter().zip(&mut units) {
+    // Gradle's settings can place a module anywhere.
+    for (module, unit) in modules.iter().zip(&mut units).filter(|(it, _)| it.dir.starts_with(project)) {
         unit.add_generated(module);
     }
     units
