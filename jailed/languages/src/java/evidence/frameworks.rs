@@ -114,7 +114,8 @@ pub fn convention(own: &Declaration) -> Option<String> {
     let class = own.owner();
     let gives_no_name = |arguments: &str| {
         let first = arguments.trim_start_matches(|c: char| c == '(' || c.is_whitespace());
-        !(first.starts_with(['"', '{']) || arguments.contains("name") || arguments.contains("value"))
+        let mut pairs = first.split(',').filter_map(|argument| argument.split_once('='));
+        !(first.starts_with(['"', '{']) || pairs.any(|(key, _)| is_among("name value", key.trim())))
     };
     let mut own_annotations = annotations(own.text, own.node).into_iter();
     if let Some((name, _)) =
