@@ -16,6 +16,7 @@ const PLAIN_ATTRIBUTES: &str = "allow warn deny forbid expect cfg doc inline col
 const BUILT_IN_DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd";
 /// These macros make names out of parts.
 const NAME_JOINERS: [&str; 4] = ["paste!", "paste::", "concat_idents!", "include!("];
+const JOINING_CRATES: [&str; 4] = ["paste", "pastey", "concat-idents", "seq-macro"];
 /// A crate in one of these is a program of its own.
 const PROGRAM_DIRS: [&str; 4] = ["tests", "examples", "benches", "src/bin"];
 
@@ -29,10 +30,17 @@ struct File<'a> {
 }
 
 pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<Option<Reach>>> {
+    let package = path.ancestors().skip(1).find(|dir| disk::exists(&dir.join("Cargo.toml")));
+    let manifest = package.and_then(|dir| disk::read_text(&dir.join("Cargo.toml"), MAX_MANIFEST_BYTES).ok());
+    let manifest = toml::from_str::<serde_json::Value>(&manifest.unwrap_or_default()).unwrap_or_default();
+    // A macro that joins names may be defined in another file than the one that invokes it.
+    let may_join = ["dependencies", "dev-dependencies"]
+        .iter()
+        .any(|table| JOINING_CRATES.iter().any(|name| !manifest[table][name].is_null()));
     let mut file = File {
         text,
-        is_published: is_published(path),
-        joins_names: NAME_JOINERS.iter().any(|joiner| text.contains(joiner)),
+        is_published: package.is_some_and(|package| is_published(path, package, &manifest)),
+        joins_names: may_join || NAME_JOINERS.iter().any(|joiner| text.contains(joiner)),
         handed_on: HashSet::new(),
         tests: HashSet::new(),
     };
@@ -40,12 +48,7 @@ pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<O
     Some(names.iter().map(|&offset| file.reach(&Trail::to(tree, offset))).collect())
 }
 
-fn is_published(file: &Path) -> bool {
-    let Some(package) = file.ancestors().skip(1).find(|dir| disk::exists(&dir.join("Cargo.toml"))) else {
-        return false;
-    };
-    let text = disk::read_text(&package.join("Cargo.toml"), MAX_MANIFEST_BYTES).unwrap_or_default();
-    let manifest = toml::from_str::<serde_json::Value>(&text).unwrap_or_default();
+fn is_published(file: &Path, package: &Path, manifest: &serde_json::Value) -> bool {
     (disk::exists(&package.join("src/lib.rs")) || !manifest["lib"].is_null())
         && manifest["package"]["publish"] != false
         && !PROGRAM_DIRS.iter().any(|dir| file.starts_with(package.join(dir)))

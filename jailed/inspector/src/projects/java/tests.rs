@@ -79,7 +79,7 @@ fn fields(coordinates: &str) -> String {
 }
 
 fn pom(coordinates: &str, body: &str) -> String {
-    format!("<project xmlns='http://maven.apache.org/POM/4.0.0'>{}{body}</project>", fields(coordinates))
+    format!("<project xmlns='urn:example:pom'>{}{body}</project>", fields(coordinates))
 }
 
 /// Each is `group:artifact:version:scope`, and then any further XML after a space.

@@ -201,9 +201,10 @@ fn lombok<'a>(own: &Declaration<'a>, list: &str) -> Option<&'a str> {
     is_field.then(|| annotation(own, own.node, list).or_else(|| annotation(own, own.owner(), list)))?
 }
 
-/// Whether Lombok writes methods or constants that have just the field's name.
+/// Whether Lombok may write methods or constants that have just the field's name. A `lombok.config` can ask
+/// for that of any accessor.
 pub fn has_generated_namesakes(own: &Declaration) -> bool {
-    lombok(own, "Builder SuperBuilder Accessors FieldNameConstants").is_some()
+    lombok(own, LOMBOK).is_some()
 }
 
 pub fn spellings(own: &Declaration) -> Vec<String> {
