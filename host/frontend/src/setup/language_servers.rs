@@ -32,7 +32,9 @@ pub struct Served(pub BTreeMap<String, String>);
 
 impl Served {
     pub fn of(catalog: &Catalog) -> Self {
-        Self(catalog.languages().flat_map(|(_, language)| language.extensions.clone()).collect())
+        let all = catalog.languages().flat_map(|(_, language)| language.extensions.clone());
+        // A host would open a notebook as its JSON, which `glovebox lsp` does not serve.
+        Self(all.filter(|(extension, _)| extension != "ipynb").collect())
     }
 
     fn has_any(&self, extensions: &str) -> bool {
