@@ -74,7 +74,7 @@ class Twin:
 
 
 class Bare(LanguageServer):
-    def initialize(self) -> None:
+    def initialize_without_root(self) -> None:
         params = {"capabilities": CAPABILITIES, "initializationOptions": self._launch.options}
         self.request("initialize", params)
         self.notify("initialized", {})
@@ -128,7 +128,7 @@ def _cold(glovebox: product.Glovebox, twin: Twin, project: Project, places: list
     def on_bare(place: Place) -> float:
         launch, start = twin.launch(), time.perf_counter()
         with Bare(launch, project) as server:
-            server.initialize()
+            server.initialize_without_root()
             if not server.ask("references", place):
                 raise BenchError(f"the bare server has no references at {place}")
             return since(start)
@@ -164,7 +164,7 @@ def _rows(
         _ask(host, "references", places[0])
         twin = Twin(glovebox)
         with Bare(twin.launch(), project) as server:
-            server.initialize()
+            server.initialize_without_root()
             warm = _warm(server, host, places, args.symbols)
             bare_mb = _peak_mb(server.pid)
         ours_mb = _peak_mb(_server_pid(glovebox))

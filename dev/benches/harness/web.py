@@ -112,11 +112,6 @@ class Server(LanguageServer):
             places.append(at._replace(column=at.column + shift))
         return places
 
-    def initialize(self) -> None:
-        # None of these servers waits for settings.
-        self._configured = True
-        super().initialize()
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -329,7 +324,7 @@ def _times(glovebox: Glovebox, host: Host, project: Project, symbols: list[Drawn
     compiler = bundle / "typescript" / "lib" / "typescript.js"
     argv = ("node", BRIDGE, f"--bundle={bundle}", f"--compiler={compiler}")
     with Server(Launch(argv, {}, {}), project) as bare:
-        bare.initialize()
+        bare.initialize(asks_for_settings=False)
         for question, factor, margin in WARM_TARGETS:
             samples = Samples()
             for name, place, *_ in symbols:
@@ -354,7 +349,7 @@ def _measure(glovebox: Glovebox, name: str, args: argparse.Namespace) -> Iterato
         note(f"{name} at {git(fresh.root, 'rev-parse', 'HEAD').strip()}")
         output(*OFFLINE, *framework.sync, cwd=generated.root, env=ENV)
         with _oracle(framework, generated) as oracle, Tsserver(_tools(), generated) as tsserver:
-            oracle.initialize()
+            oracle.initialize(asks_for_settings=False)
             # Some renames will be incomplete, so more are drawn for those.
             draws = _draw((oracle, tsserver), generated, args.seed)
             symbols = [one for _, one in zip(range(5 * SYMBOLS), draws, strict=False)]
