@@ -1,4 +1,4 @@
-//! The grants of the policies that read git's data, and of the guard model.
+//! The grants of the policies that read git's data, of the guard model, and of a kept directory.
 
 use std::collections::BTreeSet;
 use std::io::Read;
@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use jail_helper::{Dir, FileKind, TreeGrant};
 use policies::{Policy, SecretList, git_data};
 use protocol::inspector::GuardModel;
-use protocol::ipc::Session;
+use protocol::ipc::{Session, Toolchain};
 use protocol::{Code, RealPath, Result};
+use sha2::{Digest, Sha256};
 
 const MAX_POINTER_BYTES: u64 = 8192;
 
@@ -68,6 +69,26 @@ pub fn guard_model(policy: &Policy, session: &Session) -> Vec<TreeGrant> {
         Some(TreeGrant { root, list: false, dirs: Vec::new(), files, withheld: Vec::new() })
     };
     model.flat_map(GuardModel::files).filter_map(grant).collect()
+}
+
+/// The name of the placeholder, and of the directory in the scratch directory of the launch that fills it.
+pub const KEPT: &str = "kept";
+
+/// Where a policy's kept directory is, or will be. An upgrade in place changes the times of the toolchain's
+/// files, and so the name.
+pub fn kept_dir(session: &Session, policy: &Policy, toolchain: &Toolchain) -> Option<PathBuf> {
+    let keeps = policy.keeps.as_ref()?;
+    let files = toolchain.values().filter(|path| path.is_file());
+    let stamps = Vec::from_iter(files.map(|file| (file, file.metadata().and_then(|it| it.modified()).ok())));
+    let name = format!(
+        "{}-{KEPT}-{}",
+        policy.name,
+        hex::encode(&Sha256::digest(format!("{stamps:?}{keeps:?}"))[..8])
+    );
+    let dir = session.provider_dirs.first()?;
+    let dir = std::fs::create_dir_all(dir).and_then(|()| dir.real_path()).ok()?;
+    // A repository could supply what lies under a root.
+    (!session.tops().iter().any(|top| dir.starts_with(top))).then(|| dir.join(name))
 }
 
 /// A name that is not UTF-8 cannot travel in a plan, and so is not granted.

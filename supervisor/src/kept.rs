@@ -5,42 +5,21 @@
 
 use std::fs;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::SystemTime;
 
 use policies::Policy;
-use protocol::RealPath;
 use protocol::ipc::Toolchain;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
-use crate::Launcher;
 use crate::guard::Guarded;
 use crate::provider::Provider;
-
-/// The name of the placeholder, and of the directory in the scratch directory of the launch that fills it.
-pub const NAME: &str = "kept";
-
-/// Where it is, or will be. An upgrade in place changes the times of the toolchain's files, and so the name.
-pub fn place(launcher: &Launcher, policy: &Policy, toolchain: &Toolchain) -> Option<PathBuf> {
-    let keeps = policy.keeps.as_ref()?;
-    let files = toolchain.values().filter(|path| path.is_file());
-    let stamps = Vec::from_iter(files.map(|file| (file, file.metadata().and_then(|it| it.modified()).ok())));
-    let name = format!(
-        "{}-{NAME}-{}",
-        policy.name,
-        hex::encode(&Sha256::digest(format!("{stamps:?}{keeps:?}"))[..8])
-    );
-    let dir = launcher.session.provider_dirs.first()?;
-    let dir = fs::create_dir_all(dir).and_then(|()| dir.real_path()).ok()?;
-    // A repository could supply what lies under a root.
-    (!launcher.session.tops().iter().any(|top| dir.starts_with(top))).then(|| dir.join(name))
-}
+use crate::{Launcher, grants};
 
 /// If this fails, the server does the work itself.
 pub async fn fill(launcher: &Launcher, policy: &'static Policy, toolchain: &Toolchain) -> Option<()> {
     static TURN: tokio::sync::Mutex<()> = tokio::sync::Mutex::const_new(());
-    let place = place(launcher, policy, toolchain)?;
+    let place = grants::kept_dir(&launcher.session, policy, toolchain)?;
     let _turn = TURN.lock().await;
     let parent = place.parent().filter(|_| !place.exists())?;
     let copy = tempfile::tempdir_in(parent).ok()?;
@@ -53,7 +32,9 @@ pub async fn fill(launcher: &Launcher, policy: &'static Policy, toolchain: &Tool
     let model = policy.keeps.as_ref()?.dated_like.as_ref().and_then(|file| file.filled(&json!(toolchain)));
     let date =
         model.and_then(|file| fs::metadata(file).ok()?.modified().ok()).unwrap_or_else(SystemTime::now);
-    copy_tree(&provider.scratch.join(NAME), copy.path(), date).and_then(|()| fs::rename(&copy, place)).ok()
+    copy_tree(&provider.scratch.join(grants::KEPT), copy.path(), date)
+        .and_then(|()| fs::rename(&copy, place))
+        .ok()
 }
 
 fn copy_tree(from: &Path, to: &Path, date: SystemTime) -> io::Result<()> {

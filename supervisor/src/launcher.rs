@@ -21,7 +21,7 @@ use crate::reads::{Questions, Reads};
 use crate::resolved_policy::ResolvedPolicy;
 use crate::scratch::no_scratch;
 use crate::self_test::SelfTest;
-use crate::{Scratch, grants, kept, lock};
+use crate::{Scratch, grants, lock};
 
 pub struct Launcher {
     pub(crate) session: Session,
@@ -176,8 +176,8 @@ impl Launcher {
         let mut variables = resolved.variables.clone();
         variables["scratch"] = scratch.path().to_str().into();
         variables["project"] = project.and_then(Path::to_str).into();
-        let kept = kept::place(self, policy, toolchain).filter(|dir| dir.is_dir());
-        variables[kept::NAME] = kept.clone().unwrap_or(scratch.path().join(kept::NAME)).to_str().into();
+        let kept = grants::kept_dir(&self.session, policy, toolchain).filter(|dir| dir.is_dir());
+        variables[grants::KEPT] = kept.clone().unwrap_or(scratch.path().join(grants::KEPT)).to_str().into();
         let run = instead.map_or_else(|| resolved.run(&variables), Ok)?;
         let scripts = policy.program.iter().filter_map(|program| program.scripts).flat_map(Scripts::files);
         for (name, text) in scripts {

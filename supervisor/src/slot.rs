@@ -120,6 +120,7 @@ impl Slot {
             tracing::warn!(provider = self.policy.name, failures, ?pause, "backing off");
             tokio::time::sleep(pause).await;
         }
+        crate::kept::fill(&self.launcher, self.policy, &self.toolchain).await;
         let started = Provider::start(&self.launcher, self.policy, &self.toolchain, self.project.clone())
             .await
             .map(Arc::new);

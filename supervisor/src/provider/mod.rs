@@ -18,7 +18,7 @@ use tokio::sync::RwLock;
 
 use crate::launcher::Prepared;
 use crate::liveness::{End, Inbox, Liveness};
-use crate::{Launcher, description, kept};
+use crate::{Launcher, description};
 
 pub struct Provider {
     pub pid: u32,
@@ -40,7 +40,6 @@ impl Provider {
         toolchain: &Toolchain,
         project: Option<PathBuf>,
     ) -> Result<Self, End> {
-        kept::fill(launcher, policy, toolchain).await;
         let prepared = launcher.prepare(policy, toolchain, None, project.as_deref()).await?;
         Self::launch(launcher, policy, project, prepared).await
     }
