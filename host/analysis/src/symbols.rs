@@ -164,8 +164,9 @@ async fn as_the_server_sees(
     found: &[Described],
 ) -> Result<HashMap<Spot, Symbol>> {
     let mut outlined = HashMap::new();
-    let is_asked = !cx.falls_back(language) && cx.adapter(language).outlines();
-    let Some(first) = found.first().filter(|_| is_asked) else { return Ok(outlined) };
+    // Falling back is noted as a gap, so a language without a match is not asked about.
+    let is_asked = || !cx.falls_back(language) && cx.adapter(language).outlines();
+    let Some(first) = found.first().filter(|_| is_asked()) else { return Ok(outlined) };
     let server = cx.server(language, &first.declaration.file);
     let named = found.iter().filter(|found| found.likeness <= Likeness::Words);
     let files = Vec::from_iter(BTreeSet::from_iter(named.map(|found| found.declaration.file.as_path())));
