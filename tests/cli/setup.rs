@@ -310,7 +310,7 @@ fn claude_code_gets_a_plugin_and_keeps_what_the_user_changes_later() {
     assert!(said.contains("unjailed: swift-lsp."), "{said}");
     let served = &parsed(&sandbox, CLAUDE_SERVERS)["glovebox"]["extensionToLanguage"];
     for (extension, id) in policies::languages().flat_map(|(_, language)| &language.extensions) {
-        assert!(served[format!(".{extension}")].is_string(), "{extension} {id}");
+        assert_eq!(served[format!(".{extension}")].is_string(), extension != "ipynb", "{extension} {id}");
     }
     let mut settings = parsed(&sandbox, CLAUDE_SETTINGS);
     assert_eq!(settings["enabledPlugins"][plugin("pyright")], false);
