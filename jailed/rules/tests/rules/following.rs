@@ -105,6 +105,8 @@ const POSSIBLE_CHAINS: &[(&str, &[(&str, &str)])] = &[
     ("sh t/a.sh", &[("t/a.sh", "for f in \"$(dirname \"$0\")\"/d/*.py; do\n  python3 \"$f\"\ndone"), ("t/d/b.py", "os.system('CODE')")]),
     ("find hooks -type f -exec sh {} ';'", &[("hooks/a/b.sh", "CODE")]),
     ("ls hooks | while read f; do sh \"hooks/$f\"; done; chronic t/a.sh", &[("t/a.sh", "CODE")]),
+    ("for f in \"my hooks\"/*; do sh \"$f\"; done", &[("my hooks/a.sh", "CODE")]),
+    ("chronic 'my tools/a b.sh'", &[("my tools/a b.sh", "CODE")]),
     ("git ls-files hooks | xargs -n1 bash", &[("hooks/a.sh", "CODE")]),
     ("PATH=\"$PWD/bin:$PATH\" fmt", &[("bin/fmt", "#!/bin/sh\nCODE")]),
     ("sh a.sh", &[("a.sh", "export PATH=./tools:$PATH\ngit status"), ("tools/git", "#!/bin/sh\nCODE")]),

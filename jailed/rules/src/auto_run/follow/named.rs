@@ -43,6 +43,9 @@ impl Follower<'_> {
                 }
             }
             if is_computed || is_windows_script {
+                for path in paths_with_spaces(line).iter().filter(|path| is_pattern(path)) {
+                    self.note_set(path, directories);
+                }
                 let listed = words_in(line).skip_while(|word| !LISTERS.contains(word)).skip(1);
                 let listed = Vec::from_iter(listed.take_while(|word| *word != "do"));
                 for word in listed.iter().copied().chain(words_in(line).filter(|word| word.contains("/*"))) {
@@ -63,7 +66,11 @@ impl Follower<'_> {
     ) {
         for line in commands_in(text) {
             let any_kind = std::cell::LazyCell::new(|| any_kind(line));
-            for word in words_in(line).filter(|word| word.contains(['.', '/', '\\'])) {
+            let spaced = paths_with_spaces(line);
+            for word in words_in(line)
+                .chain(spaced.iter().map(String::as_str))
+                .filter(|word| word.contains(['.', '/', '\\']))
+            {
                 // In a batch file, this stands for the file's own directory.
                 for path in self.places(word.trim_start_matches("%~dp0"), directories) {
                     let is_held = || {
@@ -173,4 +180,19 @@ fn words_in(line: &str) -> impl Iterator<Item = &str> {
     let words = words.map(|word| word.trim_start_matches(['[', '{']).trim_end_matches([']', '}']));
     let words = words.filter(|word| (1..=MAX_WORD_BYTES).contains(&word.len()) && !word.starts_with('-'));
     words.map(|word| word.strip_prefix('/').filter(|rest| !rest.is_empty()).unwrap_or(word))
+}
+
+/// The words that [`words_in`] would cut at a quoted space, whole and without their quotes.
+fn paths_with_spaces(line: &str) -> Vec<String> {
+    let mut quote = None;
+    let words = line.split(|c: char| {
+        match quote {
+            None if matches!(c, '"' | '\'') => quote = Some(c),
+            Some(open) if open == c => quote = None,
+            _ => {}
+        }
+        quote.is_none() && (c.is_whitespace() || "=,;|&<>".contains(c))
+    });
+    let paths = words.filter(|word| word.len() <= MAX_WORD_BYTES && word.contains(' '));
+    paths.map(|word| word.replace(['"', '\''], "")).collect()
 }
