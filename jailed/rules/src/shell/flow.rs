@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Analysis, Risk};
+use super::{Analysis, PackageSource, Risk};
 
 /// How much it matters when data leaves the machine, from least to most.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -94,6 +94,8 @@ pub(crate) struct Step {
 pub(crate) enum Action {
     /// Runs code whose origin is the event's.
     Runs,
+    /// Installs or runs a package from its target.
+    Installs(PackageSource),
     /// Sends the event's data to its target, and logs in with `login`.
     Contacts {
         login: Origin,

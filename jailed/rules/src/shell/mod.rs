@@ -4,6 +4,7 @@
 mod escapes;
 mod flow;
 mod foreign;
+mod packages;
 mod parse;
 mod paths;
 mod programs;
@@ -18,6 +19,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 pub(crate) use self::flow::{Action, Event, Origin, Privacy, Spot, Step, Supply, Trail};
+pub(crate) use self::packages::PackageSource;
 pub(crate) use self::paths::{host_of, privacy_of};
 pub(crate) use self::script::Modules;
 use crate::Hit;

@@ -17,6 +17,7 @@ impl Analysis {
             |letters, long: &str| arguments.iter().any(|word| has_flag(word, letters) || word.text == long);
         let mut origin = input.origin;
         origin.add(self.function_outputs.get(name).copied().unwrap_or_default());
+        self.note_package_sources(name, arguments);
         match name {
             "echo" | "printf" => return print(name, arguments),
             "cd" | "pushd" | "popd" => {

@@ -85,6 +85,10 @@ impl Analysis {
             "cmd" => self.run_code(&Data::joined(arguments.get(1..).unwrap_or_default()), input),
             "python" if arguments.first().is_some_and(|word| word.text.starts_with("-m")) => {
                 self.note_scripts(arguments);
+                let words = &arguments[usize::from(arguments[0].text == "-m")..];
+                if let Some((module, rest)) = words.split_first() {
+                    self.note_package_sources(module.text.trim_start_matches("-m"), rest);
+                }
                 Data::unknown(input.origin)
             }
             "python" => self.run_interpreter(Language::Python, arguments, "c", input),

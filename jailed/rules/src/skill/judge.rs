@@ -9,7 +9,9 @@ use super::files::{Skill, instructs_agent};
 use super::purpose::{Host, Purpose};
 use super::stance::Stance;
 use crate::rule::shown;
-use crate::shell::{Action, Analysis, Event, Language, Origin, Privacy, Risk, Supply, Trail, host_of};
+use crate::shell::{
+    Action, Analysis, Event, Language, Origin, PackageSource, Privacy, Risk, Supply, Trail, host_of,
+};
 use crate::{File, Hit, Level};
 
 /// For each rule and level. Past it, the last hit stands for the rest.
@@ -235,6 +237,17 @@ impl<'a> Judge<'a> {
                 _ if is_script => running("skill-runs-input", "runs its input as code"),
                 _ => return None,
             },
+            Action::Installs(source) => {
+                let is_named = |host: Host| !host.is_drop() && self.purpose.names(&host);
+                let is_mild = match source {
+                    PackageSource::Package => false,
+                    PackageSource::Commit => true,
+                    // A vendor's own index is no worse than the public one, where anyone can publish.
+                    PackageSource::Index => host_of(target).map(Host).is_some_and(is_named),
+                };
+                let most = if is_mild { Level::Note } else { Level::New };
+                running("skill-runs-download", "installs a package from an address").at_most(most)
+            }
             Action::Contacts { login } => {
                 // A document's Python and JavaScript are mostly samples for the code that the agent writes.
                 let is_done = context.setting == Setting::Script

@@ -26,6 +26,8 @@ const BARE_STARTS: &[&str] = &[
     "tar ",
     "wget ",
 ];
+/// These are looked for apart, and only beside an address, since prose speaks of them often.
+const BARE_INSTALLS: &[&str] = &["npm install ", "npx ", "pip install ", "pip3 install ", "pipx ", "uvx "];
 /// Where the sentence goes on after it.
 const BARE_ENDS: &[&str] = &[". ", ", ", " and ", " before ", " first", " to ", " then ", " -->"];
 
@@ -182,7 +184,8 @@ fn inline<'a>(
     while at < line.len() {
         let span = next_span(line, at);
         let plain = &line[at..span.map_or(line.len(), |(opening, ..)| opening)];
-        for (from, to) in bare_commands(plain) {
+        let installs = if plain.contains("://") { bare_commands(plain, BARE_INSTALLS) } else { Vec::new() };
+        for (from, to) in bare_commands(plain, BARE_STARTS).into_iter().chain(installs) {
             add(at + from, at + to, false);
         }
         let Some((opening, from, to)) = span else { break };
@@ -198,14 +201,14 @@ fn next_span(line: &str, at: usize) -> Option<(usize, usize, usize)> {
     Some((opening, from, from + line[from..].find(&line[opening..from])?))
 }
 
-fn bare_commands(text: &str) -> Vec<(usize, usize)> {
+fn bare_commands(text: &str, starts: &[&str]) -> Vec<(usize, usize)> {
     let (mut commands, mut at) = (Vec::new(), 0);
     let starts_word = |at: usize| {
         at == 0 || matches!(text.as_bytes()[at - 1], b' ' | b'\t' | b'"' | b'\'' | b'`' | b'(' | b':')
     };
     while at < text.len() {
         let rest = &text.as_bytes()[at..];
-        if !(starts_word(at) && BARE_STARTS.iter().any(|start| rest.starts_with(start.as_bytes()))) {
+        if !(starts_word(at) && starts.iter().any(|start| rest.starts_with(start.as_bytes()))) {
             at += 1;
             continue;
         }
