@@ -21,7 +21,7 @@ use std::ops::Range;
 pub(crate) use self::flow::{Action, Event, Origin, Privacy, Spot, Step, Supply, Trail};
 pub(crate) use self::packages::PackageSource;
 pub(crate) use self::paths::{host_of, privacy_of};
-pub(crate) use self::script::Modules;
+pub(crate) use self::script::{Modules, parse_as};
 use crate::Hit;
 use crate::data::RuleSet;
 use crate::rule::shown;
@@ -163,6 +163,8 @@ pub(crate) struct Analysis {
     pub scripts: Vec<(String, bool)>,
     /// Names that may be entries of `scripts` in `package.json`.
     pub package_scripts: Vec<String>,
+    /// The Python and JavaScript that is given to an interpreter as text.
+    pub inline_code: Vec<(Language, String)>,
     /// What is done, in more detail than `findings` gives, and whether or not it is a danger.
     pub events: Vec<Event>,
     /// The path and text of each module that was read because a script imports it.

@@ -225,6 +225,7 @@ impl Analysis {
             origin.add(self.supplied(Supply::Decoded, "b64decode"));
         }
         if language != Language::Other && self.afford(code.text.len()) {
+            self.inline_code.push((language, code.text.clone()));
             origin.add(self.read_script(language, &code.text, input.origin, None).unwrap_or_default());
         }
         Data::unknown(origin)

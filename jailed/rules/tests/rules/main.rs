@@ -5,6 +5,7 @@ mod data;
 mod examples;
 mod following;
 mod grants;
+mod reach;
 mod skills;
 mod structure;
 mod template;

@@ -1,13 +1,13 @@
 //! The arguments of the programs that say where, or through what, other code runs.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::imports::is_script_name;
 use super::{Follower, Kind, Source};
 use crate::shell::Analysis;
 use crate::subject::{name_of, resolve};
 
-const MAX_WORDS: usize = 64;
+pub(super) const MAX_WORDS: usize = 64;
 const MAX_CALL_BYTES: usize = 2048;
 const MAX_DIRECTORIES: usize = 16;
 
@@ -46,6 +46,7 @@ const DIRECTORY_OPTIONS: &[&str] = &[
     "--dir",
     "--cwd",
     "--cd",
+    "--chdir",
     "--directory",
     "--project",
     "--working-directory",
@@ -89,7 +90,9 @@ impl Follower<'_> {
             directories.insert(0, self.project.to_owned());
         }
         let mut searched = HashMap::new();
-        for (program, range) in analysis.programs.iter().filter(|(program, _)| is_known(program)) {
+        let has_moving_env = ["env -C", "env --chdir"].iter().any(|it| source.text.contains(it));
+        let is_followed = |program: &str| is_known(program) || has_moving_env && name_of(program) == "env";
+        for (program, range) in analysis.programs.iter().filter(|(program, _)| is_followed(program)) {
             let from = searched.entry(range.start).or_insert(range.start);
             let statement = source.text.get(*from..range.end).unwrap_or_default();
             let is_edge = |c: char| !c.is_alphanumeric() && !"-_.".contains(c);
@@ -109,7 +112,7 @@ impl Follower<'_> {
         directories
     }
 
-    fn call(&mut self, program: &str, words: &[String], visited: &mut Vec<String>) {
+    pub(super) fn call(&mut self, program: &str, words: &[String], visited: &mut Vec<String>) {
         let name = tool_name(program);
         let mut call = Call { words, directories: visited.clone() };
         let is_move = matches!(name, "cd" | "pushd");
@@ -118,8 +121,12 @@ impl Follower<'_> {
         let entered = named.iter().flat_map(|path| visited.iter().map(move |start| (path, start)));
         let entered = entered
             .flat_map(|(path, start)| self.candidates(path, start).into_iter().chain(resolve(start, path)));
-        let mut entered: Vec<_> =
-            entered.filter(|path| path.is_empty() || self.file.repository.holds(path)).collect();
+        let (mut entered, absent): (Vec<_>, Vec<_>) =
+            entered.partition(|path| path.is_empty() || self.file.repository.holds(path));
+        if entered.is_empty() {
+            let absent = BTreeSet::from_iter(absent);
+            entered.extend(absent.iter().flat_map(|path| self.directories_in_any_case(path)));
+        }
         // A variable that stands alone mostly holds the project.
         entered.extend(named.iter().any(|path| path.contains('$')).then(|| self.project.to_owned()));
         entered.sort();
@@ -138,7 +145,7 @@ impl Follower<'_> {
         }
         let first = call.operands(&[]).first().copied().unwrap_or_default();
         match name {
-            "cd" | "pushd" => {}
+            "cd" | "pushd" | "env" => {}
             "make" | "gmake" => self.make(&call),
             "just" => self.just(&call),
             "mise" if !matches!(first, "exec" | "x") => self.mise(&call),
@@ -197,14 +204,14 @@ impl Follower<'_> {
     }
 }
 
-fn tool_name(program: &str) -> &str {
+pub(super) fn tool_name(program: &str) -> &str {
     [".exe", ".bat", ".cmd"]
         .iter()
         .fold(name_of(program), |name, ending| name.trim_end_matches(ending))
         .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-fn is_known(program: &str) -> bool {
+pub(super) fn is_known(program: &str) -> bool {
     [FOLLOWED, LAUNCHERS, PACKAGE_RUNNERS, UNFOLLOWED, FILE_RUNNERS]
         .iter()
         .any(|list| list.contains(&tool_name(program)))

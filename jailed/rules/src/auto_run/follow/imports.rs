@@ -1,5 +1,6 @@
 //! The files that a Python, JavaScript or Ruby script may load or start. Its text is searched, and not parsed.
 
+use crate::shell::Language;
 use crate::subject::{directory_of, name_of, resolve};
 
 const MAX_MODULE_PARTS: usize = 12;
@@ -12,20 +13,28 @@ const STARTERS: &[&str] = &[
     "run_path(", "require(path.", "import(path.",
 ];
 
-/// Paths to try, of which most do not exist.
-pub(super) fn of(path: &str, text: &str, project: &str) -> Vec<String> {
-    let extension = name_of(path).rsplit_once('.').map_or("", |(_, extension)| extension);
+/// `Other` is Ruby.
+pub(super) fn language_of(path: &str, text: &str) -> Option<Language> {
+    let extension = name_of(path).rsplit_once('.').map_or("", |(_, extension)| extension).to_lowercase();
     let interpreter = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
     let names = |words: &[&str]| words.iter().any(|word| interpreter.contains(word));
-    let directory = directory_of(path);
-    let mut paths = if extension == "py" || names(&["python", " uv "]) {
-        python(directory, text, project)
-    } else if JAVASCRIPT.contains(&extension) || names(&["node", "bun", "deno", "tsx"]) {
-        javascript(directory, text)
-    } else if extension == "rb" || names(&["ruby"]) {
-        ruby(directory, text)
+    if extension == "py" || names(&["python", " uv "]) {
+        Some(Language::Python)
+    } else if JAVASCRIPT.contains(&&*extension) || names(&["node", "bun", "deno", "tsx"]) {
+        Some(if extension.contains("ts") { Language::TypeScript } else { Language::JavaScript })
     } else {
-        return Vec::new();
+        (extension == "rb" || names(&["ruby"])).then_some(Language::Other)
+    }
+}
+
+/// Paths to try, of which most do not exist.
+pub(super) fn of(path: &str, text: &str, project: &str) -> Vec<String> {
+    let directory = directory_of(path);
+    let mut paths = match language_of(path, text) {
+        Some(Language::Python) => python(directory, text, project),
+        Some(Language::Other) => ruby(directory, text, project),
+        Some(_) => javascript(directory, text),
+        None => return Vec::new(),
     };
     let lines = text.lines().filter(|line| STARTERS.iter().any(|starter| line.contains(starter)));
     let words = lines.flat_map(|line| line.split(['"', '\'', '`', ' ']));
@@ -36,10 +45,11 @@ pub(super) fn of(path: &str, text: &str, project: &str) -> Vec<String> {
 }
 
 pub(super) fn is_script_name(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
     [".sh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb"].iter().any(|ending| word.ends_with(ending))
 }
 
-fn python(directory: &str, text: &str, project: &str) -> Vec<String> {
+pub(super) fn python(directory: &str, text: &str, project: &str) -> Vec<String> {
     let mut paths = Vec::new();
     let mut lines = text.split(['\n', ';']).map(str::trim);
     while let Some(line) = lines.next() {
@@ -81,10 +91,19 @@ pub(super) fn python_files(root: &str, module: &str) -> Vec<String> {
     paths
 }
 
-fn ruby(directory: &str, text: &str) -> Vec<String> {
-    let calls = text.lines().filter_map(|line| line.trim_start().strip_prefix("require_relative"));
-    let names = calls.filter_map(|rest| rest.split(['"', '\'']).nth(1));
-    names.filter_map(|name| resolve(directory, &format!("{}.rb", name.trim_end_matches(".rb")))).collect()
+fn ruby(directory: &str, text: &str, project: &str) -> Vec<String> {
+    let path = |line: &str| {
+        let line = line.trim_start();
+        let name = line.split(['"', '\'']).nth(1)?;
+        let start = match line.split([' ', '(', '"', '\'']).next()? {
+            "require_relative" => directory,
+            "load" => project,
+            "require" if name.starts_with('.') => project,
+            _ => return None,
+        };
+        resolve(start, &format!("{}.rb", name.trim_end_matches(".rb")))
+    };
+    text.lines().filter_map(path).collect()
 }
 
 fn javascript(directory: &str, text: &str) -> Vec<String> {

@@ -50,7 +50,8 @@ impl Follower<'_> {
                 self.followed.unreadable = Some(format!("it includes more than {MAX_INCLUDES} makefiles"));
                 break;
             }
-            let Some(path) = resolve(directory, &name).filter(|path| !read.contains(path)) else { continue };
+            let path = resolve(directory, &name).map(|path| self.as_spelled(path));
+            let Some(path) = path.filter(|path| !read.contains(path)) else { continue };
             let Some(text) = self.read(&path) else {
                 if name.contains(['$', '*']) {
                     self.followed.gap(format!("the makefile {name}"));

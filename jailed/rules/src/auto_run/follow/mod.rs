@@ -1,19 +1,23 @@
 //! Follows a command into the repository's scripts, since editing one changes what the command does.
 
+mod built;
 mod calls;
 mod imports;
 pub(super) mod installers;
 mod just;
+mod letter_case;
 mod make;
 mod named;
 mod runners;
 
 use std::collections::{HashMap, HashSet};
 
+use self::built::Code;
+use self::letter_case::Listing;
 use super::host::Host;
 use crate::document::{self, Node, Parsed};
 use crate::rule::shown;
-use crate::shell::{Analysis, Risk};
+use crate::shell::{Analysis, Language, Risk};
 use crate::subject::{directory_of, name_of, resolve};
 use crate::{File, Level};
 
@@ -67,6 +71,8 @@ pub(super) struct Follower<'a> {
     bytes_left: usize,
     /// The manifests that have been asked for, by path.
     documents: HashMap<String, Option<Parsed>>,
+    /// The directories that have been listed, by path.
+    listings: HashMap<String, Listing>,
     /// What has been found of the present setting.
     followed: Followed,
     pending: Vec<Source>,
@@ -74,6 +80,8 @@ pub(super) struct Follower<'a> {
     possible: Vec<String>,
     /// Likewise the names of package scripts, after their directory.
     possible_tasks: Vec<(String, Vec<String>)>,
+    /// Python and JavaScript that is still to be searched for the paths that it builds.
+    unsearched: Vec<Code>,
     /// Only such files are left, so nothing that is found blocks.
     is_in_doubt: bool,
 }
@@ -85,6 +93,8 @@ impl<'a> Follower<'a> {
             project: host.project(file.path),
             follows_imports: true,
             documents: HashMap::new(),
+            listings: HashMap::new(),
+            unsearched: Vec::new(),
             bytes_left: MAX_FOLLOWED_BYTES,
             followed: Followed::default(),
             pending: Vec::new(),
@@ -172,14 +182,40 @@ impl<'a> Follower<'a> {
             }
             for importer in std::mem::take(&mut importers) {
                 self.follow_imports(&importer);
+                let Source { name, text, .. } = importer;
+                let path = if name.is_empty() { self.file.path.to_owned() } else { name };
+                let language = imports::language_of(&path, &text).filter(|it| *it != Language::Other);
+                self.unsearched.extend(language.map(|language| Code { path, text, language }));
             }
         }
     }
 
     fn follow(&mut self) -> Followed {
         self.follow_pending();
-        let certain = (self.followed.gaps.clone(), self.followed.unreadable.clone());
+        let (mut gaps, unreadable) = (self.followed.gaps.clone(), self.followed.unreadable.clone());
         self.is_in_doubt = true;
+        self.follow_possible();
+        // This comes last, since the order of the other files is part of the fingerprints that users store.
+        while let Some(code) = self.unsearched.pop() {
+            self.followed.gaps = gaps;
+            let commands = self.note_built_paths(&code);
+            gaps = self.followed.gaps.clone();
+            self.follow_started(&code, &commands);
+            self.follow_possible();
+        }
+        self.is_in_doubt = false;
+        (self.followed.gaps, self.followed.unreadable) = (gaps, unreadable);
+        if self.bytes_left == 0 {
+            self.followed.unreadable = Some("it runs more scripts than can be checked".into());
+        }
+        let mut followed = std::mem::take(&mut self.followed);
+        followed.files.sort();
+        followed.files.dedup();
+        followed
+    }
+
+    fn follow_possible(&mut self) {
+        self.follow_pending();
         while !(self.possible.is_empty() && self.possible_tasks.is_empty()) {
             for path in std::mem::take(&mut self.possible) {
                 self.script(path, false);
@@ -189,15 +225,6 @@ impl<'a> Follower<'a> {
             }
             self.follow_pending();
         }
-        self.is_in_doubt = false;
-        (self.followed.gaps, self.followed.unreadable) = certain;
-        if self.bytes_left == 0 {
-            self.followed.unreadable = Some("it runs more scripts than can be checked".into());
-        }
-        let mut followed = std::mem::take(&mut self.followed);
-        followed.files.sort();
-        followed.files.dedup();
-        followed
     }
 
     fn examine(&mut self, source: &Source) {
@@ -239,6 +266,7 @@ impl<'a> Follower<'a> {
         }
         let directories = self.follow_calls(source, &analysis);
         self.note_named_files(source, &analysis, &directories);
+        self.note_inline_code(&analysis, &directories);
         let mut matched = HashSet::new();
         for (script, is_shell) in analysis.scripts.iter().filter(|(script, _)| named::is_pattern(script)) {
             for path in self.matching(script, &directories) {
@@ -299,7 +327,7 @@ impl<'a> Follower<'a> {
     fn script(&mut self, path: String, is_shell: bool) -> bool {
         let repository = self.file.repository;
         let spellings = ["", ".js", "/index.js", "/__main__.py"].map(|ending| format!("{path}{ending}"));
-        let namesakes = Vec::from_iter(repository.in_any_case(&path).into_iter().filter(|it| *it != path));
+        let namesakes = Vec::from_iter(spellings.iter().flat_map(|path| self.namesakes(path)));
         if !self.is_new(path.clone()) {
             return !namesakes.is_empty() || spellings.iter().any(|path| repository.holds(path));
         }
@@ -345,6 +373,7 @@ impl<'a> Follower<'a> {
         let (mut modules, mut tried) = (Vec::<Source>::new(), HashSet::from([own.to_owned()]));
         while let Some(path) = wanted.pop() {
             let is_new = !self.followed.seen.contains(&path) && tried.insert(path.clone());
+            wanted.extend(if is_new { self.namesakes(&path) } else { Vec::new() });
             let Some(text) = is_new.then(|| self.read(&path)).flatten() else { continue };
             if modules.len() == MAX_MODULES {
                 return self.followed.gap(format!("{own} imports more than {MAX_MODULES} modules"));

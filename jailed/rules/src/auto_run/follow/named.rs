@@ -4,11 +4,11 @@
 use super::imports::is_script_name;
 use super::{Follower, Kind, MAX_MODULES, Source, is_project_script};
 use crate::shell::Analysis;
-use crate::subject::{name_of, resolve};
+use crate::subject::{directory_of, fold, name_of, resolve};
 
 const MAX_WORD_BYTES: usize = 256;
 /// Against the budget for following, so that many patterns over a large tree come to an end.
-const LISTED_FILE_BYTES: usize = 2;
+pub(super) const LISTED_FILE_BYTES: usize = 2;
 const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '$'];
 /// A file of these kinds is there to be run, whereas a `.py` or `.js` file may as well be linted.
 const COMMAND_FILES: [&str; 6] = [".sh", ".bash", ".zsh", ".bat", ".cmd", ".ps1"];
@@ -46,9 +46,17 @@ impl Follower<'_> {
                 for path in paths_with_spaces(line).iter().filter(|path| is_pattern(path)) {
                     self.note_set(path, directories);
                 }
+                // The comma in `{a,b}.sh` would cut it into two words.
+                let has_choices =
+                    |word: &&str| word.len() <= MAX_WORD_BYTES && word.contains('{') && word.contains(',');
+                for word in line.split([' ', ';']).filter(has_choices).filter(|word| is_script_name(word)) {
+                    self.note_set(&word.replace('"', ""), directories);
+                }
                 let listed = words_in(line).skip_while(|word| !LISTERS.contains(word)).skip(1);
                 let listed = Vec::from_iter(listed.take_while(|word| *word != "do"));
-                for word in listed.iter().copied().chain(words_in(line).filter(|word| word.contains("/*"))) {
+                let is_listing =
+                    |word: &&str| word.contains("/*") || is_windows_script && word.contains("\\*");
+                for word in listed.iter().copied().chain(words_in(line).filter(is_listing)) {
                     let pattern = if is_pattern(word) { word.to_owned() } else { format!("{word}/**") };
                     self.note_set(&pattern, directories);
                     self.note_scripts_in(word, directories, |_| true);
@@ -86,7 +94,7 @@ impl Follower<'_> {
     }
 
     /// A large set is the product itself, whose every edit would alter the finding.
-    fn note_set(&mut self, pattern: &str, directories: &[String]) {
+    pub(super) fn note_set(&mut self, pattern: &str, directories: &[String]) {
         if !self.is_new(format!("\0set\0{pattern}\0{}", directories.join("\0"))) {
             return;
         }
@@ -111,7 +119,7 @@ impl Follower<'_> {
     }
 
     /// Where a path may lead from any of these directories.
-    fn places(&mut self, path: &str, directories: &[String]) -> Vec<String> {
+    pub(super) fn places(&mut self, path: &str, directories: &[String]) -> Vec<String> {
         self.bytes_left = self.bytes_left.saturating_sub(path.len() * directories.len());
         let directories = directories.iter().filter(|_| self.bytes_left > 0);
         let is_top = matches!(path, "" | ".");
@@ -124,8 +132,9 @@ impl Follower<'_> {
         places
     }
 
-    /// The files that a pattern may match. Only its two ends are compared, so it errs towards more.
+    /// The files that a pattern may match, in any letter case. Only its two ends are compared, so it errs towards more.
     pub(super) fn matching(&mut self, pattern: &str, directories: &[String]) -> Vec<String> {
+        let pattern = &pattern.replace('\\', "/");
         let Some(first) = first_wildcard(pattern) else { return Vec::new() };
         let (base, start) = pattern[..first].rsplit_once('/').unwrap_or(("", &pattern[..first]));
         if base.is_empty() && pattern.starts_with('/') {
@@ -140,16 +149,23 @@ impl Follower<'_> {
             last
         };
         let depth = (!rest.contains("**") && !rest.contains('$')).then(|| rest.matches('/').count());
-        let (mut found, mut listed) = (Vec::new(), 0);
-        for base in self.places(base, directories) {
-            let files = self.file.repository.files_beneath(&base).inspect(|_| listed += 1);
-            let fits = |file: &&str| {
-                file.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
-                    && depth.is_none_or(|depth| file.matches('/').count() == depth)
-            };
-            found.extend(files.filter(fits).filter_map(|file| resolve(&base, file)));
+        let (start, end) = (start.to_lowercase(), end.to_lowercase());
+        let fits = |file: &&str| {
+            depth.is_none_or(|depth| file.matches('/').count() == depth)
+                && file.to_lowercase().strip_prefix(&start).is_some_and(|rest| rest.ends_with(&end))
+        };
+        let mut found = Vec::new();
+        for place in self.places(base, directories) {
+            for base in self.directories_in_any_case(&place) {
+                let mut listed = 0;
+                let files = self.file.repository.files_beneath(&base).inspect(|_| listed += 1);
+                // Without the dot, a name that starts with `~` would be taken for a home directory.
+                found.extend(files.filter(fits).filter_map(|file| resolve(&base, &format!("./{file}"))));
+                if !self.afford(listed * LISTED_FILE_BYTES) {
+                    return found;
+                }
+            }
         }
-        self.afford(listed * LISTED_FILE_BYTES);
         found
     }
 }
@@ -157,6 +173,12 @@ impl Follower<'_> {
 /// Whether a path stands for several. A variable at its start stands for one directory.
 pub(super) fn is_pattern(path: &str) -> bool {
     first_wildcard(path).is_some() && path != "{}"
+}
+
+/// The directories that a pattern spells out before its first wildcard.
+pub(super) fn fixed_directory(pattern: &str) -> Vec<&str> {
+    let directory = directory_of(&pattern[..first_wildcard(pattern).unwrap_or(0)]);
+    fold(directory.split('/').filter(|step| !step.starts_with('$'))).0
 }
 
 fn first_wildcard(path: &str) -> Option<usize> {

@@ -94,7 +94,10 @@ impl Follower<'_> {
         for name in known.flat_map(|(_, files)| *files).copied().chain(names.iter().map(String::as_str)) {
             let paths = match super::named::is_pattern(name) {
                 true => self.matching(name, &call.directories),
-                false => call.directories.iter().filter_map(|it| resolve(it, name)).collect(),
+                false => {
+                    let paths = call.directories.iter().filter_map(|it| resolve(it, name));
+                    paths.map(|path| self.as_spelled(path)).collect()
+                }
             };
             for path in paths {
                 if self.is_new(format!("\0tasks\0{path}"))
@@ -159,6 +162,7 @@ impl Follower<'_> {
         let Some(path) = resolve(directory, "package.json").filter(|_| !names.is_empty()) else {
             return false;
         };
+        let path = self.as_spelled(path);
         let Some(manifest) = self.document(&path) else { return false };
         let Ok(manifest) = manifest else { return self.script(path, false) };
         self.afford(manifest.get("scripts").map(|scripts| scripts.entries().len() * 16).sum());
@@ -257,6 +261,7 @@ impl Follower<'_> {
             label == name || name.strip_suffix('*').is_some_and(|start| label.starts_with(start))
         };
         for path in MISE_FILES.iter().filter_map(|file| resolve(directory, file)) {
+            let path = self.as_spelled(path);
             let Some(Ok(top)) = self.document(&path) else { continue };
             self.afford(top.get("tasks").map(|tasks| tasks.entries().len() * 16).sum());
             let tasks = top.get("tasks").flat_map(Node::entries);

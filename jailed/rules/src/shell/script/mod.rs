@@ -77,7 +77,7 @@ struct Frame {
     result: Option<Value>,
 }
 
-fn parse_as(language: Language, source: &str, recovers: bool) -> Option<Tree> {
+pub(crate) fn parse_as(language: Language, source: &str, recovers: bool) -> Option<Tree> {
     let grammar = match language {
         _ if source.len() > MAX_SOURCE_BYTES => return None,
         Language::Python => tree_sitter_python::LANGUAGE,
