@@ -4,6 +4,8 @@
 
 /** A piece of code ends at the first place where it parses. No more places than this are tried. */
 const MAX_TRIES = 32;
+/** In lengths of the document. After that a backtick hides no code, so that stray ones take linear time. */
+const MAX_SEARCHES_IN_VAIN = 16;
 const FRONTMATTER = /---[ \t]*\r?\n[^]*?^---/my;
 /** Docusaurus unwraps a fence of the language `mdx-code-block`. */
 const FENCE = /[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(`{3,}(?!.*`)|~{3,})(mdx-code-block)?/y;
@@ -58,11 +60,15 @@ export function mdxModule(ts, text) {
     return undefined;
   }
 
+  let searchedInVain = 0;
   /** @param {number} start */
   function afterInlineCode(start) {
     const runs = /`+|\n[ \t\r]*\n/g;
     const opening = match(runs, start)?.[0] ?? "`";
-    for (let found; (found = runs.exec(text)) && found[0][0] === "`";) if (found[0] === opening) return runs.lastIndex;
+    if (searchedInVain >= MAX_SEARCHES_IN_VAIN * text.length) return start + opening.length;
+    let found;
+    while ((found = runs.exec(text)) && found[0][0] === "`") if (found[0] === opening) return runs.lastIndex;
+    searchedInVain += (found?.index ?? text.length) - start;
     return start + opening.length;
   }
 

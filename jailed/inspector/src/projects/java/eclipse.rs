@@ -88,8 +88,7 @@ fn classpath<'a>(
     for (number, root) in unit.roots.iter().enumerate() {
         let nested = under(&root.dir, all_roots).skip(1).filter_map(|dir| dir.strip_prefix(&root.dir).ok());
         // With its declaration, a module would see only the libraries that are on a module path.
-        let excluded =
-            nested.map(|dir| format!("{}/", protocol::all_slashed(dir))).chain([MODULE_DECLARATION.into()]);
+        let excluded = nested.map(pattern_for).chain([MODULE_DECLARATION.into()]);
         let (excluded, output) = (escaped(&Vec::from_iter(excluded).join("|")), u8::from(root.is_for_tests));
         add(
             format!(r#"kind="src" path="src{number}" excluding="{excluded}" output="bin{output}""#),
@@ -124,7 +123,12 @@ fn settings(level: u32) -> String {
     format!("eclipse.preferences.version=1\n{}", String::from_iter(lines))
 }
 
+/// Eclipse cannot quote the marks of its patterns, but `?` matches any one character.
+fn pattern_for(dir: &Path) -> String {
+    protocol::all_slashed(dir).replace(['|', '*'], "?") + "/"
+}
+
 fn escaped(text: &str) -> String {
-    let text = text.replace(char::is_control, "?");
+    let text = text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "?");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

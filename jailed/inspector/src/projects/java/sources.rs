@@ -152,7 +152,8 @@ fn implied_root<'a>(file: &Path, dir: &'a Path, top: &Path) -> &'a Path {
 
 pub fn package_of(source: &str) -> &str {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s)/\*.*?\*/|//[^\r\n]*|"(?:[^"\\]|\\.)*"|(?-u:\b)package\s+([^;]+);|;"#)
+        // What is never closed still matches, or each opening would be read to the end again.
+        Regex::new(r#"(?s)/\*.*?(?:\*/|\z)|//[^\r\n]*|"(?:[^"\\]|\\.)*"?|(?-u:\b)package\s+([^;]+)|;"#)
             .expect("it is a pattern")
     });
     // The declaration is the first statement, if there is one.

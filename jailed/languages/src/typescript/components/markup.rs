@@ -49,10 +49,7 @@ impl<'a> Reader<'a> {
             self.at = start;
             return;
         }
-        let lines = self.rest().split_inclusive('\n');
-        let length: usize =
-            lines.take_while(|line| !line.trim_start().starts_with("---")).map(str::len).sum();
-        let code = self.at..self.at + length;
+        let code = self.at..self.at + frontmatter_length(self.rest());
         self.copy(code.clone());
         self.put(code.end, ";");
         self.at = code.end;
@@ -271,4 +268,20 @@ fn ends_name(c: char) -> bool {
 fn holds_code(attributes: &str) -> bool {
     let kind = attributes.split_whitespace().find_map(|attribute| attribute.strip_prefix("type="));
     kind.is_none_or(|kind| ["module", "script", "partytown"].iter().any(|word| kind.contains(word)))
+}
+
+/// A fence inside a template literal ends nothing. If all seem to be inside one, a stray backtick has misled.
+fn frontmatter_length(text: &str) -> usize {
+    let (mut length, mut is_in_template, mut first_fence) = (0, false, None);
+    for line in text.split_inclusive('\n') {
+        if line.trim_start().starts_with("---") {
+            if !is_in_template {
+                return length;
+            }
+            first_fence.get_or_insert(length);
+        }
+        is_in_template ^= (line.matches('`').count() - line.matches("\\`").count()) % 2 == 1;
+        length += line.len();
+    }
+    first_fence.unwrap_or(length)
 }

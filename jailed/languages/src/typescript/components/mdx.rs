@@ -5,6 +5,8 @@ use super::reader::Reader;
 
 /// Docusaurus takes the content of such a fence for part of the document.
 const UNWRAPPED: &str = "mdx-code-block";
+/// In lengths of the document. After that a backtick hides no code, so that stray ones take linear time.
+const MAX_SEARCHES_IN_VAIN: usize = 16;
 
 impl Reader<'_> {
     pub fn document(&mut self) {
@@ -69,13 +71,16 @@ impl Reader<'_> {
     /// It ends with as many backticks as it starts with. Without those in its paragraph, it is only text.
     fn skip_inline_code(&mut self) {
         let opening = self.take_while(|c| c == '`');
-        loop {
+        while self.searched_in_vain < MAX_SEARCHES_IN_VAIN * self.text.len() {
             self.take_while(|c| c != '`' && c != '\n');
             if self.skip("\n") && !self.rest().trim_start_matches([' ', '\t', '\r']).starts_with('\n') {
                 continue;
             }
             match self.take_while(|c| c == '`').len() {
-                0 => return self.at = opening.end,
+                0 => {
+                    self.searched_in_vain += self.at - opening.end;
+                    return self.at = opening.end;
+                }
                 length if length == opening.len() => return,
                 _ => {}
             }

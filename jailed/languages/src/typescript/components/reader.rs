@@ -23,13 +23,16 @@ pub struct Reader<'a> {
     pub open: Vec<&'a str>,
     /// How many expressions and template literals lie around the cursor.
     pub depth: usize,
+    /// How many bytes were searched in vain for the end of a span of inline code.
+    pub searched_in_vain: usize,
     failures: usize,
 }
 
 impl<'a> Reader<'a> {
     pub fn read(kind: Kind, text: &'a str) -> Self {
         let (code, (copied, marks, open)) = (vec![b' '; text.len()], Default::default());
-        let mut reader = Self { kind, text, at: 0, code, copied, marks, open, depth: 0, failures: 0 };
+        let mut reader =
+            Self { kind, text, at: 0, code, copied, marks, open, depth: 0, searched_in_vain: 0, failures: 0 };
         reader.skip("\u{feff}");
         match kind {
             Kind::Mdx => reader.document(),

@@ -46,6 +46,8 @@ fn roles_in_astro() {
         "a.astro",
         &[
             ("---\r\nconst x = <x>1\r\n---\r\nx {x}", "Declaration Name Text Name"),
+            ("---\nconst a = `\n---\n`; a.x\n---\nx", "Member Text"),
+            ("---\nx // `\n---\nx", "Name Text"),
             ("<A x='{x}' {x} b=`x ${x}` onclick='x()' />", "Attribute Text Name Text Name Unknown"),
             (
                 "{a.map((x) => <p>x's {x}<br></p><!-- x --><x.A x={x} />)}x",

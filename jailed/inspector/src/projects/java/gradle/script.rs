@@ -78,10 +78,14 @@ pub fn read(file: &Path) -> Vec<Statement> {
 
 pub fn parse(script: &str) -> Vec<Statement> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let comment = r"/\*.*?\*/|//[^\r\n]*";
-        let text = r#"""".*?"""|'''.*?'''|"(?:\$\{[^}\n]*\}|[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#;
-        Regex::new(&format!(r"(?s){comment}|{text}|[A-Za-z0-9_][A-Za-z0-9_.]*|[=:,;\r\n(){{}}\[\]]"))
-            .expect("it is a pattern")
+        // What is never closed still matches, or each opening would be read to the end again.
+        let comment = r"/\*.*?(?:\*/|\z)|//[^\r\n]*";
+        let long_text = r#"""".*?(?:"""|\z)|'''.*?(?:'''|\z)"#;
+        let text = r#""(?:\$\{[^}\n]*\}?|[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?"#;
+        Regex::new(&format!(
+            r"(?s){comment}|{long_text}|{text}|[A-Za-z0-9_][A-Za-z0-9_.]*|[=:,;\r\n(){{}}\[\]]"
+        ))
+        .expect("it is a pattern")
     });
     let (mut statements, mut tokens) = (Vec::new(), Vec::new());
     // Each open block, with the brackets that were open when it began.
@@ -115,4 +119,14 @@ pub fn parse(script: &str) -> Vec<Statement> {
         goes_on = matches!(token, "," | "=");
     }
     statements
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn what_is_never_closed_runs_to_the_end() {
+        for opening in ["/* ", "\"\"\" ", "''' ", "\"${ ", "\" ", "' "] {
+            assert_eq!(super::parse(&format!("a {opening}b; c")).len(), 1, "{opening}");
+        }
+    }
 }
