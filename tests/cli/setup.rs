@@ -288,7 +288,14 @@ fn opencode_starts_no_server_that_was_off_and_none_that_is_replaced() {
     let own = &parsed(&sandbox, OPENCODE)["lsp"]["glovebox"];
     assert_eq!(own["command"], json!([sandbox.binary, "lsp"]));
     assert!(own["extensions"].as_array().unwrap().contains(&json!(".pyi")));
+
+    // With a server of the user's own left under `lsp`, the built-in ones would start.
+    let mut edited = parsed(&sandbox, OPENCODE);
+    edited["lsp"]["mine"] = json!({"command": ["mine"]});
+    home(&sandbox).write(OPENCODE, edited.to_string());
     setup(&sandbox, &["opencode", "--remove"]);
+    assert!(is_off("typescript") && parsed(&sandbox, OPENCODE)["lsp"]["glovebox"].is_null());
+    home(&sandbox).write(OPENCODE, "{}");
 
     // opencode reads this file too.
     let mine =

@@ -142,6 +142,7 @@ impl Plan<'_> {
                     .iter()
                     .partition(|(_, extensions)| !were_on || served.has_any(extensions));
                 self.change(&host.files(home)[0], |config, undo| {
+                    undo.kept_whole = undo.kept_whole.take().or((!were_on).then(|| "lsp".into()));
                     off.iter()
                         .for_each(|(name, _)| undo.set(config, &["lsp", name], "disabled", true.into()));
                     Ok(())

@@ -9,6 +9,9 @@ use super::document::{Document, Keys};
 #[derive(Default, Serialize, Deserialize)]
 pub struct Undo {
     is_created: bool,
+    /// A key whose mere presence has an effect, for which the changes beneath it make up. So they stay if it does.
+    #[serde(default)]
+    pub kept_whole: Option<String>,
     changes: Vec<Change>,
 }
 
@@ -51,6 +54,7 @@ impl Undo {
     /// A value that the user has changed since then stays, and so does a mapping that they have added to.
     pub fn apply(mut self, document: &mut Document) {
         document.is_disposable |= self.is_created;
+        let whole = self.kept_whole.and_then(|key| Some((document.keys.get(&key)?.clone(), key)));
         while let Some(Change { parents, key, before, after }) = self.changes.pop() {
             if let Some(mapping) =
                 mapping_at(&mut document.keys, &parents).filter(|it| it.get(&key) == Some(&after))
@@ -58,6 +62,11 @@ impl Undo {
                 mapping.remove(&key);
                 mapping.extend(before);
             }
+        }
+        if let Some((value, key)) =
+            whole.filter(|(_, key)| document.keys.get(key).is_some_and(Value::is_object))
+        {
+            document.keys.insert(key, value);
         }
     }
 }
