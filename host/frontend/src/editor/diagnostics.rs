@@ -13,7 +13,7 @@ use tokio::sync::Notify;
 use super::Editor;
 use super::columns::Range;
 use super::job::{Answered, Job};
-use super::markdown::{block, line};
+use super::markdown::{diagnostic, line};
 use super::methods::Method;
 
 /// A pause in typing.
@@ -54,7 +54,7 @@ pub async fn report(job: &Job<'_>) -> Result<Report> {
                 .code
                 .and_then(|code| code.as_str().map(|it| line(it).into()).or(code.as_i64().map(Value::from))),
             source: item.source.as_deref().map(line),
-            message: block(&item.message),
+            message: diagnostic(&item.message),
             tags: item.tags.map(|tags| [1, 2].into_iter().filter(|tag| tags.contains(tag)).collect()),
         })
     };

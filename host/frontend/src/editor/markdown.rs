@@ -29,8 +29,19 @@ pub fn tidy(text: &mut String) {
 }
 
 /// Plain text that may span lines.
-pub fn block(text: &str) -> String {
+fn block(text: &str) -> String {
     Shown::block(text).clipped(MAX_DOCUMENTATION_BYTES).to_string()
+}
+
+/// LSP calls a diagnostic's message plain text, but some editors show it as Markdown. Most messages quote
+/// types, such as `Map<K, V>` and `[key: string]: T`, so those brackets are parted only where they would link.
+pub fn diagnostic(text: &str) -> String {
+    let text = block(text).replace("](", "] (");
+    let links = Parser::new(&text).any(|event| match event {
+        Event::Html(html) | Event::InlineHtml(html) => html.contains('='),
+        event => matches!(event, Event::Start(Tag::Link { .. } | Tag::Image { .. })),
+    });
+    if links { text.replace("]:", "] :").replace('<', "< ") } else { text }
 }
 
 /// A message for the user. Some editors make a link of `[text](address)` there.
@@ -278,6 +289,19 @@ mod tests {
             ("````\n```\n[a](command:do)\n````", "```\n'''\n[a](command:do)\n```"),
         ] {
             assert_eq!(rewritten(text), expected);
+        }
+    }
+
+    #[test]
+    fn a_diagnostic_changes_only_where_it_would_link() {
+        for (text, expected) in [
+            ("Type '{ [key: string]: Map<K, V> }' is no `List<T>`.", None),
+            ("[run](command:do)", Some("[run] (command:do)")),
+            ("[run]\n\n[run]: command:do", Some("[run]\n\n[run] : command:do")),
+            ("<command:do>", Some("< command:do>")),
+            ("see <img src=x>", Some("see < img src=x>")),
+        ] {
+            assert_eq!(diagnostic(text), expected.unwrap_or(text));
         }
     }
 
