@@ -75,3 +75,19 @@ fn a_bad_query_names_its_fault() {
     assert!(failure(&unknown, "INVALID_ARGUMENT").contains("python"));
     failure(&host.call("search_syntax", json!({"query": "calls", "language": "go"})), "UNSUPPORTED_LANGUAGE");
 }
+
+#[test]
+fn code_that_no_grammar_reads_is_a_gap() {
+    let sandbox = sandbox!(
+        "--- a.ts\nimport 'b';\n--- a.py\nimport b\n--- App.vue\n<script>import 'b';</script>\n--- A.kt\nimport b.B\n--- a.md\nimport"
+    );
+    let mut host = sandbox.serve(&[]);
+    for (language, expected) in
+        [(None, [true, true]), (Some("typescript"), [true, false]), (Some("python"), [false; 2])]
+    {
+        let answer = host.call("search_syntax", json!({"query": "imports", "language": language}));
+        let said = answer["gaps"].to_string();
+        assert_eq!(["App.vue", "A.kt"].map(|file| said.contains(file)), expected, "{answer}");
+        assert!(answer["complete"] == (expected == [false; 2]) && !said.contains("a.md"), "{answer}");
+    }
+}

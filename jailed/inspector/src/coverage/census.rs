@@ -72,7 +72,7 @@ pub fn take(workspace: &mut Workspace, request: &TakeCensus) -> Option<Vec<Sourc
             Some(known) if request.except.iter().any(|name| name == known.name) => return None,
             Some(known) => known.name,
             None if file.extension().is_none() => SCRIPT,
-            None => UNPARSED.iter().find(|(_, extensions)| has_extension(file, extensions))?.0,
+            None => unparsed_language(file)?,
         };
         // A dependency that was asked about by its path does count.
         let top = request.under.iter().find(|top| file.starts_with(top))?;
@@ -101,6 +101,10 @@ pub fn take(workspace: &mut Workspace, request: &TakeCensus) -> Option<Vec<Sourc
         }
     };
     Some(by_language.into_iter().map(describe).collect())
+}
+
+pub fn unparsed_language(file: &Path) -> Option<&'static str> {
+    Some(UNPARSED.iter().find(|(_, extensions)| has_extension(file, extensions))?.0)
 }
 
 fn has_shebang(file: &Path) -> bool {

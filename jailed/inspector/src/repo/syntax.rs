@@ -17,9 +17,11 @@ use tree_sitter::{
 use super::Answer;
 use super::select::{Listings, Selected};
 use super::sweep::{self, File, Finder, OUT_OF_TIME, Report};
+use crate::coverage::census::unparsed_language;
 use crate::ignored::Ignored;
 use crate::workspace::Workspace;
 
+const NO_GRAMMAR: &str = "no query can be run on its language; search_text reads it";
 const MAX_QUERY_BYTES: usize = 4096;
 /// Each step of a query compares its unfinished matches with one another.
 const MAX_OPEN_MATCHES: u32 = 256;
@@ -31,7 +33,10 @@ pub fn search(
     request: &SearchSyntax,
 ) -> Answer<Hits> {
     let listings = Listings::new(workspace, &request.sweep.selection)?;
-    let selected = listings.readable(ignored, &workspace.secrets, |file| grammar_for(file).is_some());
+    let is_code = |file: &Path| {
+        grammar_for(file).is_some() || languages::serving(file).is_some() || unparsed_language(file).is_some()
+    };
+    let selected = listings.readable(ignored, &workspace.secrets, is_code);
     Some(selected.and_then(|selected| run(request, selected, workspace)))
 }
 
@@ -63,6 +68,15 @@ fn run(request: &SearchSyntax, selected: Selected, workspace: &Workspace) -> Res
             files.iter().filter(|file| grammar_for(file).is_some_and(|grammar| grammar.names == names));
         skipped.extend(unsuited.map(|file| Skipped { file: file.into(), reason: reason.clone() }));
     }
+    // A component holds code of the language that serves it.
+    let is_asked_for = |file: &Path| {
+        let serves = |grammar: &&Grammar| {
+            languages::serving(file).is_some_and(|it| it.serves(&file.with_extension(grammar.extensions[0])))
+        };
+        request.language.is_none() || grammars.iter().any(serves)
+    };
+    let unparsed = files.iter().filter(|file| grammar_for(file).is_none() && is_asked_for(file));
+    skipped.extend(unparsed.map(|file| Skipped { file: file.into(), reason: NO_GRAMMAR.into() }));
     let finder = Queries(queries);
     files.retain(|file| finder.for_file(file).is_some());
     Ok(sweep::run(&request.sweep, files, skipped, workspace, &finder))

@@ -61,6 +61,10 @@ pub fn describe(project: &Path, toolchain: &Value) -> Description {
     Description { variables: json!({"crates": {"crates": crates}}), caveats, ..Description::default() }
 }
 
+/// In the repository, cargo would obey its `rust-toolchain.toml` and `.cargo/config.toml`, which can name programs.
+const FETCH: &str =
+    " From a directory outside the repository, run `cargo fetch --manifest-path PROJECT/Cargo.toml`.";
+
 fn caveats(graph: &Graph, unread: &BTreeSet<String>) -> Vec<String> {
     let named =
         |nodes: &mut dyn Iterator<Item = &Node>| nodes.map(|node| node.package.name.clone()).collect();
@@ -71,7 +75,7 @@ fn caveats(graph: &Graph, unread: &BTreeSet<String>) -> Vec<String> {
     );
     let lists: [(&BTreeSet<String>, &str, &str); 4] = [
         (unread, "These manifests are not valid TOML", ""),
-        (&graph.missing, "Dependencies are missing", " Run `cargo fetch`, then `glovebox daemon stop`."),
+        (&graph.missing, "Dependencies are missing", FETCH),
         (&scripts, "No build script ran, so what these packages generate is unresolved", ""),
         (&macros, "No procedural macro ran, so what these generate is unresolved", ""),
     ];
