@@ -60,9 +60,9 @@ impl Scratch {
     }
 
     /// A directory that cannot be measured counts as too large.
-    pub fn exceeds(&self, limit: u64) -> bool {
+    pub fn exceeds(dir: PathBuf, limit: u64) -> bool {
         let mut total = 0;
-        let mut dirs = vec![self.path.clone()];
+        let mut dirs = vec![dir];
         while let Some(dir) = dirs.pop() {
             let entries = match fs::read_dir(dir) {
                 Ok(entries) => entries,

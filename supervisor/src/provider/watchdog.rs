@@ -86,12 +86,14 @@ impl Watchdog {
         let mut hidden_since = None;
         while self.liveness.ending().is_none() {
             tokio::time::sleep(SAMPLE_PERIOD).await;
-            let usage = self.group.usage();
+            let Ok((usage, is_overfull)) = self.sample().await else {
+                return drop(self.liveness.fail("could not be measured, and was stopped"));
+            };
             let (busy, since) = self.rpc.activity();
             if since > worked.0 || usage.cpu > worked.1 + SIGN_OF_WORK {
                 worked = (Instant::now(), usage.cpu);
             }
-            self.check_size(usage);
+            self.check_size(usage, is_overfull);
             hidden_since = hidden_since.filter(|_| usage.is_hidden);
             if usage.is_hidden && hidden_since.get_or_insert_with(Instant::now).elapsed() > MAX_HIDDEN {
                 self.liveness.fail("ended its main thread, which hides its use of memory, and was stopped");
@@ -108,14 +110,25 @@ impl Watchdog {
         }
     }
 
-    fn check_size(&self, usage: Usage) {
+    /// What it uses, and whether it has written too much. Each of its files is looked at, so the thread that
+    /// serves every host must not wait for this.
+    fn sample(&self) -> tokio::task::JoinHandle<(Usage, bool)> {
+        let (group, scratch, limit) =
+            (self.group.clone(), self.scratch.path().into(), self.limits.scratch_mb);
+        tokio::task::spawn_blocking(move || {
+            let usage = group.usage();
+            let left = limit.bytes().checked_sub(usage.deleted_open_bytes);
+            (usage, left.is_none_or(|left| Scratch::exceeds(scratch, left)))
+        })
+    }
+
+    fn check_size(&self, usage: Usage, is_overfull: bool) {
         let Limits { memory_mb, scratch_mb, threads, .. } = self.limits;
-        let scratch_left = scratch_mb.bytes().checked_sub(usage.deleted_open_bytes);
         if usage.memory_bytes > memory_mb.bytes() {
             self.liveness.exceed(format!("used over {} MB of memory", memory_mb.0), "memory_mb");
         } else if usage.threads > threads.into() {
             self.liveness.exceed(format!("ran over {threads} threads"), "threads");
-        } else if scratch_left.is_none_or(|left| self.scratch.exceeds(left)) {
+        } else if is_overfull {
             self.liveness
                 .exceed(format!("wrote over {} MB in its scratch directory", scratch_mb.0), "scratch_mb");
         }
