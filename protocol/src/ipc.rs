@@ -70,6 +70,7 @@ macro_rules! requests {
 requests! {
     Session => (),
     Release => (),
+    InOrder => Vec<Result<Box<RawValue>>>,
     Begin => Begun,
     End => Ending,
     SetToolchain => (),
@@ -144,6 +145,10 @@ impl Session {
 /// Gives up the snapshot. Its providers stop unless another connection shares them.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Release;
+
+/// Requests that are answered one after the other, in one round trip. None of them may write.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct InOrder(pub Vec<Request>);
 
 /// Opens a tool call. Its requests are answered from files that are at least this new.
 #[derive(Debug, Clone, Serialize, Deserialize)]

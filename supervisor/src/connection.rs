@@ -122,6 +122,13 @@ async fn reply(
     let launcher = &view.snapshot.launcher;
     let (began, name) = (Instant::now(), Shown::line(request.name()));
     let answer = match request {
+        Request::InOrder(requests) => {
+            let mut answers = Vec::new();
+            for request in requests.0 {
+                answers.push(Box::pin(reply(view, None, request, progress)).await.answer);
+            }
+            raw(answers)
+        }
         Request::Begin(_) => begin(view).await.and_then(raw),
         Request::End(basis) => call::end(&view.snapshot, &basis, false).await.and_then(raw),
         Request::Locate(request) => locate(view, &request).await.and_then(raw),

@@ -7,23 +7,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use futures_util::future::{BoxFuture, try_join_all};
+use futures_util::future::BoxFuture;
 use lsp::{Language, Layout, Traits};
 use messages::git::UserSettings;
 use messages::search::ListTree;
 use protocol::inspector::{Method, family_of};
-use protocol::ipc::{
-    Ask, Begin, Begun, End, Ending, Inspect, Locate, Located, Reply, Request, SetToolchain, Toolchain,
-};
+use protocol::ipc::{Ask, Begun, End, Ending, Inspect, Locate, Located, Reply, Request, Toolchain};
 use protocol::write::{Write, Written};
 use protocol::{Code, Error, Result, Shown};
 use serde::de::DeserializeOwned;
 use serde_json::value::{RawValue, to_raw_value};
 use tokio::time::{Instant, timeout_at};
 
-use crate::Memo;
 use crate::gaps::{Gaps, Noted};
 use crate::notebook::{Notebooks, split_cell};
+use crate::opening::{self, Foreseen};
+use crate::{Memo, Place};
 
 /// The time kept after the deadline for putting a partial answer together.
 const WRAP_UP: Duration = Duration::from_secs(3);
@@ -46,6 +45,7 @@ pub struct Context {
     pub(crate) memo: Arc<Memo>,
     pub(crate) layout: Arc<Layout>,
     pub(crate) revision: u64,
+    foreseen: Arc<Mutex<Foreseen>>,
     /// What the answer rests on so far.
     basis: Arc<Mutex<End>>,
     /// The directory that relative paths and workspace searches are narrowed to.
@@ -58,9 +58,15 @@ pub struct Context {
 }
 
 impl Context {
-    pub async fn begin(backend: Arc<dyn Backend>, memo: Arc<Memo>, deadline: Instant) -> Result<Self> {
-        let (layout, Begun { since, revision, .. }) =
-            timeout_at(deadline, begin_with_toolchains(&*backend, &memo))
+    /// `place` is the one that the call will be about, as far as that is known.
+    pub async fn begin(
+        backend: Arc<dyn Backend>,
+        memo: Arc<Memo>,
+        deadline: Instant,
+        place: &Place,
+    ) -> Result<Self> {
+        let (layout, Begun { since, revision, .. }, foreseen) =
+            timeout_at(deadline, opening::open(&*backend, &memo, place))
                 .await
                 .map_err(|_| out_of_time())??;
         let (changed, wrote, gaps) = Default::default();
@@ -69,6 +75,7 @@ impl Context {
             memo,
             layout,
             revision,
+            foreseen: Arc::new(foreseen.into()),
             basis: Arc::new(Mutex::new(End { since, ..End::default() })),
             focus: None,
             deadline,
@@ -87,6 +94,7 @@ impl Context {
             memo: self.memo.clone(),
             layout: self.layout.clone(),
             revision: self.revision,
+            foreseen: self.foreseen.clone(),
             basis: self.basis.clone(),
             focus: self.focus.clone(),
             deadline: self.deadline,
@@ -116,7 +124,23 @@ impl Context {
             return Ok(Ending::Undisturbed);
         }
         let basis = self.basis().clone();
-        let ending = parse(&self.backend.send(basis.into()).await?.answer?)?;
+        self.hear_of_ending(&self.backend.send(basis.into()).await?.answer?)
+    }
+
+    /// Makes a last request of the inspector and closes the call, in one round trip.
+    pub(crate) async fn end_after<M: Method>(&self, request: &M) -> Result<(Ending, Result<M::Answer>)> {
+        let requests = vec![for_inspector(request)?.into(), self.basis().clone().into()];
+        match timeout_at(self.deadline + WRAP_UP, opening::in_order(&*self.backend, requests)).await {
+            Ok(answers) => {
+                let (answer, mut ending) = answers?;
+                Ok((self.hear_of_ending(&ending.remove(0)?)?, answer.and_then(|answer| parse(&answer))))
+            }
+            Err(_) => Ok((self.end().await?, Err(out_of_time()))),
+        }
+    }
+
+    fn hear_of_ending(&self, answer: &RawValue) -> Result<Ending> {
+        let ending = parse(answer)?;
         self.changed.fetch_or(ending != Ending::Undisturbed, Ordering::Relaxed);
         Ok(ending)
     }
@@ -170,6 +194,9 @@ impl Context {
             Request::Relay(relay) => drop(self.basis().languages.insert(relay.language.clone())),
             Request::Read(read) => self.basis().files.extend(read.files.iter().cloned()),
             _ => {}
+        }
+        if let Some(answer) = self.foreseen.lock().unwrap_or_else(PoisonError::into_inner).take(&request) {
+            return answer;
         }
         let deadline =
             if matches!(request, Request::Relay(_)) { self.deadline } else { self.deadline + WRAP_UP };
@@ -316,25 +343,6 @@ impl Context {
 
     pub(crate) fn note(&self) -> MutexGuard<'_, Gaps> {
         self.gaps.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// A toolchain is looked for only once the roots turn out to hold its language.
-async fn begin_with_toolchains(backend: &dyn Backend, memo: &Memo) -> Result<(Arc<Layout>, Begun)> {
-    let mut sought = BTreeSet::new();
-    loop {
-        let begun: Begun = parse(&backend.send(Begin.into()).await?.answer?)?;
-        let layout = memo.layout(&begun.layout)?;
-        let mut awaited: Vec<_> = layout.languages.iter().filter(|known| known.awaits_toolchain).collect();
-        awaited.retain(|known| sought.insert(known.name.clone()));
-        if awaited.is_empty() {
-            return Ok((layout, begun));
-        }
-        try_join_all(awaited.into_iter().map(|known| async {
-            let toolchain = backend.find_toolchain(&known.name).await;
-            backend.send(SetToolchain { language: known.name.clone(), toolchain }.into()).await?.answer
-        }))
-        .await?;
     }
 }
 

@@ -39,6 +39,10 @@ impl<T> Noted<T> {
         Self { value, gaps }
     }
 
+    pub fn value(&self) -> &T {
+        &self.value
+    }
+
     /// Makes the gaps those of the work that `cx` belongs to.
     pub fn merge_into(self, cx: &Context) -> T {
         cx.note().merge(self.gaps);

@@ -20,6 +20,7 @@ mod imports;
 mod ledger;
 mod memo;
 mod notebook;
+mod opening;
 mod outline;
 mod passage;
 mod place;
@@ -58,7 +59,7 @@ pub use refactor::{
     Deletion, MovedFile, Preview, Rename, apply, delete, fix, init_repository, move_file, organize_imports,
     quick_fixes, recover, rename,
 };
-pub use scan::{Finding, Report, Scan, Skip, scan, scan_discreetly, warning_for};
+pub use scan::{Finding, Report, Scan, Skip, end_quoting, scan, scan_discreetly};
 pub use search::{Files, SearchResult, Wanted, search_syntax, search_text, structure};
 pub use spot::{Location, Spot};
 pub use status::{Covered, Status, count};

@@ -37,6 +37,10 @@ struct Known {
 }
 
 impl Memo {
+    pub(crate) fn last_layout(&self) -> Option<Arc<Layout>> {
+        self.layout.lock().unwrap_or_else(PoisonError::into_inner).as_ref().map(|(_, layout)| layout.clone())
+    }
+
     pub(crate) fn layout(&self, text: &RawValue) -> Result<Arc<Layout>> {
         let mut last = self.layout.lock().unwrap_or_else(PoisonError::into_inner);
         let known = last.take().filter(|(known, _)| known == text.get());

@@ -137,7 +137,9 @@ impl Side {
         }
         let caller = Arc::new(Caller { attached, progress: None, missing_layers: Default::default() });
         self.known.interrupted_writes.clear();
-        Ok((tools::begin(&caller, deadline, &mut self.known.interrupted_writes).await?, caller))
+        let cx =
+            tools::begin(&caller, deadline, &Default::default(), &mut self.known.interrupted_writes).await?;
+        Ok((cx, caller))
     }
 }
 

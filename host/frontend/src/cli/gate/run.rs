@@ -59,7 +59,9 @@ impl Gate {
             let link = dialer.dial(&session.config).await?;
             link.ask(session.clone()).await?;
             let connection = Arc::new(Connection { link, finder, missing_layers: Mutex::default() });
-            let cx = Context::begin(connection.clone(), Arc::default(), Instant::now() + NO_DEADLINE).await?;
+            let deadline = Instant::now() + NO_DEADLINE;
+            let cx =
+                Context::begin(connection.clone(), Arc::default(), deadline, &Default::default()).await?;
             let report =
                 analysis::scan(&cx, Scan::Directory { path: dir, options, diagnostics: self.diagnostics })
                     .await;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
-use analysis::{Backend, Context};
+use analysis::{Backend, Context, Place};
 use futures_util::future::BoxFuture;
 use messages::git::UserSettings;
 use protocol::ipc::{Ending, Reply, Request, Toolchain};
@@ -98,7 +98,8 @@ async fn until_settled(
         };
         let caller =
             Arc::new(Caller { attached, progress: progress.clone(), missing_layers: Mutex::default() });
-        let (outcome, files_changed) = match begin(&caller, deadline, recovered).await {
+        let (outcome, files_changed) = match begin(&caller, deadline, &place_in(&arguments), recovered).await
+        {
             Ok(mut cx) => {
                 let Some(outcome) = once(&mut cx, tool, arguments.clone()).await else {
                     failure = Code::ProviderFailed
@@ -122,8 +123,13 @@ async fn until_settled(
 }
 
 /// No answer is given from half a write.
-pub async fn begin(caller: &Arc<Caller>, deadline: Instant, recovered: &mut Vec<String>) -> Result<Context> {
-    let fresh = || Context::begin(caller.clone(), caller.attached.memo.clone(), deadline);
+pub async fn begin(
+    caller: &Arc<Caller>,
+    deadline: Instant,
+    place: &Place,
+    recovered: &mut Vec<String>,
+) -> Result<Context> {
+    let fresh = || Context::begin(caller.clone(), caller.attached.memo.clone(), deadline, place);
     let cx = fresh().await?;
     let Some(mut reports) = analysis::recover(&cx).await else { return Ok(cx) };
     reports.retain(|report| !recovered.contains(report));
@@ -138,22 +144,30 @@ async fn once(cx: &mut Context, tool: &Registration, mut arguments: Arguments) -
     {
         return Some(error.into());
     }
-    let work = async |cx: &Context| {
-        let answer = (tool.run)(cx, arguments).await?;
+    let noted = cx.collect(async |cx| (tool.run)(cx, arguments).await).await;
+    let quoted = match noted.value() {
         // A scan's findings are the warning, and no later failure may hide that a write was made.
-        let warning = match tool.belongs_to == Toolset::Scan || cx.may_have_written() {
-            true => None,
-            false => analysis::warning_for(cx, answer.body.as_str()).await?,
-        };
-        Ok::<_, Error>((answer, warning))
+        Ok(answer) if tool.belongs_to != Toolset::Scan && !cx.may_have_written() => answer.body.as_str(),
+        _ => "",
     };
-    let noted = cx.collect(work).await;
-    match cx.end().await {
-        Ok(Ending::Void) => None,
-        Ok(Ending::Undisturbed | Ending::Changed) => {
+    match analysis::end_quoting(cx, quoted).await {
+        Ok((Ending::Void, _)) => None,
+        Ok((Ending::Undisturbed | Ending::Changed, warning)) => {
             let (answer, gaps) = noted.split(cx);
-            Some(answer.map_or_else(Outcome::from, |(answer, warning)| answer.finish(gaps, warning)))
+            Some(answer.and_then(|answer| Ok(answer.finish(gaps, warning?))).unwrap_or_else(Outcome::from))
         }
         Err(error) => Some(error.into()),
+    }
+}
+
+/// The place that a tool's arguments name, if they have those of a place.
+fn place_in(arguments: &Arguments) -> Place {
+    let text = |key: &str| arguments.get(key)?.as_str();
+    let number = |key: &str| arguments.get(key)?.as_u64()?.try_into().ok();
+    Place {
+        file: text("file").filter(|_| !arguments.contains_key(FOCUS)).map(Into::into),
+        line: number("line"),
+        column: number("column"),
+        symbol: text("symbol").map(Into::into),
     }
 }
