@@ -304,3 +304,28 @@ fn many_open_matches_are_counted_in_the_text_until_they_are_asked_for() {
         13
     );
 }
+
+#[test]
+fn a_destructured_name_means_its_member_only_where_it_is_declared() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export interface Box { size: number }
+        export function grown(box: Box) {
+          const { size } = box;
+          return [size + 1, { size }];
+        }
+        export const shrunk = (box: Box) => box.size - 1;
+        --- b.ts
+        import type { Box } from './a';
+        export function size() {}
+        export const same = ({ size }: Box) => size;
+        "
+    );
+    let host = &mut sandbox.serve(&[]);
+    let mut references = |file, line, column| complete(&host.call("lsp_references", at(file, line, column)));
+    assert_eq!(references("a.ts", 4, 11), ["a.ts:3:11", "a.ts:4:11", "a.ts:4:23"]);
+    let both = ["a.ts:1:24", "a.ts:3:11", "a.ts:4:11", "a.ts:4:23", "a.ts:6:41", "b.ts:3:24"];
+    assert_eq!(references("a.ts", 3, 11), both);
+    assert_eq!(references("b.ts", 2, 17), ["b.ts:2:17"]);
+}

@@ -77,6 +77,52 @@ fn a_destructured_name_is_its_variable() {
 }
 
 #[test]
+fn a_member_and_the_variables_that_unpack_it_are_renamed_apart() {
+    let project = |[member, local, exported]: [&str; 3]| {
+        let pair = |key: &str, value: &str| if key == value { key.into() } else { format!("{key}: {value}") };
+        let (inner, outer) = (pair(member, local), pair(member, exported));
+        format!(
+            "--- a.ts
+export interface Box {{ {member}: number }}
+export const {{ {outer} }}: Box = {{ {member}: 1 }};
+export function grown({{ {inner} }}: Box) {{ return {local} + 1; }}
+--- b.ts
+import {{ {exported}, grown }} from './a';
+grown({{ {outer} }});
+console.log({exported});"
+        )
+    };
+    let sandbox = sandbox!(&format!("--- tsconfig.json\n{{}}\n{}", project(["size"; 3])));
+    let host = &mut sandbox.serve(&[]);
+    for (line, column, names) in [
+        (1, 24, ["bulk", "size", "size"]),
+        (3, 25, ["size", "bulk", "size"]),
+        (3, 47, ["size", "bulk", "size"]),
+        (2, 16, ["size", "size", "bulk"]),
+    ] {
+        let preview =
+            host.call("refactor_rename", with(at("a.ts", line, column), json!({"newName": "bulk"})));
+        assert!(preview["complete"] == true && preview["diagnostics"] == json!([]), "{preview:#}");
+        git_apply(&sandbox, &preview);
+        let renamed = sandbox.root.contents();
+        sandbox.root.add(&project(names));
+        assert!(sandbox.root.contents() == renamed, "{}", preview["diff"].as_str().unwrap());
+        sandbox.root.add(&project(["size"; 3]));
+    }
+}
+
+#[test]
+fn an_imported_name_in_a_shorthand_is_its_export() {
+    let sandbox =
+        sandbox!("--- a.js\nexport const tax = 1;\n--- b.js\nimport { tax } from './a.js';\nf({ tax });");
+    let host = &mut sandbox.serve(&[]);
+    assert_eq!(complete(&host.call("lsp_definition", at("b.js", 2, 5))), ["a.js:1:14"]);
+    git_apply(&sandbox, &host.call("refactor_rename", with(at("b.js", 2, 5), json!({"newName": "levy"}))));
+    assert_eq!(sandbox.root.read("a.js"), "export const levy = 1;\n");
+    assert_eq!(sandbox.root.read("b.js"), "import { levy } from './a.js';\nf({ tax: levy });\n");
+}
+
+#[test]
 fn commonjs_exports_follow() {
     let sandbox = sandbox!(
         "

@@ -106,7 +106,11 @@ fn references_cross_every_way(host: &mut Host) {
     assert_eq!(references(host, at("src/App.svelte", 8, 15)), ["App.svelte:8:15", "App.svelte:8:45"]);
     let prop = ["App.svelte:8:38", "App.svelte:10:24", "Price.svelte:3:14", "Price.svelte:4:14"];
     assert_eq!(references(host, at("src/App.svelte", 8, 38)), prop);
-    assert_eq!(references(host, at("src/card ü.astro", 6, 9)), ["card ü.astro:4:9", "card ü.astro:6:9"]);
+    let unpacked =
+        ["card ü.astro:3:19", "card ü.astro:4:9", "card ü.astro:6:9", "guide.mdx:13:7", "page.astro:5:8"];
+    for (line, column) in [(4, 9), (6, 9)] {
+        assert_eq!(references(host, at("src/card ü.astro", line, column)), unpacked);
+    }
     let rune = ["App.svelte:4:12", "App.svelte:9:9", "cart.svelte.ts:1:14"];
     assert_eq!(references(host, json!({"symbol": "cart"})), rune);
     let component = ["guide.mdx:5:8", "guide.mdx:13:2", "page.astro:2:8", "page.astro:5:2"];
@@ -114,7 +118,8 @@ fn references_cross_every_way(host: &mut Host) {
 }
 
 fn a_rename_spells_shorthands_out(host: &mut Host) {
-    let cases: [(Value, &str, &[&str]); 9] = [
+    let cases: [(Value, &str, &[&str]); 10] = [
+        (at("src/card ü.astro", 4, 9), "lead", &["{ heading: lead }", "é😀 {lead}"]),
         (at("src/shop.ts", 2, 14), "tally", &["{$tally}", "amount + $tally", "{ tally, focus }"]),
         (
             at("src/shop.ts", 3, 17),

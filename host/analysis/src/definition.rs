@@ -38,7 +38,7 @@ async fn from_server(cx: &Context, target: &Target, relation: Relation) -> Resul
         Relation::Implementation => return implementations(&server, target).await,
     };
     let mut seen = BTreeSet::new();
-    let spots: Vec<_> =
+    let mut spots: Vec<_> =
         spans.into_iter().map(|span| span.start).filter(|spot| seen.insert(spot.clone())).collect();
     if spots.is_empty() {
         if let Some(place) = in_compiled_library(&server, target, relation).await? {
@@ -47,7 +47,7 @@ async fn from_server(cx: &Context, target: &Target, relation: Relation) -> Resul
         }
         cx.note().add(format!("The server resolves nothing at {}.", cx.describe(&target.spot)));
     }
-    if spots.is_empty() || stops_at_import(cx, target, &spots).await? {
+    if spots.is_empty() || !follow_import(&server, target, &mut spots).await? {
         server.note_missing_imports(vec![target.spot.file.to_path_buf()]).await?;
     }
     Ok(spots)
@@ -80,18 +80,25 @@ async fn in_compiled_library(
     }))
 }
 
-async fn stops_at_import(cx: &Context, target: &Target, spots: &[Spot]) -> Result<bool> {
-    let [spot] = spots else { return Ok(false) };
+/// Goes on from an import at which a definition has stopped, and says whether the real one was reached.
+async fn follow_import(server: &Server<'_>, target: &Target, spots: &mut [Spot]) -> Result<bool> {
+    let (cx, [spot]) = (server.cx, spots) else { return Ok(true) };
     if spot.file != target.spot.file
         || !cx.inspect(&IsImported { file: spot.file.to_path_buf(), position: spot.position }).await?
     {
-        return Ok(false);
+        return Ok(true);
+    }
+    if let Some(further) =
+        server.definition(spot).await?.into_iter().find(|span| span.start.file != spot.file)
+    {
+        *spot = further.start;
+        return Ok(true);
     }
     cx.note().add(format!(
         "The import at {} leads nowhere, so this is not the real definition.",
         cx.describe(spot)
     ));
-    Ok(true)
+    Ok(false)
 }
 
 /// A server looks only in the projects of open files, so the files that name each subtype are opened in turn.

@@ -242,6 +242,15 @@ pub struct Profile {
     pub qualifier: Option<String>,
     /// Its file must bear its name.
     pub names_its_file: bool,
+    /// For a variable whose declaration also reads a member of that name, as `const { a } = b` does.
+    pub unpacks: Option<Unpacked>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unpacked {
+    Member,
+    /// One that a component's users set.
+    Prop,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

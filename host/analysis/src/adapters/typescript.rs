@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::BoxFuture;
+use messages::inspect::Role;
 use messages::ledger::{Form, Sort};
 use protocol::Result;
 
@@ -24,6 +25,7 @@ impl Adapter for TypeScript {
         definitions: &'a mut [Vec<Span>],
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
+            follow_imports(server, spots, definitions).await?;
             let several = spots.iter().zip(definitions).filter(|(_, definition)| definition.len() > 1);
             let (spots, definitions): (Vec<_>, Vec<_>) = several.map(|(spot, it)| (spot.clone(), it)).unzip();
             if spots.is_empty() {
@@ -62,7 +64,10 @@ impl Adapter for TypeScript {
             let mut definitions = server.definitions(spots).await?;
             match sort.is_member() {
                 true => self.drop_called(server, spots, &mut definitions).await?,
-                false => definitions.iter_mut().for_each(|definition| definition.truncate(1)),
+                false => {
+                    follow_imports(server, spots, &mut definitions).await?;
+                    definitions.iter_mut().for_each(|definition| definition.truncate(1));
+                }
             }
             Ok(definitions)
         })
@@ -80,4 +85,28 @@ impl Adapter for TypeScript {
     fn is_name(&self, word: &str) -> bool {
         word != "default"
     }
+}
+
+/// From the shorthand `{ a }`, a definition stops at the import of `a`. From any other use it goes on.
+async fn follow_imports(server: &Server<'_>, spots: &[Spot], definitions: &mut [Vec<Span>]) -> Result<()> {
+    let stays_in_file = |(spot, definition): &(&Spot, &mut Vec<Span>)| {
+        definition.first().is_some_and(|span| span.start.file == spot.file && span.start != **spot)
+    };
+    let mut near = Vec::from_iter(spots.iter().zip(definitions).filter(stays_in_file));
+    let spots = Vec::from_iter(near.iter().map(|(spot, _)| (*spot).clone()));
+    let mut sites = server.cx.sites(&spots).await?.into_iter();
+    near.retain(|_| sites.next().is_some_and(|site| site.form == Form::Shorthand));
+    let landings = Vec::from_iter(near.iter().map(|(_, definition)| definition[0].start.clone()));
+    let (syntax, profiles) =
+        tokio::try_join!(server.cx.classify(&landings), server.cx.profiles(&landings, false))?;
+    let mut are_imports =
+        syntax.iter().zip(&profiles).map(|(syntax, it)| syntax.role == Role::Import && it.unpacks.is_none());
+    near.retain(|_| are_imports.next() == Some(true));
+    let imports = Vec::from_iter(near.iter().map(|(_, definition)| definition[0].start.clone()));
+    for ((_, definition), further) in near.into_iter().zip(server.definitions(&imports).await?) {
+        if !further.is_empty() {
+            definition.splice(..1, further);
+        }
+    }
+    Ok(())
 }

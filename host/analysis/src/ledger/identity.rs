@@ -7,6 +7,7 @@ use messages::inspect::FileMatches;
 use messages::ledger::{OwnerKind, Profile, Receiver, Sort, Visibility};
 use protocol::Result;
 
+use super::unpacked::Side;
 use crate::scope::spots_of;
 use crate::server::Server;
 use crate::spot::Span;
@@ -30,6 +31,7 @@ impl Identity {
         at_target: Profile,
         definition: &[Span],
         matches: &[FileMatches],
+        side: Side,
     ) -> Result<Self> {
         let (cx, asked) = (server.cx, target.name.as_deref().unwrap_or_default());
         let by_syntax = |spot: Spot, profile| Self {
@@ -82,6 +84,11 @@ impl Identity {
         let others =
             Vec::from_iter(declarations.iter().filter(|spot| is_named && **spot != target.spot).cloned());
         let mut profiles = cx.unless_late(cx.profiles(&others, true).await)?.unwrap_or_default();
+        // What is unpacked from a module is that module's export, as an import's name is.
+        let is_export = !is_named || profiles.iter().any(|profile| profile.sort.is_top_level());
+        if at_target.unpacks.is_some() && side == Side::Variable && !is_export {
+            return Ok(by_syntax(target.spot.clone(), at_target));
+        }
         if declarations.contains(&target.spot) {
             profiles
                 .insert(others.partition_point(|spot| *spot < target.spot).min(profiles.len()), at_target);

@@ -14,6 +14,7 @@ use super::aliases::Search;
 use super::callers::Callers;
 use super::identity::Identity;
 use super::judge::{self, Lead, Symbol};
+use super::unpacked::Side;
 use super::{Doubt, Ledger, Verdict};
 use crate::adapters::Member;
 use crate::scope::spots_of;
@@ -23,6 +24,8 @@ use crate::{Context, Covered, Spot, Target, count};
 
 /// A repository could chain aliases without end.
 const MAX_ALIAS_SEARCHES: usize = 500;
+/// A verdict or the first page of an answer will need their syntax.
+const FILES_PARSED_AHEAD: usize = 12;
 /// Where a project names this outside prose, it may run the examples in its documents.
 const EXAMPLE_RUNNER: &str = "doctest";
 
@@ -73,7 +76,7 @@ pub struct Inquiry<'a> {
     pub callers: Callers,
 }
 
-pub async fn run(cx: &Context, target: &Target) -> Result<Ledger> {
+pub async fn run(cx: &Context, target: &Target, side: Side) -> Result<Ledger> {
     let name = target.name.as_ref().ok_or_else(|| {
         Code::SymbolNotFound.because(format!(
             "there is no name at {}. Check the column, or give `symbol`",
@@ -104,7 +107,7 @@ pub async fn run(cx: &Context, target: &Target) -> Result<Ledger> {
     };
     let (definition, (scope, profile, found)) = tokio::try_join!(definition, text_search)?;
     let known = found.as_ref().map_or(&[][..], |found| &found.items);
-    let identity = Identity::find(&server, target, profile, &definition, known).await?;
+    let identity = Identity::find(&server, target, profile, &definition, known, side).await?;
     let mut inquiry = Inquiry::new(server, scope, identity).await?;
     let matches = inquiry.first_matches(name, found).await?;
     let covered = inquiry.run(target, matches).await?;
@@ -217,9 +220,11 @@ impl<'a> Inquiry<'a> {
         aliased.extend(own);
         // The inspector's work overlaps with the server's search.
         let mut candidates = alias_candidates(&aliased);
+        let first_files = aliased.iter().take(FILES_PARSED_AHEAD).filter_map(|file| spots_of(file).next());
+        let to_parse = Vec::from_iter(candidates.iter().cloned().chain(first_files));
         let (hits, _, mut mentions) = tokio::try_join!(
             self.ask_server(target),
-            self.cx.classify(&candidates),
+            self.cx.classify(&to_parse),
             self.find_mentions(&self.identity.name, self.only_file(), self.holder())
         )?;
         self.hits = hits;
@@ -336,11 +341,12 @@ impl<'a> Inquiry<'a> {
         let must_open = self.server.adapter().searches_only_what_is_open();
         let mut open: Vec<_> = self.files.iter().filter(|_| must_open).cloned().collect();
         let Identity { declarations, is_named, .. } = &self.identity;
-        // At `const { a } = Astro.props`, the server joins the variable with every use of the prop.
-        let is_components_own = self.symbol.is_private && self.cx.stand_in_for(&target.spot.file).is_some();
-        let own =
-            declarations.iter().filter(|spot| *is_named && !is_components_own && self.is_own(&spot.file));
-        for spot in own.chain([&target.spot]) {
+        let own = declarations.iter().filter(|spot| *is_named && self.is_own(&spot.file));
+        let places = match self.identity.profile.unpacks {
+            Some(_) => Vec::from_iter(self.cx.unless_late(self.plain_use().await)?.flatten()),
+            None => own.chain([&target.spot]).cloned().collect(),
+        };
+        for spot in &places {
             if !hits.contains(spot) {
                 let found =
                     self.cx.unless_late(self.server.references(spot, std::mem::take(&mut open)).await)?;

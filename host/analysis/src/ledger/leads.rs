@@ -131,13 +131,22 @@ impl Inquiry<'_> {
         let is_dead_end = |span: &Span| match site.form {
             // It may lead to the parameter that collects all keywords.
             Form::Keyword { .. } => !span.fits(&self.identity.name),
-            _ => {
-                matches!(role(&span.start), Some(Role::Import | Role::Attribute | Role::Unknown))
-                    && !is_taken(&span.start)
-            }
+            _ => self.may_lead_on(&span.start) && !is_taken(&span.start) && !self.binds_another(&span.start),
         };
         let is_on_prototype = self.has_constructor() && matches!(site.receiver, Some(Receiver::Own(_)));
         if definition.iter().all(is_dead_end) || is_on_prototype { Lead::Nowhere } else { Lead::Other }
+    }
+
+    fn may_lead_on(&self, landing: &Spot) -> bool {
+        self.site(landing).is_some_and(|it| matches!(it.role, Role::Import | Role::Attribute | Role::Unknown))
+    }
+
+    /// As `const { a } = b` does, where `b`'s type declares an unrelated `a`.
+    fn binds_another(&self, binding: &Spot) -> bool {
+        let site = self.site(binding).filter(|site| site.role == Role::Import);
+        // Only one step is taken, so that a circle of imports comes to an end.
+        !self.landings(binding).any(|landing| self.may_lead_on(landing))
+            && site.is_some_and(|site| self.by_definition(binding, site) == Lead::Other)
     }
 
     /// A server takes a file with no import for a script, whose names all such files share, and may then lead

@@ -13,6 +13,7 @@ mod leads;
 mod namesakes;
 mod shape;
 mod syntactic;
+mod unpacked;
 mod usage;
 mod verdict;
 
@@ -21,6 +22,7 @@ use std::path::PathBuf;
 
 use messages::ledger::{Profile, Sort};
 use protocol::Result;
+use unpacked::Side;
 pub use verdict::{Doubt, Exposure, Proof, Verdict};
 
 use crate::{Context, Covered, Spot, Status, Target, count, first_of};
@@ -50,12 +52,21 @@ pub(crate) async fn ledger(cx: &Context, target: &Target) -> Result<Ledger> {
     if cx.falls_back(&target.language) {
         return syntactic::ledger(cx, target).await;
     }
-    Box::pin(inquiry::run(cx, target)).await
+    Box::pin(inquiry::run(cx, target, Side::Variable)).await
 }
 
-/// The ledger as a list of uses, which every doubt leaves incomplete.
+/// The uses of all that a place means, for a reader.
 pub async fn references(cx: &Context, target: &Target) -> Result<Ledger> {
-    let ledger = ledger(cx, target).await?;
+    as_list(cx, target, ledger(cx, target).await?.with_unpacked_member(cx, target).await?).await
+}
+
+/// The uses of one symbol, for work that goes on from them.
+pub(crate) async fn uses(cx: &Context, target: &Target) -> Result<Ledger> {
+    as_list(cx, target, ledger(cx, target).await?).await
+}
+
+/// Every doubt leaves a list of uses incomplete.
+async fn as_list(cx: &Context, target: &Target, ledger: Ledger) -> Result<Ledger> {
     ledger.note_doubts(cx, target, &ledger.open().collect()).await?;
     for exposure in &ledger.exposure {
         match exposure {

@@ -9,9 +9,10 @@ use protocol::{Code, Result};
 use super::check::needs_the_disk;
 use super::{Preview, hidden, preview};
 use crate::gaps::some_of;
+use crate::ledger::uses;
 use crate::notebook::refuse_reshaping;
 use crate::spot::by_file;
-use crate::{Context, Diagnostic, Place, Spot, Target, references};
+use crate::{Context, Diagnostic, Place, Spot, Target};
 
 /// The best plan that adds no diagnostic, and what kind of function it makes.
 /// With `force`, the best plan of all does where there is no such plan.
@@ -78,7 +79,7 @@ pub async fn inline_variable(cx: &Context, place: Place) -> Result<(Preview, Tar
         inlining = cx.inspect(&request).await??;
     }
     if inlining.is_top_level {
-        let ledger = references(cx, &target).await?;
+        let ledger = uses(cx, &target).await?;
         if let Some(other) = ledger.uses().iter().find(|spot| spot.file != *file) {
             return refuse(format!(
                 "`{}` is also used at {}, and only a variable of one file can be inlined",
@@ -122,7 +123,7 @@ pub async fn move_to_file(cx: &Context, target: &Target, to: &Path) -> Result<(P
             target.language
         )));
     }
-    let ledger = references(cx, target).await?;
+    let ledger = uses(cx, target).await?;
     let Some(declaration) = ledger
         .declarations()
         .first()

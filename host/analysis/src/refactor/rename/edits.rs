@@ -9,6 +9,7 @@ use std::path::PathBuf;
 
 use lsp_types::WorkspaceEdit;
 use messages::edit::TextEdit;
+use messages::ledger::Form;
 use protocol::position::utf16_len;
 use protocol::{Code, Error, Position, Result};
 use serde_json::json;
@@ -52,11 +53,12 @@ impl Inquiry<'_> {
         uses.check_own(server, &uses.origin)?;
         self.ask_first(&uses.origin).await?;
         // `{ a }` declares a variable and a property at once, and only the one that was meant is renamed.
-        if self.edits.spell_out(&uses.origin, new_name) && uses.exports.is_empty() {
+        if self.edits.spell_out(&uses.origin, new_name) && uses.exports.is_empty() && !uses.unpacks {
             (self.edits, self.strays) = Default::default();
             return self.ask_first(&uses.asked).await;
         }
         uses.wanted.iter().try_for_each(|spot| uses.check_own(server, spot))?;
+        self.spell_out_keys().await?;
         // One answer may settle all the others, or none. Doubling suits both.
         for size in std::iter::successors(Some(1), |size| Some(MAX_BATCH.min(size * 2))) {
             let left = uses.wanted.iter().filter(|spot| !self.edits.touch(spot, &uses.name));
@@ -72,6 +74,29 @@ impl Inquiry<'_> {
         for (spot, (_, text)) in &mut self.edits.0 {
             if aliases.contains(text) || uses.exports.contains(spot) || uses.imports.contains(spot) {
                 *text = new_name.into();
+            }
+        }
+        Ok(())
+    }
+
+    /// Renames the member in each `{ a }` that is left, where the server would take a question for the variable's.
+    async fn spell_out_keys(&mut self) -> Result<()> {
+        let Self { uses, server, new_name, .. } = *self;
+        let is_left = |spot: &&Spot| {
+            uses.is_member
+                && !self.edits.touch(spot, &uses.name)
+                && server.cx.stand_in_for(&spot.file).is_none()
+        };
+        let left = Vec::from_iter(uses.wanted.iter().filter(is_left).cloned());
+        let (sites, profiles) = tokio::try_join!(server.cx.sites(&left), server.cx.profiles(&left, false))?;
+        for ((spot, site), profile) in left.into_iter().zip(sites).zip(profiles) {
+            // A parameter that declares a field is its own variable.
+            let is_key = profile.unpacks.is_some()
+                || site.form == Form::Shorthand
+                    && server.definition(&spot).await?.first().is_some_and(|it| it.start != uses.origin);
+            if is_key {
+                let span = Span { end: end_of(&spot, &uses.name), start: spot };
+                self.edits.add(span, format!("{new_name}: {}", uses.name), &uses.name, new_name);
             }
         }
         Ok(())

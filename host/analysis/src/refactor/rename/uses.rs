@@ -16,8 +16,10 @@ pub struct Uses {
     /// Where to ask the server first.
     pub origin: Spot,
     pub asked: Spot,
-    /// It was asked where a property is taken, as in `const { a } = o`.
+    /// It is a member, and was asked about where a variable takes it, as in `const { a } = require(…)`.
     pub is_destructured: bool,
+    /// It is the variable of `const { a } = b`, so its declaration keeps the member's name.
+    pub unpacks: bool,
     /// Those that export it under its own name, as in `module.exports = { a }`.
     pub exports: BTreeSet<Spot>,
     /// Those that take it from its module by that name, as in `const { a } = require(…)`.
@@ -31,6 +33,7 @@ pub struct Uses {
     /// Other symbols' matches that the server may take for this one's.
     pub mistakable: BTreeSet<Spot>,
     pub is_top_level: bool,
+    pub is_member: bool,
     pub is_known_to_server: bool,
     /// Members of related classes that already have the new name.
     pub inherited_rivals: BTreeSet<Spot>,
@@ -156,6 +159,8 @@ impl Uses {
         if ledger.sort().is_member() && server.adapter().parts_overloads() {
             spare_shared_imports(server, ledger, &imports, &mut wanted, &mut left).await?;
         }
+        let unpacked = ledger.unpacked_into(server, &imports, &wanted).await?;
+        wanted.retain(|spot| !unpacked.contains(spot));
         let mut inherited_rivals = BTreeSet::new();
         if ledger.sort().is_member() {
             let scope = cx.scope_around(&server.language, &target.spot.file).await?;
@@ -163,7 +168,10 @@ impl Uses {
             let member = Member { scope: &scope, name: ledger.name(), declarations, profile };
             inherited_rivals = server.adapter().relatives(server, member, new_name).await?;
         }
+        let unpacks = ledger.profile().unpacks.is_some();
+        let imports = if unpacks { &imports - ledger.declarations() } else { imports };
         Ok(Self {
+            unpacks,
             origin: declared.or(binding).unwrap_or(target.spot.clone()),
             exports: exports.map(|(spot, _)| (*spot).clone()).collect(),
             asked: target.spot.clone(),
@@ -178,6 +186,7 @@ impl Uses {
                 false => BTreeSet::new(),
             },
             is_top_level,
+            is_member: ledger.sort().is_member(),
             is_known_to_server: ledger.is_known_to_server(),
             inherited_rivals,
             name,

@@ -1,7 +1,7 @@
 //! What a TypeScript declaration is, and how far it can be seen.
 
 use messages::inspect::Role;
-use messages::ledger::{Owner, OwnerKind, Profile, Sort, Visibility};
+use messages::ledger::{Owner, OwnerKind, Profile, Sort, Unpacked, Visibility};
 use protocol::Position;
 use tree_sitter::Node;
 
@@ -10,7 +10,7 @@ use super::{conventions, props};
 use crate::evidence::Parsed;
 use crate::syntax::{Trail, has_child};
 use crate::typescript::components::{Kind, script_around};
-use crate::typescript::declarations::{is_function, is_parameter_property};
+use crate::typescript::declarations::{is_function, is_parameter_property, is_required};
 use crate::typescript::outline::name_range;
 use crate::typescript::{SPELLING, has_markup, vue};
 use crate::words::Word;
@@ -155,7 +155,20 @@ fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
         bases: base(file, trail.node(1)),
         spellings: Vec::from_iter(CLASSES.contains(&declaration).then(|| format!("visit{name}"))),
         is_registered: has_child(trail.node(1), "decorator") || has_child(trail.node(2), "decorator"),
+        unpacks: unpacked(file, trail),
         ..Profile::default()
+    }
+}
+
+/// `const { a } = require(…)` is an import, and unpacks nothing.
+fn unpacked(file: &Parsed, trail: &Trail) -> Option<Unpacked> {
+    let pattern = trail.find(|up| trail.kind(up) == "object_pattern")?;
+    let declarator = Some(trail.node(pattern + 1)).filter(|it| it.kind() == "variable_declarator");
+    match declarator {
+        _ if trail.kind(0) != "shorthand_property_identifier_pattern" => None,
+        Some(declarator) if is_required(file.text, declarator) => None,
+        Some(declarator) if props::are_taken_by(file, declarator) => Some(Unpacked::Prop),
+        _ => Some(Unpacked::Member),
     }
 }
 

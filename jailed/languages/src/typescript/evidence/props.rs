@@ -52,6 +52,13 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
     })
 }
 
+/// Whether a declaration's value is all of its component's props, in Svelte, Astro or Vue.
+pub fn are_taken_by(file: &Parsed, declarator: Node) -> bool {
+    let value = file.text_of(declarator.child_by_field_name("value"));
+    let rest = ["$props", "Astro.props", "defineProps"].iter().find_map(|start| value.strip_prefix(start));
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['(', '<', ' ']))
+}
+
 /// Where no type tells whose prop it sets, it may be any component's, as the key of a literal may.
 fn of_shorthand(file: &Parsed, name: Node) -> Profile {
     let members = vec![file.text_of(name).to_owned()];
