@@ -3,6 +3,7 @@
 mod agreement;
 mod data;
 mod doubts;
+mod everywhere;
 mod proofs;
 mod renames;
 

@@ -6,7 +6,7 @@ use testkit::*;
 
 use crate::{first, renaming};
 
-fn output(sandbox: &Sandbox) -> String {
+pub fn output(sandbox: &Sandbox) -> String {
     let is_python = sandbox.root.path("main.py").exists();
     let (program, arguments) =
         if is_python { ("python3", &["-B", "main.py"][..]) } else { ("node", &["main.js"][..]) };

@@ -118,7 +118,8 @@ fn references_cross_every_way(host: &mut Host) {
 }
 
 fn a_rename_spells_shorthands_out(host: &mut Host) {
-    let cases: [(Value, &str, &[&str]); 10] = [
+    let cases: [(Value, &str, &[&str]); 11] = [
+        (at("src/App.svelte", 10, 24), "cost", &["let cost =", "<Price cents={cost} />"]),
         (at("src/card ü.astro", 4, 9), "lead", &["{ heading: lead }", "é😀 {lead}"]),
         (at("src/shop.ts", 2, 14), "tally", &["{$tally}", "amount + $tally", "{ tally, focus }"]),
         (

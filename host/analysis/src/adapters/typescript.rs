@@ -15,9 +15,6 @@ use crate::spot::Span;
 pub struct TypeScript;
 
 impl Adapter for TypeScript {
-    /// At a call, it adds the called signature after the name's own declarations, as the method `parse` for
-    /// `o.parse()` after `o = { parse: schema.parse }`. A member of a union has several declarations too, so
-    /// the last is kept if the call is among its references.
     fn drop_called<'a>(
         &'a self,
         server: &'a Server,
@@ -26,30 +23,7 @@ impl Adapter for TypeScript {
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
             follow_imports(server, spots, definitions).await?;
-            let several = spots.iter().zip(definitions).filter(|(_, definition)| definition.len() > 1);
-            let (spots, definitions): (Vec<_>, Vec<_>) = several.map(|(spot, it)| (spot.clone(), it)).unzip();
-            if spots.is_empty() {
-                return Ok(());
-            }
-            let (sites, names) = tokio::try_join!(server.cx.sites(&spots), server.cx.words_at(&spots))?;
-            let mut references = BTreeMap::new();
-            for (((spot, definition), site), name) in spots.iter().zip(definitions).zip(sites).zip(names) {
-                let is_namesake = |last: &&Span| name.as_ref().is_some_and(|name| last.fits(name));
-                let Some(last) = definition.last().filter(is_namesake).map(|last| last.start.clone()) else {
-                    continue;
-                };
-                if !matches!(site.form, Form::Called { .. }) {
-                    continue;
-                }
-                if !references.contains_key(&last) {
-                    let open = BTreeSet::from_iter(spots.iter().map(|spot| spot.file.to_path_buf()));
-                    let found = server.references(&last, open.into_iter().collect()).await?;
-                    references
-                        .insert(last.clone(), BTreeSet::from_iter(found.into_iter().map(|it| it.start)));
-                }
-                definition.pop_if(|_| !references[&last].contains(spot));
-            }
-            Ok(())
+            without_called(server, spots, definitions).await
         })
     }
 
@@ -63,7 +37,7 @@ impl Adapter for TypeScript {
         Box::pin(async move {
             let mut definitions = server.definitions(spots).await?;
             match sort.is_member() {
-                true => self.drop_called(server, spots, &mut definitions).await?,
+                true => without_called(server, spots, &mut definitions).await?,
                 false => {
                     follow_imports(server, spots, &mut definitions).await?;
                     definitions.iter_mut().for_each(|definition| definition.truncate(1));
@@ -85,6 +59,41 @@ impl Adapter for TypeScript {
     fn is_name(&self, word: &str) -> bool {
         word != "default"
     }
+}
+
+/// At a call, it adds the called signature after the name's own declarations, as the method `parse` for
+/// `o.parse()` after `o = { parse: schema.parse }`. A member of a union has several declarations too, so
+/// the last is kept if the call is among its references.
+async fn without_called(server: &Server<'_>, spots: &[Spot], definitions: &mut [Vec<Span>]) -> Result<()> {
+    let several = spots.iter().zip(definitions).filter(|(_, definition)| definition.len() > 1);
+    let (spots, definitions): (Vec<_>, Vec<_>) = several.map(|(spot, it)| (spot.clone(), it)).unzip();
+    if spots.is_empty() {
+        return Ok(());
+    }
+    let (sites, names) = tokio::try_join!(server.cx.sites(&spots), server.cx.words_at(&spots))?;
+    let mut references = BTreeMap::new();
+    for (((spot, definition), site), name) in spots.iter().zip(definitions).zip(sites).zip(names) {
+        let is_namesake = |last: &&Span| name.as_ref().is_some_and(|name| last.fits(name));
+        let Some(last) = definition.last().filter(is_namesake).map(|last| last.start.clone()) else {
+            continue;
+        };
+        if !matches!(site.form, Form::Called { .. }) {
+            continue;
+        }
+        // The references of a function take in the uses of a shorthand that holds it.
+        let ends = server.cx.profiles(&[definition[0].start.clone(), last.clone()], false).await?;
+        if ends[0].sort.is_member() && ends[1].sort.is_top_level() {
+            definition.pop();
+            continue;
+        }
+        if !references.contains_key(&last) {
+            let open = BTreeSet::from_iter(spots.iter().map(|spot| spot.file.to_path_buf()));
+            let found = server.references(&last, open.into_iter().collect()).await?;
+            references.insert(last.clone(), BTreeSet::from_iter(found.into_iter().map(|it| it.start)));
+        }
+        definition.pop_if(|_| !references[&last].contains(spot));
+    }
+    Ok(())
 }
 
 /// From the shorthand `{ a }`, a definition stops at the import of `a`. From any other use it goes on.

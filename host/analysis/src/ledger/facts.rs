@@ -146,12 +146,15 @@ impl Inquiry<'_> {
         let unexamined =
             landings.iter().filter(|spot| self.matches.get(spot).is_some_and(|found| found.site.is_none()));
         self.examine_at(&Vec::from_iter(unexamined.cloned())).await?;
-        if self.symbol.has_coarse_roles || matches!(self.symbol.sort, Sort::Local | Sort::Parameter) {
+        if self.symbol.has_coarse_roles {
             return Ok(());
         }
-        let rivals =
-            landings.into_iter().filter(|spot| !self.hits.contains(spot) && self.matches.contains_key(spot));
-        self.describe(rivals.collect()).await
+        let is_binding = |spot: &Spot| self.site(spot).is_some_and(|site| site.role == Role::Import);
+        let is_local = matches!(self.symbol.sort, Sort::Local | Sort::Parameter);
+        let unfollowed = spots.iter().filter(|spot| is_binding(spot) && self.landings(spot).next().is_none());
+        let rivals = landings.iter().filter(|spot| !is_local || is_binding(spot)).chain(unfollowed);
+        let rivals = rivals.filter(|spot| !self.hits.contains(spot) && self.matches.contains_key(spot));
+        self.describe(rivals.cloned().collect()).await
     }
 
     pub(super) async fn describe(&mut self, mut spots: Vec<Spot>) -> Result<()> {

@@ -7,7 +7,7 @@ use messages::inspect::FileMatches;
 use messages::ledger::{OwnerKind, Profile, Receiver, Sort, Visibility};
 use protocol::Result;
 
-use super::unpacked::Side;
+use super::sides::Side;
 use crate::scope::spots_of;
 use crate::server::Server;
 use crate::spot::Span;
@@ -96,6 +96,18 @@ impl Identity {
         let is_in_one_file =
             declarations.first().map(|own| &own.file) == declarations.last().map(|own| &own.file);
         Ok(Self { name, profile: joined(profiles, is_in_one_file), declarations, is_named })
+    }
+
+    /// A definition stops at the key in `module.exports = { a }`. This is that of the variable, which is the symbol.
+    pub(super) async fn behind_export(&self, server: &Server<'_>) -> Result<Option<Vec<Span>>> {
+        let may_be_key = self.is_named && matches!(self.profile.sort, Sort::Key | Sort::Unknown);
+        let mut keys = Vec::from_iter(self.declarations.iter().filter(|_| may_be_key).cloned());
+        let mut syntax = server.cx.classify(&keys).await?.into_iter();
+        keys.retain(|key| {
+            syntax.next().and_then(|it| it.alias).is_some_and(|it| it.exported && it.position == key.position)
+        });
+        let definition = server.adapter().sure_definitions(server, &keys, Sort::Variable).await?.pop();
+        Ok(definition.filter(|spans| spans.first().is_some_and(|span| !keys.contains(&span.start))))
     }
 
     pub fn is_declared_in(&self, file: &Path) -> bool {

@@ -14,7 +14,7 @@ use super::aliases::Search;
 use super::callers::Callers;
 use super::identity::Identity;
 use super::judge::{self, Lead, Symbol};
-use super::unpacked::Side;
+use super::sides::Side;
 use super::{Doubt, Ledger, Verdict};
 use crate::adapters::Member;
 use crate::scope::spots_of;
@@ -24,6 +24,7 @@ use crate::{Context, Covered, Spot, Target, count};
 
 /// A repository could chain aliases without end.
 const MAX_ALIAS_SEARCHES: usize = 500;
+const MAX_FORWARDING_EXPORTS: usize = 16;
 /// A verdict or the first page of an answer will need their syntax.
 const FILES_PARSED_AHEAD: usize = 12;
 /// Where a project names this outside prose, it may run the examples in its documents.
@@ -106,12 +107,19 @@ pub async fn run(cx: &Context, target: &Target, side: Side) -> Result<Ledger> {
         Ok(definition)
     };
     let (definition, (scope, profile, found)) = tokio::try_join!(definition, text_search)?;
+    let own_side = cx.unless_late(side.of_shorthand(cx, &target.spot, &definition).await)?.flatten();
+    let (was_asked_at_shorthand, definition) = (own_side.is_some(), own_side.unwrap_or(definition));
     let known = found.as_ref().map_or(&[][..], |found| &found.items);
-    let identity = Identity::find(&server, target, profile, &definition, known, side).await?;
+    let mut identity = Identity::find(&server, target, profile.clone(), &definition, known, side).await?;
+    for _ in 0..MAX_FORWARDING_EXPORTS {
+        let further = cx.unless_late(identity.behind_export(&server).await)?;
+        let Some(definition) = further.flatten() else { break };
+        identity = Identity::find(&server, target, profile.clone(), &definition, known, side).await?;
+    }
     let mut inquiry = Inquiry::new(server, scope, identity).await?;
     let matches = inquiry.first_matches(name, found).await?;
     let covered = inquiry.run(target, matches).await?;
-    inquiry.conclude(target, covered).await
+    Ok(Ledger { was_asked_at_shorthand, ..inquiry.conclude(target, covered).await? })
 }
 
 /// Whether the files that this could not read matter depends on how far the symbol can be seen.
@@ -413,6 +421,7 @@ impl<'a> Inquiry<'a> {
             under_other_names: aliased.chain(self.unspelled.keys()).cloned().collect(),
             listed: entries.keys().filter(is_listed).cloned().collect(),
             is_known_to_server: !self.hits.is_empty() || self.symbol.has_coarse_roles,
+            was_asked_at_shorthand: false,
             exposure: self.exposure(&entries).await?,
             separate_projects: self
                 .cx

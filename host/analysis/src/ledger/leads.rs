@@ -114,6 +114,12 @@ impl Inquiry<'_> {
         if let Some(doubt) = relatives.next() {
             return Lead::Relative(doubt);
         }
+        // No value holds a variable that no other file can see, so what is unpacked from one is another variable.
+        let unpacks = |spot: &Spot| self.profiles.get(spot).is_some_and(|it| it.unpacks.is_some());
+        let binding = definition.first().map_or(spot, |span| &span.start);
+        if self.symbol.is_private && !self.symbol.sort.is_member() && unpacks(binding) {
+            return Lead::Other;
+        }
         // A key that no type describes declares a member of its own literal.
         let is_member = |spot: &Spot| self.profiles.get(spot).is_some_and(|it| it.owner.is_some());
         let is_described = |span: &Span| {

@@ -12,8 +12,8 @@ mod last_doubts;
 mod leads;
 mod namesakes;
 mod shape;
+mod sides;
 mod syntactic;
-mod unpacked;
 mod usage;
 mod verdict;
 
@@ -22,7 +22,7 @@ use std::path::PathBuf;
 
 use messages::ledger::{Profile, Sort};
 use protocol::Result;
-use unpacked::Side;
+use sides::Side;
 pub use verdict::{Doubt, Exposure, Proof, Verdict};
 
 use crate::{Context, Covered, Spot, Status, Target, count, first_of};
@@ -42,6 +42,8 @@ pub struct Ledger {
     /// The methods that other types declare under the same name.
     rival_methods: Vec<Spot>,
     is_known_to_server: bool,
+    /// It is the variable of a shorthand that is a member too.
+    was_asked_at_shorthand: bool,
     exposure: BTreeSet<Exposure>,
     covered: Option<Covered>,
     separate_projects: usize,
@@ -57,7 +59,7 @@ pub(crate) async fn ledger(cx: &Context, target: &Target) -> Result<Ledger> {
 
 /// The uses of all that a place means, for a reader.
 pub async fn references(cx: &Context, target: &Target) -> Result<Ledger> {
-    as_list(cx, target, ledger(cx, target).await?.with_unpacked_member(cx, target).await?).await
+    as_list(cx, target, ledger(cx, target).await?.with_member_side(cx, target).await?).await
 }
 
 /// The uses of one symbol, for work that goes on from them.
@@ -105,6 +107,12 @@ impl Ledger {
 
     pub fn declarations(&self) -> &BTreeSet<Spot> {
         &self.declarations
+    }
+
+    /// A module is defined at the start of its file, where no match is.
+    pub(crate) fn is_of_module(&self) -> bool {
+        let is_start = |own: &Spot| own.position == Default::default() && !self.entries.contains_key(own);
+        self.declarations.first().is_some_and(is_start)
     }
 
     pub fn exposure(&self) -> &BTreeSet<Exposure> {

@@ -28,6 +28,7 @@ pub async fn ledger(cx: &Context, target: &Target) -> Result<Ledger> {
         under_other_names: Default::default(),
         listed: Default::default(),
         rival_methods: Vec::new(),
+        was_asked_at_shorthand: false,
         is_known_to_server: false,
         exposure: Default::default(),
         covered: Covered::many("Read", matches.len(), "file"),

@@ -29,6 +29,8 @@ struct Search<'a> {
     language: &'static Language,
     /// The name, and then its other spellings.
     words: Vec<Word<'a>>,
+    /// How a class's private names begin outside it: `_Cart` for `_Cart__total`.
+    mangling: Option<Word<'a>>,
     texts: Arc<Texts>,
     max_file_bytes: u64,
 }
@@ -46,7 +48,10 @@ pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<
     let language = files.language;
     let words = [&request.name].into_iter().chain(&request.spellings);
     let words = words.map(|word| Word::new(word, language.spelling)).collect();
-    let search = Search { request, language, words, texts, max_file_bytes };
+    let mangles = request.sort == Sort::Class && language.evidence.is_some_and(|it| it.mangles_private_names);
+    let prefix = format!("_{}", request.name.trim_start_matches('_'));
+    let mangling = mangles.then(|| Word::new(&prefix, language.spelling));
+    let search = Search { request, language, words, mangling, texts, max_file_bytes };
 
     let mut found: Vec<_> = sources
         .par_iter()
@@ -95,7 +100,7 @@ impl Search<'_> {
             found.extend(respelled.into_iter().map(|offset| (offset, Mention::Respelled)));
             return placed(&source.path, text, found);
         }
-        let may_respell = self.words[1..].iter().any(|word| source.may_hold(word))
+        let may_respell = self.words[1..].iter().chain(&self.mangling).any(|word| source.may_hold(word))
             || (self.lookup_separator().is_some() && source.may_hold(&self.words[0]));
         for range in if may_respell { self.respellings(text) } else { Vec::new() } {
             let (_, outline) = source.parsed().ok()?;
@@ -149,6 +154,7 @@ impl Search<'_> {
     fn respellings(&self, text: &str) -> Vec<Range<usize>> {
         let name = &self.request.name;
         let mut found: Vec<_> = self.words[1..].iter().flat_map(|word| word.matches(text)).collect();
+        found.extend(self.mangling.iter().flat_map(|prefix| prefix.before("__", text)));
         if let Some(separator) = self.lookup_separator() {
             let mut examined = 0;
             for start in memmem::find_iter(text.as_bytes(), name) {

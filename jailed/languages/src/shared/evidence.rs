@@ -38,6 +38,8 @@ pub struct Evidence {
     pub line_comment: &'static str,
     /// Joins a field's name to others in a framework's lookups, as in `cart__total`.
     pub lookup_separator: Option<&'static str>,
+    /// Outside `Cart`, its `__total` is spelled `_Cart__total`.
+    pub mangles_private_names: bool,
     /// Where the language's frameworks read names in ways of their own.
     pub conventions: Option<&'static Conventions>,
     /// A file can use its neighbours without importing them.

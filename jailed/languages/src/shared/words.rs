@@ -53,6 +53,19 @@ impl<'a> Word<'a> {
         })
     }
 
+    /// The names that begin with the word and then a separator.
+    pub fn before<'t>(
+        &'t self,
+        separator: &'t str,
+        text: &'t str,
+    ) -> impl Iterator<Item = Range<usize>> + 't {
+        let begins_name = move |start: &usize| {
+            !text[..*start].ends_with(|c| self.spelling.continues(c))
+                && text[start + self.text.len()..].starts_with(separator)
+        };
+        self.finder.find_iter(text.as_bytes()).filter(begins_name).map(|at| self.spelling.widen(text, at..at))
+    }
+
     /// Whether a text that was read in the wrong encoding could spell the word in the right one.
     pub fn may_be_in(&self, text: &str) -> bool {
         !self.text.is_ascii() || text.contains('\0') || self.finder.find(text.as_bytes()).is_some()

@@ -53,7 +53,10 @@ impl Inquiry<'_> {
         uses.check_own(server, &uses.origin)?;
         self.ask_first(&uses.origin).await?;
         // `{ a }` declares a variable and a property at once, and only the one that was meant is renamed.
-        if self.edits.spell_out(&uses.origin, new_name) && uses.exports.is_empty() && !uses.unpacks {
+        if self.edits.spell_out(&uses.origin, new_name)
+            && !uses.exports.contains(&uses.origin)
+            && !uses.unpacks
+        {
             (self.edits, self.strays) = Default::default();
             return self.ask_first(&uses.asked).await;
         }
@@ -127,7 +130,9 @@ impl Inquiry<'_> {
             for (span, text) in flatten(answer.unwrap_or_default())? {
                 let near =
                     self.known.range(span.start.line_start()..=span.start.moved_to(span.end)).next_back();
-                let is_kin = server.adapter().strays() == Strays::Kin
+                // The ledger is the member's, and so lacks the uses of the variable that takes it.
+                let is_variables = uses.is_destructured && span.start.file == uses.asked.file;
+                let is_kin = (is_variables || server.adapter().strays() == Strays::Kin)
                     && span.fits(&uses.name)
                     && uses.check_own(server, &span.start).is_ok();
                 match is_kin || near.is_some_and(|spot| end_of(spot, &uses.name) >= span.start.position) {

@@ -144,6 +144,10 @@ impl Uses {
             }
             wanted.remove(path);
         }
+        let binds = classified.iter().any(|(_, it)| matches!(it.role, Role::Import | Role::Declaration));
+        if declared.is_none() && !binds && ledger.is_of_module() {
+            return refused("is a module. Move its file instead");
+        }
         // Only the server knows how to respell these, so each is in doubt until it has.
         let in_markup = in_markup(cx, &verified, &name).await?;
         left.extend(in_markup.difference(&wanted).map(|spot| (spot.clone(), Doubt::Unresolved)));
@@ -159,7 +163,8 @@ impl Uses {
         if ledger.sort().is_member() && server.adapter().parts_overloads() {
             spare_shared_imports(server, ledger, &imports, &mut wanted, &mut left).await?;
         }
-        let unpacked = ledger.unpacked_into(server, &imports, &wanted).await?;
+        let unpacked = ledger.unpacked_into(server, &imports, &verified).await?;
+        left.retain(|spot, _| !unpacked.contains(spot));
         wanted.retain(|spot| !unpacked.contains(spot));
         let mut inherited_rivals = BTreeSet::new();
         if ledger.sort().is_member() {

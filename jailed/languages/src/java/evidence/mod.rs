@@ -42,6 +42,7 @@ pub static EVIDENCE: Evidence = Evidence {
     interpreters: &["java", "jbang"],
     line_comment: "//",
     lookup_separator: None,
+    mangles_private_names: false,
     conventions: Some(&Conventions {
         respellings: mentions::respellings,
         mention: mentions::in_other_file,

@@ -39,6 +39,7 @@ pub static EVIDENCE: Evidence = Evidence {
     interpreters: &["python", "pypy", "uv run"],
     line_comment: "#",
     lookup_separator: Some("__"),
+    mangles_private_names: true,
     conventions: None,
     sees_neighbours: false,
 };

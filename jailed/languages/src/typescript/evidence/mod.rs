@@ -38,6 +38,7 @@ pub static EVIDENCE: Evidence = Evidence {
     interpreters: &["node", "deno", "bun", "tsx"],
     line_comment: "//",
     lookup_separator: None,
+    mangles_private_names: false,
     conventions: None,
     sees_neighbours: false,
 };

@@ -57,7 +57,8 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
             && Kind::of(file.path) == Some(Kind::Svelte);
         let is_variable = is_reactive
             || role == Role::Declaration
-            || file.outline.destructured.contains(&trail.range().start);
+            // The `a` of `{ a: b }` reads a member, and declares nothing.
+            || (file.outline.destructured.contains(&trail.range().start) && trail.field(at) != "key");
         return is_variable.then(|| variable(file, trail, name));
     };
     let value = (at + 1..at + 3).find_map(|up| trail.child(up, "value").or(trail.child(up, "right")));

@@ -1,9 +1,9 @@
-//! `const { a } = b` is two symbols in one place: it reads a member, and declares a variable.
+//! A name that is two symbols in one place, a variable and a member: in `const { a } = b`, and in `f({ a })`.
 
 use std::collections::BTreeSet;
 
 use messages::inspect::Role;
-use messages::ledger::{Form, Unpacked};
+use messages::ledger::{Form, Profile, Sort, Unpacked};
 use protocol::Result;
 
 use super::inquiry::{self, Inquiry};
@@ -17,6 +17,31 @@ use crate::{Context, Spot, Target};
 pub enum Side {
     Variable,
     Member,
+}
+
+impl Side {
+    /// Of the definition of a shorthand such as `f({ a })`, this side's part. `None` if it has only one side.
+    pub(super) async fn of_shorthand(
+        self,
+        cx: &Context,
+        at: &Spot,
+        definition: &[Span],
+    ) -> Result<Option<Vec<Span>>> {
+        if definition.len() < 2 || cx.sites(std::slice::from_ref(at)).await?[0].form != Form::Shorthand {
+            return Ok(None);
+        }
+        let profiles =
+            cx.profiles(&Vec::from_iter(definition.iter().map(|span| span.start.clone())), false).await?;
+        // A component's prop is a member and its own variable, and only its own file can name that.
+        let has_plain_variable = profiles.iter().any(|it| it.sort != Sort::Unknown && !it.sort.is_member());
+        let is_variable = |(span, profile): &(&Span, &Profile)| match has_plain_variable {
+            true => profile.sort != Sort::Unknown && !profile.sort.is_member(),
+            false => span.start.file == at.file,
+        };
+        let own = definition.iter().zip(&profiles).filter(|it| is_variable(it) == (self == Self::Variable));
+        let own = Vec::from_iter(own.map(|(span, _)| span.clone()));
+        Ok((1..definition.len()).contains(&own.len()).then_some(own))
+    }
 }
 
 impl Inquiry<'_> {
@@ -40,14 +65,15 @@ impl Inquiry<'_> {
 impl Ledger {
     /// Adds the member's uses to the variable's, if the place that was asked about means both. A prop is also
     /// meant at its variable's uses, as it is where one declaration makes both.
-    pub(super) async fn with_unpacked_member(mut self, cx: &Context, target: &Target) -> Result<Self> {
-        let is_meant = match self.profile.unpacks {
-            Some(Unpacked::Prop) => true,
-            Some(Unpacked::Member) => self.declarations.contains(&target.spot),
-            None => false,
+    pub(super) async fn with_member_side(mut self, cx: &Context, target: &Target) -> Result<Self> {
+        let both = match self.profile.unpacks {
+            _ if self.was_asked_at_shorthand => Some(&target.spot),
+            Some(Unpacked::Prop) => self.declarations.first(),
+            Some(Unpacked::Member) => self.declarations.get(&target.spot),
+            None => None,
         };
-        let Some(spot) = self.declarations.first().filter(|_| is_meant).cloned() else { return Ok(self) };
-        let target = Target { spot, name: Some(self.name.clone()), ..target.clone() };
+        let Some(spot) = both.cloned() else { return Ok(self) };
+        let target = Target { spot, ..target.clone() };
         let member = Box::pin(inquiry::run(cx, &target, Side::Member)).await?;
         for (spot, verdict) in member.entries {
             let known = self.entries.entry(spot).or_insert(verdict);
@@ -75,12 +101,13 @@ impl Ledger {
             return Ok(BTreeSet::new());
         }
         let uses = Vec::from_iter(uses.iter().cloned());
-        let definitions = server.adapter().sure_definitions(server, &uses, self.sort()).await?;
+        let both_sides = server.definitions(&uses).await?;
+        let variables = server.adapter().sure_definitions(server, &uses, Sort::Variable).await?;
         // In `f({ a })`, a second definition shows that the key is the member's.
-        let names_variable = |(spot, definition): &(Spot, Vec<Span>)| match &definition[..] {
-            [only] => only.start.file != spot.file && bindings.contains(&only.start),
-            _ => false,
+        let names_variable = |((spot, both_sides), variable): ((Spot, Vec<Span>), Vec<Span>)| {
+            let variable = &variable.first().filter(|_| both_sides.len() == 1)?.start;
+            (variable.file != spot.file && bindings.contains(variable)).then_some(spot)
         };
-        Ok(uses.into_iter().zip(definitions).filter(names_variable).map(|(spot, _)| spot).collect())
+        Ok(uses.into_iter().zip(both_sides).zip(variables).filter_map(names_variable).collect())
     }
 }
