@@ -113,12 +113,16 @@ impl Watchdog {
     /// What it uses, and whether it has written too much. Each of its files is looked at, so the thread that
     /// serves every host must not wait for this.
     fn sample(&self) -> tokio::task::JoinHandle<(Usage, bool)> {
-        let (group, scratch, limit) =
-            (self.group.clone(), self.scratch.path().into(), self.limits.scratch_mb);
+        let (group, scratch, limits) = (self.group.clone(), self.scratch.path().into(), self.limits);
         tokio::task::spawn_blocking(move || {
             let usage = group.usage();
-            let left = limit.bytes().checked_sub(usage.deleted_open_bytes);
-            (usage, left.is_none_or(|left| Scratch::exceeds(scratch, left)))
+            let left = limits.scratch_mb.bytes().checked_sub(usage.deleted_open_bytes);
+            // One that is over its memory is ended without waiting for the walk.
+            (
+                usage,
+                usage.memory_bytes <= limits.memory_mb.bytes()
+                    && left.is_none_or(|left| Scratch::exceeds(scratch, left)),
+            )
         })
     }
 
