@@ -329,3 +329,20 @@ fn a_destructured_name_means_its_member_only_where_it_is_declared() {
     assert_eq!(references("a.ts", 3, 11), both);
     assert_eq!(references("b.ts", 2, 17), ["b.ts:2:17"]);
 }
+
+#[test]
+fn the_importers_of_an_unpacked_variable_are_no_uses_of_its_member() {
+    let sandbox = sandbox!(
+        "
+        --- a.ts
+        export class Box { size = 1 }
+        export const { size } = new Box();
+        --- b.ts
+        import * as all from './a';
+        import { size } from './a';
+        console.log(all.size, size, new all.Box().size);
+        "
+    );
+    let found = complete(&sandbox.call("lsp_references", at("a.ts", 1, 20)));
+    assert_eq!(found, ["a.ts:1:20", "a.ts:2:16", "b.ts:3:43"]);
+}

@@ -47,7 +47,7 @@ async fn from_server(cx: &Context, target: &Target, relation: Relation) -> Resul
         }
         cx.note().add(format!("The server resolves nothing at {}.", cx.describe(&target.spot)));
     }
-    if spots.is_empty() || !follow_import(&server, target, &mut spots).await? {
+    if spots.is_empty() || stops_at_import(&server, target, &mut spots).await? {
         server.note_missing_imports(vec![target.spot.file.to_path_buf()]).await?;
     }
     Ok(spots)
@@ -80,25 +80,25 @@ async fn in_compiled_library(
     }))
 }
 
-/// Goes on from an import at which a definition has stopped, and says whether the real one was reached.
-async fn follow_import(server: &Server<'_>, target: &Target, spots: &mut [Spot]) -> Result<bool> {
-    let (cx, [spot]) = (server.cx, spots) else { return Ok(true) };
+/// A definition that has led to an import goes on from there, if it can.
+async fn stops_at_import(server: &Server<'_>, target: &Target, spots: &mut [Spot]) -> Result<bool> {
+    let (cx, [spot]) = (server.cx, spots) else { return Ok(false) };
     if spot.file != target.spot.file
         || !cx.inspect(&IsImported { file: spot.file.to_path_buf(), position: spot.position }).await?
     {
-        return Ok(true);
+        return Ok(false);
     }
     if let Some(further) =
         server.definition(spot).await?.into_iter().find(|span| span.start.file != spot.file)
     {
         *spot = further.start;
-        return Ok(true);
+        return Ok(false);
     }
     cx.note().add(format!(
         "The import at {} leads nowhere, so this is not the real definition.",
         cx.describe(spot)
     ));
-    Ok(false)
+    Ok(true)
 }
 
 /// A server looks only in the projects of open files, so the files that name each subtype are opened in turn.

@@ -68,8 +68,9 @@ pub(crate) trait Adapter: Sync {
         Box::pin(async { Ok(()) })
     }
 
-    /// Takes from the definitions of some spots what only tells which code a call there would run.
-    fn drop_called<'a>(
+    /// Makes the definitions of some spots their names' own declarations: not an import on the way to them, nor
+    /// the code that a call there would run.
+    fn keep_declarations<'a>(
         &'a self,
         _: &'a Server,
         _: &'a [Spot],

@@ -15,14 +15,14 @@ use crate::spot::Span;
 pub struct TypeScript;
 
 impl Adapter for TypeScript {
-    fn drop_called<'a>(
+    fn keep_declarations<'a>(
         &'a self,
         server: &'a Server,
         spots: &'a [Spot],
         definitions: &'a mut [Vec<Span>],
     ) -> BoxFuture<'a, Result<()>> {
         Box::pin(async move {
-            follow_imports(server, spots, definitions).await?;
+            past_shorthand_imports(server, spots, definitions).await?;
             without_called(server, spots, definitions).await
         })
     }
@@ -39,7 +39,7 @@ impl Adapter for TypeScript {
             match sort.is_member() {
                 true => without_called(server, spots, &mut definitions).await?,
                 false => {
-                    follow_imports(server, spots, &mut definitions).await?;
+                    past_shorthand_imports(server, spots, &mut definitions).await?;
                     definitions.iter_mut().for_each(|definition| definition.truncate(1));
                 }
             }
@@ -71,6 +71,10 @@ async fn without_called(server: &Server<'_>, spots: &[Spot], definitions: &mut [
         return Ok(());
     }
     let (sites, names) = tokio::try_join!(server.cx.sites(&spots), server.cx.words_at(&spots))?;
+    let ends = definitions.iter().flat_map(|it| [&it[0], &it[it.len() - 1]]).map(|span| span.start.clone());
+    let ends = Vec::from_iter(BTreeSet::from_iter(ends));
+    let profiles = server.cx.profiles(&ends, false).await?;
+    let sort_of = |end: &Spot| ends.binary_search(end).map_or(Sort::Unknown, |index| profiles[index].sort);
     let mut references = BTreeMap::new();
     for (((spot, definition), site), name) in spots.iter().zip(definitions).zip(sites).zip(names) {
         let is_namesake = |last: &&Span| name.as_ref().is_some_and(|name| last.fits(name));
@@ -81,8 +85,7 @@ async fn without_called(server: &Server<'_>, spots: &[Spot], definitions: &mut [
             continue;
         }
         // The references of a function take in the uses of a shorthand that holds it.
-        let ends = server.cx.profiles(&[definition[0].start.clone(), last.clone()], false).await?;
-        if ends[0].sort.is_member() && ends[1].sort.is_top_level() {
+        if sort_of(&definition[0].start).is_member() && sort_of(&last).is_top_level() {
             definition.pop();
             continue;
         }
@@ -97,7 +100,11 @@ async fn without_called(server: &Server<'_>, spots: &[Spot], definitions: &mut [
 }
 
 /// From the shorthand `{ a }`, a definition stops at the import of `a`. From any other use it goes on.
-async fn follow_imports(server: &Server<'_>, spots: &[Spot], definitions: &mut [Vec<Span>]) -> Result<()> {
+async fn past_shorthand_imports(
+    server: &Server<'_>,
+    spots: &[Spot],
+    definitions: &mut [Vec<Span>],
+) -> Result<()> {
     let stays_in_file = |(spot, definition): &(&Spot, &mut Vec<Span>)| {
         definition.first().is_some_and(|span| span.start.file == spot.file && span.start != **spot)
     };

@@ -101,7 +101,7 @@ pub async fn run(cx: &Context, target: &Target, side: Side) -> Result<Ledger> {
     let definition = async {
         let mut found = [cx.unless_late(server.definition(&target.spot).await)?.unwrap_or_default()];
         cx.unless_late(
-            server.adapter().drop_called(&server, std::slice::from_ref(&target.spot), &mut found).await,
+            server.adapter().keep_declarations(&server, std::slice::from_ref(&target.spot), &mut found).await,
         )?;
         let [definition] = found;
         Ok(definition)
@@ -239,6 +239,8 @@ impl<'a> Inquiry<'a> {
         let dumps = mentions.as_mut().map(|it| std::mem::take(&mut it.dumps)).unwrap_or_default();
         let covered = self.add_mentions(mentions);
         if self.symbol.sort.is_member() {
+            let dropped = self.drop_uses_of_variables(&candidates).await;
+            self.cx.unless_late(dropped)?;
             let (member, name) = (self.member(), &self.identity.name);
             let relatives =
                 self.cx.unless_late(self.server.adapter().relatives(&self.server, member, name).await)?;

@@ -85,6 +85,7 @@ impl Inquiry<'_> {
         }
         let role = |spot: &Spot| self.site(spot).map(|site| site.role);
         let is_taken = |spot: &Spot| self.hits.contains(spot) || self.bindings.contains(spot);
+        let leads_here = |spot: &Spot| self.landings(spot).any(|it| self.identity.declarations.contains(it));
         let tie = |landing: &Spot| {
             self.variables.get(&(landing.file.clone(), self.site(landing)?.variable?)).copied()
         };
@@ -94,7 +95,7 @@ impl Inquiry<'_> {
                 || self.exports.contains(spot)
                 || self.forwarding_lines.contains(&spot.line_start())
                 // A variable that takes the symbol from its module, as in `const { a } = await import(…)`.
-                || (self.symbol.sort.is_top_level() && role(spot) == Some(Role::Import) && is_taken(spot))
+                || (self.symbol.sort.is_top_level() && role(spot) == Some(Role::Import) && (is_taken(spot) || leads_here(spot)))
                 || (role(spot) == Some(Role::Declaration) && (self.hits.contains(spot) || tie(spot) == Some(Lead::Symbol)))
         };
         if definition.iter().any(|span| is_ours(&span.start)) {

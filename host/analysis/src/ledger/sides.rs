@@ -1,14 +1,11 @@
 //! A name that is two symbols in one place, a variable and a member: in `const { a } = b`, and in `f({ a })`.
 
-use std::collections::BTreeSet;
-
 use messages::inspect::Role;
-use messages::ledger::{Form, Profile, Sort, Unpacked};
+use messages::ledger::{Form, Profile, Site, Sort, Unpacked};
 use protocol::Result;
 
 use super::inquiry::{self, Inquiry};
 use super::{Ledger, Verdict};
-use crate::server::Server;
 use crate::spot::Span;
 use crate::{Context, Spot, Target};
 
@@ -27,7 +24,8 @@ impl Side {
         at: &Spot,
         definition: &[Span],
     ) -> Result<Option<Vec<Span>>> {
-        if definition.len() < 2 || cx.sites(std::slice::from_ref(at)).await?[0].form != Form::Shorthand {
+        let is_shorthand = |site: &Site| matches!(site.form, Form::Shorthand | Form::Unpacked);
+        if definition.len() < 2 || !cx.sites(std::slice::from_ref(at)).await?.iter().any(is_shorthand) {
             return Ok(None);
         }
         let profiles =
@@ -60,6 +58,28 @@ impl Inquiry<'_> {
             definition.iter().any(|span| self.identity.declarations.contains(&span.start)).then_some(spot)
         }))
     }
+
+    /// After `export const { a } = b`, a server lists the importers of that variable among the member's references.
+    /// `bindings` hold every such declaration.
+    pub(super) async fn drop_uses_of_variables(&mut self, bindings: &[Spot]) -> Result<()> {
+        let mut bindings = Vec::from_iter(bindings.iter().filter(|spot| self.hits.contains(spot)).cloned());
+        let mut profiles = self.cx.profiles(&bindings, false).await?.into_iter();
+        bindings.retain(|_| profiles.next().is_some_and(|it| it.unpacks.is_some()));
+        if bindings.is_empty() {
+            return Ok(());
+        }
+        let (server, hits) = (&self.server, Vec::from_iter(self.hits.iter().cloned()));
+        let both_sides = server.definitions(&hits).await?;
+        let variables = server.adapter().sure_definitions(server, &hits, Sort::Variable).await?;
+        for ((hit, both_sides), variable) in hits.iter().zip(both_sides).zip(variables) {
+            // In `f({ a })`, a second definition shows that the key is the member's.
+            let variable = variable.first().filter(|_| both_sides.len() == 1);
+            if variable.is_some_and(|span| span.start != *hit && bindings.contains(&span.start)) {
+                self.hits.remove(hit);
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Ledger {
@@ -86,28 +106,5 @@ impl Ledger {
         self.declarations.extend(member.declarations);
         self.exposure.extend(member.exposure);
         Ok(Self { covered: member.covered, ..self })
-    }
-
-    /// Those of a member's uses that name a variable which unpacks it. A server lists the imports of an exported
-    /// one, and their uses, among the member's.
-    pub(crate) async fn unpacked_into(
-        &self,
-        server: &Server<'_>,
-        bindings: &BTreeSet<Spot>,
-        uses: &BTreeSet<Spot>,
-    ) -> Result<BTreeSet<Spot>> {
-        let is_in_one_file = bindings.first().map(|it| &it.file) == bindings.last().map(|it| &it.file);
-        if !self.sort().is_member() || is_in_one_file {
-            return Ok(BTreeSet::new());
-        }
-        let uses = Vec::from_iter(uses.iter().cloned());
-        let both_sides = server.definitions(&uses).await?;
-        let variables = server.adapter().sure_definitions(server, &uses, Sort::Variable).await?;
-        // In `f({ a })`, a second definition shows that the key is the member's.
-        let names_variable = |((spot, both_sides), variable): ((Spot, Vec<Span>), Vec<Span>)| {
-            let variable = &variable.first().filter(|_| both_sides.len() == 1)?.start;
-            (variable.file != spot.file && bindings.contains(variable)).then_some(spot)
-        };
-        Ok(uses.into_iter().zip(both_sides).zip(variables).filter_map(names_variable).collect())
     }
 }

@@ -25,7 +25,7 @@ pub struct Language {
     pub outline: fn(&Path, &str) -> Option<Outline>,
     /// True for every name that the outline gives an alias or makes a default export.
     pub may_alias: Prefilter,
-    /// Text whose presence lets any name in a file be aliased, whatever `may_alias` says.
+    /// Text whose presence lets any name in a file be aliased, or unpacked into an export, whatever `may_alias` says.
     pub aliases_anywhere: &'static [&'static str],
     /// True for every name that the outline lists as a declaration.
     pub may_declare: Prefilter,

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use lsp_types::WorkspaceEdit;
 use messages::edit::TextEdit;
-use messages::ledger::Form;
+use messages::ledger::{Form, Site};
 use protocol::position::utf16_len;
 use protocol::{Code, Error, Position, Result};
 use serde_json::json;
@@ -44,7 +44,7 @@ impl Inquiry<'_> {
     async fn run(&mut self) -> Result<()> {
         let Self { uses, server, new_name, .. } = *self;
         // There the definition is the property, but an editor's user means the variable.
-        if uses.is_destructured {
+        if uses.is_asked_at_binding {
             self.ask(std::slice::from_ref(&uses.asked)).await?;
             if self.edits.spell_out(&uses.asked, new_name) {
                 return Ok(());
@@ -92,11 +92,14 @@ impl Inquiry<'_> {
         };
         let left = Vec::from_iter(uses.wanted.iter().filter(is_left).cloned());
         let (sites, profiles) = tokio::try_join!(server.cx.sites(&left), server.cx.profiles(&left, false))?;
+        let is_shorthand = |site: &Site| site.form == Form::Shorthand;
+        let shorthands = left.iter().zip(&sites).filter(|(_, site)| is_shorthand(site));
+        let shorthands = Vec::from_iter(shorthands.map(|(spot, _)| spot.clone()));
+        let mut variables = server.definitions(&shorthands).await?.into_iter();
         for ((spot, site), profile) in left.into_iter().zip(sites).zip(profiles) {
+            let variable = is_shorthand(&site).then(|| variables.next()?.into_iter().next()).flatten();
             // A parameter that declares a field is its own variable.
-            let is_key = profile.unpacks.is_some()
-                || site.form == Form::Shorthand
-                    && server.definition(&spot).await?.first().is_some_and(|it| it.start != uses.origin);
+            let is_key = profile.unpacks.is_some() || variable.is_some_and(|it| it.start != uses.origin);
             if is_key {
                 let span = Span { end: end_of(&spot, &uses.name), start: spot };
                 self.edits.add(span, format!("{new_name}: {}", uses.name), &uses.name, new_name);
@@ -131,7 +134,7 @@ impl Inquiry<'_> {
                 let near =
                     self.known.range(span.start.line_start()..=span.start.moved_to(span.end)).next_back();
                 // The ledger is the member's, and so lacks the uses of the variable that takes it.
-                let is_variables = uses.is_destructured && span.start.file == uses.asked.file;
+                let is_variables = uses.is_asked_at_binding && span.start.file == uses.asked.file;
                 let is_kin = (is_variables || server.adapter().strays() == Strays::Kin)
                     && span.fits(&uses.name)
                     && uses.check_own(server, &span.start).is_ok();

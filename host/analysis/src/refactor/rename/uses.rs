@@ -17,7 +17,7 @@ pub struct Uses {
     pub origin: Spot,
     pub asked: Spot,
     /// It is a member, and was asked about where a variable takes it, as in `const { a } = require(…)`.
-    pub is_destructured: bool,
+    pub is_asked_at_binding: bool,
     /// It is the variable of `const { a } = b`, so its declaration keeps the member's name.
     pub unpacks: bool,
     /// Those that export it under its own name, as in `module.exports = { a }`.
@@ -163,9 +163,6 @@ impl Uses {
         if ledger.sort().is_member() && server.adapter().parts_overloads() {
             spare_shared_imports(server, ledger, &imports, &mut wanted, &mut left).await?;
         }
-        let unpacked = ledger.unpacked_into(server, &imports, &verified).await?;
-        left.retain(|spot, _| !unpacked.contains(spot));
-        wanted.retain(|spot| !unpacked.contains(spot));
         let mut inherited_rivals = BTreeSet::new();
         if ledger.sort().is_member() {
             let scope = cx.scope_around(&server.language, &target.spot.file).await?;
@@ -180,7 +177,7 @@ impl Uses {
             origin: declared.or(binding).unwrap_or(target.spot.clone()),
             exports: exports.map(|(spot, _)| (*spot).clone()).collect(),
             asked: target.spot.clone(),
-            is_destructured: !is_top_level && imports.contains(&target.spot),
+            is_asked_at_binding: !is_top_level && imports.contains(&target.spot),
             imports: if is_top_level && !is_alias { imports } else { BTreeSet::new() },
             left,
             mentions,

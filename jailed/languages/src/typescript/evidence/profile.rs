@@ -52,13 +52,15 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
                 ..Profile::default()
             });
         }
-        // Svelte declares the `a` of `$: a = …`.
-        let is_reactive = (trail.field(0), trail.kind(3)) == ("left", "labeled_statement")
-            && Kind::of(file.path) == Some(Kind::Svelte);
-        let is_variable = is_reactive
-            || role == Role::Declaration
-            // The `a` of `{ a: b }` reads a member, and declares nothing.
-            || (file.outline.destructured.contains(&trail.range().start) && trail.field(at) != "key");
+        // Svelte declares the `a` of `$: a = …` and of `$: ({ a } = …)`.
+        let is_reactive =
+            |up| trail.kind(up) == "labeled_statement" && Kind::of(file.path) == Some(Kind::Svelte);
+        // Elsewhere, `({ a } = b)` only assigns, and the `a` of `{ a: b }` only reads a member.
+        let is_unpacked = file.outline.destructured.contains(&trail.range().start)
+            && trail.field(at) != "key"
+            && (role != Role::Name || is_reactive(5));
+        let is_variable =
+            role == Role::Declaration || is_unpacked || (trail.field(0) == "left" && is_reactive(3));
         return is_variable.then(|| variable(file, trail, name));
     };
     let value = (at + 1..at + 3).find_map(|up| trail.child(up, "value").or(trail.child(up, "right")));
