@@ -9,6 +9,7 @@ use crate::{errors, external_definition, renamed, semantic};
 crate::tests![
     navigation_follows_types_and_edits,
     a_rename_reaches_an_interfaces_implementations,
+    a_rename_that_parts_a_method_from_its_interface_is_incomplete,
     a_downloaded_module_is_read_and_a_missing_one_is_named,
     an_old_module_or_a_workspace_answers_with_a_module_missing,
     no_toolchain_or_c_compiler_of_the_repository_runs,
@@ -85,6 +86,31 @@ fn a_rename_reaches_an_interfaces_implementations(machine: &Machine) {
         renamed(&sandbox, "Adder.Add", "Put"),
         ["type Adder interface{ Put() }", "func (Cart) Put() {}"]
     );
+}
+
+fn a_rename_that_parts_a_method_from_its_interface_is_incomplete(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        r#"
+        --- go.mod
+        module example.com/a
+        --- a.go
+        package a
+        type Adder interface{ Add() }
+        --- cart/cart.go
+        package cart
+        import "fmt"
+        type Cart struct{}
+        func (Cart) Add() {}
+        func (Cart) String() string { return "cart" }
+        func (Cart) Clear() { fmt.Println(Cart{}) }"#,
+    );
+    for (symbol, left) in
+        [("Adder.Add", "cart/cart.go:4:13"), ("Cart.Add", "a.go:2:23"), ("Cart.String", "fmt")]
+    {
+        let result = sandbox.call("refactor_rename", json!({"symbol": symbol, "newName": "Put"}));
+        assert!(result["complete"] == false && result["gaps"].to_string().contains(left), "{result:#}");
+    }
+    assert_eq!(renamed(&sandbox, "Cart.Clear", "Put"), ["func (Cart) Put() { fmt.Println(Cart{}) }"]);
 }
 
 fn a_downloaded_module_is_read_and_a_missing_one_is_named(machine: &Machine) {

@@ -8,6 +8,7 @@ use crate::{errors, external_definition, renamed, semantic};
 
 crate::tests![
     a_workspace_is_navigated_from_its_manifests,
+    a_rename_is_whole_at_a_shorthand_and_at_a_width,
     what_no_build_resolves_is_a_gap,
     no_build_script_macro_wrapper_or_toolchain_of_the_repository_runs,
     only_what_no_build_can_reach_is_certainly_dead,
@@ -80,6 +81,33 @@ fn a_workspace_is_navigated_from_its_manifests(machine: &Machine) {
     assert!(host.text("lsp_hover", at(main, 3, 31)).contains("pub fn add(&self)"));
     assert_eq!(renamed(&sandbox, "total", "all"), ["use basket::{Cart, all as sum};", "pub fn all() {}"]);
     assert_eq!(sandbox.root.contents(), before);
+}
+
+fn a_rename_is_whole_at_a_shorthand_and_at_a_width(machine: &Machine) {
+    let sandbox = light(
+        machine,
+        r#"
+        --- Cargo.toml
+        [package]
+        name = "app"
+        version = "0.1.0"
+        edition = "2021"
+        --- src/lib.rs
+        pub struct Cart { pub items: u8 }
+        pub fn cart(items: u8) -> Cart { Cart { items } }
+        #[rustc_builtin_macro] macro_rules! format_args { () => {} }
+        pub fn show(width: usize) { format_args!("{0:width$}", 1); }"#,
+    );
+    let mut host = sandbox.serve(&[]);
+    for (line, column, expected) in [
+        (2, 41, &["{ pub n: u8 }", "cart(n: u8) -> Cart { Cart { n } }"][..]),
+        (4, 46, &[r#"show(n: usize) { format_args!("{0:n$}", 1); }"#]),
+    ] {
+        let place = json!({"file": "src/lib.rs", "line": line, "column": column, "newName": "n"});
+        let result = host.call("refactor_rename", place);
+        let diff = result["diff"].as_str().unwrap();
+        assert!(expected.iter().all(|text| diff.contains(text)), "{result:#}");
+    }
 }
 
 fn what_no_build_resolves_is_a_gap(machine: &Machine) {

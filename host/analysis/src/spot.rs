@@ -180,10 +180,19 @@ impl Context {
     }
 
     /// The words of an excerpt, with their columns. Besides Unicode's identifier characters, a word holds
-    /// whatever a language's policy allows in a name.
-    pub(crate) fn words<'a>(&'a self, excerpt: &'a Excerpt) -> impl Iterator<Item = (u32, &'a str)> {
+    /// whatever the policy of the file's language allows in a name: `a$` is one in JavaScript, but not in Rust.
+    /// A component or a template may hold any language's names.
+    pub(crate) fn words<'a>(
+        &'a self,
+        file: &Path,
+        excerpt: &'a Excerpt,
+    ) -> impl Iterator<Item = (u32, &'a str)> + use<'a> {
         let text = excerpt.text.as_str();
-        let traits = move || self.layout.languages.iter().map(|language| &language.traits);
+        let own = lsp::language_of_source(file).filter(|_| self.stand_in_for(file).is_none());
+        let languages = &self.layout.languages;
+        let traits = move || {
+            languages.iter().filter(move |it| own.is_none_or(|own| it.name == own)).map(|it| &it.traits)
+        };
         let continues = move |c: char| {
             unicode_ident::is_xid_continue(c) || traits().any(|it| it.name_characters.contains(c))
         };
@@ -201,7 +210,7 @@ impl Context {
     pub(crate) async fn words_at(&self, spots: &[Spot]) -> Result<Vec<Option<String>>> {
         let word = |(spot, excerpt): (&Spot, Result<Option<Excerpt>>)| {
             let excerpt = excerpt.ok()??;
-            self.words(&excerpt)
+            self.words(&spot.file, &excerpt)
                 .find(|(column, _)| *column == spot.position.character)
                 .map(|(_, word)| word.to_owned())
         };

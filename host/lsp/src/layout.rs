@@ -42,6 +42,11 @@ pub struct Language {
     pub traits: Traits,
 }
 
+/// The shipped language whose server takes a file as source.
+pub fn language_of_source(file: &Path) -> Option<&'static str> {
+    policies::for_source(file).map(|policy| policy.name.as_str())
+}
+
 /// The shipped languages whose servers take in a file, as source or as a setting.
 pub fn languages_that_read(file: &Path) -> impl Iterator<Item = &'static str> {
     let readers = policies::languages().filter(|(_, language)| language.depends_on(file));

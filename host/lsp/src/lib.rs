@@ -34,7 +34,7 @@ pub use client::Client;
 pub use exchange::Conversation;
 pub use folders::{Folders, folders};
 pub use inventory::Inventory;
-pub use layout::{Language, Layout, languages_that_read};
+pub use layout::{Language, Layout, language_of_source, languages_that_read};
 pub use log::Log;
 pub use quirks::{Dialect, Quirks, Traits};
 pub use unsaved::{Unsaved, UnsavedTexts};

@@ -1,10 +1,34 @@
 //! gopls.
 
+use futures_util::future::BoxFuture;
+use protocol::Result;
+
 use super::{Adapter, DeadCode, Strays};
+use crate::Spot;
+use crate::server::{Server, at, spans_of};
 
 pub struct Gopls;
 
 impl Adapter for Gopls {
+    /// Its rename joins an interface and a type only where the declaring package assigns one to the other. It
+    /// misses another package's assignment, and a test at run time, as `fmt` makes for `String`.
+    fn kin<'a>(
+        &'a self,
+        server: &'a Server,
+        method: &'a Spot,
+        name: &'a str,
+    ) -> BoxFuture<'a, Result<Vec<Spot>>> {
+        Box::pin(async move {
+            let answers = server.batch("textDocument/implementation", vec![at(method)], Vec::new()).await?;
+            // It refuses the question about anything but a method or a type.
+            let spans = answers.results.into_iter().flatten().flat_map(spans_of);
+            let spots = Vec::from_iter(spans.map(|span| span.start));
+            let words = server.cx.words_at(&spots).await?;
+            let namesakes = spots.into_iter().zip(words).filter(|(_, word)| word.as_deref() == Some(name));
+            Ok(namesakes.map(|(spot, _)| spot).collect())
+        })
+    }
+
     fn is_about_an_unbuilt_file(&self, error: &protocol::Error) -> bool {
         error.message.contains("no package metadata")
     }

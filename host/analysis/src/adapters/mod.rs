@@ -126,6 +126,16 @@ pub(crate) trait Adapter: Sync {
         Box::pin(async { Ok(BTreeSet::new()) })
     }
 
+    /// The methods that are tied to one by its name alone, and that the server's rename may leave.
+    fn kin<'a>(
+        &'a self,
+        _: &'a Server,
+        _method: &'a Spot,
+        _name: &'a str,
+    ) -> BoxFuture<'a, Result<Vec<Spot>>> {
+        Box::pin(async { Ok(Vec::new()) })
+    }
+
     /// How a library that has no source may reach a member.
     fn exposure<'a>(&'a self, _: &'a Server, _: Member<'a>) -> BoxFuture<'a, Result<Option<Exposure>>> {
         Box::pin(async { Ok(None) })

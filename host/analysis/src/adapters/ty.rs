@@ -26,7 +26,7 @@ impl Adapter for Ty {
                 let Ok(Some(excerpt)) = excerpt else { continue };
                 let last = server
                     .cx
-                    .words(&excerpt)
+                    .words(&span.start.file, &excerpt)
                     .find(|(column, word)| column + utf16_len(word) == span.end.character);
                 span.start.position.character =
                     last.map_or(0, |(column, _)| column).max(span.start.position.character);

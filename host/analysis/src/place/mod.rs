@@ -94,7 +94,7 @@ impl Context {
             )));
         }
         let word = self
-            .words(excerpt)
+            .words(&spot.file, excerpt)
             .filter(|(start, word)| (*start..=start + utf16_len(word)).contains(&column))
             .last();
         let name = word.map(|(_, word)| word.to_owned());
@@ -116,7 +116,7 @@ impl Context {
             on_line.map(|declaration| (declaration.name, line.moved_to(declaration.position))).collect();
         if names.is_empty() {
             let (words, spots): (Vec<_>, Vec<_>) = self
-                .words(excerpt)
+                .words(&line.file, excerpt)
                 .filter(|(_, word)| !word.starts_with(|c: char| c.is_ascii_digit()))
                 .map(|(character, word)| {
                     (word.to_owned(), line.moved_to(Position { character, ..line.position }))

@@ -166,6 +166,16 @@ impl Edits {
         let (edits, strays) = Default::default();
         let mut inquiry = Inquiry { server, uses, new_name, known, edits, strays };
         inquiry.run().await?;
+        inquiry.edits.join_insertions(uses, new_name);
+        let kin = server.adapter().kin(server, &uses.origin, &uses.name).await?;
+        let parted = Vec::from_iter(kin.iter().filter(|spot| !inquiry.edits.touch(spot, &uses.name)));
+        if !parted.is_empty() {
+            server.cx.add_gap(format!(
+                "An interface and its implementations share the name `{}`, but the language server leaves it at {}.",
+                uses.name,
+                some_of(parted.iter().map(|spot| server.cx.describe(spot)))
+            ));
+        }
         let strays = &(&inquiry.strays - &uses.verified) - &uses.mistakable;
         if !strays.is_empty() && server.adapter().strays() != Strays::Mistaken {
             server.cx.add_gap(format!(
@@ -188,6 +198,19 @@ impl Edits {
         let known = self.0.entry(span.start).or_insert((span.end, text.clone()));
         if known.0 == span.end && known.1 != text {
             known.1 = if is_braced { format!("{{{new_name}}}") } else { new_name.into() };
+        }
+    }
+
+    /// A server may rename one side of a shorthand by an insertion, `b: ` before it or `: b` after it. Both mean
+    /// that both its sides are renamed.
+    fn join_insertions(&mut self, uses: &Uses, new_name: &str) {
+        for start in &uses.wanted {
+            let end = start.moved_to(end_of(start, &uses.name));
+            let inserts_at = |spot: &Spot| self.0.get(spot).is_some_and(|(end, _)| *end == spot.position);
+            if inserts_at(start) && inserts_at(&end) {
+                self.0.remove(&end);
+                self.0.insert(start.clone(), (end.position, new_name.into()));
+            }
         }
     }
 
