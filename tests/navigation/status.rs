@@ -26,11 +26,11 @@ fn a_language_that_went_unexamined_is_named_unless_it_is_ignored_or_a_dependency
     assert_eq!(covered(&host.call("lsp_diagnostics", json!({}))), "Checked 1 file.");
     assert_eq!(covered(&host.call("find_dead_code", json!({}))), "Examined 1 symbol.");
 
-    sandbox.root.add("--- back/Till.java\nclass Till {}\n--- back/Till.kt\n--- bin/deploy\n#!/bin/sh");
+    sandbox.root.add("--- back/Till.cs\nclass Till {}\n--- back/Till.kt\n--- bin/deploy\n#!/bin/sh");
     for tool in ["lsp_diagnostics", "find_dead_code"] {
         let result = host.call(tool, json!({}));
         assert_eq!((&result["complete"], &result["covered"]), (&json!(false), &Value::Null));
-        for file in ["back/Till.java", "back/Till.kt", "bin/deploy"] {
+        for file in ["back/Till.cs", "back/Till.kt", "bin/deploy"] {
             assert!(gaps(&result).contains(file), "{result:#}");
         }
     }
@@ -41,7 +41,7 @@ fn a_language_that_went_unexamined_is_named_unless_it_is_ignored_or_a_dependency
     let report = succeed(&mut sandbox.command(&["gate", "--diagnostics", "--format", "json"]));
     let report: Value = report.parse().unwrap();
     assert_eq!(report["verdict"], "pass", "{report:#}");
-    assert!(report["skipped"].to_string().contains("back/Till.java"), "{report:#}");
+    assert!(report["skipped"].to_string().contains("back/Till.cs"), "{report:#}");
 }
 
 #[test]
