@@ -96,11 +96,13 @@ fn a_rename_is_whole_at_a_shorthand_and_at_a_width(machine: &Machine) {
         pub struct Cart { pub items: u8 }
         pub fn cart(items: u8) -> Cart { Cart { items } }
         #[rustc_builtin_macro] macro_rules! format_args { () => {} }
-        pub fn show(width: usize) { format_args!("{0:width$}", 1); }"#,
+        pub fn show(width: usize) { format_args!("{0:width$}", 1); }
+        pub fn count(Cart { items }: Cart) -> u8 { items }"#,
     );
     let mut host = sandbox.serve(&[]);
     for (line, column, expected) in [
         (2, 41, &["{ pub n: u8 }", "cart(n: u8) -> Cart { Cart { n } }"][..]),
+        (5, 21, &["{ pub n: u8 }", "count(Cart { n }: Cart) -> u8 { n }"]),
         (4, 46, &[r#"show(n: usize) { format_args!("{0:n$}", 1); }"#]),
     ] {
         let place = json!({"file": "src/lib.rs", "line": line, "column": column, "newName": "n"});

@@ -133,6 +133,7 @@ impl Inquiry<'_> {
             for (span, text) in flatten(answer.unwrap_or_default())? {
                 let near =
                     self.known.range(span.start.line_start()..=span.start.moved_to(span.end)).next_back();
+                let (span, text) = over_name(span, text, near, &uses.name);
                 // The ledger is the member's, and so lacks the uses of the variable that takes it.
                 let is_variables = uses.is_asked_at_binding && span.start.file == uses.asked.file;
                 let is_kin = (is_variables || server.adapter().strays() == Strays::Kin)
@@ -166,7 +167,6 @@ impl Edits {
         let (edits, strays) = Default::default();
         let mut inquiry = Inquiry { server, uses, new_name, known, edits, strays };
         inquiry.run().await?;
-        inquiry.edits.join_insertions(uses, new_name);
         let kin = server.adapter().kin(server, &uses.origin, &uses.name).await?;
         let parted = Vec::from_iter(kin.iter().filter(|spot| !inquiry.edits.touch(spot, &uses.name)));
         if !parted.is_empty() {
@@ -198,19 +198,6 @@ impl Edits {
         let known = self.0.entry(span.start).or_insert((span.end, text.clone()));
         if known.0 == span.end && known.1 != text {
             known.1 = if is_braced { format!("{{{new_name}}}") } else { new_name.into() };
-        }
-    }
-
-    /// A server may rename one side of a shorthand by an insertion, `b: ` before it or `: b` after it. Both mean
-    /// that both its sides are renamed.
-    fn join_insertions(&mut self, uses: &Uses, new_name: &str) {
-        for start in &uses.wanted {
-            let end = start.moved_to(end_of(start, &uses.name));
-            let inserts_at = |spot: &Spot| self.0.get(spot).is_some_and(|(end, _)| *end == spot.position);
-            if inserts_at(start) && inserts_at(&end) {
-                self.0.remove(&end);
-                self.0.insert(start.clone(), (end.position, new_name.into()));
-            }
         }
     }
 
@@ -260,6 +247,18 @@ impl Edits {
             files.entry(start.file.to_path_buf()).or_default().push(TextEdit { range, text: text.clone() });
         }
         files.into_iter().collect()
+    }
+}
+
+/// A server may spell a shorthand out by inserting `b: ` before it or `: b` after it. As an edit of the whole name,
+/// that meets the edit of the name's other side.
+fn over_name(span: Span, text: String, near: Option<&Spot>, name: &str) -> (Span, String) {
+    let Some(start) = near.filter(|_| span.start.position == span.end) else { return (span, text) };
+    let whole = Span { start: start.clone(), end: end_of(start, name) };
+    match span.end {
+        at if at == start.position => (whole, text + name),
+        at if at == whole.end => (whole, format!("{name}{text}")),
+        _ => (span, text),
     }
 }
 
