@@ -90,24 +90,23 @@ impl Follower<'_> {
             directories.insert(0, self.project.to_owned());
         }
         let mut searched = HashMap::new();
-        let has_moving_env = ["env -C", "env --chdir"].iter().any(|it| source.text.contains(it));
-        let is_followed = |program: &str| is_known(program) || has_moving_env && name_of(program) == "env";
+        let is_followed = |program: &str| is_known(program) || name_of(program) == "env";
         for (program, range) in analysis.programs.iter().filter(|(program, _)| is_followed(program)) {
             let from = searched.entry(range.start).or_insert(range.start);
-            let statement = source.text.get(*from..range.end).unwrap_or_default();
-            let is_edge = |c: char| !c.is_alphanumeric() && !"-_.".contains(c);
             let name = name_of(program);
-            let found = statement.match_indices(name).map(|(at, _)| at).find(|at| {
-                statement[..*at].chars().next_back().is_none_or(is_edge)
-                    && statement[at + name.len()..].chars().next().is_none_or(is_edge)
+            let after_name =
+                |start: usize| Some(start + end_of_word(source.text.get(start..range.end)?, name)?);
+            // In `make A=$(npm bin)`, the program that runs first stands last.
+            let found = after_name(*from).or_else(|| {
+                (*from > range.start && self.afford(range.len())).then(|| after_name(range.start))?
             });
-            let Some(at) = found.filter(|_| self.afford(0)) else {
+            let Some(end) = found.filter(|_| self.afford(0)) else {
                 *from = range.end;
                 self.followed.gap(format!("the arguments of {name}"));
                 continue;
             };
-            *from += at + name.len();
-            self.call(program, &words(&statement[at + name.len()..]), &mut directories);
+            *from = end.max(*from);
+            self.call(program, &words(&source.text[end..range.end]), &mut directories);
         }
         directories
     }
@@ -115,8 +114,11 @@ impl Follower<'_> {
     pub(super) fn call(&mut self, program: &str, words: &[String], visited: &mut Vec<String>) {
         let name = tool_name(program);
         let mut call = Call { words, directories: visited.clone() };
-        let is_move = matches!(name, "cd" | "pushd");
-        let mut named = if is_move { call.operands(&[]) } else { call.values(DIRECTORY_OPTIONS) };
+        let mut named = match name {
+            "cd" | "pushd" => call.operands(&[]),
+            "env" => Vec::from_iter(directory_of_env(words)),
+            _ => call.values(DIRECTORY_OPTIONS),
+        };
         named.extend(if name == "npm" { call.values(&["-w"]) } else { Vec::new() });
         let entered = named.iter().flat_map(|path| visited.iter().map(move |start| (path, start)));
         let entered = entered
@@ -202,6 +204,31 @@ impl Follower<'_> {
             },
         }
     }
+}
+
+fn end_of_word(text: &str, word: &str) -> Option<usize> {
+    let is_edge = |c: char| !c.is_alphanumeric() && !"-_.".contains(c);
+    let stands_alone = |at: &usize| {
+        text[..*at].chars().next_back().is_none_or(is_edge)
+            && text[at + word.len()..].chars().next().is_none_or(is_edge)
+    };
+    text.match_indices(word).map(|(at, _)| at).find(stands_alone).map(|at| at + word.len())
+}
+
+/// Where `env` starts its program. The options after that program's name are not its own.
+fn directory_of_env(words: &[String]) -> Option<&str> {
+    let mut words = words.iter().map(String::as_str);
+    while let Some(word) = words.next().filter(|word| word.starts_with('-') || word.contains('=')) {
+        // These short options take no value, so another may follow them in the same word.
+        let letters = word.strip_prefix('-').unwrap_or_default().trim_start_matches(['i', 'v', '0']);
+        match letters.strip_prefix('C').or(letters.strip_prefix("-chdir")) {
+            Some("") => return words.next(),
+            Some(attached) => return Some(attached.trim_start_matches('=')),
+            None if matches!(letters, "u" | "-unset") => _ = words.next(),
+            None => {}
+        }
+    }
+    None
 }
 
 pub(super) fn tool_name(program: &str) -> &str {
