@@ -12,6 +12,7 @@ crate::tests![
     a_definition_is_found_behind_a_macro,
     the_limit_on_errors_is_lifted_or_named,
     overloads_that_a_template_leaves_open_are_a_gap,
+    a_rename_weighs_templates_macros_and_the_linker,
     more_files_than_can_be_open_are_all_searched,
     no_compiler_or_plugin_of_the_repository_runs,
 ];
@@ -189,4 +190,57 @@ fn no_compiler_or_plugin_of_the_repository_runs(machine: &Machine) {
         "a.c",
         &["compiler"],
     );
+}
+
+fn a_rename_weighs_templates_macros_and_the_linker(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        r#"
+        --- compile_flags.txt
+        -w
+        --- box.hpp
+        template <class T> struct Box { int size = 1; };
+        template <> struct Box<char> { int size = 2; };
+        struct A { virtual int run() { return 1; } };
+        struct B { virtual int run() { return 2; } };
+        struct AB : A, B { int run() override { return 3; } };
+        struct Range { int *begin(); int *end(); int count(); };
+        inline int show(int) { return 1; }
+        inline int show(char) { return 2; }
+        template <class T> int print(T it) { return show(it); }
+        --- main.cpp
+        #include "box.hpp"
+        int main() { return Box<char>().size + Range().count(); }
+        --- a.c
+        int sum(int it) { return it; }
+        int handler(void) { return 1; }
+        int elsewhere(void);
+        int real(void) { return elsewhere(); }
+        int copy(void) __attribute__((alias("real")));
+        #define LOG() level
+        static int level;
+        int noisy(void) { int depth = 0; return depth + LOG(); }
+        #define DECLARE(name) int name; int get_##name(void) { return name; }
+        DECLARE(speed)
+        --- b.c
+        int total(int it) { return it; }
+        --- start.S
+        jmp handler"#,
+    );
+    sandbox.check_renames(&[
+        ("box.hpp Box Crate", Ok("return Crate<char>().size")),
+        ("box.hpp begin", Err("runs where it is not named")),
+        ("box.hpp count", Ok("Range().other()")),
+        ("box.hpp show", Err("box.hpp:9")),
+        ("main.cpp main", Err("a program starts there")),
+        ("a.c sum", Ok("int other(int it)")),
+        ("a.c sum total", Err("the linker may join it to the `total` at b.c:1")),
+        ("a.c handler", Err("start.S:1")),
+        ("a.c elsewhere", Err("no source here has its body")),
+        ("a.c real", Err("in a string")),
+        ("a.c depth level", Err("`level`")),
+        ("a.c speed", Err("a macro declares it")),
+    ]);
+    // clangd 14 renames no virtual method.
+    let overridden = sandbox.call("lsp_references", at("box.hpp", 3, 24));
+    assert!(gaps(&overridden).contains("can stand in for its own: box.hpp:4:24"), "{overridden:#}");
 }

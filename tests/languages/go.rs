@@ -10,6 +10,7 @@ crate::tests![
     navigation_follows_types_and_edits,
     a_rename_reaches_an_interfaces_implementations,
     a_rename_that_parts_a_method_from_its_interface_is_incomplete,
+    a_rename_weighs_what_the_compiler_does_not_check,
     a_downloaded_module_is_read_and_a_missing_one_is_named,
     an_old_module_or_a_workspace_answers_with_a_module_missing,
     no_toolchain_or_c_compiler_of_the_repository_runs,
@@ -296,4 +297,65 @@ fn only_what_no_build_can_reach_is_certainly_dead(machine: &Machine) {
     assert!(gaps(&result).contains("open_tagged.go"), "{result:#}");
     let uncertain = each(&result["uncertain"], "name");
     assert!(["Offered", "tag"].iter().all(|name| uncertain.contains(&name.to_string())), "{result:#}");
+}
+
+fn a_rename_weighs_what_the_compiler_does_not_check(machine: &Machine) {
+    let sandbox = machine.sandbox(
+        r#"
+        --- go.mod
+        module example.com/shop
+        go 1.21
+        --- codec/codec.go
+        package codec
+        func Marshal(value any) {}
+        --- user.go
+        package shop
+        import "example.com/shop/codec"
+        type User struct{ Name string; secret int }
+        func save() { codec.Marshal(User{}) }
+        --- row.go
+        package shop
+        type Row struct{ Mail string `json:"mail"`; Age int }
+        type Page struct{ Title, Body, Foot string }
+        const page = `Hi {{.Title}}`
+        var column = lookup("Body")
+        func lookup(string) int { return 0 }
+        func (Page) Is(error) bool { return true }
+        func (Page) flush() {}
+        func can(it any) bool { _, ok := it.(interface{ flush() }); return ok }
+        func init() {}
+        func Add() {}
+        --- fast/fast.go
+        package fast
+        func quick()
+        --- fast/fast_amd64.s
+        TEXT ·quick(SB),$0-0
+        --- row_test.go
+        package shop
+        func ExampleAdd() {}
+        --- os_linux.go
+        package shop
+        func system() {}
+        --- os_windows.go
+        package shop
+        func system() {}
+        func onWindows() { system() }"#,
+    );
+    sandbox.check_renames(&[
+        ("user.go Name Label", Err("a key of data: user.go:4")),
+        ("user.go secret Secret", Err("whether encoders and templates can see")),
+        ("row.go Mail Email", Ok("Email string `json:\"mail\"`")),
+        ("row.go Age Years", Err("no tag gives it another key")),
+        ("row.go Title Head", Err("in a template's code")),
+        ("row.go Body Text", Err("in a string")),
+        ("row.go Foot End", Ok("Body, End string")),
+        ("row.go Is Equals", Err("runs where it is not named")),
+        ("row.go flush", Err("can stand in for its own")),
+        ("row.go init", Err("the Go toolchain calls it")),
+        ("row.go can init", Err("init")),
+        ("fast/fast.go quick", Err("the linker finds its body")),
+        ("row.go Add Sum", Err("a spelling that is derived")),
+        ("os_linux.go system", Ok("func onWindows() { other() }")),
+        ("os_linux.go system onWindows", Err("would collide")),
+    ]);
 }

@@ -9,6 +9,7 @@ use crate::{errors, external_definition, renamed, semantic};
 crate::tests![
     a_workspace_is_navigated_from_its_manifests,
     a_rename_is_whole_at_a_shorthand_and_at_a_width,
+    a_rename_weighs_what_the_server_does_not_see,
     what_no_build_resolves_is_a_gap,
     no_build_script_macro_wrapper_or_toolchain_of_the_repository_runs,
     only_what_no_build_can_reach_is_certainly_dead,
@@ -260,4 +261,45 @@ fn only_what_no_build_can_reach_is_certainly_dead(machine: &Machine) {
     let uncertain = each(&result["uncertain"], "name");
     let expected = ["offered", "linked", "zero"];
     assert!(expected.iter().all(|name| uncertain.contains(&name.to_string())), "{result:#}");
+}
+
+fn a_rename_weighs_what_the_server_does_not_see(machine: &Machine) {
+    let fixture = r#"
+        --- Cargo.toml
+        package = { name = "app", version = "0.1.0", edition = "2021" }
+        --- src/lib.rs
+        pub fn take(point: Point) -> u8 { let Point { mut left } = point; left += 1; left }
+        mod point; use point::Point;
+        pub fn add() {}
+        /// ```
+        /// app::add();
+        /// ```
+        /// Then `sum` it.
+        pub fn sum() {}
+        #[no_mangle] pub extern "C" fn exported() {}
+        extern "C" { pub fn abs(it: i32) -> i32; }
+        #[derive(Serialize)] pub struct Row { pub city: u8, #[serde(rename = "m")] pub mail: u8 }
+        pub struct A; impl A { fn go(&self) {} }
+        pub struct B; impl B { fn go(&self) {} }
+        macro_rules! both { ($call:ident) => { A.$call(); B.$call() } }
+        pub fn run() { both!(go); }
+        mod size;
+        --- src/size.rs
+        pub struct Size { pub top: u8 }
+        pub fn grow(size: Size) { let Size { mut top } = size;
+        top += 1; }
+        --- src/point.rs
+        pub struct Point { pub left: u8 }"#;
+    light(machine, fixture).check_renames(&[
+        ("src/lib.rs left", Ok("let Point { mut other } = point; other += 1; other }")),
+        ("src/size.rs:3 top", Ok("let Size { top: mut other } = size;\n+other += 1; }")),
+        ("src/point.rs left", Ok("let Point { other: mut left } = point; left += 1; left }")),
+        ("src/lib.rs add", Err("in an example that the project runs")),
+        ("src/lib.rs take", Ok("pub fn other(point")),
+        ("src/lib.rs exported", Err("`#[no_mangle]` offers it")),
+        ("src/lib.rs abs", Err("the linker finds it")),
+        ("src/lib.rs city", Err("`derive(Serialize)` may read it")),
+        ("src/lib.rs mail", Ok("pub other: u8")),
+        ("src/lib.rs go", Err("Another declaration, which keeps its name")),
+    ]);
 }

@@ -4,6 +4,7 @@ mod agreement;
 mod data;
 mod doubts;
 mod everywhere;
+mod idioms;
 mod proofs;
 mod renames;
 

@@ -42,9 +42,13 @@ impl Reservation {
             | Doubt::Built
             | Doubt::ModuleEscapes
             | Doubt::OutOfTime => Self::Unresolved,
-            Doubt::Override | Doubt::SharedUse | Doubt::SameShape | Doubt::Rebound | Doubt::TwinModule => {
-                Self::Override
-            }
+            Doubt::Override
+            | Doubt::SharedUse
+            | Doubt::SameShape
+            | Doubt::Rebound
+            | Doubt::TwinModule
+            | Doubt::Specialization
+            | Doubt::SharedCall => Self::Override,
             Doubt::Mocked
             | Doubt::Keyword
             | Doubt::InString
@@ -54,7 +58,8 @@ impl Reservation {
             | Doubt::InExample
             | Doubt::Respelled
             | Doubt::Computed
-            | Doubt::AsData => Self::Dynamic,
+            | Doubt::AsData
+            | Doubt::HandedOn => Self::Dynamic,
         }
     }
 

@@ -97,7 +97,11 @@ pub enum Form {
         collector: Option<Collector>,
         /// All the keywords of that call.
         given: Vec<String>,
+        /// The callee is a variable or a result, so the call may reach another function each time.
+        may_vary: bool,
     },
+    /// It is called in a template, where the types of the arguments may choose any function of its name.
+    Dependent,
     /// It lists the name as an export. `starred` are the modules whose names its file takes all of.
     Listed {
         starred: Vec<Position>,
@@ -139,6 +143,8 @@ pub enum Mention {
     Exact,
     /// Such a string that titles the definition of a namesake, as in `const a = define("a", () => {})`.
     Title,
+    /// A string that is just the name, in a language that can look only members up.
+    Member,
     /// A key of data.
     Key,
     /// After the module or object that holds it, as in `shop.cli:run`.
@@ -180,6 +186,13 @@ pub enum Dump {
     Property { module: String },
 }
 
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Dumps {
+    pub files: Vec<(PathBuf, Vec<(Position, Dump)>)>,
+    /// The types that take over the holder's members, going by names alone.
+    pub heirs: Vec<(PathBuf, Position)>,
+}
+
 /// What some declarations are. The answer has the same shape as `files`.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Describe {
@@ -206,6 +219,10 @@ pub struct Profile {
     pub is_protected: bool,
     /// A field that its class's constructor takes as a keyword.
     pub is_keyword: bool,
+    /// A field that its class's body declares with a type, as a schema's fields are.
+    pub is_annotated: bool,
+    /// A member of the class itself, which a server does not join to those that override it.
+    pub is_static: bool,
     /// One of an enumeration's values.
     pub is_variant: bool,
     /// Other files can take it only from its module, by an export that the syntax shows.
@@ -224,6 +241,8 @@ pub struct Profile {
     pub spreads_keywords: bool,
     /// A decorator hands it, or its function, to other code.
     pub is_registered: bool,
+    /// The last name of each such decorator.
+    pub decorators: Vec<String>,
     /// Its name has the form by which base classes commonly find a method, as `visit_Call`.
     pub is_hook: bool,
     /// Other words that stand for it.
@@ -244,6 +263,29 @@ pub struct Profile {
     pub names_its_file: bool,
     /// For a variable whose declaration also reads a member of that name, as `const { a } = b` does.
     pub unpacks: Option<Unpacked>,
+    /// Known where a server keeps apart declarations that can stand for one another.
+    pub ties: Option<Ties>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ties {
+    /// Its package or namespace, and its type.
+    pub scope: String,
+    /// Why a namesake in the same scope may be used in its place.
+    pub variant: Option<Variant>,
+    /// A call of it may run another type's method.
+    pub is_virtual: bool,
+    /// The server may not know which methods it overrides, or which implement it.
+    pub has_hidden_kin: bool,
+    /// A function that is declared here without its body.
+    pub is_prototype: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Variant {
+    /// No build can hold both, so they are for different builds.
+    ForBuild,
+    Specialization,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -310,7 +352,7 @@ pub enum Visibility {
     Everywhere,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Owner {
     /// Where its name starts, or the type or literal itself if it has none.
     pub position: Position,
@@ -326,12 +368,19 @@ pub struct Owner {
     pub is_open: bool,
     /// Its fields are also handled as data, by their names.
     pub is_data: bool,
+    /// Its code takes its own members by names that it computes.
+    pub dispatches: bool,
+    /// It is itself a member of a class, whose heirs may put another in its place.
+    pub is_nested: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OwnerKind {
     /// Only its instances and its heirs' pass for it.
+    #[default]
     Nominal,
+    /// A class whose base is handed to the function around it.
+    Mixin,
     /// Whatever has its members passes for it.
     Structural,
     Literal,
@@ -352,6 +401,8 @@ pub struct FindMentions {
     pub only: Option<PathBuf>,
     /// For a member whose name can become data.
     pub holder: Option<Holder>,
+    /// As [`Profile::decorators`].
+    pub decorators: Vec<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -360,12 +411,14 @@ pub struct Holder {
     pub is_enumeration: bool,
     /// As [`Owner::is_data`].
     pub is_data: bool,
+    /// As [`Profile::is_annotated`].
+    pub is_annotated: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Mentions {
     pub files: Vec<(PathBuf, Vec<(Position, Mention)>)>,
-    pub dumps: Vec<(PathBuf, Vec<(Position, Dump)>)>,
+    pub dumps: Dumps,
     /// How many source files of the language, and how many other text files, there were to search.
     pub sources: usize,
     pub others: usize,
@@ -416,10 +469,46 @@ pub struct Probe {
     pub members: Vec<((PathBuf, Position), Position)>,
 }
 
+/// The calls that are handed a whole object which has a field.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FindHandovers {
+    pub scope: Scope,
+    pub name: String,
+    pub holder: Holder,
+    pub uses: Vec<(PathBuf, Vec<Position>)>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Handovers {
+    pub file: PathBuf,
+    /// The file's text with the field spelled out in each call, so that a server can tell who declares it there.
+    pub text: String,
+    pub places: Vec<Handover>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Handover {
+    pub object: Position,
+    /// `None` for an element of a page, which takes any key.
+    pub callee: Option<Position>,
+    /// The callee, or what it is taken from, is imported or global.
+    pub is_imported: bool,
+    /// Where [`Handovers::text`] spells the field.
+    pub spelled: Position,
+}
+
 /// Why the matches would come to mean something else under a new name, if they would.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ObjectToName {
     pub files: Vec<(PathBuf, Vec<Position>)>,
     pub new: String,
     pub sort: Sort,
+}
+
+/// Each completes "NEW_NAME …".
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Objection {
+    Refusal(String),
+    /// The change of meaning may be what the user wants.
+    Doubt(String),
 }

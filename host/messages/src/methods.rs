@@ -84,8 +84,9 @@ methods! {
     ledger::FindMixers => Option<Found<(PathBuf, Position)>>, "inspect/mixers";
     ledger::FindModuleValues => Option<Found<(PathBuf, Position)>>, "inspect/moduleValues";
     ledger::IsSealed => Option<bool>, "inspect/isSealed";
+    ledger::FindHandovers => Option<Vec<ledger::Handovers>>, "inspect/handovers";
     ledger::WriteProbes => Option<Vec<ledger::Probe>>, "inspect/probes";
-    ledger::ObjectToName => Option<String>, "inspect/objectToName";
+    ledger::ObjectToName => Option<ledger::Objection>, "inspect/objectToName";
     calls::DescribeCallables => Vec<Vec<Option<calls::Callable>>>, "inspect/callables";
     calls::DescribeMentions => Vec<Vec<calls::Mentioned>>, "inspect/callMentions";
     impact::ListParts => Vec<impact::Part>, "inspect/parts";

@@ -17,7 +17,8 @@ use messages::inspect::{
     IsImported, ListDeclarations, ListFiles, ListImports, SetTracked, TrackedFiles,
 };
 use messages::ledger::{
-    Describe, Examine, FindMentions, FindMixers, FindModuleValues, IsSealed, ObjectToName, WriteProbes,
+    Describe, Examine, FindHandovers, FindMentions, FindMixers, FindModuleValues, IsSealed, ObjectToName,
+    WriteProbes,
 };
 use messages::names::{FindMembers, FitQualifiers, IsMacroArgument, ListBases};
 use messages::notebook::{ImagineNotebook, ReadNotebook};
@@ -197,6 +198,7 @@ impl Handlers {
                 answer(params, |r: FindModuleValues| ledger::module_values(workspace, &r))
             }
             IsSealed::NAME => answer(params, |r: IsSealed| ledger::is_sealed(workspace, &r)),
+            FindHandovers::NAME => answer(params, |r: FindHandovers| ledger::handovers(workspace, &r)),
             WriteProbes::NAME => answer(params, |r: WriteProbes| ledger::probes(workspace, &r)),
             ObjectToName::NAME => answer(params, |r: ObjectToName| Ok(ledger::object_to_name(workspace, &r))),
             FindDeclarationAt::NAME => {

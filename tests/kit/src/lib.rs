@@ -3,6 +3,7 @@
 mod clients;
 mod editor;
 mod host;
+mod renames;
 mod sandbox;
 mod shared;
 

@@ -5,7 +5,7 @@ use messages::ledger::Sort;
 use protocol::Result;
 use serde::de::IgnoredAny;
 
-use super::{Adapter, Strays};
+use super::{Adapter, Member, Strays};
 use crate::Spot;
 use crate::server::{Server, at};
 use crate::spot::Span;
@@ -33,6 +33,25 @@ impl Adapter for Clangd {
                 guesses.for_each(|(definition, _)| definition.clear());
             }
             Ok(definitions)
+        })
+    }
+
+    /// From `.a` in `.a.b = 1`, or from a name in an attribute, it leads to what stands beside it.
+    fn weigh_definitions<'a>(
+        &'a self,
+        server: &'a Server,
+        _: Member<'a>,
+        spots: &'a [Spot],
+        definitions: &'a mut [Vec<Span>],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            let landings = Vec::from_iter(definitions.iter().flatten().map(|span| span.start.clone()));
+            let (asked, found) = tokio::try_join!(server.cx.words_at(spots), server.cx.words_at(&landings))?;
+            let mut found = found.into_iter();
+            for (definition, name) in definitions.iter_mut().zip(asked) {
+                definition.retain(|_| found.next().flatten().is_none_or(|word| Some(word) == name));
+            }
+            Ok(())
         })
     }
 

@@ -1,4 +1,4 @@
-//! A member's relatives, by a server's type hierarchy. A call of one may run another.
+//! A member's relatives, by the bases of classes. A call of one may run another.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,15 +13,26 @@ use crate::Spot;
 use crate::server::{Server, at, span};
 
 /// Each class with its direct bases.
-type Bases = BTreeMap<Spot, Vec<Spot>>;
+pub type Bases = BTreeMap<Spot, Vec<Spot>>;
+
+/// Real classes have far fewer ancestors.
+const MAX_GENERATIONS: usize = 32;
+
+#[derive(Clone, Copy)]
+pub enum Hierarchy {
+    /// The server has one, in which this is the base of every class.
+    Served { root_class: &'static str },
+    /// It follows from the definitions of the bases that each class names.
+    Written,
+}
 
 /// The members called `name` in the classes that share an instance with the member's class, or with that of
-/// one of its overrides. `root_class` is the base of every class.
+/// one of its overrides.
 pub async fn relatives(
     server: &Server<'_>,
     member: Member<'_>,
     name: &str,
-    root_class: &str,
+    hierarchy: Hierarchy,
 ) -> Result<BTreeSet<Spot>> {
     let namesakes = members(server, member, member.name).await?;
     let own = namesakes.iter().filter(|(_, declared)| member.declarations.contains(&Spot::from(declared)));
@@ -42,7 +53,10 @@ pub async fn relatives(
                 classes.extend(mixers.into_iter().map(|(file, position)| Spot::new(file, position)));
             }
         }
-        add_bases(server, &mut bases, &classes, root_class).await?;
+        match hierarchy {
+            Hierarchy::Served { root_class } => add_bases(server, &mut bases, &classes, root_class).await?,
+            Hierarchy::Written => add_written_bases(server, &mut bases, &classes, true).await?,
+        }
         for lineage in classes.iter().map(|class| lineage(&bases, class)) {
             if lineage.iter().any(|class| family.contains_key(class)) {
                 related.extend(lineage.into_iter().cloned());
@@ -110,6 +124,32 @@ async fn add_bases(
             pending.extend(direct);
         }
         pending.retain(|class, _| !bases.contains_key(class));
+    }
+    Ok(())
+}
+
+pub async fn add_written_bases(
+    server: &Server<'_>,
+    bases: &mut Bases,
+    classes: &BTreeSet<Spot>,
+    with_dependencies: bool,
+) -> Result<()> {
+    let mut pending = classes.clone();
+    for _ in 0..MAX_GENERATIONS {
+        let classes = Vec::from_iter(pending.into_iter().filter(|class| !bases.contains_key(class)));
+        let mut named = Vec::new();
+        for (class, profile) in classes.iter().zip(server.cx.profiles(&classes, false).await?) {
+            bases.entry(class.clone()).or_default();
+            named.extend(profile.bases.into_iter().map(|base| (class, class.moved_to(base))));
+        }
+        let names = Vec::from_iter(named.iter().map(|(_, name)| name.clone()));
+        pending = BTreeSet::new();
+        for ((class, _), definition) in named.into_iter().zip(server.definitions(&names).await?) {
+            let mut found = Vec::from_iter(definition.into_iter().map(|span| span.start));
+            found.retain(|base| with_dependencies || server.cx.is_own(&server.language, &base.file));
+            pending.extend(found.iter().cloned());
+            bases.entry(class.clone()).or_default().extend(found);
+        }
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 mod clangd;
 mod gopls;
-mod hierarchy;
+pub(crate) mod hierarchy;
 mod jdtls;
 mod rust_analyzer;
 mod ty;
@@ -196,6 +196,11 @@ pub(crate) trait Adapter: Sync {
 
     /// Whether the definition of a call leaves out the other methods that it may run, where its receiver is a union.
     fn hides_union_methods(&self) -> bool {
+        false
+    }
+
+    /// Whether a key in a literal leads to the member of the type that is expected in its place.
+    fn types_keys_by_their_place(&self) -> bool {
         false
     }
 

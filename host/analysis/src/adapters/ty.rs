@@ -3,15 +3,18 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::BoxFuture;
+use messages::inspect::{FindWordIn, Role};
+use messages::ledger::Site;
 use protocol::Result;
 use protocol::position::utf16_len;
 
-use super::{Adapter, Member, Strays, hierarchy};
+use super::hierarchy::{self, Hierarchy};
+use super::{Adapter, Member, Strays};
 use crate::Spot;
 use crate::server::Server;
 use crate::spot::Span;
 
-const ROOT_CLASS: &str = "object";
+const HIERARCHY: Hierarchy = Hierarchy::Served { root_class: "object" };
 
 pub struct Ty;
 
@@ -35,11 +38,31 @@ impl Adapter for Ty {
         })
     }
 
+    /// In a class's body, it leads from the second name in `limit = limit` to the first, and not to the module's.
+    fn keep_declarations<'a>(
+        &'a self,
+        server: &'a Server,
+        spots: &'a [Spot],
+        definitions: &'a mut [Vec<Span>],
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            for (spot, definition) in spots.iter().zip(definitions) {
+                let near = definition.first().filter(|it| it.start.file == spot.file && it.start != *spot);
+                let Some(landing) = near.filter(|it| it.start.position.character > 0) else { continue };
+                let sites = server.cx.sites(&[spot.clone(), landing.start.clone()]).await?;
+                if reads_module_s_name(&sites[0]) && sites[1].variable.is_some_and(|it| it.scope != 0) {
+                    *definition = module_s_binding(server, spot).await?;
+                }
+            }
+            Ok(())
+        })
+    }
+
     /// In the declaring file it takes a dependency's namesake for a reference, as `set[int]` beside a method `set`.
     fn sure_references<'a>(
         &'a self,
         server: &'a Server,
-        Member { declarations, .. }: Member<'a>,
+        Member { declarations, profile, .. }: Member<'a>,
         mut hits: BTreeSet<Spot>,
     ) -> BoxFuture<'a, Result<BTreeSet<Spot>>> {
         Box::pin(async move {
@@ -50,6 +73,10 @@ impl Adapter for Ty {
                     && is_own(hit)
             };
             let suspects: Vec<_> = hits.iter().filter(is_beside).cloned().collect();
+            if profile.sort.is_member() {
+                let sites = suspects.iter().zip(server.cx.sites(&suspects).await?);
+                sites.filter(|(_, site)| reads_module_s_name(site)).for_each(|(hit, _)| _ = hits.remove(hit));
+            }
             for (hit, definition) in suspects.iter().zip(server.definitions(&suspects).await?) {
                 let is_foreign = |span: &Span| !is_own(&span.start) && !hits.contains(&span.start);
                 if !definition.is_empty() && definition.iter().all(is_foreign) {
@@ -72,7 +99,7 @@ impl Adapter for Ty {
             if let Some(known) = own.and_then(|own| server.recall("family", own)) {
                 return Ok(known.into_iter().map(|span| span.start).collect());
             }
-            let family = hierarchy::relatives(server, member, name, ROOT_CLASS).await?;
+            let family = hierarchy::relatives(server, member, name, HIERARCHY).await?;
             let spans =
                 family.iter().map(|start| Span { end: start.position, start: start.clone() }).collect();
             server.remember("family", own.map(|own| (own.clone(), spans)));
@@ -87,5 +114,21 @@ impl Adapter for Ty {
 
     fn strays(&self) -> Strays {
         Strays::Mistaken
+    }
+}
+
+fn reads_module_s_name(site: &Site) -> bool {
+    site.role == Role::Name && site.variable.is_some_and(|it| it.scope == 0)
+}
+
+/// The definition of what a module binds under the name at a spot. A builtin has none.
+async fn module_s_binding(server: &Server<'_>, spot: &Spot) -> Result<Vec<Span>> {
+    let word = server.cx.words_at(std::slice::from_ref(spot)).await?.pop().flatten().unwrap_or_default();
+    let places = server.cx.inspect(&FindWordIn { file: spot.file.to_path_buf(), word }).await?;
+    let spots = Vec::from_iter(places.into_iter().map(|at| spot.moved_to(at)));
+    let binds = |site: &Site| site.role != Role::Name && site.variable.is_some_and(|it| it.scope == 0);
+    match server.cx.sites(&spots).await?.iter().position(binds) {
+        Some(index) => server.definition(&spots[index]).await,
+        None => Ok(Vec::new()),
     }
 }

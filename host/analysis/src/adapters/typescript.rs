@@ -7,7 +7,8 @@ use messages::inspect::Role;
 use messages::ledger::{Form, Sort};
 use protocol::Result;
 
-use super::Adapter;
+use super::hierarchy::{self, Hierarchy};
+use super::{Adapter, Member};
 use crate::Spot;
 use crate::server::Server;
 use crate::spot::Span;
@@ -45,6 +46,33 @@ impl Adapter for TypeScript {
             }
             Ok(definitions)
         })
+    }
+
+    /// It takes a static member's override for another symbol.
+    fn relatives<'a>(
+        &'a self,
+        server: &'a Server,
+        member: Member<'a>,
+        name: &'a str,
+    ) -> BoxFuture<'a, Result<BTreeSet<Spot>>> {
+        Box::pin(async move {
+            if !member.profile.is_static {
+                return Ok(BTreeSet::new());
+            }
+            let family =
+                Vec::from_iter(hierarchy::relatives(server, member, name, Hierarchy::Written).await?);
+            let profiles = server.cx.profiles(&family, false).await?;
+            Ok(family
+                .into_iter()
+                .zip(profiles)
+                .filter(|(_, it)| it.is_static)
+                .map(|(spot, _)| spot)
+                .collect())
+        })
+    }
+
+    fn types_keys_by_their_place(&self) -> bool {
+        true
     }
 
     fn joins_scripts(&self) -> bool {

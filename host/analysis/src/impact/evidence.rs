@@ -41,6 +41,7 @@ fn is_a_tie(doubt: Doubt) -> bool {
         Doubt::Override
         | Doubt::SharedUse
         | Doubt::TwinModule
+        | Doubt::Specialization
         | Doubt::Inferred
         | Doubt::Rebound
         | Doubt::Copied
@@ -58,6 +59,8 @@ fn is_a_tie(doubt: Doubt) -> bool {
         | Doubt::Respelled
         | Doubt::Computed
         | Doubt::AsData
+        | Doubt::HandedOn
+        | Doubt::SharedCall
         | Doubt::OutOfTime => false,
     }
 }

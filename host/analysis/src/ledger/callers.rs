@@ -10,6 +10,7 @@ use protocol::{Code, Result};
 use super::identity::Identity;
 use super::judge::Lead;
 use super::{Doubt, Exposure, Verdict, ledger};
+use crate::adapters::hierarchy::{Bases, add_written_bases};
 use crate::server::Server;
 use crate::{Spot, Target};
 
@@ -22,6 +23,10 @@ pub struct Callers {
     /// The parameter's place among a call's arguments.
     index: Option<usize>,
     pub files: BTreeSet<Arc<Path>>,
+    /// The function is a constructor.
+    pub is_of_class: bool,
+    /// The project's classes that such a constructor's class descends from.
+    pub ancestors: BTreeSet<Spot>,
     /// The function is itself a local.
     pub are_local: bool,
     /// One of them passes keywords that it does not spell, with `**`.
@@ -61,6 +66,12 @@ impl Callers {
                     .extend(callers.add(server, spot, lead).await?.into_iter().map(|heir| (heir, as_heir)));
             }
         }
+        if callers.is_of_class && profile.sort == Sort::Parameter {
+            let (mut bases, class) = (Bases::new(), own.moved_to(called));
+            server.cx.unless_late(add_written_bases(server, &mut bases, &[class].into(), false).await)?;
+            callers.ancestors = bases.into_values().flatten().collect();
+            callers.files.extend(callers.ancestors.iter().map(|class| class.file.clone()));
+        }
         callers.are_local &= !callers.is_spread && callers.escapes_in.is_empty();
         Ok(callers)
     }
@@ -79,6 +90,7 @@ impl Callers {
             other => other?,
         };
         self.are_local = ledger.sort() == Sort::Local;
+        self.is_of_class |= ledger.sort() == Sort::Class;
         for exposure in &ledger.exposure {
             match exposure {
                 Exposure::Dependency(member) => self.overridden = Some(member.clone()),
@@ -117,6 +129,11 @@ impl Callers {
             }
         }
         Ok(heirs)
+    }
+
+    /// Whether a name is a use of the function, of its class or of an heir.
+    pub fn knows(&self, name: &Spot) -> bool {
+        self.leads.contains_key(name)
     }
 
     pub fn lead(&self, name: &Spot) -> Lead {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
-use messages::ledger::{Dump, Holder, OwnerKind, Sort};
+use messages::ledger::{Dump, Dumps, Holder, OwnerKind, Sort};
 use protocol::{Position, Result};
 
 use super::inquiry::Inquiry;
@@ -24,11 +24,12 @@ impl Inquiry<'_> {
             name: owner.name.clone(),
             is_enumeration: profile.is_variant,
             is_data: owner.is_data,
+            is_annotated: profile.is_annotated && !owner.bases.is_empty(),
         })
     }
 
     /// One place in a file is enough to cast the doubt.
-    pub(super) async fn settle_dumps(&mut self, files: Vec<(PathBuf, Vec<(Position, Dump)>)>) -> Result<()> {
+    pub(super) async fn settle_dumps(&mut self, Dumps { files, heirs }: Dumps) -> Result<()> {
         let mut dumps = Vec::new();
         for (file, in_file) in files {
             dumps.extend(in_file.into_iter().map(|(position, dump)| (Spot::new(&*file, position), dump)));
@@ -42,7 +43,7 @@ impl Inquiry<'_> {
             }
         }
         self.ask_definitions(&properties).await?;
-        let owned = self.cx.unless_late(self.with_owners_type(names).await)?.unwrap_or_default();
+        let owned = self.cx.unless_late(self.with_owners_type(names, &heirs).await)?.unwrap_or_default();
         let may_take_ours = |spot: &Spot, dump: &Dump| match dump {
             Dump::Related => true,
             Dump::Untyped => {
@@ -66,8 +67,12 @@ impl Inquiry<'_> {
         Ok(())
     }
 
-    /// Those of some names whose type is the symbol's owner.
-    async fn with_owners_type(&self, names: BTreeSet<Spot>) -> Result<HashSet<Spot>> {
+    /// Those of some names whose type is the symbol's owner, or one of its heirs.
+    async fn with_owners_type(
+        &self,
+        names: BTreeSet<Spot>,
+        heirs: &[(PathBuf, Position)],
+    ) -> Result<HashSet<Spot>> {
         let is_owner = |span: &Span| {
             let named = self.identity.profile.owner.as_ref().map(|owner| owner.position);
             // A type without a name is given whole.
@@ -75,6 +80,9 @@ impl Inquiry<'_> {
                 named == Some(span.start.position) || (span.start.position..span.end).contains(&own.position)
             };
             self.identity.declarations.iter().any(|own| own.file == span.start.file && is_own(own))
+                || heirs
+                    .iter()
+                    .any(|(file, at)| **file == *span.start.file && at.line == span.start.position.line)
         };
         let types = self.types(names).await?;
         // For an imported function, a server gives its declaration, and only there the type of its result.

@@ -40,6 +40,11 @@ impl Inquiry<'_> {
                 && self.cx.traits(&self.scope.language).implicit_names.iter().any(is_listed));
         exposure.extend(is_implicit.then_some(Exposure::Implicit));
         exposure.extend(profile.convention.clone().map(Exposure::Convention));
+        if self.cx.unless_late(self.has_only_prototypes().await)? == Some(true) {
+            exposure.insert(Exposure::Convention(
+                "no source here has its body, so the linker finds it elsewhere".into(),
+            ));
+        }
         exposure.extend(profile.purpose.generated.then_some(Exposure::Generated));
         exposure.extend(profile.purpose.fixture.then_some(Exposure::Reflected));
         let overridden =
@@ -69,6 +74,11 @@ impl Inquiry<'_> {
             may_use && self.site(spot).is_none_or(|site| site.role != Role::Declaration)
         };
         let is_unused = !entries.iter().any(is_use);
+        if is_unused && owner.dispatches && !profile.is_private {
+            exposure.insert(Exposure::Convention(
+                "nothing names it, and its class computes its members' names".into(),
+            ));
+        }
         let is_within_reach = match owner.kind {
             OwnerKind::Literal => is_unused,
             OwnerKind::Constructor => owner.is_open && (is_unused || profile.is_hook),

@@ -77,7 +77,7 @@ impl Inquiry<'_> {
         self.examine_at(&Vec::from_iter(beside.map(|(spot, _)| spot.clone()))).await
     }
 
-    async fn examine_at(&mut self, spots: &[Spot]) -> Result<()> {
+    pub(super) async fn examine_at(&mut self, spots: &[Spot]) -> Result<()> {
         let mut sites = self.cx.unless_late(self.cx.sites(spots).await)?.unwrap_or_default();
         sites.resize(spots.len(), Site::plain(Role::Unknown));
         for (spot, site) in spots.iter().zip(sites) {

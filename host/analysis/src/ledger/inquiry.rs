@@ -8,6 +8,7 @@ use messages::inspect::{FileMatches, FindWord, FindWordIn, Found, Role, Scope};
 use messages::ledger::{
     FindMentions, Form, Holder, Mention, Mentions, Profile, Site, Sort, Variable, Visibility,
 };
+use messages::usage::Reach;
 use protocol::{Code, Result};
 
 use super::aliases::Search;
@@ -278,11 +279,14 @@ impl<'a> Inquiry<'a> {
         }
         self.settle_by_context().await?;
         self.settle_namesakes().await?;
+        self.settle_ties().await?;
+        self.settle_shared_calls().await?;
         let fed = self.callers.fed_with_data.iter().filter(|_| !self.has_constructor());
         self.unspelled.extend(Vec::from_iter(fed.map(|call| (call.clone(), Verdict::Open(Doubt::AsData)))));
         self.symbol.examples_run = self.examples_run().await?;
         self.settle_dumps(dumps).await?;
         self.settle_last_doubts().await?;
+        self.settle_handovers().await?;
         Ok(covered)
     }
 
@@ -309,6 +313,7 @@ impl<'a> Inquiry<'a> {
             spellings: self.identity.profile.spellings.clone(),
             only: only.map(Into::into),
             holder,
+            decorators: self.identity.profile.decorators.clone(),
         };
         Ok(self.cx.search(&self.scope, request).await?.pop())
     }
@@ -357,7 +362,9 @@ impl<'a> Inquiry<'a> {
             None => own.chain([&target.spot]).cloned().collect(),
         };
         for spot in &places {
-            if !hits.contains(spot) {
+            if !hits.contains(spot)
+                && !self.cx.unless_late(self.is_taken_for_member(spot).await)?.unwrap_or(true)
+            {
                 let found =
                     self.cx.unless_late(self.server.references(spot, std::mem::take(&mut open)).await)?;
                 let found = found
@@ -371,11 +378,27 @@ impl<'a> Inquiry<'a> {
         Ok(self.cx.unless_late(sure)?.unwrap_or_default())
     }
 
+    /// Whether the server would give a member's references at a use of a top-level symbol.
+    async fn is_taken_for_member(&self, spot: &Spot) -> Result<bool> {
+        if !self.symbol.sort.is_top_level() || self.identity.declarations.contains(spot) {
+            return Ok(false);
+        }
+        let definition = self.server.definitions(std::slice::from_ref(spot)).await?.concat();
+        let profiles =
+            self.cx.profiles(&Vec::from_iter(definition.into_iter().map(|it| it.start)), false).await?;
+        Ok(!profiles.is_empty() && profiles.iter().all(|it| matches!(it.sort, Sort::Field | Sort::Method)))
+    }
+
     async fn examples_run(&self) -> Result<bool> {
         let is_example =
             |found: &Match| found.site.as_ref().is_some_and(|site| site.form == Form::Text(Mention::Example));
         if !self.matches.values().any(is_example) {
             return Ok(false);
+        }
+        // Where the toolchain runs them, they are compiled as another crate's code.
+        if self.symbol.has_coarse_roles {
+            let is_in_source = self.matches.values().any(|found| found.is_in_code && is_example(found));
+            return Ok(is_in_source && self.identity.profile.reach != Some(Reach::Private));
         }
         let in_code = self.cx.find_in_role(&self.scope, EXAMPLE_RUNNER, |role| role != Role::Text).await?;
         let elsewhere = self.find_mentions(EXAMPLE_RUNNER, None, None).await?.unwrap_or_default();

@@ -27,7 +27,7 @@ impl Inquiry<'_> {
         self.cx.unless_late(settled).map(drop)
     }
 
-    fn open_for<'s>(&'s self, symbol: &'s Symbol) -> impl Iterator<Item = (&'s Spot, Doubt)> {
+    pub(super) fn open_for<'s>(&'s self, symbol: &'s Symbol) -> impl Iterator<Item = (&'s Spot, Doubt)> {
         let doubtful = self.matches.iter().filter(|(spot, _)| !self.hits.contains(spot));
         doubtful.filter_map(|(spot, found)| match judge(symbol, &self.facts(spot, found)) {
             Verdict::Open(doubt) => Some((spot, doubt)),

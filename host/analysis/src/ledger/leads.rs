@@ -96,6 +96,8 @@ impl Inquiry<'_> {
                 || self.forwarding_lines.contains(&spot.line_start())
                 // A variable that takes the symbol from its module, as in `const { a } = await import(…)`.
                 || (self.symbol.sort.is_top_level() && role(spot) == Some(Role::Import) && (is_taken(spot) || leads_here(spot)))
+                // After `const a = { b: 1 } satisfies T`, `a.b` leads to that key and no further.
+                || (self.symbol.sort.is_member() && role(spot) == Some(Role::Key) && self.hits.contains(spot))
                 || (role(spot) == Some(Role::Declaration) && (self.hits.contains(spot) || tie(spot) == Some(Lead::Symbol)))
         };
         if definition.iter().any(|span| is_ours(&span.start)) {

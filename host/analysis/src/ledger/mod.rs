@@ -5,6 +5,7 @@ mod callers;
 mod dumps;
 mod exposure;
 mod facts;
+mod handovers;
 mod identity;
 mod inquiry;
 mod judge;
@@ -12,8 +13,10 @@ mod last_doubts;
 mod leads;
 mod namesakes;
 mod shape;
+mod shared_calls;
 mod sides;
 mod syntactic;
+mod ties;
 mod usage;
 mod verdict;
 
@@ -23,6 +26,7 @@ use std::path::PathBuf;
 use messages::ledger::{Profile, Sort};
 use protocol::Result;
 use sides::Side;
+pub(crate) use ties::variant_between;
 pub use verdict::{Doubt, Exposure, Proof, Verdict};
 
 use crate::{Context, Covered, Spot, Status, Target, count, first_of};

@@ -58,9 +58,10 @@ impl Inquiry<'_> {
     async fn is_module_a_value(&self) -> Result<bool> {
         let Some(own) = self.identity.declarations.first() else { return Ok(false) };
         let request = FindModuleValues { scope: self.scope.clone(), module: own.file.to_path_buf() };
-        Ok(self
-            .cx
-            .unless_late(self.cx.search(&self.scope, request).await)?
-            .is_some_and(|found| !found.is_empty()))
+        let found = self.cx.unless_late(self.cx.search(&self.scope, request).await)?.unwrap_or_default();
+        let imports = Vec::from_iter(found.into_iter().map(|(file, position)| Spot::new(file, position)));
+        // They were found by the module's name, which other things may have too.
+        let definitions = self.cx.unless_late(self.server.definitions(&imports).await)?.unwrap_or_default();
+        Ok(definitions.iter().any(|it| it.is_empty() || it.iter().any(|span| span.start.file == own.file)))
     }
 }

@@ -20,8 +20,11 @@ fn may_stand_for(value: &Shape, place: &Shape) -> bool {
     // What one declared type takes from another is checked by the compiler.
     let may_have_more = own.is_open && own.kind != OwnerKind::Structural;
     let passes = other.kind == OwnerKind::Structural && (may_have_more || is_within(&other.required, own));
+    let replaces = own.is_nested && other.is_nested && own.name == other.name;
     passes
+        || replaces
         || match own.kind {
+            OwnerKind::Mixin => other.kind != OwnerKind::Literal,
             // A literal may give only some members: as options, as a pattern in a test, or as a double.
             OwnerKind::Literal => {
                 (other.is_data || is_double)
@@ -56,6 +59,8 @@ mod tests {
             bases: Vec::new(),
             is_open: words.contains('+'),
             is_data: matches!(kind, Structural | Literal),
+            dispatches: false,
+            is_nested: words.contains("nested"),
         }
     }
 
@@ -77,6 +82,9 @@ mod tests {
             ((Nominal, "x a"), (Literal, "x"), false),
             ((Nominal, "x a"), (Literal, "x test"), true),
             ((Metaclass, "x"), (Nominal, "x"), true),
+            ((Mixin, "x +"), (Nominal, "x a"), true),
+            ((Nominal, "x nested"), (Nominal, "x nested"), true),
+            ((Nominal, "x nested"), (Nominal, "x"), false),
         ] {
             let owners = [a, b].map(|(kind, words)| (owner(kind, words), words));
             let [first, second] = owners.each_ref().map(|(owner, words)| Shape {

@@ -32,6 +32,8 @@ pub enum Doubt {
     SameShape,
     Rebound,
     TwinModule,
+    Specialization,
+    SharedCall,
     Inferred,
     Copied,
     Built,
@@ -46,6 +48,7 @@ pub enum Doubt {
     Respelled,
     Computed,
     AsData,
+    HandedOn,
     OutOfTime,
 }
 
@@ -55,7 +58,15 @@ impl Doubt {
         use Doubt::*;
         !matches!(
             self,
-            InString | InTemplate | InSetting | InScript | InExample | Respelled | Computed | AsData
+            InString
+                | InTemplate
+                | InSetting
+                | InScript
+                | InExample
+                | Respelled
+                | Computed
+                | AsData
+                | HandedOn
         )
     }
 
@@ -69,6 +80,10 @@ impl Doubt {
             Self::Rebound => "may bind the same variable to something else",
             Self::TwinModule => {
                 "may mean its namesake in a twin of its module, which a build can choose instead"
+            }
+            Self::Specialization => "may mean its namesake in a specialization of the same template",
+            Self::SharedCall => {
+                "may be a parameter of another function that one of its calls can reach instead"
             }
             Self::Inferred => {
                 "may reach it through a test's fixture, or a submodule that another file imports"
@@ -86,6 +101,9 @@ impl Doubt {
             Self::Respelled => "may name it by a spelling that is derived from it",
             Self::Computed => "may build its name at run time",
             Self::AsData => "may pass it between a name in code and a key of data",
+            Self::HandedOn => {
+                "may hand its object to a dependency or a page's element, which reads that name"
+            }
             Self::OutOfTime => "could not be judged within limits.answer_seconds, so call again",
         }
     }

@@ -19,7 +19,7 @@ use crate::texts::Texts;
 
 /// Nothing in these is run or looked up.
 const DOCUMENTS: &str = "md markdown rst txt adoc asciidoc org tex po pot map snap lock svg css scss sass less \
-    csv tsv log patch diff sum";
+    log patch diff sum";
 /// No program looks a name up in these, so they are not even opened.
 const MEDIA: [&str; 18] = [
     "avif", "eot", "gif", "ico", "jpeg", "jpg", "mo", "mp3", "mp4", "ogg", "otf", "png", "ttf", "wav",
@@ -29,6 +29,8 @@ const DOCUMENT_NAMES: &str = "readme license licence copying notice authors cont
     history news codeowners pkg-info metadata package-lock pnpm-lock npm-shrinkwrap";
 const TEMPLATES: &str = "html htm xhtml jinja jinja2 j2 njk hbs handlebars mustache ejs eta erb liquid twig tmpl \
     tpl mako mak pt gohtml";
+/// These describe data, so a name in one may be a column's or a key's.
+const SCHEMAS: &str = "sql graphql gql prisma proto thrift";
 /// Templates whose code has no tags around it.
 const INDENTED_TEMPLATES: &str = "pug jade haml slim";
 /// Tools read these, so a key or a bare word in one is the tool's and not the program's.
@@ -61,7 +63,7 @@ impl TextFile {
         }
         let bytes = match texts.read(&self.path, max_bytes, languages::is_source_code(&self.path)) {
             Ok(bytes) => bytes,
-            Err(_) if Kind::by_name(&self.path) == Kind::Document => return Ok(None),
+            Err(_) if Kind::by_name(&self.path).may_go_unread() => return Ok(None),
             Err(reason) => return Err(Skipped { file: self.path.clone(), reason }),
         };
         let text = bytes.as_ref().map(|bytes| notebook::text_to_search(&self.path, decode(bytes).text));
@@ -77,9 +79,12 @@ pub enum Kind {
     Document,
     Template,
     IndentedTemplate,
-    /// Of the symbol's own language, whose line comments start so.
+    /// Code that no server reads, and that can use the symbol. Its line comments start so.
     Script(&'static str),
     ForeignSource,
+    Schema,
+    /// Its first line names its columns.
+    Table,
     Manifest,
     Settings,
 }
@@ -94,7 +99,11 @@ impl Kind {
             return Self::Script(evidence.map_or("//", |own| own.line_comment));
         }
         let shebang = text.strip_prefix("#!").and_then(|rest| rest.lines().next()).unwrap_or_default();
-        let runs = |evidence: &&Evidence| evidence.interpreters.iter().any(|name| shebang.contains(name));
+        let runs = |own: &&Evidence| {
+            own.interpreters.iter().any(|name| shebang.contains(name))
+                || has_extension(path, own.included)
+                || (languages::is_source_code(path) && own.bindings.iter().any(|sign| text.contains(sign)))
+        };
         evidence.filter(runs).map_or_else(|| Self::by_name(path), |own| Self::Script(own.line_comment))
     }
 
@@ -110,11 +119,18 @@ impl Kind {
             Some(_) => Self::ForeignSource,
             None if ends_as(INDENTED_TEMPLATES) => Self::IndentedTemplate,
             None if ends_as(TEMPLATES) || (is_in("templates") && ends_as("txt md xml svg")) => Self::Template,
+            None if ends_as(SCHEMAS) => Self::Schema,
+            None if ends_as("csv tsv") => Self::Table,
             None if name == "entry_points.txt" => Self::Manifest,
             None if ends_as(DOCUMENTS) || starts_as(DOCUMENT_NAMES) => Self::Document,
             None if name.starts_with('.') || starts_as(MANIFEST_NAMES) || is_in(".github") => Self::Manifest,
             None => Self::Settings,
         }
+    }
+
+    /// Nothing in it runs, so it is no gap if it is too large to read.
+    pub fn may_go_unread(self) -> bool {
+        matches!(self, Self::Document | Self::Table)
     }
 
     /// `is_in_script` is for the inside of a `<script>` element.
@@ -124,6 +140,10 @@ impl Kind {
         match self {
             Self::Document if around.is_example() => Mention::Example,
             Self::Document => Mention::Prose,
+            Self::Table if line.before.len() == around.before.len() => Mention::Key,
+            Self::Table => Mention::Prose,
+            Self::Schema if ["--", "#", "//"].iter().any(|sign| line.before.contains(sign)) => Mention::Prose,
+            Self::Schema => Mention::Key,
             Self::Script(comment) if line.before.trim_start().starts_with(comment) => Mention::Prose,
             Self::Script(_) => Mention::Script,
             Self::ForeignSource => match line.quoted().map(Around::in_string) {
@@ -202,6 +222,10 @@ mod tests {
             ("app.yml", "title: the x of it", Mention::Prose),
             ("app.yml", "# see shop.x", Mention::Prose),
             ("hooks.json", "[\"a\", \"x\"]", Mention::Exact),
+            ("rows.csv", "a,x\n1,2", Mention::Key),
+            ("rows.csv", "a,b\n1,x", Mention::Prose),
+            ("report.sql", "select sum(a) as x from t", Mention::Key),
+            ("report.sql", "select 1 -- not x", Mention::Prose),
             ("main.go", "x()", Mention::Foreign),
             ("nightly", "#!/usr/bin/env python3\nx()", Mention::Script),
             ("nightly", "#!/usr/bin/env python3\n# x", Mention::Prose),

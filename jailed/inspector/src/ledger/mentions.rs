@@ -13,7 +13,7 @@ use languages::source::Source;
 use languages::words::Word;
 use memchr::memmem;
 use messages::inspect::{Found, Role, Skipped};
-use messages::ledger::{FindMentions, Mention, Mentions, Sort};
+use messages::ledger::{Dumps, FindMentions, Mention, Mentions, Sort};
 use protocol::Position;
 use rayon::prelude::*;
 
@@ -74,16 +74,15 @@ pub fn find(workspace: &mut Workspace, request: &FindMentions) -> Result<Option<
     let configures = found[in_sources..]
         .iter()
         .any(|(file, _)| matches!(Kind::by_name(file), Kind::Manifest | Kind::Settings));
-    let dumps = language.evidence.zip(request.holder.as_ref());
-    let dumps = dumps.map(|(evidence, holder)| (evidence.dumps)(&request.name, holder, &sources));
+    let mut dumps = Dumps::default();
+    if let Some(evidence) = language.evidence {
+        if let Some(holder) = &request.holder {
+            dumps = (evidence.dumps)(&request.name, holder, &sources);
+        }
+        dumps.files.extend((evidence.name_keepers)(request, &sources));
+    }
     Ok(Some(Found {
-        items: vec![Mentions {
-            files: found,
-            dumps: dumps.unwrap_or_default(),
-            sources: sources.len(),
-            others,
-            configures,
-        }],
+        items: vec![Mentions { files: found, dumps, sources: sources.len(), others, configures }],
         skipped,
     }))
 }
@@ -131,7 +130,7 @@ impl Search<'_> {
             let started = scripts.partition_point(|script| script.start <= range.start);
             let is_in_script = scripts[..started].last().is_some_and(|script| range.start < script.end);
             let around = Around::new(&text, range.clone());
-            let conventions = self.conventions().filter(|_| kind != Kind::Document);
+            let conventions = self.conventions().filter(|_| !kind.may_go_unread());
             let own = conventions.and_then(|own| (own.mention)(&file.path, around));
             (range.start, own.unwrap_or_else(|| kind.mention(around, is_in_script)))
         };

@@ -8,14 +8,14 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 pub use elsewhere::{Kind, TextFile};
-use languages::evidence::Parsed;
+use languages::evidence::{Parsed, profile_of};
 use languages::prose::{Around, is_comment_line};
 use languages::source::Source;
 use languages::words::Word;
 use messages::inspect::{Found, Role};
 use messages::ledger::{
-    Describe, Examine, FindMixers, FindModuleValues, Form, IsSealed, Mention, ObjectToName, Probe, Profile,
-    Site, Sort, WriteProbes,
+    Describe, Examine, FindHandovers, FindMixers, FindModuleValues, Form, Handovers, IsSealed, Mention,
+    ObjectToName, Objection, Probe, Profile, Site, WriteProbes,
 };
 use protocol::Position;
 use rayon::prelude::*;
@@ -45,6 +45,7 @@ fn sites(source: &Source, places: &[Position]) -> Option<Vec<Site>> {
         let around = || Around::new(text, source.language.spelling.widen(text, *offset..*offset));
         // A line of a string can start as a comment does, so the match must be prose in a string too.
         site.role == Role::Text
+            && !source.language.evidence.is_some_and(|it| it.has_code_in_comments)
             && is_comment_line(around().line().before)
             && around().in_string() == Mention::Prose
     };
@@ -62,19 +63,9 @@ pub fn describe(workspace: &mut Workspace, request: &Describe) -> Vec<Vec<Profil
         let parsed = Parsed::of(source);
         let by_syntax = |place| {
             let (file, evidence) = parsed.as_ref()?;
-            (evidence.describe)(file, &file.trail(outline.offset(text, place)?))
+            (evidence.describe)(file, outline.offset(text, place)?)
         };
-        let by_outline = |place| {
-            let declaration = outline.declaration_at(&source.path, text, place)?;
-            let sort = match (declaration.member, declaration.kind.as_str()) {
-                (true, "method" | "constructor") => Sort::Method,
-                (true, _) => Sort::Field,
-                (false, "function") => Sort::Function,
-                (false, "variable" | "constant") => Sort::Variable,
-                (false, _) => Sort::Class,
-            };
-            Some(Profile { sort, ..Profile::default() })
-        };
+        let by_outline = |place| Some(profile_of(&outline.declaration_at(&source.path, text, place)?));
         let relative = request.roots.iter().find_map(|root| source.path.strip_prefix(root).ok());
         let purpose = usage::purpose::of(relative.unwrap_or(&source.path), text);
         let module = source.language.evidence.map_or(source.path.clone(), |it| (it.module)(&source.path));
@@ -90,7 +81,7 @@ pub fn describe(workspace: &mut Workspace, request: &Describe) -> Vec<Vec<Profil
     })
 }
 
-pub fn object_to_name(workspace: &mut Workspace, request: &ObjectToName) -> Option<String> {
+pub fn object_to_name(workspace: &mut Workspace, request: &ObjectToName) -> Option<Objection> {
     let sources: Vec<_> =
         request.files.iter().filter_map(|(path, places)| Some((workspace.source(path)?, places))).collect();
     let parsed: Vec<_> =
@@ -142,6 +133,12 @@ pub fn probes(workspace: &mut Workspace, request: &WriteProbes) -> Result<Option
     let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
     let probes = files.language.evidence.map(|evidence| (evidence.probes)(&request.files, &files.sources));
     Ok(Some(probes.unwrap_or_default()))
+}
+
+pub fn handovers(workspace: &mut Workspace, request: &FindHandovers) -> Result<Option<Vec<Handovers>>> {
+    let Some(files) = workspace.files(&request.scope)? else { return Ok(None) };
+    let found = files.language.evidence.map(|evidence| (evidence.handovers)(request, &files.sources));
+    Ok(Some(found.unwrap_or_default()))
 }
 
 struct Heir {

@@ -1,5 +1,7 @@
 //! C and C++, which share their headers.
 
+mod evidence;
+
 use crate::grammar::{Grammar, Queries};
 use crate::language::Language;
 use crate::outline::Outline;
@@ -8,6 +10,7 @@ use crate::syntax::Trail;
 
 pub static LANGUAGE: Language = Language {
     package: |_, header| Some(header),
+    evidence: Some(&evidence::EVIDENCE),
     ..Language::syntactic("cpp", &["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"], |path, text| {
         syntactic::outline_with(&RULES, path, text, note_include)
     })

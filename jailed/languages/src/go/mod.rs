@@ -1,5 +1,6 @@
 //! Go.
 
+mod evidence;
 mod reach;
 
 use messages::inspect::Role;
@@ -14,6 +15,7 @@ pub static LANGUAGE: Language = Language {
     // The standard library's paths have no host.
     package: |_, path| path.split('/').next()?.contains('.').then_some(path),
     reach: Some(reach::of),
+    evidence: Some(&evidence::EVIDENCE),
     ..Language::syntactic("go", GRAMMAR.extensions, |path, text| {
         syntactic::outline_with(&RULES, path, text, |trail, outline| note_hidden_names(text, trail, outline))
     })

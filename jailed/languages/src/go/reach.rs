@@ -13,7 +13,7 @@ const TEST_PREFIXES: [&str; 4] = ["Test", "Benchmark", "Example", "Fuzz"];
 
 struct File<'a> {
     text: &'a str,
-    is_test: bool,
+    path: &'a Path,
     is_importable: bool,
     /// Assembly and C can use any name of their package, in spellings of their own.
     has_foreign_code: bool,
@@ -23,13 +23,14 @@ pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<O
     let root = tree.root_node();
     let clause = root.named_children(&mut root.walk()).find(|node| node.kind() == "package_clause");
     let package = clause.and_then(|clause| clause.named_child(0)).map(|name| &text[name.byte_range()]);
-    let is_test = path.file_stem()?.to_string_lossy().ends_with("_test");
     let mut in_module = path.ancestors().skip(1).take_while(|dir| !disk::exists(&dir.join("go.mod")));
     let neighbours = disk::children(path.parent()?).unwrap_or_default();
     let file = File {
         text,
-        is_test,
-        is_importable: package != Some("main") && !is_test && !in_module.any(|dir| dir.ends_with("internal")),
+        path,
+        is_importable: package != Some("main")
+            && !is_test(path)
+            && !in_module.any(|dir| dir.ends_with("internal")),
         has_foreign_code: neighbours
             .iter()
             .any(|(name, _)| has_extension(Path::new(name), &["s", "sx", "c"])),
@@ -37,14 +38,21 @@ pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<O
     Some(names.iter().map(|&offset| file.reach(&Trail::to(tree, offset))).collect())
 }
 
+fn is_test(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with("_test"))
+}
+
+/// Whether the toolchain calls a function of this name.
+pub fn is_run(path: &Path, name: &str) -> bool {
+    matches!(name, "main" | "init") || (is_test(path) && TEST_PREFIXES.iter().any(|it| name.starts_with(it)))
+}
+
 impl File<'_> {
     fn reach(&self, trail: &Trail) -> Option<Reach> {
         let (name, kind, declaration) = (&self.text[trail.range()], trail.kind(1), trail.node(1));
         let is_function = kind == "function_declaration";
-        let is_run = matches!(name, "main" | "init")
-            || (self.is_test && TEST_PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
         let is_local = trail.find(|up| trail.kind(up) == "block").is_some();
-        if trail.field(0) != "name" || name == "_" || is_local || (is_function && is_run) {
+        if trail.field(0) != "name" || name == "_" || is_local || (is_function && is_run(self.path, name)) {
             return None;
         }
         let is_public = name.starts_with(char::is_uppercase);

@@ -29,7 +29,8 @@ pub fn of(path: &Path, text: &str, tree: &Tree, names: &[usize]) -> Option<Vec<O
         looks_up_globals: ["globals()", "locals()", "eval(", "exec(", "sys.modules["]
             .iter()
             .any(|call| text.contains(call)),
-        looks_up_members: text.split("getattr(").skip(1).any(takes_any_name),
+        looks_up_members: text.split("getattr(").skip(1).any(takes_any_name)
+            || ["in dir(", "getmembers("].iter().any(|call| text.contains(call)),
     };
     let is_stub = path.extension()?.eq_ignore_ascii_case("pyi");
     let name_at = |offset: usize| {

@@ -1,5 +1,6 @@
 //! Rust.
 
+mod evidence;
 mod reach;
 
 use std::sync::LazyLock;
@@ -20,6 +21,7 @@ pub static LANGUAGE: Language = Language {
         after.is_empty() || after.starts_with("as") || after.starts_with('/')
     },
     reach: Some(reach::of),
+    evidence: Some(&evidence::EVIDENCE),
     ..Language::syntactic("rust", GRAMMAR.extensions, |path, text| {
         syntactic::outline_with(&RULES, path, text, |trail, outline| note_hidden_names(text, trail, outline))
     })

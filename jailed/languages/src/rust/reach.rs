@@ -13,7 +13,7 @@ const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 /// The compiler's attributes that hand an item to nothing. Any other may be a macro's or the linker's.
 const PLAIN_ATTRIBUTES: &str = "allow warn deny forbid expect cfg doc inline cold must_use deprecated repr \
     non_exhaustive track_caller rustfmt::skip path macro_use default";
-const BUILT_IN_DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd";
+pub const BUILT_IN_DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd";
 /// These macros make names out of parts.
 const NAME_JOINERS: [&str; 4] = ["paste!", "paste::", "concat_idents!", "include!("];
 const JOINING_CRATES: [&str; 4] = ["paste", "pastey", "concat-idents", "seq-macro"];

@@ -8,6 +8,15 @@ use messages::ledger::Mention;
 const REACH_BYTES: usize = 600;
 const TEMPLATE_TAGS: [(&str, &str); 4] = [("{{", "}}"), ("{%", "%}"), ("<%", "%>"), ("${", "}")];
 const TEMPLATE_COMMENTS: [(&str, &str); 3] = [("{#", "#}"), ("{{!", "}}"), ("<%#", "%>")];
+/// How each statement starts, and a word that it must have.
+const SQL_STATEMENTS: [(&str, &str); 6] = [
+    ("select", "from"),
+    ("with", "select"),
+    ("insert", "into"),
+    ("update", "set"),
+    ("delete", "where"),
+    ("create", "table"),
+];
 /// After a dot, these make a file's or a host's name.
 const ENDINGS: &str = "py pyi js mjs cjs jsx ts tsx vue json toml yaml yml ini cfg conf txt md rst html xml css \
     csv log png jpg svg gif ico zip gz tar sh sql db com org net io dev";
@@ -90,6 +99,13 @@ impl<'a> Around<'a> {
             || self.after.starts_with(['/', '-', '@'])
     }
 
+    fn is_in_sql(self) -> bool {
+        let words = self.before.split_whitespace().chain(self.after.split_whitespace());
+        let has = |keyword: &str| words.clone().any(|word| word.eq_ignore_ascii_case(keyword));
+        let first = self.before.split_whitespace().next().unwrap_or_default();
+        SQL_STATEMENTS.iter().any(|(verb, keyword)| first.eq_ignore_ascii_case(verb) && has(keyword))
+    }
+
     /// What the name is, where all of this is one string's content.
     pub fn in_string(self) -> Mention {
         let Self { before, after, .. } = self;
@@ -113,6 +129,7 @@ impl<'a> Around<'a> {
             _ if opens_slot => Mention::Slot,
             // As in JSON that a string holds.
             _ if before.ends_with('"') && after.trim_start_matches('\\').starts_with("\":") => Mention::Key,
+            _ if self.is_in_sql() => Mention::Key,
             _ if self.is_part_of_label() => Mention::Prose,
             Some(qualifier) if holds_only(".:/()") || !before.ends_with(['.', ':']) => {
                 Mention::Path { qualifier: qualifier.into() }
@@ -156,6 +173,8 @@ mod tests {
             ("/items/{x}", Mention::Slot),
             ("--x", Mention::Slot),
             (r#"{"a": 1, \"x\": 2}"#, Mention::Key),
+            ("SELECT sum(a) AS x FROM t", Mention::Key),
+            ("select an x first", Mention::Prose),
             ("Text.\n>>> x()", Mention::Example),
             ("the x of a row", Mention::Prose),
             ("no x, or two of them", Mention::Prose),

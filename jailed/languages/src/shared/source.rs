@@ -131,7 +131,9 @@ impl Source {
         let text = self.text()?;
         let outline = self.outline.get_or_init(|| {
             let mut outline = (self.language.outline)(&self.path, text)?;
-            outline.tree.take().into_iter().for_each(|tree| self.tree.put(tree));
+            if let Some(tree) = outline.tree.take().filter(|_| self.language.evidence.is_some()) {
+                self.tree.put(tree);
+            }
             Some(outline)
         });
         Ok((text, outline.as_ref().ok_or_else(|| self.skipped("it took too long to parse"))?))

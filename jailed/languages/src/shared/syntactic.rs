@@ -114,6 +114,7 @@ pub fn outline_with(
     syntax::visit(&tree, Scope::default(), |trail, scope| {
         if extra(trail, &mut builder.outline) { None } else { builder.enter(trail, scope) }
     });
+    builder.outline.tree = Some(tree);
     Some(builder.outline)
 }
 

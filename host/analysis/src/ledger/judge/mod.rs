@@ -146,6 +146,9 @@ fn by_definition(symbol: &Symbol, facts: &Facts) -> Verdict {
     if facts.variable == Lead::Symbol && facts.definition != Lead::Symbol {
         return Open(Doubt::Rebound);
     }
+    if *facts.form == Form::Dependent && symbol.sort == Sort::Function && facts.definition == Lead::Other {
+        return Open(Doubt::Unresolved);
+    }
     let by_server = settled(facts.definition).or_else(|| settled(facts.holder));
     by_server.unwrap_or_else(|| match (facts.form, facts.role) {
         (_, Role::NotASymbol) => Not(NotAName),
@@ -189,7 +192,7 @@ fn by_mention(symbol: &Symbol, facts: &Facts, mention: &Mention) -> Verdict {
     let open_if = |may_name: bool, doubt| if may_name { Open(doubt) } else { Prose };
     // Where roles are coarse, a symbol of unknown sort is a local.
     if sort == Sort::Local || (sort == Sort::Unknown && symbol.has_coarse_roles) {
-        return Prose;
+        return open_if(*mention == Mention::Script && facts.is_in_code, Doubt::InScript);
     }
     if sort == Sort::Parameter {
         return match mention {
@@ -210,6 +213,8 @@ fn by_mention(symbol: &Symbol, facts: &Facts, mention: &Mention) -> Verdict {
         Mention::Prose | Mention::Foreign => Prose,
         Mention::Exact => open_if(is_nameable, as_data),
         Mention::Title => open_if(is_nameable && !is_sealed, as_data),
+        Mention::Member => open_if(sort.is_member(), as_data),
+        Mention::Key if symbol.is_registered && sort.is_top_level() => open_if(facts.is_in_code, as_data),
         Mention::Key | Mention::Slot | Mention::Head => open_if(symbol.is_data, as_data),
         Mention::Path { qualifier } => match facts.holder {
             // A short path may as well be a message's key, unless it is given to what patches by name.

@@ -3,7 +3,7 @@ use protocol::Position;
 
 use super::*;
 
-const KEYWORD: Form = Form::Keyword { callee: None, collector: None, given: Vec::new() };
+const KEYWORD: Form = Form::Keyword { callee: None, collector: None, given: Vec::new(), may_vary: false };
 
 fn symbol(sort: Sort) -> Symbol {
     Symbol { sort, is_private: matches!(sort, Sort::Local | Sort::Parameter), ..Symbol::default() }
@@ -98,6 +98,7 @@ fn a_keyword_is_judged_by_what_it_is_passed_to() {
         callee: Some(Position::default()),
         collector: Some(Collector::Attributes),
         given: Vec::new(),
+        may_vary: false,
     };
     assert_eq!(judge(&symbol(Sort::Method), &facts(Role::Key, &double)), Open(Mocked));
 }
@@ -113,6 +114,10 @@ fn text_is_open_only_where_it_may_name_such_a_symbol() {
         (symbol(Sort::Local), Mention::Exact, Lead::Nowhere, Prose),
         (symbol(Sort::Parameter), Mention::Exact, Lead::Nowhere, Prose),
         (field, Mention::Key, Lead::Nowhere, Prose),
+        (field, Mention::Member, Lead::Nowhere, Open(InString)),
+        (function, Mention::Member, Lead::Nowhere, Prose),
+        (Symbol { is_registered: true, ..function }, Mention::Key, Lead::Nowhere, Open(InString)),
+        (symbol(Sort::Local), Mention::Script, Lead::Nowhere, Open(InScript)),
         (Symbol { is_data: true, ..field }, Mention::Key, Lead::Nowhere, Open(InString)),
         (function, path("shop.cli"), Lead::Symbol, Use),
         (function, path("cli"), Lead::Symbol, Open(InString)),

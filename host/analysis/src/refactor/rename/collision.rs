@@ -4,11 +4,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use messages::inspect::{FindDeclarationAt, Role, Syntax};
+use messages::ledger::{OwnerKind, Profile, Variant};
 use protocol::{Code, Position, Result};
 
 use super::edits::Edits;
 use super::uses::Uses;
-use crate::gaps::some_of;
+use crate::ledger::{Ledger, variant_between};
 use crate::place::names_something;
 use crate::server::{Server, at, spans_of};
 use crate::spot::Span;
@@ -21,6 +22,7 @@ pub struct Trial<'a> {
     pub server: &'a Server<'a>,
     /// The same server, after the edits.
     pub renamed: Server<'a>,
+    pub ledger: &'a Ledger,
     pub uses: &'a Uses,
     pub edits: &'a Edits,
     pub new_name: &'a str,
@@ -29,7 +31,15 @@ pub struct Trial<'a> {
 impl Trial<'_> {
     /// `added` holds the diagnostics that the rename would add.
     pub async fn check(&self, added: &[Diagnostic]) -> Result<()> {
-        let Some(spot) = self.collision(added).await? else { return self.note_lost_uses().await };
+        let Self { server, uses, new_name, .. } = *self;
+        let scope = server.cx.scope_around(&server.language, &uses.origin.file).await?;
+        let mut rivals = server.cx.find_in_role(&scope, new_name, names_something).await?;
+        rivals.retain(|spot| !uses.verified.contains(spot));
+        // The one to name is most likely beside the symbol's declaration.
+        rivals.sort_by_key(|spot| spot.file != uses.origin.file);
+        let Some(spot) = self.collision(rivals.clone(), added).await? else {
+            return self.note_aftermath(&rivals, added).await;
+        };
         Err(Code::RefactoringRefused.because(format!(
             "`{}` would collide with a symbol that has that name already, at {}. Choose another name",
             self.new_name,
@@ -37,16 +47,14 @@ impl Trial<'_> {
         )))
     }
 
-    async fn collision(&self, added: &[Diagnostic]) -> Result<Option<Spot>> {
-        let Self { server, uses, edits, new_name, .. } = *self;
+    async fn collision(&self, mut rivals: Vec<Spot>, added: &[Diagnostic]) -> Result<Option<Spot>> {
+        let Self { uses, edits, new_name, .. } = *self;
         if let Some(rival) = uses.inherited_rivals.first() {
             return Ok(Some(rival.clone()));
         }
-        let scope = server.cx.scope_around(&server.language, &uses.origin.file).await?;
-        let mut rivals = server.cx.find_in_role(&scope, new_name, names_something).await?;
-        rivals.retain(|spot| !uses.verified.contains(spot));
-        // The one to name is most likely beside the symbol's declaration.
-        rivals.sort_by_key(|spot| spot.file != uses.origin.file);
+        if let Some(rival) = self.beside(&rivals).await? {
+            return Ok(Some(rival));
+        }
         if let Some(rival) = self.merged(&rivals).await? {
             return Ok(Some(rival));
         }
@@ -56,6 +64,24 @@ impl Trial<'_> {
         let edited: BTreeSet<_> = edits.plain(new_name).map(|spot| &spot.file).collect();
         rivals.retain(|rival| edited.contains(&rival.file));
         Ok(self.hidden(&rivals).await?.or_else(|| self.reported(&rivals, added)))
+    }
+
+    /// A rival that the syntax shows in the symbol's own type or package, where the server may not see it.
+    async fn beside(&self, rivals: &[Spot]) -> Result<Option<Spot>> {
+        let (own, origin) = (self.ledger.profile(), &self.uses.origin);
+        let constructor = own.owner.as_ref().filter(|owner| owner.kind == OwnerKind::Constructor);
+        let is_near = |rival: &&Spot| match constructor {
+            Some(_) => rival.file == origin.file,
+            None => own.ties.is_some() && rival.file.parent() == origin.file.parent(),
+        };
+        let near = Vec::from_iter(rivals.iter().filter(is_near).cloned());
+        let is_beside = |other: &Profile| {
+            let variant = own.ties.as_ref().zip(other.ties.as_ref()).and_then(|(a, b)| variant_between(a, b));
+            variant == Some(Variant::ForBuild)
+                || constructor.zip(other.owner.as_ref()).is_some_and(|(a, b)| a.name == b.name)
+        };
+        let index = self.server.cx.profiles(&near, false).await?.iter().position(is_beside);
+        Ok(index.map(|index| near[index].clone()))
     }
 
     /// A rival that becomes one symbol with ours.
@@ -115,28 +141,8 @@ impl Trial<'_> {
         rivals.iter().find(|rival| has_error(rival)).or_else(beside_origin).cloned()
     }
 
-    /// Where the old name is kept for one side of a shorthand, a renamed use of that side would lead nowhere.
-    /// No compiler says so of plain JavaScript.
-    async fn note_lost_uses(&self) -> Result<()> {
-        let cx = self.server.cx;
-        if !self.edits.any_spell_out(self.new_name) {
-            return Ok(());
-        }
-        let spots: Vec<_> = self.edits.plain(self.new_name).cloned().collect();
-        let changes = spots.iter().zip(self.meanings_around(&spots).await?);
-        let lost = changes.filter(|(_, [was, will_be])| was.is_some() && will_be.is_none());
-        let lost: Vec<_> = lost.map(|(spot, _)| cx.describe(spot)).collect();
-        if !lost.is_empty() {
-            cx.add_gap(format!(
-                "After the rename, the server finds no definition for {}.",
-                some_of(lost.iter())
-            ));
-        }
-        Ok(())
-    }
-
     /// [`meanings`] before the rename and after it.
-    async fn meanings_around(&self, before: &[Spot]) -> Result<Vec<[Meaning; 2]>> {
+    pub(super) async fn meanings_around(&self, before: &[Spot]) -> Result<Vec<[Meaning; 2]>> {
         let after: Vec<_> = before.iter().map(|spot| self.edits.follow(spot)).collect();
         let [old_spans, new_spans] = self.edits.spans();
         let was = meanings(self.server, before, &old_spans).await?;

@@ -116,6 +116,13 @@ impl Inquiry<'_> {
         refusal.map_or(Ok(()), |refusal| Err(Code::RefactoringRefused.because(refusal.message)))
     }
 
+    /// The shorthand that an insertion spells out from some way before it, as in `P { ref mut a }`.
+    fn name_behind_keywords(&self, span: &Span, text: &str) -> Option<Spot> {
+        let reach = span.start.moved_to(end_of(&span.start, "ref mut "));
+        let name = self.known.range(span.start.clone()..=reach).next().filter(|it| **it != span.start)?;
+        (span.start.position == span.end && text.ends_with(": ")).then(|| name.clone())
+    }
+
     /// Returns the server's last refusal, if it made any.
     async fn ask(&mut self, questions: &[Spot]) -> Result<Option<Error>> {
         let Self { uses, server, new_name, .. } = *self;
@@ -133,6 +140,15 @@ impl Inquiry<'_> {
             for (span, text) in flatten(answer.unwrap_or_default())? {
                 let near =
                     self.known.range(span.start.line_start()..=span.start.moved_to(span.end)).next_back();
+                if let Some(name) = self.name_behind_keywords(&span, &text) {
+                    // The name itself stays the variable's, unless another edit says otherwise.
+                    if text.starts_with(&format!("{new_name}:")) {
+                        let whole = Span { end: end_of(&name, &uses.name), start: name };
+                        self.edits.add(whole, uses.name.clone(), &uses.name, new_name);
+                    }
+                    self.edits.add(span, text, &uses.name, new_name);
+                    continue;
+                }
                 let (span, text) = over_name(span, text, near, &uses.name);
                 // The ledger is the member's, and so lacks the uses of the variable that takes it.
                 let is_variables = uses.is_asked_at_binding && span.start.file == uses.asked.file;
@@ -167,7 +183,10 @@ impl Edits {
         let (edits, strays) = Default::default();
         let mut inquiry = Inquiry { server, uses, new_name, known, edits, strays };
         inquiry.run().await?;
-        let kin = server.adapter().kin(server, &uses.origin, &uses.name).await?;
+        let kin = match uses.is_method {
+            true => server.adapter().kin(server, &uses.origin, &uses.name).await?,
+            false => Vec::new(),
+        };
         let parted = Vec::from_iter(kin.iter().filter(|spot| !inquiry.edits.touch(spot, &uses.name)));
         if !parted.is_empty() {
             server.cx.add_gap(format!(
@@ -195,9 +214,14 @@ impl Edits {
     fn add(&mut self, span: Span, text: String, old_name: &str, new_name: &str) {
         // In Svelte and Astro, the edit of `{a}` takes in the braces.
         let is_braced = text.ends_with('}') && !span.fits(old_name);
+        let is_insertion = span.start.position == span.end;
         let known = self.0.entry(span.start).or_insert((span.end, text.clone()));
         if known.0 == span.end && known.1 != text {
-            known.1 = if is_braced { format!("{{{new_name}}}") } else { new_name.into() };
+            known.1 = match () {
+                () if is_insertion => String::new(),
+                () if is_braced => format!("{{{new_name}}}"),
+                () => new_name.into(),
+            };
         }
     }
 
@@ -214,7 +238,14 @@ impl Edits {
 
     /// Where the new name takes the place of the old, and nothing more.
     pub fn plain<'a>(&'a self, new_name: &'a str) -> impl Iterator<Item = &'a Spot> {
-        self.0.iter().filter(move |(_, (_, text))| text == new_name).map(|(spot, _)| spot)
+        let follows_key = |spot: &Spot| {
+            let before = self.0.range(spot.line_start()..spot.clone()).next_back();
+            before.is_some_and(|(_, (_, text))| text.ends_with(": "))
+        };
+        self.0
+            .iter()
+            .filter(move |(spot, (_, text))| text == new_name && !follows_key(spot))
+            .map(|(spot, _)| spot)
     }
 
     /// Where a spot is after the edits, none of which adds a line.

@@ -1,5 +1,6 @@
 //! Rename. The ledger says which matches are the symbol, and the language server how each is respelled.
 
+mod aftermath;
 mod collision;
 mod edits;
 mod uses;
@@ -10,7 +11,7 @@ use std::path::Path;
 use collision::Trial;
 use edits::Edits;
 use messages::edit::{Plan, Respell};
-use messages::ledger::{ObjectToName, Sort};
+use messages::ledger::{ObjectToName, Objection, Sort};
 use protocol::{Code, Result};
 use uses::Uses;
 
@@ -50,15 +51,17 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
         return Err(Code::InvalidArgument.because(format!("`{new_name}` is a keyword. Choose another name")));
     }
     let files = by_file(&Vec::from_iter(uses.wanted.iter().cloned()));
-    if let Some(objection) =
-        cx.inspect(&ObjectToName { files, new: new_name.into(), sort: ledger.sort() }).await?
-    {
-        return Err(
-            Code::RefactoringRefused.because(format!("`{new_name}` {objection}. Choose another name"))
-        );
+    match cx.inspect(&ObjectToName { files, new: new_name.into(), sort: ledger.sort() }).await? {
+        Some(Objection::Refusal(reason)) => {
+            return Err(
+                Code::RefactoringRefused.because(format!("`{new_name}` {reason}. Choose another name"))
+            );
+        }
+        Some(Objection::Doubt(reason)) => cx.add_gap(format!("`{new_name}` {reason}.")),
+        None => {}
     }
     let edits = Edits::ask(&server, &uses, new_name).await?;
-    uses.left.retain(|spot, _| !edits.touch(spot, &uses.name));
+    uses.left.retain(|spot, _| ledger.is_under_another_name(spot) || !edits.touch(spot, &uses.name));
     uses.mentions.retain(|spot| !edits.touch(spot, &uses.name));
     spare_kept_properties(&server, &edits, &mut uses, ledger.sort(), new_name).await?;
 
@@ -77,7 +80,7 @@ pub async fn rename(cx: &Context, target: &Target, new_name: &str) -> Result<Ren
     // Positions are easier to follow where no pair of names has become one.
     let (spelled_out, _) = super::render(cx, cx.inspect(&respell(false)).await??).await?;
     let renamed = server.imagining(&spelled_out.rewrites);
-    Trial { server: &server, renamed, uses: &uses, edits: &edits, new_name }
+    Trial { server: &server, renamed, ledger: &ledger, uses: &uses, edits: &edits, new_name }
         .check(&preview.diagnostics)
         .await?;
     ledger.note_doubts(cx, target, &uses.left).await?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use messages::inspect::{FindWordIn, Role};
-use messages::ledger::Usage;
+use messages::ledger::{Sort, Usage};
 use protocol::{Code, Result};
 
 use crate::adapters::Member;
@@ -34,6 +34,7 @@ pub struct Uses {
     pub mistakable: BTreeSet<Spot>,
     pub is_top_level: bool,
     pub is_member: bool,
+    pub is_method: bool,
     pub is_known_to_server: bool,
     /// Members of related classes that already have the new name.
     pub inherited_rivals: BTreeSet<Spot>,
@@ -49,7 +50,9 @@ enum Treatment {
 
 fn treatment(doubt: Doubt) -> Treatment {
     match doubt {
-        Doubt::Override | Doubt::SharedUse | Doubt::TwinModule | Doubt::Inferred => Treatment::Carry,
+        Doubt::Override | Doubt::SharedUse | Doubt::TwinModule | Doubt::Specialization | Doubt::Inferred => {
+            Treatment::Carry
+        }
         Doubt::ModuleEscapes => Treatment::Harmless,
         Doubt::Unresolved
         | Doubt::SameShape
@@ -66,6 +69,8 @@ fn treatment(doubt: Doubt) -> Treatment {
         | Doubt::Respelled
         | Doubt::Computed
         | Doubt::AsData
+        | Doubt::HandedOn
+        | Doubt::SharedCall
         | Doubt::OutOfTime => Treatment::Leave,
     }
 }
@@ -128,7 +133,9 @@ impl Uses {
             mentions.retain(|spot| spelled.contains(spot));
         } else {
             weigh_exposure(cx, ledger)?;
-            left.retain(|spot, doubt| *doubt == Doubt::AsData || !ledger.is_under_another_name(spot));
+            left.retain(|spot, doubt| {
+                matches!(doubt, Doubt::AsData | Doubt::HandedOn) || !ledger.is_under_another_name(spot)
+            });
             mentions.retain(|spot| !ledger.is_under_another_name(spot));
         }
         let mut wanted = spelling(cx, verified.iter(), &name).await?;
@@ -189,6 +196,7 @@ impl Uses {
             },
             is_top_level,
             is_member: ledger.sort().is_member(),
+            is_method: ledger.sort() == Sort::Method,
             is_known_to_server: ledger.is_known_to_server(),
             inherited_rivals,
             name,

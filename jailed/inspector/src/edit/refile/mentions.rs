@@ -49,8 +49,8 @@ impl Medium {
     pub fn of(file: &Path) -> Self {
         match Kind::by_name(file) {
             _ if has_extension(file, &["css", "scss", "sass", "less"]) => Self::Foreign,
-            Kind::Document => Self::Prose,
-            Kind::Manifest | Kind::Settings => Self::Setting,
+            Kind::Document | Kind::Table => Self::Prose,
+            Kind::Manifest | Kind::Schema | Kind::Settings => Self::Setting,
             Kind::Template | Kind::IndentedTemplate | Kind::Script(_) | Kind::ForeignSource => Self::Foreign,
         }
     }

@@ -193,7 +193,7 @@ impl Planner<'_> {
             Ok(bytes) => {
                 Ok(bytes.map(|it| text_to_search(file, decode(&it).text).into_owned()).unwrap_or_default())
             }
-            Err(_) if Kind::by_name(file) == Kind::Document => Ok(String::new()),
+            Err(_) if Kind::by_name(file).may_go_unread() => Ok(String::new()),
             Err(reason) => Err(Skipped { file: file.into(), reason }),
         }
     }

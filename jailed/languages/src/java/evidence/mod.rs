@@ -8,9 +8,7 @@ mod mentions;
 mod profile;
 mod site;
 
-use std::path::Path;
-
-use messages::ledger::{ObjectToName, Sort};
+use messages::ledger::{ObjectToName, Objection, Sort};
 
 use crate::computed::{Lookup, Reflection};
 use crate::evidence::{Conventions, Evidence, Match};
@@ -26,29 +24,22 @@ const RESTRICTED_NAMES: [&str; 5] = ["var", "yield", "record", "sealed", "permit
 pub static EVIDENCE: Evidence = Evidence {
     parse: |_, text| syntax::parse(&tree_sitter_java::LANGUAGE.into(), text.into()),
     examine: site::examine,
-    describe: profile::describe,
+    describe: |file, at| profile::describe(file, &file.trail(at)),
     object,
     heir: profile::heir,
-    module: Path::to_path_buf,
-    module_values: |_, _| Vec::new(),
-    // Reflection can find any class by its name.
-    is_sealed: |_, _| false,
     dumps: dumps::find,
-    probes: |_, _| Vec::new(),
     reflection: Reflection {
         signs: &["java.lang.reflect", "java.lang.invoke", "forName(", "loadClass(", "Method(", "Field("],
         looks_up,
     },
     interpreters: &["java", "jbang"],
-    line_comment: "//",
-    lookup_separator: None,
-    mangles_private_names: false,
     conventions: Some(&Conventions {
         respellings: mentions::respellings,
         mention: mentions::in_other_file,
         is_named_after: mentions::is_named_after,
     }),
     sees_neighbours: true,
+    ..Evidence::BARE
 };
 
 fn looks_up(fragment: Around) -> Option<Lookup> {
@@ -64,7 +55,7 @@ fn looks_up(fragment: Around) -> Option<Lookup> {
     }
 }
 
-fn object(request: &ObjectToName, _: &[Match]) -> Option<String> {
+fn object(request: &ObjectToName, _: &[Match]) -> Option<Objection> {
     (request.sort == Sort::Class && RESTRICTED_NAMES.contains(&request.new.as_str()))
-        .then(|| "cannot name a type in Java".into())
+        .then(|| Objection::Refusal("cannot name a type in Java".into()))
 }

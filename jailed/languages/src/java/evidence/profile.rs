@@ -87,6 +87,8 @@ fn owner(file: &Parsed, own: &Declaration, class: Node) -> Owner {
         bases: bases.into_iter().map(|base| file.start_of(base)).collect(),
         // No class stands in for another by its shape.
         is_open: true,
+        dispatches: false,
+        is_nested: false,
         is_data: match own.kind {
             Kind::Field => !own.is_static() && !own.has("transient"),
             Kind::Component => true,

@@ -5,7 +5,7 @@ use std::path::Path;
 use messages::ledger::{Owner, Sort};
 use tree_sitter::Node;
 
-use crate::evidence::{Parsed, is_named_as_test};
+use crate::evidence::{Parsed, is_named_as_test, lists};
 use crate::python::prefilter::last_word;
 use crate::syntax::Trail;
 
@@ -18,6 +18,8 @@ const NAMING_DECORATORS: &str = "command group fixture task shared_task tool res
     filter tag simple_tag inclusion_tag template_filter template_global template_test action session";
 /// These pass a request's or a command line's values by the parameters' names.
 const INJECTING_PACKAGES: [&str; 6] = ["fastapi", "typer", "ninja", "litestar", "fastmcp", "strawberry"];
+/// How the calls end that declare a field of a model, a form or a serializer.
+const FIELD_MAKERS: [&str; 5] = ["Field", "Column", "mapped_column", "ForeignKey", "Serializer"];
 const HOOK_PREFIXES: &str =
     "visit_ depart_ do_ help_ complete_ handle_ on_ clean_ validate_ resolve_ http_ https_";
 /// A file's stem, the names that something looks for in it, and what does.
@@ -38,10 +40,6 @@ const DIRECTORY_NAMES: [(&str, &str, &str); 4] = [
     ("versions", "upgrade downgrade revision down_revision branch_labels depends_on", "Alembic"),
 ];
 
-fn lists(list: &str, name: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == name)
-}
-
 pub struct Decorators<'a>(Vec<&'a str>);
 
 impl<'a> Decorators<'a> {
@@ -60,7 +58,11 @@ impl<'a> Decorators<'a> {
     }
 
     pub fn registers(&self) -> bool {
-        !self.0.iter().all(|text| is_plain_decorator(text))
+        self.registering().next().is_some()
+    }
+
+    pub fn registering(&self) -> impl Iterator<Item = &'a str> {
+        self.names().filter(|name| !lists(PLAIN_DECORATORS, name))
     }
 }
 
@@ -121,6 +123,21 @@ pub fn of_member(path: &Path, name: &str, class: &str) -> Option<String> {
     }
 }
 
+pub fn of_field(file: &Parsed, trail: &Trail, bases: &[&str]) -> Option<String> {
+    let value = trail.child(1, "right").filter(|_| trail.field(0) == "left");
+    let maker = last_word(file.text_of(value.and_then(|call| call.child_by_field_name("function"))));
+    let reason = match () {
+        () if trail.field(0) != "left" || bases.is_empty() => return None,
+        () if maker == "auto" && bases.contains(&"StrEnum") => "its value is made from it",
+        () if bases.contains(&"Namespace") => "argparse fills it from the option of that name",
+        () if FIELD_MAKERS.iter().any(|ending| maker.ends_with(ending)) => {
+            "its class keeps it as a column or a key of that name"
+        }
+        () => return None,
+    };
+    Some(reason.into())
+}
+
 pub fn of_parameter(file: &Parsed, function: Node, parameter: Node) -> Option<String> {
     let (decorators, name) = (Decorators::of(file, function), file.text_of(parameter));
     let is_test =
@@ -140,6 +157,11 @@ pub fn of_parameter(file: &Parsed, function: Node, parameter: Node) -> Option<St
             || decorators.names().any(|name| matches!(name, "fixture" | "hookimpl" | "hookspec")) =>
         {
             "a test runner fills it by that name"
+        }
+        () if file.text.contains("singledispatch")
+            && decorators.names().any(|name| name == "register" || name.starts_with("singledispatch")) =>
+        {
+            "one call passes its keywords to whichever function is registered for a type"
         }
         () if decorators.0.iter().any(is_option) => "a decorator fills it from the option of that name",
         () if decorators.registers() && is_routed() && INJECTING_PACKAGES.iter().any(imports) => {

@@ -1,17 +1,19 @@
 //! Python code that turns the names of fields into data, as `vars(row)` and `color.name` do.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use messages::ledger::{Dump, Holder};
+use messages::ledger::{Dump, Dumps, Holder};
 use protocol::Position;
 use rayon::prelude::*;
 use tree_sitter::Node;
 
+use super::lineage;
 use super::profile::bases;
 use super::site::KEY_TAKERS;
 use super::variables::{bindings_in, parameter_list};
-use crate::evidence::{Dumps, MAX_DUMPS_IN_FILE, Parsed};
+use crate::evidence::{MAX_DUMPS_IN_FILE, Parsed};
 use crate::prose::is_word;
 use crate::python::SPELLING;
 use crate::python::prefilter::last_word;
@@ -20,16 +22,25 @@ use crate::source::Source;
 use crate::syntax::Trail;
 use crate::words::Word;
 
-const MEMBERS: [&str; 4] = ["__dict__", "_asdict", "model_dump", "model_dump_json"];
+/// Members and functions that list the fields of any object.
+const MEMBERS: [&str; 5] = ["__dict__", "__annotations__", "_asdict", "model_dump", "model_dump_json"];
+const FUNCTIONS: [&str; 4] = ["vars", "dir", "getmembers", "get_type_hints"];
+/// The same for records alone, and then for a `TypedDict`.
+const RECORD_MEMBERS: [&str; 3] = ["_fields", "__dataclass_fields__", "model_fields"];
+const RECORD_FUNCTIONS: [&str; 2] = ["asdict", "fields"];
+const ENCODERS: [&str; 6] = ["dumps", "dump", "jsonify", "urlencode", "JsonResponse", "JSONResponse"];
+const SCHEMA_BASES: [&str; 5] = ["BaseModel", "BaseSettings", "SQLModel", "Struct", "DeclarativeBase"];
+/// These count even where they are not called. The others are common names of variables too.
+const PASSED_ON: [&str; 2] = ["vars", "asdict"];
 /// What these return is no instance of a project's class.
 const PLAIN_MAKERS: [&str; 5] = ["ModuleType", "import_module", "SimpleNamespace", "Namespace", "parse_args"];
 /// Types that any object has. So may a name that is as short as a type variable's.
 const VAGUE_TYPES: [&str; 3] = ["Any", "object", "type"];
 const MAX_TYPE_VARIABLE_BYTES: usize = 2;
-const MAX_GENERATIONS: usize = 6;
 
 struct Search<'a> {
     field: Word<'a>,
+    has_lower_case: bool,
     owner: &'a str,
     is_enumeration: bool,
     sources: &'a [&'a Source],
@@ -39,18 +50,21 @@ struct Search<'a> {
 }
 
 pub fn find(field: &str, holder: &Holder, sources: &[&Source]) -> Dumps {
-    let Some(owner) = holder.name.as_deref() else { return Vec::new() };
+    let Some(owner) = holder.name.as_deref() else { return Dumps::default() };
     let owner_word = Word::new(owner, SPELLING);
     let search = Search {
         field: Word::new(field, SPELLING),
+        has_lower_case: field.contains(char::is_lowercase),
         owner,
         is_enumeration: holder.is_enumeration,
         sources,
         near: sources.par_iter().copied().filter(|source| source.holds(&owner_word)).collect(),
         family: OnceLock::new(),
     };
-    // `asdict` refuses whatever is no record.
-    let signs = ["vars"].into_iter().chain(holder.is_data.then_some("asdict")).chain(MEMBERS);
+    let of_records = RECORD_MEMBERS.into_iter().chain(RECORD_FUNCTIONS).filter(|_| holder.is_data);
+    let is_mapping = || search.near.iter().any(|source| lineage::has_base(source, owner, "TypedDict"));
+    let encoders = if holder.is_data && is_mapping() { &ENCODERS[..] } else { &[] };
+    let signs = MEMBERS.into_iter().chain(FUNCTIONS).chain(of_records).chain(encoders.iter().copied());
     let signs = Vec::from_iter(signs.map(|sign| Word::new(sign, SPELLING)));
     let in_source = |source: &&Source| {
         let is_near = source.holds(&owner_word);
@@ -58,17 +72,31 @@ pub fn find(field: &str, holder: &Holder, sources: &[&Source]) -> Dumps {
         if is_near && search.is_enumeration {
             found.extend(search.of_variants(source).unwrap_or_default());
         }
+        if is_near {
+            found.extend(search.of_class(source, holder).unwrap_or_default());
+        }
         found.sort_by_key(|(position, _)| *position);
         (!found.is_empty()).then(|| (source.path.clone(), found))
     };
-    sources.par_iter().filter_map(in_source).collect()
+    Dumps { files: sources.par_iter().filter_map(in_source).collect(), heirs: Vec::new() }
 }
 
 impl<'a> Search<'a> {
     fn of_objects(&self, source: &Source, signs: &[Word], is_near: bool) -> Option<Vec<(Position, Dump)>> {
         let text = source.text().ok()?;
         let held = signs.iter().filter(|sign| source.may_hold(sign));
-        let offsets = Vec::from_iter(held.flat_map(|sign| sign.matches(text)).map(|found| found.start));
+        let may_dump = |found: &Range<usize>| {
+            text[..found.start].ends_with('.') && text[found.clone()].contains('_')
+                || text[found.end..].starts_with('(')
+                || PASSED_ON.contains(&&text[found.clone()])
+        };
+        // Settings are commonly read from an object by `key.isupper()` for each `key in dir(it)`.
+        let passes_field_over = |found: &Range<usize>| {
+            self.has_lower_case && text[found.end..].lines().take(2).any(|line| line.contains(".isupper()"))
+        };
+        let found =
+            held.flat_map(|sign| sign.matches(text)).filter(|it| may_dump(it) && !passes_field_over(it));
+        let offsets = Vec::from_iter(found.map(|found| found.start));
         let (file, _) = Parsed::of(Some(source).filter(|_| !offsets.is_empty())?)?;
         if offsets.len() > MAX_DUMPS_IN_FILE {
             return Some(vec![(file.position(offsets[0]), Dump::Related)]);
@@ -78,6 +106,10 @@ impl<'a> Search<'a> {
             let trail = file.trail(offset);
             let object = dumped(&file, &trail)?;
             let name = file.text_of(object);
+            let is_class = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
+            if is_class && object.kind() == "identifier" && self.excludes_owner(name) {
+                return None;
+            }
             let by_nearness =
                 if is_near { Some(Dump::Related) } else { holds_field.then_some(Dump::Untyped) };
             if let Some(class) = own_class(text, &trail, name) {
@@ -149,35 +181,31 @@ impl<'a> Search<'a> {
         Some(trails.filter_map(|trail| Some((file.start_of(trail.node(0)), dump(&trail)?))).collect())
     }
 
-    /// The names of the classes that share instances with the owner: its direct heirs, and all their ancestors.
-    fn family(&self) -> &HashSet<&'a str> {
-        self.family.get_or_init(|| {
-            let near = self.near.iter().flat_map(|source| headers(source));
-            let mut pending = Vec::from_iter(near.filter(|header| header.contains(&self.owner)).flatten());
-            let mut family = HashSet::from([self.owner]);
-            for _ in 0..MAX_GENERATIONS {
-                pending.retain(|name| family.insert(name));
-                let words = Vec::from_iter(pending.iter().map(|name| Word::new(name, SPELLING)));
-                let holders = self.sources.iter().filter(|it| words.iter().any(|word| it.may_hold(word)));
-                let own = holders.flat_map(|source| headers(source)).filter(|it| pending.contains(&it[0]));
-                pending = own.flatten().collect();
-            }
-            family
-        })
+    /// A schema reads and writes each of its fields by name, and so does a record that is made from a mapping.
+    fn of_class(&self, source: &Source, holder: &Holder) -> Option<Vec<(Position, Dump)>> {
+        let text = source.text().ok()?;
+        let is_schema = || SCHEMA_BASES.iter().any(|base| self.family().contains(base));
+        let header =
+            text.find(&format!("class {}(", self.owner)).filter(|_| holder.is_annotated && is_schema());
+        let spreads = memchr::memmem::find_iter(text.as_bytes(), "(**").filter(|&at| {
+            let (callee, mapping) = (last_word(&text[..at]), &text[at + "(**".len()..]);
+            let is_own = || {
+                let (file, _) = Parsed::of(source)?;
+                let trail = file.trail(at);
+                Some(file.text_of(trail.child(own_class(text, &trail, callee)?, "name")) == self.owner)
+            };
+            holder.is_data
+                && !["kw", "{", "dict("].iter().any(|spelled| mapping.starts_with(spelled))
+                && (callee == self.owner || (callee == "cls" && is_own() == Some(true)))
+        });
+        let offsets = Vec::from_iter(header.into_iter().chain(spreads).take(1));
+        let (_, outline) = Some(source).filter(|_| !offsets.is_empty())?.parsed().ok()?;
+        Some(offsets.into_iter().map(|at| (outline.position(text, at), Dump::Related)).collect())
     }
-}
 
-/// For each class with bases, its name and then the words among its bases.
-fn headers(source: &Source) -> impl Iterator<Item = Vec<&str>> {
-    /// A class's header is seldom longer.
-    const MAX_BYTES: usize = 400;
-    let text = source.text().unwrap_or_default();
-    memchr::memmem::find_iter(text.as_bytes(), "class ").filter_map(move |at| {
-        let rest = &text[at + "class ".len()..text.floor_char_boundary(at + MAX_BYTES)];
-        let header = rest.split_once("):").map(|(header, _)| header).filter(|it| !it.contains(':'))?;
-        let words = Vec::from_iter(header.split(|c| !is_word(c)).filter(|word| !word.is_empty()));
-        (words.len() > 1).then_some(words)
-    })
+    fn family(&self) -> &HashSet<&'a str> {
+        self.family.get_or_init(|| lineage::family(self.owner, &self.near, self.sources))
+    }
 }
 
 /// The object whose fields a sign takes, or the sign itself where it is passed on as a function.
@@ -186,7 +214,9 @@ fn dumped<'t>(file: &Parsed, trail: &Trail<'t>) -> Option<Node<'t>> {
     let up = usize::from(is_member);
     let (object, whole) = match (trail.kind(up + 1), trail.field(up)) {
         _ if trail.kind(0) != "identifier" => return None,
-        _ if MEMBERS.contains(&sign) => (trail.child(1, "object").filter(|_| is_member)?, 1),
+        _ if MEMBERS.contains(&sign) || RECORD_MEMBERS.contains(&sign) => {
+            (trail.child(1, "object").filter(|_| is_member)?, 1)
+        }
         ("call", "function") => (trail.child(up + 1, "arguments")?.named_child(0)?, up + 1),
         ("keyword_argument", "value") | ("argument_list", _) => return Some(trail.node(0)),
         _ => return None,

@@ -3,6 +3,9 @@
 mod conventions;
 mod dumps;
 mod fixtures;
+mod kept_names;
+mod lineage;
+mod module_values;
 mod probes;
 mod profile;
 mod site;
@@ -10,7 +13,7 @@ mod variables;
 
 use std::path::{Path, PathBuf};
 
-use messages::ledger::{ObjectToName, Sort};
+use messages::ledger::{ObjectToName, Objection, Sort};
 
 pub use self::conventions::is_plain_decorator;
 pub use self::profile::{bases, is_marker};
@@ -26,22 +29,20 @@ pub static EVIDENCE: Evidence = Evidence {
         syntax::parse(&tree_sitter_python::LANGUAGE.into(), super::ipython::code_of(path, text))
     },
     examine: site::examine,
-    describe: profile::describe,
-    object,
+    describe: |file, at| profile::describe(file, &file.trail(at)),
+    object: |request, matches| object(request, matches).map(Objection::Refusal),
     heir: site::heir,
     module,
-    module_values: |_, _| Vec::new(),
-    // Any code can take a module from `sys.modules`.
-    is_sealed: |_, _| false,
+    module_values: module_values::find,
     dumps: dumps::find,
+    name_keepers: kept_names::find,
     probes: probes::write,
     reflection: Reflection { signs: LOOKUPS, looks_up },
     interpreters: &["python", "pypy", "uv run"],
     line_comment: "#",
     lookup_separator: Some("__"),
     mangles_private_names: true,
-    conventions: None,
-    sees_neighbours: false,
+    ..Evidence::BARE
 };
 
 fn module(file: &Path) -> PathBuf {

@@ -11,7 +11,7 @@ use super::{is_mangled, is_special};
 use crate::evidence::Parsed;
 use crate::python::prefilter::last_word;
 use crate::python::receiver::{first_parameter, own_class};
-use crate::syntax::Trail;
+use crate::syntax::{Trail, ancestors};
 
 /// Bases that look for no member but those that they declare.
 const MARKERS: &str = "object Generic Protocol ABC NamedTuple TypedDict Exception ValueError TypeError KeyError \
@@ -40,7 +40,8 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
     };
     if trail.field(0) == "name" && trail.kind(1).ends_with("_definition") {
         let definition = trail.node(1);
-        profile.is_registered = Decorators::of(file, definition).registers();
+        profile.decorators = Decorators::of(file, definition).registering().map(Into::into).collect();
+        profile.is_registered = !profile.decorators.is_empty();
         profile.bases = acting_bases(file, definition);
         profile.collects_keywords = collects_keywords(file, definition);
         profile.spreads_keywords =
@@ -115,19 +116,20 @@ fn member(file: &Parsed, trail: &Trail, up: usize) -> Profile {
     let mut spellings =
         Vec::from_iter(is_mangled(name).then(|| format!("_{}{name}", class_name.trim_start_matches('_'))));
     spellings.extend(conventions::spellings_of_field(file, trail, &owner));
+    // argparse sets the attribute `dry_run` of any object from the option `--dry-run`.
+    let has_option = sort == Sort::Field && name.trim_matches('_').contains('_') && !name.starts_with('_');
+    spellings.extend(has_option.then(|| format!("--{}", name.replace('_', "-"))));
     Profile {
         sort,
         spellings,
         is_private: is_mangled(name),
         is_protected: name.starts_with('_') && !name.ends_with('_'),
         is_keyword: trail.field(0) == "left" && is_record(file, class),
+        is_annotated: trail.field(0) == "left" && trail.child(1, "type").is_some() && !name.starts_with('_'),
         is_variant: trail.field(0) == "left" && is_enumeration(file, class),
         is_hook: conventions::is_hook(name),
-        convention: conventions::of_member(file.path, name, class_name).or_else(|| {
-            let is_named_value = file.text_of(trail.child(1, "right")).ends_with("auto()")
-                && base_names(file, class).contains(&"StrEnum");
-            is_named_value.then(|| "its value is made from it".into())
-        }),
+        convention: conventions::of_member(file.path, name, class_name)
+            .or_else(|| conventions::of_field(file, trail, &base_names(file, class))),
         is_implicit: is_special(name)
             || (sort == Sort::Method && DUCK_METHODS.split(' ').any(|it| it == name)),
         owner: Some(owner),
@@ -198,6 +200,15 @@ fn reflects_on_fields(file: &Parsed, class: Node) -> bool {
         || definitions(class).into_iter().any(|method| takes_own_object(file.text_of(method)))
 }
 
+/// Where a string spells a name or a part of it, the ledger judges that string.
+fn dispatches(class: &str) -> bool {
+    let mut names = ["getattr(self,", "getattr(cls,"].into_iter().flat_map(|call| class.split(call).skip(1));
+    names.any(|name| !name.trim_start().trim_start_matches('f').starts_with(['"', '\'']))
+        || ["dir(self)", "dir(cls)", "getmembers(self", "getmembers(cls"]
+            .iter()
+            .any(|call| class.contains(call))
+}
+
 fn owner(file: &Parsed, class: Node) -> Owner {
     let (name, base_names) = (class.child_by_field_name("name").unwrap_or(class), base_names(file, class));
     let position = file.start_of(name);
@@ -240,6 +251,10 @@ fn owner(file: &Parsed, class: Node) -> Owner {
         is_open: !bases.is_empty(),
         bases,
         is_data,
+        dispatches: dispatches(file.text_of(class)),
+        is_nested: ancestors(class)
+            .find(|it| it.kind().ends_with("_definition") && it.kind() != "decorated_definition")
+            .is_some_and(|it| it.kind() == "class_definition"),
     }
 }
 

@@ -9,9 +9,9 @@ use tree_sitter::Node;
 
 use super::probes;
 use super::profile::callable_name;
-use super::variables::{Bindings, parameter_list};
+use super::variables::{Bindings, bindings_in, is_assigned, parameter_list};
 use crate::evidence::Parsed;
-use crate::prose::Around;
+use crate::prose::{Around, is_word};
 use crate::python::prefilter::last_word;
 use crate::python::{SPELLING, receiver};
 use crate::syntax::{Trail, has_child};
@@ -42,19 +42,25 @@ pub const KEY_TAKERS: [&str; 3] = ["get", "pop", "setdefault"];
 const LABEL_TAKERS: &str = "print repr len open join split startswith endswith replace strip encode decode write \
     debug info warning warn error exception skip fail assertEqual assertNotEqual assertIn assertNotIn \
     assertContains assertNotContains assertRaisesRegex _ gettext gettext_lazy";
+/// Calls that run a string as code.
+const EVALUATORS: [&str; 3] = ["eval", "exec", "timeit"];
 /// Near these, a string that is compared may be a member's name.
 const NAME_LISTERS: [&str; 7] = ["__dict__", "vars(", "dir(", "fields(", "asdict(", "getattr(", "setattr("];
 /// With these, any string in a file may name one of its globals.
 const MODULE_REFLECTION: [&str; 3] = ["globals()", "\ndef __getattr__", "sys.modules[__name__]"];
 
 pub fn examine(file: &Parsed, sites: &mut [(usize, Site)]) {
-    let mut bindings = HashMap::new();
+    let (mut bindings, mut callees) = (HashMap::new(), HashMap::new());
     for (offset, site) in sites.iter_mut().filter(|(offset, _)| *offset < file.text.len()) {
         let (trail, word) = (file.trail(*offset), SPELLING.widen(file.text, *offset..*offset));
         let name = &file.text[word.clone()];
         if trail.kind(0) == "identifier" {
             site.variable = bindings.entry(name).or_insert_with(|| Bindings::of(file, name)).variable(&trail);
             site.form = name_form(file, &trail);
+            if let Form::Keyword { may_vary, .. } = &mut site.form {
+                let callee = trail.child(3, "function").filter(|_| trail.kind(1) == "keyword_argument");
+                *may_vary = *callees.entry(file.text_of(callee)).or_insert_with(|| varies(file, callee));
+            }
             if trail.field(0) == "attribute" {
                 let supplied = || probes::may_help(file, &trail).then_some(Receiver::Supplied);
                 site.receiver = own_class(file, &trail, trail.child(1, "object")).or_else(supplied);
@@ -106,7 +112,7 @@ fn own_class(file: &Parsed, trail: &Trail, object: Option<Node>) -> Option<Recei
     Some(Receiver::Own(file.start_of(trail.child(class, "name")?)))
 }
 
-fn name_form(file: &Parsed, trail: &Trail) -> Form {
+pub fn name_form(file: &Parsed, trail: &Trail) -> Form {
     if let Some(list) = parameter_list(trail) {
         let function = keyword_function(file, trail, list).map(|name| file.start_of(name));
         return function.map_or(Form::Plain, |function| Form::Parameter { function });
@@ -134,7 +140,7 @@ fn name_form(file: &Parsed, trail: &Trail) -> Form {
     match (trail.kind(up + 1), trail.field(up)) {
         ("call", "function") => {
             let list = trail.child(up + 1, "arguments").filter(|list| has_child(*list, "dictionary_splat"));
-            Form::Called { spread: list.map(|list| spread(file, list)) }
+            Form::Called { spread: list.map(|list| spread(file, trail, list)) }
         }
         ("attribute", "object")
         | ("function_definition" | "class_definition", "name")
@@ -145,7 +151,7 @@ fn name_form(file: &Parsed, trail: &Trail) -> Form {
     }
 }
 
-fn spread(file: &Parsed, list: Node) -> Spread {
+fn spread(file: &Parsed, trail: &Trail, list: Node) -> Spread {
     let is_positional =
         |argument: &Node| !matches!(argument.kind(), "keyword_argument" | "list_splat" | "dictionary_splat");
     let arguments: Vec<_> = list.named_children(&mut list.walk()).filter(|it| !it.is_extra()).collect();
@@ -153,12 +159,38 @@ fn spread(file: &Parsed, list: Node) -> Spread {
     let filling = arguments.iter().copied().take_while(is_positional);
     let filled = filling.filter(|it| !matches!(file.text_of(*it), "self" | "cls")).count();
     let is_opaque = |argument: &Node| {
-        let text = file.text_of(*argument);
-        text.starts_with("**")
-            && !text.starts_with("**dict(")
-            && (text.ends_with(')') || text.ends_with("__dict__"))
+        let value = argument.named_child(0).filter(|_| argument.kind() == "dictionary_splat");
+        value.is_some_and(|value| is_made_at_run_time(file, trail, value))
     };
     Spread { filled, is_opaque: arguments.iter().any(is_opaque) }
+}
+
+/// Whether the keys of a mapping come from a call's result, or from the items of something.
+fn is_made_at_run_time(file: &Parsed, trail: &Trail, mapping: Node) -> bool {
+    let is_result = |text: &str| {
+        !text.starts_with("dict(") && !text.ends_with(".copy()") && text.ends_with(')')
+            || text.ends_with("__dict__")
+    };
+    let scope = trail.find(|up| trail.kind(up) == "function_definition").unwrap_or(usize::MAX);
+    let takes_result = |binding: &Trail| match binding.kind(1) {
+        "for_statement" | "for_in_clause" => true,
+        _ => is_result(file.text_of(binding.child(1, "right"))),
+    };
+    match mapping.kind() {
+        "identifier" => bindings_in(file, trail.node(scope), file.text_of(mapping)).iter().any(takes_result),
+        _ => is_result(file.text_of(mapping)),
+    }
+}
+
+/// Whether a callee is no definition's own name, but a value that may be another function each time.
+fn varies(file: &Parsed, callee: Option<Node>) -> bool {
+    let Some(callee) = callee.map(|it| it.child_by_field_name("value").unwrap_or(it)) else { return false };
+    let name = last_word(file.text_of(callee));
+    match callee.kind() {
+        "identifier" => is_assigned(file, name, false),
+        "attribute" => name == "__class__" || is_assigned(file, name, true),
+        _ => true,
+    }
 }
 
 /// The name by which callers reach the function of a parameter, unless no keyword can set that parameter.
@@ -190,7 +222,7 @@ fn keyword(file: &Parsed, callee: Option<Node>, arguments: Node) -> Form {
         .filter_map(|it| it.child_by_field_name("name"))
         .collect::<Vec<_>>();
     let given = names.into_iter().take(MAX_KEYWORDS).map(|name| file.text_of(name).into()).collect();
-    Form::Keyword { callee: last_name(file, callee), collector, given }
+    Form::Keyword { callee: last_name(file, callee), collector, given, may_vary: false }
 }
 
 pub fn heir(trail: &Trail) -> Option<(usize, usize)> {
@@ -229,6 +261,8 @@ fn in_string(file: &Parsed, trail: &Trail, up: usize, around: Around, site: &mut
         // A docstring, or a string that stands for a comment.
         _ if trail.kind(up + 1) == "expression_statement" => Mention::Prose,
         Mention::Exact if site.role == Role::Member => return,
+        _ if EVALUATORS.contains(&callee) && trail.index(up) == 0 => Mention::Script,
+        Mention::Prose if is_split_into_names(file, trail, up, around) => Mention::Exact,
         Mention::Head if callee == "attrgetter" => Mention::Exact,
         Mention::Exact if (is_key || is_membership_test(trail, up)) && is_in_attributes() => Mention::Exact,
         Mention::Exact if is_key && !reflects() => Mention::Key,
@@ -238,6 +272,14 @@ fn in_string(file: &Parsed, trail: &Trail, up: usize, around: Around, site: &mut
         }
         other => other,
     });
+}
+
+/// As in `"left top".split()`.
+fn is_split_into_names(file: &Parsed, trail: &Trail, up: usize, around: Around) -> bool {
+    let mut rest = around.before.chars().chain(around.after.chars());
+    trail.field(up) == "object"
+        && file.text_of(trail.child(up + 1, "attribute")) == "split"
+        && rest.all(|c| is_word(c) || c.is_whitespace())
 }
 
 /// As in `"a" in options`.

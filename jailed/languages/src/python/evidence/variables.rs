@@ -36,6 +36,10 @@ pub struct Scope {
 pub struct Bindings {
     /// Whether an import is among the scope's bindings, by scope.
     bound: HashMap<u32, bool>,
+    /// By scope, the offset from which the name has a value there.
+    set_from: HashMap<u32, usize>,
+    /// The scopes where it may be a type, which an annotation can name before it is set.
+    types: HashSet<u32>,
     global: HashSet<u32>,
     nonlocal: HashSet<u32>,
     has_star_import: bool,
@@ -45,19 +49,24 @@ impl Bindings {
     pub fn of(file: &Parsed, name: &str) -> Self {
         let word = Word::new(name, SPELLING);
         let trails = word.matches(file.text).map(|found| file.trail(found.start));
-        let found: Vec<_> = trails.filter_map(|trail| Some((occurrence(&trail)?, scopes(&trail)))).collect();
+        let found: Vec<_> =
+            trails.filter_map(|trail| Some((occurrence(&trail)?, scopes(&trail), trail))).collect();
         let mut bindings = Self { has_star_import: file.text.contains("import *"), ..Self::default() };
         let own = |scopes: &[Scope]| scopes.first().map_or(MODULE, |scope| scope.id);
-        for (occurrence, scopes) in &found {
+        for (occurrence, scopes, _) in &found {
             bindings.global.extend((*occurrence == Occurrence::Global).then(|| own(scopes)));
             bindings.nonlocal.extend((*occurrence == Occurrence::Nonlocal).then(|| own(scopes)));
         }
-        for (occurrence, scopes) in &found {
+        for (occurrence, scopes, trail) in &found {
             let scope = if bindings.global.contains(&own(scopes)) { MODULE } else { own(scopes) };
             if matches!(occurrence, Occurrence::Bound | Occurrence::Imported)
                 && !bindings.nonlocal.contains(&scope)
             {
                 *bindings.bound.entry(scope).or_default() |= *occurrence == Occurrence::Imported;
+                let from = bindings.set_from.entry(scope).or_insert(usize::MAX);
+                *from = set_from(trail).min(*from);
+                let is_no_type = trail.kind(1) == "function_definition" || trail.child(1, "type").is_some();
+                bindings.types.extend((!is_no_type).then_some(scope));
             }
         }
         bindings
@@ -85,13 +94,23 @@ impl Bindings {
                 // What a class's body binds is out of its methods' sight.
                 _ if scope.is_class && depth > 0 => {}
                 _ if self.global.contains(&scope.id) => break,
-                // The body reads the outer name until it has bound its own.
-                Some(_) if scope.is_class && occurrence == Occurrence::Read => return None,
+                Some(_) if scope.is_class && occurrence == Occurrence::Read => {
+                    let outer = Variable { scope: MODULE, is_imported: self.has_star_import };
+                    return self.is_read_before_set(trail, scope).then(|| variable(MODULE).unwrap_or(outer));
+                }
                 Some(variable) => return Some(variable),
                 None => {}
             }
         }
         variable(MODULE)
+    }
+
+    /// A class's body reads the module's name until it has set its own, as in `limit = limit`.
+    fn is_read_before_set(&self, trail: &Trail, class: &Scope) -> bool {
+        let is_around = |kinds: &[&str]| (0..class.up).any(|up| kinds.contains(&trail.kind(up)));
+        self.set_from.get(&class.id).is_some_and(|from| trail.range().start < *from)
+            && !is_around(&["for_statement", "while_statement"])
+            && !(self.types.contains(&class.id) && is_around(&["type", "string", "type_alias_statement"]))
     }
 
     /// Whether an import may bind the name at the top of the file.
@@ -115,6 +134,25 @@ pub fn bindings_in<'t>(file: &'t Parsed, function: Node, name: &str) -> Vec<Trai
     let word = Word::new(name, SPELLING);
     let trails = word.matches(file.text_of(function)).map(|it| file.trail(function.start_byte() + it.start));
     trails.filter(|trail| occurrence(trail).is_some_and(|it| it != Occurrence::Read)).collect()
+}
+
+/// Where a binding has given its name a value. A bare annotation gives none.
+fn set_from(binding: &Trail) -> usize {
+    match binding.kind(1) {
+        "assignment" if binding.child(1, "right").is_none() => usize::MAX,
+        "assignment" | "function_definition" | "class_definition" => binding.node(1).end_byte(),
+        _ => binding.range().end,
+    }
+}
+
+/// Whether anything but a definition or an import gives a value to a variable or a member of some name.
+pub fn is_assigned(file: &Parsed, name: &str, as_member: bool) -> bool {
+    let assigns = |trail: Trail| match trail.kind(1) {
+        "attribute" => as_member && trail.field(0) == "attribute" && is_target_at(&trail, 1),
+        kind if kind.ends_with("_definition") => false,
+        _ => binds(&trail) && (!as_member || scopes(&trail).first().is_some_and(|scope| scope.is_class)),
+    };
+    Word::new(name, SPELLING).matches(file.text).map(|found| file.trail(found.start)).any(assigns)
 }
 
 pub fn binds(trail: &Trail) -> bool {

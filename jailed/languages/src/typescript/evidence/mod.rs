@@ -2,8 +2,12 @@
 
 mod conventions;
 mod dumps;
+mod handovers;
+mod heirs;
+mod jsdoc;
 mod loads;
 mod module_values;
+mod origins;
 mod profile;
 mod props;
 mod receiver;
@@ -13,7 +17,7 @@ mod site;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use messages::ledger::ObjectToName;
+use messages::ledger::{ObjectToName, Objection};
 
 use super::SPELLING;
 use super::components::Kind;
@@ -26,21 +30,17 @@ use crate::words::Word;
 pub static EVIDENCE: Evidence = Evidence {
     parse: super::parse,
     examine: site::examine,
-    describe: profile::describe,
-    object,
+    describe: |file, at| jsdoc::describe(file, at).or_else(|| profile::describe(file, &file.trail(at))),
+    object: |request, matches| object(request, matches).map(Objection::Refusal),
     heir: site::heir,
     module,
     module_values: module_values::find,
     is_sealed: sealed::is_sealed,
     dumps: dumps::find,
-    probes: |_, _| Vec::new(),
+    handovers: handovers::find,
     reflection: Reflection { signs: &["["], looks_up },
     interpreters: &["node", "deno", "bun", "tsx"],
-    line_comment: "//",
-    lookup_separator: None,
-    mangles_private_names: false,
-    conventions: None,
-    sees_neighbours: false,
+    ..Evidence::BARE
 };
 
 /// A bundler prefers `a.ios.ts` to `a.ts`, a test runner `__mocks__/a.ts`, and a compiler `a.d.ts`.

@@ -8,7 +8,7 @@ use tree_sitter::Node;
 use super::receiver::{FUNCTIONS, own_constructor};
 use super::{conventions, props};
 use crate::evidence::Parsed;
-use crate::syntax::{Trail, has_child};
+use crate::syntax::{Trail, ancestors, has_child};
 use crate::typescript::components::{Kind, script_around};
 use crate::typescript::declarations::{is_function, is_parameter_property, is_required};
 use crate::typescript::outline::name_range;
@@ -43,7 +43,7 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
     let name = &file.text[name_range(trail.node(at))];
     let role = file.outline.syntax(file.text, file.position(trail.range().start)).role;
     let Some(owner) = owner(file, trail, at) else {
-        if is_commonjs_export(file, trail) {
+        if is_set_on_global_or_exports(file, trail) {
             let is_function = trail.child(2, "right").is_some_and(is_function);
             let sort = if is_function { Sort::Function } else { Sort::Variable };
             return Some(Profile {
@@ -78,16 +78,20 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
         is_private: file.text[trail.node(at + 1).start_byte()..trail.range().start].contains("private "),
         is_variant: matches!(trail.kind(at + 1), "enum_body" | "enum_assignment"),
         is_registered: is_decorated,
+        is_static: has_child(trail.node(at + 1), "static"),
         is_implicit: is_implicit(name),
         is_hook: conventions::is_hook(name),
         ..Profile::default()
     })
 }
 
-/// The `a` of `exports.a = …`.
-fn is_commonjs_export(file: &Parsed, trail: &Trail) -> bool {
+/// The `a` of `exports.a = …` or `global.a = …`, which other files use as a variable.
+fn is_set_on_global_or_exports(file: &Parsed, trail: &Trail) -> bool {
     (trail.field(0), trail.field(1), trail.kind(2)) == ("property", "left", "assignment_expression")
-        && matches!(file.text_of(trail.child(1, "object")), "exports" | "module.exports")
+        && matches!(
+            file.text_of(trail.child(1, "object")),
+            "exports" | "module.exports" | "global" | "globalThis" | "window"
+        )
 }
 
 fn variable(file: &Parsed, trail: &Trail, name: &str) -> Profile {
@@ -253,9 +257,9 @@ fn listed(file: &Parsed, body: Node, name: Option<Node>, kind: OwnerKind) -> Own
         kind,
         members,
         required,
-        bases: Vec::new(),
         is_open: has_child(body, "spread_element"),
         is_data: kind != OwnerKind::Nominal,
+        ..Owner::default()
     }
 }
 
@@ -272,8 +276,21 @@ fn of_class(file: &Parsed, class: Node) -> Owner {
     owner.required = public_methods(file, body);
     owner.bases = base(file, class);
     owner.is_open = !owner.bases.is_empty();
+    if is_mixin(file, class) {
+        owner.kind = OwnerKind::Mixin;
+    }
+    owner.dispatches = dispatches(file.text_of(body));
     owner.is_data = FIELD_REFLECTION.iter().any(|sign| file.text_of(body).contains(sign));
     owner
+}
+
+fn dispatches(code: &str) -> bool {
+    let indexes = ["this[", "this as any)["].into_iter().flat_map(|sign| code.split(sign).skip(1));
+    // A symbol is no name, and a string is judged by what it spells.
+    let mut keys = indexes.map(|rest| rest.split(']').next().unwrap_or_default());
+    keys.any(|key| {
+        !key.contains(['\'', '"', '`']) && !key.contains("Symbol") && !key.contains(char::is_numeric)
+    })
 }
 
 fn public_methods(file: &Parsed, body: Node) -> Vec<String> {
@@ -286,9 +303,22 @@ fn public_methods(file: &Parsed, body: Node) -> Vec<String> {
     names.filter(|name| !is_implicit(name)).map(String::from).collect()
 }
 
-fn base(file: &Parsed, class: Node) -> Vec<Position> {
+fn extended(class: Node) -> Option<Node> {
     let heritage = class.named_children(&mut class.walk()).find(|child| child.kind() == "class_heritage");
-    let base = heritage.and_then(|heritage| heritage.named_child(0)?.child_by_field_name("value"));
+    heritage?.named_child(0)?.child_by_field_name("value")
+}
+
+fn is_mixin(file: &Parsed, class: Node) -> bool {
+    let base = Word::new(file.text_of(extended(class)), SPELLING);
+    let takes_base = |function: Node| {
+        let parameters = ["parameters", "parameter"].map(|field| function.child_by_field_name(field));
+        parameters.into_iter().any(|it| base.matches(file.text_of(it)).next().is_some())
+    };
+    extended(class).is_some() && ancestors(class).any(takes_base)
+}
+
+fn base(file: &Parsed, class: Node) -> Vec<Position> {
+    let base = extended(class);
     // These look for no member but those that they declare.
     let base =
         base.filter(|base| !["Error", "TypeError", "Map", "Set", "Array"].contains(&file.text_of(*base)));
@@ -316,6 +346,8 @@ fn constructor(file: &Parsed, class: Node) -> Owner {
         bases: Vec::new(),
         is_open: links.iter().any(|link| file.text.contains(link)),
         is_data: FIELD_REFLECTION.iter().any(|sign| file.text.contains(sign)),
+        dispatches: dispatches(file.text),
+        is_nested: false,
     }
 }
 

@@ -33,9 +33,8 @@ pub fn describe(file: &Parsed, trail: &Trail) -> Option<Profile> {
         kind: OwnerKind::Structural,
         members: props.iter().map(name).collect(),
         required: props.iter().filter(|(_, has_default)| !has_default).map(name).collect(),
-        bases: Vec::new(),
-        is_open: false,
         is_data: true,
+        ..Owner::default()
     };
     let convention = match () {
         () if is_route(file) => Some("SvelteKit sets a route's props by their names"),
@@ -68,9 +67,8 @@ fn of_shorthand(file: &Parsed, name: Node) -> Profile {
         kind: OwnerKind::Literal,
         required: members.clone(),
         members,
-        bases: Vec::new(),
-        is_open: false,
         is_data: true,
+        ..Owner::default()
     };
     Profile { sort: Sort::Key, owner: Some(owner), ..Profile::default() }
 }

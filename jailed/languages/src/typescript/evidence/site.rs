@@ -6,7 +6,7 @@ use messages::inspect::Role;
 use messages::ledger::{Form, Mention, Site};
 
 use super::receiver;
-use crate::evidence::Parsed;
+use crate::evidence::{Parsed, lists};
 use crate::prose::{Around, is_word};
 use crate::syntax::Trail;
 use crate::typescript::declarations::is_function;
@@ -33,6 +33,10 @@ pub fn examine(file: &Parsed, sites: &mut [(usize, Site)]) {
                     word.start.max(content.start) - content.start..word.end.min(content.end) - content.start;
                 site.form =
                     Form::Text(in_string(file, &trail, Around::new(&file.text[content], word), site.role));
+            }
+            // A group's name becomes a key of what the pattern matches.
+            ("regex_pattern", _) if file.text[..*offset].ends_with("(?<") => {
+                site.form = Form::Text(Mention::Key)
             }
             // A component's markup is blank in the tree.
             (_, Role::Text | Role::Attribute) => {}
@@ -131,6 +135,7 @@ fn prototype_heir(file: &Parsed, trail: &Trail) -> Option<(usize, usize)> {
 fn in_string(file: &Parsed, trail: &Trail, around: Around, role: Role) -> Mention {
     match around.in_string() {
         Mention::Exact if role == Role::Quoted => Mention::Key,
+        _ if matches!(callee(file, trail, 1), "eval" | "Function") => Mention::Script,
         // A template literal's own holes are code, so what is left of it is no template.
         Mention::Template { .. } if around.is_between(("${", "}")) => Mention::Prose,
         Mention::Exact | Mention::Head | Mention::Path { .. } if is_label(file, trail) => Mention::Prose,
@@ -146,14 +151,20 @@ fn is_title(file: &Parsed, trail: &Trail) -> bool {
         && trail.node(2).named_children(&mut trail.node(2).walk()).any(is_function)
 }
 
+pub fn is_label_taker(callee: &str) -> bool {
+    lists(LABEL_TAKERS, callee)
+}
+
 /// Whether a string goes nowhere that could look it up.
 fn is_label(file: &Parsed, trail: &Trail) -> bool {
     let names_itself =
         |node| [".name", "displayName", "toStringTag]"].iter().any(|it| file.text_of(node).ends_with(it));
     match trail.kind(2) {
         "binary_expression" => {
-            let compares_names =
-                names_itself(trail.child(2, "left")) && file.text_of(trail.node(2)).contains("constructor");
+            // An error's `name` is often its class's.
+            let compares_names = names_itself(trail.child(2, "left"))
+                && (file.text_of(trail.node(2)).contains("constructor")
+                    || file.text_of(trail.node(0)).starts_with(char::is_uppercase));
             let function = trail.find(|up| receiver::FUNCTIONS[..5].contains(&trail.kind(up)));
             let around = file.text_of(trail.node(function.unwrap_or((trail.len() - 1).min(8))));
             let goes_through_keys = || KEY_LISTERS.iter().any(|sign| around.contains(sign));
@@ -173,7 +184,7 @@ fn is_label(file: &Parsed, trail: &Trail) -> bool {
             let callee = callee(file, trail, 1);
             callee.ends_with("Error")
                 || file.text_of(trail.child(3, "function")) == "Symbol.for"
-                || LABEL_TAKERS.split_whitespace().any(|it| it == callee)
+                || is_label_taker(callee)
         }
         _ => false,
     }
