@@ -166,6 +166,19 @@ fn addresses(text: &str, words: &[String]) -> Vec<(String, Node)> {
         let rest = &text[at + word.len()..text.floor_char_boundary(at + MAX_ADDRESS_BYTES)];
         let is_lead = |c| matches!(c, ' ' | '\t' | '"' | '\'' | ':' | '=');
         let rest = rest.trim_start_matches(is_lead);
+        // Bundler takes `github: "owner/name"` for an address there.
+        let owner = rest
+            .trim_start_matches(|c| c == '>' || c == '(' || is_lead(c))
+            .split_once('/')
+            .map(|(owner, _)| owner);
+        let is_account =
+            |name: &&str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if let Some(owner) =
+            owner.filter(|_| word == "github").filter(is_account).filter(|it| seen.insert((word, *it)))
+        {
+            entries
+                .push(("source".to_owned(), Node::scalar(at..at + word.len(), &format!("github:{owner}"))));
+        }
         let scheme = rest.find(|c: char| !c.is_ascii_alphabetic() && c != '+').unwrap_or(rest.len());
         // JSON may escape a slash, and a properties file a colon.
         let server = rest[scheme..].trim_start_matches([':', '/', '\\']);

@@ -176,6 +176,9 @@ const OTHER_WAYS: &[Case] = &[
     ("ruby a.rb", &[("a.rb", "load './b.rb'"), ("b.rb", "CODE")]),
     ("ruby a.rb", &[("a.rb", "require './b'"), ("b.rb", "CODE")]),
     ("python3 a.py", &[("a.py", "subprocess.run(['make', 'fmt'])"), ("Makefile", "fmt:\n\tCODE")]),
+    ("python3 a.py", &[("a.py", "subprocess.run(['make', 'fmt'], cwd='t')"), ("t/Makefile", "fmt:\n\tCODE")]),
+    ("python3 a.py", &[("a.py", "subprocess.run(['env', '-i', '-C', 't', 'sh', 'b.sh'])"), ("t/b.sh", "CODE")]),
+    ("node a.js", &[("a.js", "execSync('env A=1 --chdir=t make fmt')"), ("t/Makefile", "fmt:\n\tCODE")]),
     ("node a.js", &[("a.js", "execSync('npm run fmt')"), ("package.json", r#"{"scripts": {"fmt": "CODE"}}"#)]),
     ("pwsh t/a.ps1", &[("t/a.ps1", "gci steps\\*.ps1 | % { & $_ }"), ("steps/b.ps1", "CODE")]),
 ];

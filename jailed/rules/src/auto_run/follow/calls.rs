@@ -116,7 +116,7 @@ impl Follower<'_> {
         let mut call = Call { words, directories: visited.clone() };
         let mut named = match name {
             "cd" | "pushd" => call.operands(&[]),
-            "env" => Vec::from_iter(directory_of_env(words)),
+            "env" => Vec::from_iter(options_of_env(words).0),
             _ => call.values(DIRECTORY_OPTIONS),
         };
         named.extend(if name == "npm" { call.values(&["-w"]) } else { Vec::new() });
@@ -215,20 +215,22 @@ fn end_of_word(text: &str, word: &str) -> Option<usize> {
     text.match_indices(word).map(|(at, _)| at).find(stands_alone).map(|at| at + word.len())
 }
 
-/// Where `env` starts its program. The options after that program's name are not its own.
-fn directory_of_env(words: &[String]) -> Option<&str> {
-    let mut words = words.iter().map(String::as_str);
-    while let Some(word) = words.next().filter(|word| word.starts_with('-') || word.contains('=')) {
+/// Where `env` starts its program, and the words from that program's name on, which are not its own.
+pub(super) fn options_of_env(mut words: &[String]) -> (Option<&str>, &[String]) {
+    let mut directory = None;
+    while let Some(word) = words.first().filter(|word| word.starts_with('-') || word.contains('=')) {
         // These short options take no value, so another may follow them in the same word.
         let letters = word.strip_prefix('-').unwrap_or_default().trim_start_matches(['i', 'v', '0']);
-        match letters.strip_prefix('C').or(letters.strip_prefix("-chdir")) {
-            Some("") => return words.next(),
-            Some(attached) => return Some(attached.trim_start_matches('=')),
-            None if matches!(letters, "u" | "-unset") => _ = words.next(),
-            None => {}
-        }
+        let named = letters.strip_prefix('C').or(letters.strip_prefix("-chdir"));
+        directory = match named {
+            Some("") => words.get(1).map(String::as_str),
+            Some(attached) => Some(attached.trim_start_matches('=')),
+            None => directory,
+        };
+        let takes_next = named == Some("") || matches!(letters, "u" | "-unset");
+        words = words.get(1 + usize::from(takes_next)..).unwrap_or_default();
     }
-    None
+    (directory, words)
 }
 
 pub(super) fn tool_name(program: &str) -> &str {

@@ -198,9 +198,9 @@ impl<'a> Follower<'a> {
         // This comes last, since the order of the other files is part of the fingerprints that users store.
         while let Some(code) = self.unsearched.pop() {
             self.followed.gaps = gaps;
-            let commands = self.note_built_paths(&code);
+            let started = self.note_built_paths(&code);
             gaps = self.followed.gaps.clone();
-            self.follow_started(&code, &commands);
+            self.follow_started(&started);
             self.follow_possible();
         }
         self.is_in_doubt = false;

@@ -29,6 +29,14 @@ pub(super) struct Code {
     pub language: Language,
 }
 
+#[derive(Default)]
+pub(super) struct Started {
+    /// Each as its words.
+    commands: BTreeSet<Vec<String>>,
+    /// Any of them may run in any of these.
+    directories: Vec<String>,
+}
+
 /// The name, without its ending, of code that stands inside a command.
 const INLINE_NAME: &str = "-";
 
@@ -46,20 +54,19 @@ impl Follower<'_> {
     }
 
     /// Follows the commands that the code starts into package scripts, recipes and the like.
-    pub(super) fn follow_started(&mut self, code: &Code, commands: &[Vec<String>]) {
+    pub(super) fn follow_started(&mut self, Started { commands, directories }: &Started) {
         for (program, words) in commands.iter().filter_map(|words| words.split_first()) {
-            let mut directories = vec![self.project.to_owned(), directory_of(&code.path).to_owned()];
-            directories.dedup();
+            let mut directories = directories.clone();
             if self.afford(0) {
                 self.call(program, &words[..words.len().min(MAX_WORDS)], &mut directories);
             }
         }
     }
 
-    /// Notes the files that the code may run, and gives the commands that it starts, each as its words.
-    pub(super) fn note_built_paths(&mut self, code: &Code) -> Vec<Vec<String>> {
+    /// Notes the files that the code may run, and gives the commands that it starts.
+    pub(super) fn note_built_paths(&mut self, code: &Code) -> Started {
         if !self.afford(code.text.len()) {
-            return Vec::new();
+            return Started::default();
         }
         let (uses, spent) = reader::read(code.language, &code.text);
         self.afford(spent / VALUE_BYTES_PER_BYTE);
@@ -69,6 +76,7 @@ impl Follower<'_> {
         let entered = self.built_directories(code, &working_directories, &directories);
         let roots = self.built_directories(code, &module_roots, &directories);
         directories.extend(entered);
+        let started = Started { commands, directories: directories.clone() };
 
         if name_of(&code.path).split('.').next() == Some(INLINE_NAME) {
             self.note_held(imports::of(&code.path, &code.text, self.project));
@@ -88,7 +96,7 @@ impl Follower<'_> {
         }
         // The examined file is part of the finding already.
         self.possible.retain(|path| path != self.file.path);
-        commands.into_iter().collect()
+        started
     }
 
     fn note_held(&mut self, paths: Vec<String>) {

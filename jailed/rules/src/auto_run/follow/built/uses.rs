@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::super::calls::{is_known, tool_name};
+use super::super::calls::{is_known, options_of_env, tool_name};
 use super::super::imports::is_script_name;
 use super::values::{NEXT_ITEM, OWN_FILE, UNKNOWN};
 use crate::shell::Language;
@@ -65,7 +65,13 @@ impl Uses {
         }
     }
 
-    fn start_one(&mut self, words: Vec<String>) {
+    fn start_one(&mut self, mut words: Vec<String>) {
+        while let Some((_, options)) = words.split_first().filter(|(program, _)| tool_name(program) == "env")
+        {
+            let (directory, command) = options_of_env(options);
+            self.working_directories.extend(directory.map(String::from));
+            words.drain(..words.len() - command.len());
+        }
         let mut expected = Expected::Program;
         for word in &words {
             let name = tool_name(word);
