@@ -312,3 +312,25 @@ fn the_bridge_sees_a_component_in_its_new_directory_and_offers_fixes() {
     assert!(sandbox.root.read("src/ui/Row.vue").contains("import { rate, total } from '../sums';"));
     assert!(sandbox.root.read("src/App.vue").contains("import Row from './ui/Row.vue';"));
 }
+
+#[test]
+fn a_new_name_that_hides_another_module_is_a_gap() {
+    let sandbox = sandbox!(
+        "
+        --- main.js
+        require('./config');
+        --- config.json
+        {}
+        --- util.js
+        exports.a = 1;
+        --- helpers.py
+        --- store.py
+        "
+    );
+    let mut host = sandbox.serve(&[]);
+    assert_eq!(left(&host.call(TOOL, moving("util.js", "config.js"))), ["main.js:1 unresolved"]);
+    for (target, gap) in [("random.py", "a standard module"), ("store/helpers.py", "a module beside it")] {
+        let answer = host.call(TOOL, moving("helpers.py", target));
+        assert!(gaps(&answer).contains(gap), "{answer:#}");
+    }
+}

@@ -58,7 +58,9 @@ impl<'s> Order<'_, 's> {
             return Ok(());
         }
         let handler = |points: &[usize]| points.first().and_then(|&point| flow.points[point].handler);
-        if (value.acts || value.loads || !value.presumed_plain.is_empty()) && handler(&from) != handler(&to) {
+        if (value.acts || value.loads || value.may_raise || !value.presumed_plain.is_empty())
+            && handler(&from) != handler(&to)
+        {
             refuse!(
                 "an exception from the value of `{name}` would reach another handler at line {}",
                 read.node.line()
@@ -69,12 +71,13 @@ impl<'s> Order<'_, 's> {
             flow.after(&from, is_write).into_iter().filter(|point| earlier.binary_search(point).is_ok());
         let between =
             Vec::from_iter(between.map(|point| &flow.points[point]).filter(|point| !is_write(point)));
-        if value.acts
+        if (value.acts || (value.may_raise && reads == 1))
             && (between.iter().any(|point| point.next.len() != 1)
                 || flow.any(&from, |point| point.next.len() != 1))
         {
             refuse!(
-                "the value of `{name}` may have side effects, and line {} does not always run",
+                "the value of `{name}` may {}, and line {} does not always run",
+                if value.acts { "have side effects" } else { "raise an exception" },
                 read.node.line()
             );
         }

@@ -52,6 +52,8 @@ pub struct Value<'s> {
     pub allocates: bool,
     /// It depends on what objects hold.
     pub loads: bool,
+    /// It divides or takes an element in Python, whose exceptions code commonly relies on.
+    pub may_raise: bool,
     /// The variables that its operators work on. They pass for numbers or strings.
     pub presumed_plain: Vec<usize>,
     pub uses_receiver: bool,
@@ -80,12 +82,17 @@ impl<'s> Value<'s> {
             acts: false,
             allocates: false,
             loads: false,
+            may_raise: false,
             presumed_plain: Vec::new(),
             uses_receiver,
         };
         for part in node.descendants().filter(|&part| frame_of(part) == frame) {
             value.allocates |= part.is(&ALLOCATIONS);
             value.loads |= part.kind() == "for_in_clause";
+            let divides = part.kind() == "binary_operator"
+                && ["/", "//", "%"].iter().any(|operator| part.has_token(operator))
+                && !part.child("right").is_some_and(|divisor| divisor.is(&["integer", "float"]));
+            value.may_raise |= divides || part.kind() == "subscript";
             if part.is(&OPERATIONS) {
                 value.operate(part, scopes);
                 continue;

@@ -6,7 +6,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::Moves;
-use crate::names::{is_identifier, is_keyword};
+use crate::names::{among, is_identifier, is_keyword};
+use crate::relocate::INERT;
 use crate::relocate::imports::imports_of;
 use crate::relocate::paths::{dir_of, route};
 use crate::scopes::Scopes;
@@ -239,6 +240,14 @@ impl<'a> Modules<'a> {
             (changes_package, "changes its top-level package, which may be installed in another way"),
             (self.hidden[1], "takes a name that its new package's `__init__.py` gives to something else"),
             (is_taken, "takes the name of another module"),
+            (
+                !self.after.is_in_package(dir_of(new)) && among(INERT, name_of(new)),
+                "takes the name of a standard module",
+            ),
+            (
+                new.ancestors().skip(1).any(|dir| self.after.files.contains(dir)),
+                "enters a directory that has the name of a module beside it",
+            ),
             (
                 !self.moves.is_dir && is_init(&self.moves.from),
                 "makes its directory a package, and runs before each module in it",

@@ -132,10 +132,11 @@ impl Script<'_> {
         let old = whole.split('?').next().unwrap_or_default();
         let (bytes, dir) = (bytes.start..bytes.start + old.len(), dir_of(self.path));
         let Some(target) = self.resolver.before(dir, old) else {
-            if is_relative(old) {
+            let is_captured = self.resolver.after(dir_of(&self.new_path), old).is_some();
+            // It may name data without its extension, which a script of that name would then hide.
+            if is_relative(old) && !(is_captured && dir == dir_of(&self.new_path)) {
                 return self.file_path(bytes);
             }
-            let is_captured = self.resolver.after(dir_of(&self.new_path), old).is_some();
             self.review.left.extend(is_captured.then_some((bytes.start, Tie::Unresolved)));
             return is_captured || self.resolver.is_dependency(dir, old);
         };

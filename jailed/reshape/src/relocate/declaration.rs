@@ -15,6 +15,9 @@ const PURE: &str = "Map Set WeakMap WeakSet RegExp Symbol freeze compile frozens
     TypeVar ParamSpec NewType namedtuple auto dataclass field property setter deleter getter staticmethod \
     classmethod abstractmethod overload override final wraps cache lru_cache cached_property contextmanager \
     asynccontextmanager total_ordering runtime_checkable unique";
+/// These make a value too, and leave nothing behind that other code could miss.
+const READERS: &str = "getLogger get_logger getenv get Path resolve join dirname abspath Decimal timedelta require \
+    createContext forwardRef memo lazy int float str bool len Number String parseInt";
 const OWN_MODULE: &str =
     "__file__ __name__ __package__ __spec__ __doc__ globals __dirname __filename module exports";
 
@@ -30,6 +33,8 @@ pub struct Declaration<'s> {
     pub is_used_by_rest: bool,
     /// Whether the rest of the file, as it loads, does more than declare things.
     pub rest_acts: bool,
+    /// Whether it does, or runs code for a declaration or a bare import. An importer may rely on any of those.
+    pub rest_has_effects: bool,
 }
 
 impl<'s> Declaration<'s> {
@@ -87,6 +92,8 @@ impl<'s> Declaration<'s> {
                 && found.node.inside(&["call", "call_expression", "decorator"]).is_some()
         };
         let rest = || source.root().children().filter(|&statement| is_rest(statement));
+        let rest_acts =
+            rest().any(acts) || (variable.kind != Kind::Function && variable.uses.iter().any(is_handed_over));
         Ok(Self {
             source,
             name,
@@ -96,8 +103,8 @@ impl<'s> Declaration<'s> {
             is_exported_in_place: statements.iter().any(|statement| statement.kind() == "export_statement"),
             is_used_by_rest: variable.uses.iter().any(|found| is_rest(found.node))
                 || rest().any(|statement| quoted_names(statement).contains(&name)),
-            rest_acts: rest().any(acts)
-                || (variable.kind != Kind::Function && variable.uses.iter().any(is_handed_over)),
+            rest_acts,
+            rest_has_effects: rest_acts || rest().any(has_quiet_effects),
             statements,
         })
     }
@@ -182,6 +189,12 @@ impl<'s> Declaration<'s> {
         Ok(())
     }
 
+    /// A Python base can keep a list of its heirs, and knows only those whose modules have been loaded.
+    pub fn may_be_registered(&self) -> bool {
+        let mut bases = self.nodes().filter(|node| node.field() == "superclasses").flat_map(Node::children);
+        bases.any(|base| !among("object Exception Protocol NamedTuple TypedDict Enum ABC", base.text()))
+    }
+
     /// Each statement, with its comments.
     pub fn extents(&self) -> Vec<Range<usize>> {
         self.statements.iter().map(|&statement| extent(statement)).collect()
@@ -259,6 +272,25 @@ pub fn acts(statement: Node) -> bool {
         && !is_export
         && !is_for_checker(statement)
         && statement.descendants().any(has_effect)
+}
+
+/// As `import "./polyfill"` and `loaded = load_env()` have, though they look like plain declarations.
+fn has_quiet_effects(statement: Node) -> bool {
+    let source = statement.source;
+    let is_bare_import = match source.is_python() {
+        true => source.text[statement.end()..source.end_with_comment(statement).max(statement.end())]
+            .contains("noqa"),
+        false => statement.first().is_some_and(|first| first.field() == "source"),
+    };
+    let runs_code = |node: Node| {
+        callee_with_effects(node)
+            .is_some_and(|callee| !among(READERS, callee.rsplit('.').next().unwrap_or_default()))
+            && frame_of(node).is_root()
+    };
+    match statement.kind() {
+        "import_statement" | "import_from_statement" => is_bare_import,
+        _ => is_declaration(statement) && statement.descendants().any(runs_code),
+    }
 }
 
 pub fn is_load_frame(frame: Node) -> bool {

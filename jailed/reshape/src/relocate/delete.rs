@@ -43,7 +43,7 @@ const WRAPPERS: [&str; 6] = [
     "variable_declaration",
 ];
 /// Python's common standard modules, none of which is imported for what it does as it loads.
-const INERT: &str = "abc argparse array ast asyncio atexit base64 binascii bisect builtins calendar codecs \
+pub const INERT: &str = "abc argparse array ast asyncio atexit base64 binascii bisect builtins calendar codecs \
     collections configparser contextlib contextvars copy csv ctypes dataclasses datetime decimal difflib email \
     enum errno fnmatch fractions functools gc getpass glob gzip hashlib heapq hmac html http importlib inspect io \
     ipaddress itertools json locale logging math mimetypes multiprocessing numbers operator os pathlib pdb pickle \

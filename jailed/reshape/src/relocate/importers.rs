@@ -8,6 +8,7 @@ use super::imports::{Import, Item, System, imports};
 use super::project::{Project, name_of};
 use crate::Result;
 use crate::scopes::Scopes;
+use crate::source::Node;
 use crate::text::{Edit, insertion};
 
 /// Returns why the old file must go on exporting the name, if it must.
@@ -40,9 +41,39 @@ pub fn redirect(project: &mut Project, declaration: &Declaration) -> Result<Opti
         }
     }
     let is_entry = matches!(&*stem, "index" | "__init__") && !declaration.name.starts_with('_');
+    let is_unloaded =
+        !declaration.is_used_by_rest && request.references.iter().all(|(file, _)| *file == request.from);
     Ok(reason
+        .or((is_unloaded && declaration.may_be_registered())
+            .then(|| "nothing else would load the class, and its base may register it".into()))
         .or(is_entry.then(|| "it is its package's entry point".into()))
         .or((!request.is_complete).then(|| "the references are incomplete".into())))
+}
+
+/// Refuses a variable that another file assigns through the module, as in `conf.MODE = 1`. Outside ES modules,
+/// the new file's import would keep the first value.
+pub fn check_unassigned(project: &Project, names: &[&str]) -> Result<()> {
+    let request = project.request;
+    let stem = request.from.file_stem().unwrap_or_default().to_string_lossy();
+    for file in request.bystanders.iter().filter(|file| **file != request.from && !names.is_empty()) {
+        let source = project.original(file)?;
+        let assigns = |node: &Node| {
+            let (module, name) = node.text().rsplit_once('.').unwrap_or_default();
+            node.field() == "left"
+                && node.up().kind().contains("assignment")
+                && module.rsplit('.').next() == Some(&stem)
+                && names.contains(&name)
+        };
+        if let Some(target) = source.root().descendants().find(assigns) {
+            refuse!(
+                "line {} of {} assigns `{}`, and the new file would see another value through an import",
+                target.line(),
+                name_of(file),
+                target.text()
+            );
+        }
+    }
+    Ok(())
 }
 
 fn redirect_file(
@@ -70,7 +101,7 @@ fn redirect_file(
             continue;
         }
         let is_whole = import.items.iter().all(goes);
-        if is_whole && declaration.rest_acts && !import.is_type {
+        if is_whole && declaration.rest_has_effects && !import.is_type {
             left = Some("would no longer run the old file's top-level code");
             continue;
         }

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use declaration::Declaration;
+pub(crate) use delete::INERT;
 pub use delete::{Deleted, Deletion, delete, prune_imports};
 use imports::{System, Wanted};
 use project::Project;
@@ -71,6 +72,7 @@ pub fn relocate(request: &Move, files: &dyn Files) -> Result<Moved> {
 
     let needs = target::receive(&mut project, &declaration, &scopes, &target)?;
     modes::check_new_exports(&source, &scopes, &needs.from_source)?;
+    importers::check_unassigned(&project, &Vec::from_iter(needs.from_source.iter().map(AsRef::as_ref)))?;
     let still_exported = importers::redirect(&mut project, &declaration)?;
     project.edit(from, declaration.removals())?;
     for name in &needs.from_source {

@@ -43,6 +43,8 @@ fn what_would_change_behaviour_is_refused() {
         ("a.js", "const x = g();\nh();\nf(x);", "after `h()` at line 2"),
         ("a.js", "const x = g();\nif (a) f(x);", "does not always run"),
         ("a.js", "const x = g();\na?.f(x);", "does not always run"),
+        ("a.py", "def f(row, a):\n    x = row['id']\n    if a: return\n    return x", "may raise"),
+        ("a.py", "def f(a: int):\n    try: x = 1 / a\n    except E: return\n    return x", "another handler"),
         ("a.js", "const x = [];\nwhile (a) f(x);", "many times"),
         ("a.js", "const x = g();\ntry { f(x) } catch {}", "another handler"),
         ("a.js", "let a = 1;\nconst x = a;\na = 2;\nf(x);", "line 3"),

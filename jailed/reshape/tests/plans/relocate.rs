@@ -231,3 +231,31 @@ fn a_file_in_another_mode_is_refused() {
     let exposing = "'use server';\nexport async function mover() { wipe(); }\nasync function wipe() {}\n";
     refused(moved(&[("a.ts", exposing)], "n.ts"), "export `wipe`");
 }
+
+#[test]
+fn the_old_file_is_still_loaded_where_that_has_effects() {
+    let (script, python) = ("export function mover() {}\n", "def mover(): pass\n");
+    let (uses_script, uses_python) =
+        ("import { mover } from './a'\nmover()\n", "from a import mover\nmover()\n");
+    for (ending, first, importer, is_redirected) in [
+        ("ts", format!("import './env'\n{script}"), uses_script, false),
+        ("ts", format!("const loaded = setup()\n{script}"), uses_script, false),
+        ("ts", format!("const all = new Map()\n{script}"), uses_script, true),
+        ("py", format!("import fill  # noqa: F401\n{python}"), uses_python, false),
+        ("py", format!("loaded = load_env()\n{python}"), uses_python, false),
+        ("py", format!("import logging\nlog = logging.getLogger('a')\n{python}"), uses_python, true),
+    ] {
+        let [from, main, to] = ["a", "main", "b"].map(|stem| format!("{stem}.{ending}"));
+        let changed = moved(&[(&from, &first), (&main, importer)], &to).unwrap();
+        assert_eq!(changed.contains("--- main"), is_redirected, "{changed}");
+    }
+    let plugin = moved(&[("a.py", "from base import Plugin\nclass mover(Plugin): pass\n")], "b.py").unwrap();
+    assert!(plugin.contains("from b import mover as mover"), "{plugin}");
+}
+
+#[test]
+fn a_variable_that_another_file_assigns_is_not_copied() {
+    let files =
+        [("conf.py", "MODE = 1\ndef mover(): return MODE\n"), ("boot.py", "import conf\nconf.MODE = 2\n")];
+    assert!(moved(&files, "b.py").unwrap_err().0.contains("boot.py assigns `conf.MODE`"));
+}

@@ -54,6 +54,10 @@ impl Applying {
                  differ. Nothing was written. Preview again",
             ));
         }
+        let errors = diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+        if errors > 0 {
+            cx.add_gap(format!("The change adds {}.", count(errors, "error")));
+        }
         let added = diagnostics.iter().map(|diagnostic| diagnostics::row(cx, diagnostic));
         let mut rows: Vec<_> = added.map(|row| row.under("New in")).collect();
         let values = |rows: &[Row]| rows.iter().map(|row| row.value.clone()).collect::<Value>();
