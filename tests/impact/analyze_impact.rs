@@ -464,3 +464,21 @@ fn an_entry_point_is_not_safe_for_having_no_callers() {
         assert_eq!(result["reasons"].to_string().contains("entry point"), is_reached, "{result:#}");
     }
 }
+
+#[test]
+fn a_change_of_javascript_that_no_compiler_checks_is_never_safe() {
+    let sandbox = sandbox!(
+        "
+        --- conf.js
+        exports.load = () => ({ timeout: 5 });
+        --- conf.test.js
+        console.log(require('./conf').load().timeout);
+        "
+    );
+    for arguments in [&["init", "-q"][..], &["add", "."], &["commit", "-qm", "a"]] {
+        sandbox.root.git(arguments);
+    }
+    sandbox.root.write("conf.js", "exports.load = () => ({ timeoutMs: 5 });\n");
+    let result = sandbox.call("analyze_impact", json!({"base": "HEAD"}));
+    assert!(result["verdict"] != "safe" && gaps(&result).contains("types of conf.js"), "{result:#}");
+}

@@ -89,3 +89,30 @@ fn overloads_and_accessors_are_one_function() {
         ],
     );
 }
+
+#[test]
+fn a_call_through_an_unpacked_method_or_an_heir_counts() {
+    check(
+        "
+        --- a.ts
+        export class Store { add() {} get total() { return 1; } }
+        export class Base { constructor(public size: number) {} }
+        class Kid extends Base {}
+        export function make() { return new Kid(1); }
+        export function page(store: Store) { const { add } = store; add(); }
+        export function form(store: Store) { const { add: put } = store; put(); }
+        export function sum({ total }: Store) { return total + total; }
+        export const plain = 1;
+        --- b.py
+        class Job: ...
+        class Nightly(Job): ...
+        def plan(): return Nightly()
+        ",
+        &[
+            ("Store.add", "incoming", &["page>add", "form>add"]),
+            ("Store.total", "incoming", &["sum>total"]),
+            ("Base", "incoming", &["make>Base"]),
+            ("Job", "incoming", &["plan>Job"]),
+        ],
+    );
+}

@@ -81,8 +81,8 @@ struct File<'a> {
 impl<'a> File<'a> {
     fn of(source: &'a Source) -> Option<Self> {
         let (text, outline) = source.parsed().ok()?;
-        // The kinds of node above are not Java's, though some have the same names.
-        let is_known = !languages::has_extension(&source.path, &["java"]);
+        // Other grammars have some of the kinds of node above, with other meanings.
+        let is_known = ["python", "typescript"].contains(&source.language.name);
         Some(Self { text, outline, tree: is_known.then(|| source.tree()).flatten() })
     }
 

@@ -6,13 +6,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use lsp_types::CallHierarchyIncomingCall;
 use messages::calls::{DescribeMentions, Form, Mention, Mentioned};
 use messages::inspect::Role;
+use messages::ledger::{self, Sort};
 use protocol::Result;
 use serde_json::json;
 
 use super::{Neighbours, Node, callables, file_node, node, prepare};
+use crate::ledger::{Ledger, uses};
 use crate::server::{Server, position};
 use crate::spot::by_file;
 use crate::{Context, Spot, Target, references};
+
+/// Each costs a ledger.
+const MAX_INDIRECT: usize = 40;
 
 pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
     let (cx, spot) = (server.cx, std::slice::from_ref(&near.spot));
@@ -25,6 +30,7 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
         place(server, &calls, &mut callers).await?;
         return Ok(callers);
     }
+    let Indirect { uses: indirect, unpackings } = indirect_uses(server, &ledger).await?;
     let mut listed = BTreeMap::new();
     if let Some(item) = prepare(server, &near.spot).await? {
         let call = (&*near.spot.file, json!({"item": item}));
@@ -38,7 +44,7 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
             listed.extend(sites.map(|site| (site, caller.clone())));
         }
     }
-    let others = verified.iter().filter(|spot| {
+    let others = verified.iter().chain(&indirect).filter(|spot| {
         !listed.contains_key(spot) && !ledger.declarations().contains(spot) && !ledger.listed().contains(spot)
     });
     let others =
@@ -47,7 +53,10 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
         callables(cx, spot, false).await?.pop().flatten().is_some_and(|own| own.form == Form::Accessor);
 
     let uses = Vec::from_iter(BTreeSet::from_iter(listed.keys().cloned().chain(others)));
-    let (mut callers, mut unplaced) = (Neighbours::default(), Vec::new());
+    // To unpack a getter is to call it.
+    let (mut callers, mut unplaced) =
+        (Neighbours::default(), if is_accessor { unpackings } else { Vec::new() });
+    let uses = Vec::from_iter(uses.into_iter().filter(|site| !(is_accessor && indirect.contains(site))));
     for (site, Mentioned { mention, wrapper }) in uses.iter().zip(mentions(cx, &uses).await?) {
         let known = listed.remove(site);
         let is_call = match mention {
@@ -63,8 +72,53 @@ pub async fn of(server: &Server<'_>, near: &Node) -> Result<Neighbours> {
             None => unplaced.push(site.clone()),
         }
     }
+    unplaced.sort();
     place(server, &unplaced, &mut callers).await?;
     Ok(callers)
+}
+
+#[derive(Default)]
+struct Indirect {
+    uses: BTreeSet<Spot>,
+    unpackings: Vec<Spot>,
+}
+
+/// A method is also called through a variable that unpacks it, and a class through its heirs.
+async fn indirect_uses(server: &Server<'_>, ledger: &Ledger) -> Result<Indirect> {
+    let (cx, mut found, mut followed) = (server.cx, Indirect::default(), BTreeSet::new());
+    let is_followed = ledger.sort().is_member() || ledger.sort() == Sort::Class;
+    let mut pending = Vec::from_iter(ledger.uses().into_iter().filter(|_| is_followed));
+    while !pending.is_empty() && !cx.traits(&server.language).roles_are_coarse {
+        let (sites, syntax) = tokio::try_join!(cx.sites(&pending), cx.classify(&pending))?;
+        for ((spot, site), syntax) in std::mem::take(&mut pending).into_iter().zip(sites).zip(syntax) {
+            let other = match site.form {
+                ledger::Form::Base { heir } => spot.moved_to(heir),
+                _ if ledger.sort().is_member()
+                    && (site.role == Role::Import || syntax.alias.is_some())
+                    && site.role != Role::Name =>
+                {
+                    found.unpackings.push(spot.clone());
+                    syntax.alias.map_or(spot.clone(), |alias| spot.moved_to(alias.position))
+                }
+                _ => continue,
+            };
+            if followed.len() == MAX_INDIRECT {
+                cx.add_gap(format!(
+                    "Only {MAX_INDIRECT} heirs and variables that stand for `{}` were followed.",
+                    ledger.name()
+                ));
+                return Ok(found);
+            }
+            if followed.insert(other.clone()) {
+                let name = cx.words_at(std::slice::from_ref(&other)).await?.pop().flatten();
+                let uses =
+                    uses(cx, &Target { language: server.language.clone(), spot: other, name }).await?.uses();
+                pending.extend(uses.iter().filter(|_| ledger.sort() == Sort::Class).cloned());
+                found.uses.extend(uses);
+            }
+        }
+    }
+    Ok(found)
 }
 
 async fn mentions(cx: &Context, spots: &[Spot]) -> Result<Vec<Mentioned>> {

@@ -362,6 +362,18 @@ impl Server<'_> {
         Ok((found, failures, advised))
     }
 
+    /// Names those of some files in which the server would report no type error.
+    pub(crate) async fn note_unchecked(&self, files: Vec<PathBuf>) -> Result<()> {
+        let unchecked = self.still_unchecked(self.cx.inspect(&FindUnchecked { files }).await?).await?;
+        if !unchecked.is_empty() {
+            let files = some_of(unchecked.iter().map(|it| self.cx.label(&it.file)));
+            self.cx.add_gap(format!(
+                "No compiler checks the types of {files}, so there may be more new errors."
+            ));
+        }
+        Ok(())
+    }
+
     /// Takes out the files in whose place the server finds a probe's error, since it does check those.
     async fn still_unchecked(&self, mut files: Vec<Unchecked>) -> Result<Vec<Unchecked>> {
         let probes: Vec<_> =

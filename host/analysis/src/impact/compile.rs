@@ -50,6 +50,16 @@ pub async fn new_errors(
         added => added?,
     };
     added.retain(|item| item.severity == Severity::Error);
+    for language in BTreeSet::from_iter(change.revised.iter().map(|(language, _)| language)) {
+        let own = change
+            .revised
+            .iter()
+            .filter(|(own, file)| own == language && !change.ends.new.absent.contains(file));
+        let own = Vec::from_iter(own.map(|(_, file)| file.clone()));
+        if let Some(first) = own.first().filter(|_| cx.no_server(language).is_none()) {
+            cx.server(language, first).note_unchecked(own).await?;
+        }
+    }
     for (language, file) in change.revised.iter().filter(|(_, file)| change.off_disk.contains(file)) {
         let (server, before) = (cx.server(language, file), added.len());
         added.retain(|item| !(server.is_missing_import(item) && needs_the_disk(item, file)));
