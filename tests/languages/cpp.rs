@@ -123,7 +123,7 @@ fn a_database_decides_which_code_is_compiled(machine: &Machine) {
 }
 
 fn more_files_than_can_be_open_are_all_searched(machine: &Machine) {
-    let sandbox = machine.sandbox("--- a.h\nint shared(void);");
+    let sandbox = machine.sandbox("--- a.h\nstatic inline int shared(void) { return 1; }");
     for number in 0..40 {
         sandbox.root.write(
             &format!("{number}.c"),
@@ -139,7 +139,7 @@ fn more_files_than_can_be_open_are_all_searched(machine: &Machine) {
 }
 
 fn no_compiler_or_plugin_of_the_repository_runs(machine: &Machine) {
-    let sandbox = machine.sandbox("--- a.c\nint plain(void);");
+    let sandbox = machine.sandbox("--- a.c\nint plain(void) { return 1; }");
     let root = &sandbox.root;
     let compiler = script(root, "gcc", &format!(": > {}", marker(&sandbox, "compiler").display()));
     let body = format!(

@@ -140,7 +140,8 @@ fn python_turns_names_into_data_in_many_ways() {
         class Point:
             left = top = depth = dry_run = 0
         names = 'left top'.split()
-        print(eval('Point.depth + 1'), '--dry-run')
+        print(eval('Point.depth + 1'))
+        def declare(parser): parser.add_argument('--dry-run')
         "#
     )
     .check_renames(&[
@@ -272,6 +273,10 @@ fn a_typescript_field_goes_wherever_its_object_goes() {
         type Props = { label: string; disabled?: boolean };
         export const Button = ({ label, ...rest }: Props) => <button {...rest}>{label}</button>;
         export const off = <Button label="a" disabled />;
+        --- table.ts
+        export interface Cell { span: number }
+        export class Table { [key: string]: any; at(cell: Cell) { show(this[show(cell)]); return this[show(cell)].span + cell.span; } }
+        declare function show(it: unknown): string;
         --- rows.ts
         export interface Row { total: number; year: string }
         export const query = 'select sum(price) as total from sales';
@@ -288,6 +293,7 @@ fn a_typescript_field_goes_wherever_its_object_goes() {
         ("untyped.js encoding", HANDED_ON),
         ("button.tsx disabled", HANDED_ON),
         ("button.tsx label", Ok("<Button other=")),
+        ("table.ts span", Err("could not be resolved")),
         ("rows.ts total", IN_STRING),
         ("rows.ts year", IN_STRING),
     ]);

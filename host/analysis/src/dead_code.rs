@@ -1,9 +1,9 @@
 //! Symbols with no use. One resolved use clears a symbol; only those without get a ledger.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use futures_util::future::try_join_all;
+use futures_util::{StreamExt, stream};
 use messages::inspect::{Declaration, Role, Scope, Skipped};
 use messages::ledger::Form;
 use messages::usage::{ListSuspects, Reach, Suspect};
@@ -12,13 +12,14 @@ use serde::Serialize;
 
 use crate::adapters::DeadCode;
 use crate::context::out_of_time;
-use crate::ledger::{Doubt, Exposure, ledger};
+use crate::ledger::{Doubt, Exposure, References, ledger_knowing};
+use crate::scope::spots_of;
 use crate::{Context, Spot, Symbol, Target};
 
 const WITNESSES_PER_BATCH: usize = 2000;
 /// The inspector and the server then work side by side.
-const SYMBOLS_AT_ONCE: usize = 4;
-const ROUNDS_PER_REPORT: usize = 12;
+const NAMES_AT_ONCE: usize = 4;
+const NAMES_PER_REPORT: usize = 50;
 
 /// Why a symbol with no use may still be needed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -140,17 +141,64 @@ async fn sift(
     let cleared = clear_by_witnesses(cx, &scope.language, &mut symbols).await;
     *examined += before - symbols.len();
     cleared?;
-    // If time runs out, it is better to have found all that can be certain.
-    symbols.sort_by_key(|parts| parts.iter().any(|part| part.reach != Reach::Private));
-    for (round, some) in symbols.chunks(SYMBOLS_AT_ONCE).enumerate() {
-        if round % ROUNDS_PER_REPORT == 0 {
-            cx.progress(format!("examined {} of {} symbols", round * SYMBOLS_AT_ONCE, symbols.len()));
+    let mut by_name: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    symbols
+        .into_iter()
+        .for_each(|parts| by_name.entry(parts[0].declaration.name.clone()).or_default().push(parts));
+    let mut groups = Vec::from_iter(by_name.into_values());
+    // If time runs out, it is better to have found all that can be certain, and then the most.
+    let may_be_certain = |parts: &Parts| parts.iter().all(|part| part.reach == Reach::Private);
+    groups.sort_by_key(|group| (!group.iter().any(may_be_certain), group.len()));
+    let (count, start) = (groups.iter().map(Vec::len).sum::<usize>(), *examined);
+    let mut verdicts = stream::iter(groups)
+        .map(|group| examine_namesakes(cx, scope, group))
+        .buffer_unordered(NAMES_AT_ONCE)
+        .enumerate();
+    while let Some((round, group)) = verdicts.next().await {
+        if round % NAMES_PER_REPORT == 0 {
+            cx.progress(format!("examined {} of {count} symbols", *examined - start));
         }
-        let found = try_join_all(some.iter().map(|parts| examine(cx, &scope.language, parts))).await?;
-        unused.extend(found.into_iter().flatten());
-        *examined += some.len();
+        let group = group?;
+        *examined += group.len();
+        unused.extend(group.into_iter().flatten());
     }
     Ok(())
+}
+
+/// Namesakes have the same matches, so where those lead is asked once for all of them.
+async fn examine_namesakes(cx: &Context, scope: &Scope, group: Vec<Parts>) -> Result<Vec<Option<Unused>>> {
+    let (first, language) = (&group[0][0].declaration, &scope.language);
+    let server = cx.server(language, &first.file);
+    let mut sources: Option<HashMap<Spot, Vec<(Spot, Role)>>> = None;
+    if server.adapter().finds_references_by_definitions() {
+        let spots = Vec::from_iter(cx.find_word(scope, &first.name).await?.iter().flat_map(spots_of));
+        let roles = cx.classify(&spots).await?.into_iter().map(|syntax| syntax.role);
+        let (spots, roles): (Vec<_>, Vec<_>) = spots
+            .into_iter()
+            .zip(roles)
+            .filter(|(_, role)| !matches!(role, Role::Text | Role::Declaration))
+            .unzip();
+        let sources = sources.insert(HashMap::new());
+        for (batch, roles) in spots.chunks(WITNESSES_PER_BATCH).zip(roles.chunks(WITNESSES_PER_BATCH)) {
+            for ((spot, role), definition) in batch.iter().zip(roles).zip(server.definitions(batch).await?) {
+                for span in definition {
+                    sources.entry(span.start).or_default().push((spot.clone(), *role));
+                }
+            }
+        }
+    }
+    let mut verdicts = Vec::new();
+    for parts in &group {
+        let declared = parts.iter().map(|part| Spot::from(&part.declaration));
+        let leading = Vec::from_iter(declared.filter_map(|own| sources.as_ref()?.get(&own)).flatten());
+        let is_used = leading
+            .iter()
+            .any(|(spot, role)| matches!(role, Role::Name | Role::Member) && !holds(parts, spot));
+        let references =
+            if sources.is_some() && leading.is_empty() { References::None } else { References::Unknown };
+        verdicts.push(if is_used { None } else { examine(cx, language, parts, references).await? });
+    }
+    Ok(verdicts)
 }
 
 /// Takes out each symbol that one of its few likely uses leads to.
@@ -186,19 +234,25 @@ fn holds(parts: &Parts, spot: &Spot) -> bool {
     declarations.any(|own| *own.file == *spot.file && own.extent.contains(&spot.position))
 }
 
-async fn examine(cx: &Context, language: &str, parts: &Parts) -> Result<Option<Unused>> {
+async fn examine(
+    cx: &Context,
+    language: &str,
+    parts: &Parts,
+    references: References,
+) -> Result<Option<Unused>> {
     let first = &parts[0].declaration;
     let target = Target { language: language.into(), spot: first.into(), name: Some(first.name.clone()) };
-    let (ledger, has_gaps) = match cx.collect(async |cx| ledger(cx, &target).await).await.split(cx) {
-        (Err(error), _) if error.code == Code::SymbolNotFound => return Ok(None),
-        (Err(error), _) if cx.adapter(language).is_about_an_unbuilt_file(&error) => {
-            let reason = "its build constraints keep it from the language server".into();
-            cx.note().skip([Skipped { file: first.file.clone(), reason }]);
-            return Ok(None);
-        }
-        (Ok(_), _) if cx.is_late() => return Err(out_of_time()),
-        (ledger, gaps) => (ledger?, !gaps.is_empty()),
-    };
+    let (ledger, has_gaps) =
+        match cx.collect(async |cx| ledger_knowing(cx, &target, references).await).await.split(cx) {
+            (Err(error), _) if error.code == Code::SymbolNotFound => return Ok(None),
+            (Err(error), _) if cx.adapter(language).is_about_an_unbuilt_file(&error) => {
+                let reason = "its build constraints keep it from the language server".into();
+                cx.note().skip([Skipped { file: first.file.clone(), reason }]);
+                return Ok(None);
+            }
+            (Ok(_), _) if cx.is_late() => return Err(out_of_time()),
+            (ledger, gaps) => (ledger?, !gaps.is_empty()),
+        };
     let mut reservations = BTreeSet::from_iter(has_gaps.then_some(Reservation::Unresolved));
     let elsewhere: Vec<_> = ledger.uses().into_iter().filter(|spot| !holds(parts, spot)).collect();
     for site in cx.sites(&elsewhere).await? {

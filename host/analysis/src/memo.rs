@@ -101,6 +101,20 @@ impl Server<'_> {
         self.with_memo(question, |known| known.extend(learned));
     }
 
+    pub fn recall_spots(&self, question: &'static str, spot: &Spot) -> Option<Vec<Spot>> {
+        Some(self.recall(question, spot)?.into_iter().map(|span| span.start).collect())
+    }
+
+    pub fn remember_spots<'s>(
+        &self,
+        question: &'static str,
+        spot: &Spot,
+        answer: impl IntoIterator<Item = &'s Spot>,
+    ) {
+        let spans = answer.into_iter().map(|start| Span { start: start.clone(), end: start.position });
+        self.remember(question, [(spot.clone(), spans.collect())]);
+    }
+
     pub fn with_memo<T>(&self, question: &'static str, work: impl FnOnce(&mut Answers) -> T) -> T {
         work(self.cx.known().answers.entry((self.project.clone(), question)).or_default())
     }

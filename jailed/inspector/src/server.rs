@@ -29,6 +29,12 @@ const CANCELLED: i32 = -32800;
 
 /// Answers requests until standard input ends.
 pub fn serve() -> io::Result<()> {
+    // A worker that unwinds would leave its request unanswered. The supervisor replaces a process that ends.
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::abort()
+    }));
     Server::run(BufReader::new(io::stdin()), io::stdout(), MAX_WORKERS)
 }
 

@@ -97,7 +97,10 @@ pub fn walk(project: &Path, wanted: Wanted, tracked: &[String], excludes: &Exclu
     };
     let new = Vec::from_iter(languages::unsaved::files().into_iter().filter(is_here));
     walk.found.sources.extend(new);
-    walk.found.sources.sort_unstable();
+    // Comparing paths by their components costs more than listing them did.
+    let by_components = |byte: &u8| if std::path::is_separator((*byte).into()) { 0 } else { *byte };
+    let key = |path: &PathBuf| Vec::from_iter(path.as_os_str().as_encoded_bytes().iter().map(by_components));
+    walk.found.sources.sort_by_cached_key(key);
     walk.found
 }
 

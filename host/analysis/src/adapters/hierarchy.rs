@@ -17,6 +17,8 @@ pub type Bases = BTreeMap<Spot, Vec<Spot>>;
 
 /// Real classes have far fewer ancestors.
 const MAX_GENERATIONS: usize = 32;
+const MIXERS: &str = "mixers";
+const BASES: &str = "bases";
 
 #[derive(Clone, Copy)]
 pub enum Hierarchy {
@@ -46,12 +48,8 @@ pub async fn relatives(
     let (mut searched, mut related) = (BTreeSet::new(), BTreeSet::new());
     loop {
         // A class with several bases joins them, though none of them knows the others.
-        for class in family.values().filter_map(|declared| declared.containers.last()) {
-            if searched.insert(class) {
-                let request = FindMixers { scope: member.scope.clone(), class: class.clone() };
-                let mixers = server.cx.search(member.scope, request).await?;
-                classes.extend(mixers.into_iter().map(|(file, position)| Spot::new(file, position)));
-            }
+        for (class, declared) in family.iter().filter(|(class, _)| searched.insert((*class).clone())) {
+            classes.extend(mixers(server, member, class, declared).await?);
         }
         match hierarchy {
             Hierarchy::Served { root_class } => add_bases(server, &mut bases, &classes, root_class).await?,
@@ -87,6 +85,24 @@ pub async fn relatives(
     Ok(&found - member.declarations)
 }
 
+/// A class's members share the answer.
+async fn mixers(
+    server: &Server<'_>,
+    of: Member<'_>,
+    class: &Spot,
+    member: &Declaration,
+) -> Result<Vec<Spot>> {
+    if let Some(known) = server.recall_spots(MIXERS, class) {
+        return Ok(known);
+    }
+    let request =
+        FindMixers { scope: of.scope.clone(), class: member.containers.last().cloned().unwrap_or_default() };
+    let found = server.cx.search(of.scope, request).await?;
+    let found = Vec::from_iter(found.into_iter().map(|(file, position)| Spot::new(file, position)));
+    server.remember_spots(MIXERS, class, &found);
+    Ok(found)
+}
+
 /// The members of a name, each with its class.
 async fn members(server: &Server<'_>, of: Member<'_>, name: &str) -> Result<Vec<(Spot, Declaration)>> {
     let request = FindDeclarations { scope: of.scope.clone(), name: name.into(), substring: false };
@@ -109,7 +125,18 @@ async fn add_bases(
             .filter_map(|item| Some((span(&item.uri, item.selection_range)?.start, item)))
             .collect::<Vec<_>>()
     };
-    let calls: Vec<_> = classes.iter().filter(|class| !bases.contains_key(class)).map(at).collect();
+    let (mut unknown, mut next) = (Vec::new(), Vec::from_iter(classes.iter().cloned()));
+    while let Some(class) = next.pop() {
+        match server.recall_spots(BASES, &class) {
+            _ if bases.contains_key(&class) => {}
+            Some(direct) => {
+                next.extend(direct.iter().cloned());
+                bases.insert(class, direct);
+            }
+            None => unknown.push(class),
+        }
+    }
+    let calls: Vec<_> = unknown.iter().map(at).collect();
     if calls.is_empty() {
         return Ok(());
     }
@@ -120,7 +147,9 @@ async fn add_bases(
         let answers = server.batch::<Items>("typeHierarchy/supertypes", calls, Vec::new()).await?;
         for (class, answer) in std::mem::take(&mut pending).into_keys().zip(answers.results) {
             let direct = placed(answer?);
-            bases.insert(class, direct.iter().map(|(base, _)| base.clone()).collect());
+            let spots = Vec::from_iter(direct.iter().map(|(base, _)| base.clone()));
+            server.remember_spots(BASES, &class, &spots);
+            bases.insert(class, spots);
             pending.extend(direct);
         }
         pending.retain(|class, _| !bases.contains_key(class));

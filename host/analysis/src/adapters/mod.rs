@@ -189,6 +189,11 @@ pub(crate) trait Adapter: Sync {
         true
     }
 
+    /// Whether a symbol's references are just the matches of its name whose definitions lead to it.
+    fn finds_references_by_definitions(&self) -> bool {
+        false
+    }
+
     /// Whether it takes the top-level names of all files that import nothing for one scope.
     fn joins_scripts(&self) -> bool {
         false

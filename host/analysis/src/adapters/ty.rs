@@ -96,13 +96,11 @@ impl Adapter for Ty {
     ) -> BoxFuture<'a, Result<BTreeSet<Spot>>> {
         Box::pin(async move {
             let own = member.declarations.first().filter(|_| name == member.name);
-            if let Some(known) = own.and_then(|own| server.recall("family", own)) {
-                return Ok(known.into_iter().map(|span| span.start).collect());
+            if let Some(known) = own.and_then(|own| server.recall_spots("family", own)) {
+                return Ok(known.into_iter().collect());
             }
             let family = hierarchy::relatives(server, member, name, HIERARCHY).await?;
-            let spans =
-                family.iter().map(|start| Span { end: start.position, start: start.clone() }).collect();
-            server.remember("family", own.map(|own| (own.clone(), spans)));
+            own.into_iter().for_each(|own| server.remember_spots("family", own, &family));
             Ok(family)
         })
     }
@@ -110,6 +108,10 @@ impl Adapter for Ty {
     /// It searches its whole project, and each file that is opened costs it more than the last.
     fn searches_only_what_is_open(&self) -> bool {
         false
+    }
+
+    fn finds_references_by_definitions(&self) -> bool {
+        true
     }
 
     fn strays(&self) -> Strays {

@@ -9,7 +9,7 @@ use super::inquiry::Inquiry;
 use super::{Doubt, Verdict};
 use crate::Spot;
 use crate::server::{Server, at, spans_of};
-use crate::spot::{Span, by_file};
+use crate::spot::by_file;
 
 const HANDOVERS: &str = "handovers";
 
@@ -26,7 +26,7 @@ impl Inquiry<'_> {
         if is_in_doubt || holder.is_enumeration || !self.server.adapter().types_keys_by_their_place() {
             return Ok(());
         }
-        let found = match self.server.recall(HANDOVERS, own) {
+        let found = match self.server.recall_spots(HANDOVERS, own) {
             Some(known) => known,
             None => {
                 let uses = self.matches.keys().filter(|spot| self.verdict(spot) == Some(Verdict::Use));
@@ -40,12 +40,11 @@ impl Inquiry<'_> {
                 let Some(read) = self.cx.unless_late(self.read_by_others(&request).await)? else {
                     return Ok(());
                 };
-                let found = Vec::from_iter(read.into_iter().map(|start| Span { end: start.position, start }));
-                self.server.remember(HANDOVERS, [(own.clone(), found.clone())]);
-                found
+                self.server.remember_spots(HANDOVERS, own, &read);
+                read
             }
         };
-        self.unspelled.extend(found.into_iter().map(|span| (span.start, Verdict::Open(Doubt::HandedOn))));
+        self.unspelled.extend(found.into_iter().map(|spot| (spot, Verdict::Open(Doubt::HandedOn))));
         Ok(())
     }
 

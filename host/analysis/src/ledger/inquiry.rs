@@ -16,7 +16,7 @@ use super::callers::Callers;
 use super::identity::Identity;
 use super::judge::{self, Lead, Symbol};
 use super::sides::Side;
-use super::{Doubt, Ledger, Verdict};
+use super::{Doubt, Ledger, References, Verdict};
 use crate::adapters::Member;
 use crate::scope::spots_of;
 use crate::server::Server;
@@ -78,7 +78,7 @@ pub struct Inquiry<'a> {
     pub callers: Callers,
 }
 
-pub async fn run(cx: &Context, target: &Target, side: Side) -> Result<Ledger> {
+pub async fn run(cx: &Context, target: &Target, side: Side, references: References) -> Result<Ledger> {
     let name = target.name.as_ref().ok_or_else(|| {
         Code::SymbolNotFound.because(format!(
             "there is no name at {}. Check the column, or give `symbol`",
@@ -119,7 +119,7 @@ pub async fn run(cx: &Context, target: &Target, side: Side) -> Result<Ledger> {
     }
     let mut inquiry = Inquiry::new(server, scope, identity).await?;
     let matches = inquiry.first_matches(name, found).await?;
-    let covered = inquiry.run(target, matches).await?;
+    let covered = inquiry.run(target, matches, references).await?;
     Ok(Ledger { was_asked_at_shorthand, ..inquiry.conclude(target, covered).await? })
 }
 
@@ -223,6 +223,7 @@ impl<'a> Inquiry<'a> {
         &mut self,
         target: &Target,
         [own, mut aliased]: [Vec<FileMatches>; 2],
+        references: References,
     ) -> Result<Option<Covered>> {
         self.add(&own, true);
         self.add(&aliased, false);
@@ -232,7 +233,7 @@ impl<'a> Inquiry<'a> {
         let first_files = aliased.iter().take(FILES_PARSED_AHEAD).filter_map(|file| spots_of(file).next());
         let to_parse = Vec::from_iter(candidates.iter().cloned().chain(first_files));
         let (hits, _, mut mentions) = tokio::try_join!(
-            self.ask_server(target),
+            self.ask_server(target, references),
             self.cx.classify(&to_parse),
             self.find_mentions(&self.identity.name, self.only_file(), self.holder())
         )?;
@@ -351,7 +352,12 @@ impl<'a> Inquiry<'a> {
     }
 
     /// From an alias, a server searches only that alias.
-    async fn ask_server(&self, target: &Target) -> Result<BTreeSet<Spot>> {
+    async fn ask_server(&self, target: &Target, references: References) -> Result<BTreeSet<Spot>> {
+        let is_alone = self.server.adapter().finds_references_by_definitions()
+            && self.matches.keys().eq(&self.identity.declarations);
+        if references == References::None || is_alone {
+            return Ok(self.identity.declarations.clone());
+        }
         let mut hits = BTreeSet::new();
         let must_open = self.server.adapter().searches_only_what_is_open();
         let mut open: Vec<_> = self.files.iter().filter(|_| must_open).cloned().collect();

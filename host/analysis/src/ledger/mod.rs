@@ -55,10 +55,22 @@ pub struct Ledger {
 
 /// What kept files from being searched is noted as a gap. The doubts are for the caller to decide.
 pub(crate) async fn ledger(cx: &Context, target: &Target) -> Result<Ledger> {
+    ledger_knowing(cx, target, References::Unknown).await
+}
+
+/// What the server would list for a symbol beside its declarations.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum References {
+    Unknown,
+    /// Its search of the whole project can be spared.
+    None,
+}
+
+pub(crate) async fn ledger_knowing(cx: &Context, target: &Target, references: References) -> Result<Ledger> {
     if cx.falls_back(&target.language) {
         return syntactic::ledger(cx, target).await;
     }
-    Box::pin(inquiry::run(cx, target, Side::Variable)).await
+    Box::pin(inquiry::run(cx, target, Side::Variable, references)).await
 }
 
 /// The uses of all that a place means, for a reader.

@@ -5,7 +5,7 @@ use messages::ledger::{Form, Profile, Site, Sort, Unpacked};
 use protocol::Result;
 
 use super::inquiry::{self, Inquiry};
-use super::{Ledger, Verdict};
+use super::{Ledger, References, Verdict};
 use crate::spot::Span;
 use crate::{Context, Spot, Target};
 
@@ -94,7 +94,7 @@ impl Ledger {
         };
         let Some(spot) = both.cloned() else { return Ok(self) };
         let target = Target { spot, ..target.clone() };
-        let member = Box::pin(inquiry::run(cx, &target, Side::Member)).await?;
+        let member = Box::pin(inquiry::run(cx, &target, Side::Member, References::Unknown)).await?;
         for (spot, verdict) in member.entries {
             let known = self.entries.entry(spot).or_insert(verdict);
             *known = std::cmp::max_by_key(*known, verdict, |verdict| match verdict {

@@ -106,6 +106,10 @@ impl Search<'_> {
             let is_code = outline.syntax(text, outline.position(text, range.start)).role != Role::Text;
             let is_whole_string = text[..range.start].trim_end_matches('-').ends_with(['"', '\''])
                 && text[range.end..].starts_with(['"', '\'']);
+            // Elsewhere, an option is one that is passed to another program.
+            if text[range.clone()].starts_with("--") && !text.contains("add_argument(") {
+                continue;
+            }
             found.extend((is_code || is_whole_string).then_some((range.start, Mention::Respelled)));
         }
         placed(&source.path, text, found)

@@ -25,7 +25,7 @@ use crate::workspace::Workspace;
 
 pub fn examine(workspace: &mut Workspace, request: &Examine) -> Vec<Vec<Site>> {
     workspace.per_file(&request.files, Site::plain(Role::Unknown), |source, places| {
-        source.remembered_sites(places, |places| sites(source, places))
+        source.sites.at(places, |places| sites(source, places))
     })
 }
 
@@ -60,24 +60,27 @@ fn sites(source: &Source, places: &[Position]) -> Option<Vec<Site>> {
 pub fn describe(workspace: &mut Workspace, request: &Describe) -> Vec<Vec<Profile>> {
     workspace.per_file(&request.files, Profile::default(), |source, places| {
         let (text, outline) = source.parsed().ok()?;
-        let parsed = Parsed::of(source);
-        let by_syntax = |place| {
-            let (file, evidence) = parsed.as_ref()?;
-            (evidence.describe)(file, outline.offset(text, place)?)
-        };
-        let by_outline = |place| Some(profile_of(&outline.declaration_at(&source.path, text, place)?));
+        let declared = source.profiles.at(places, |places| {
+            let parsed = Parsed::of(source);
+            let by_syntax = |place| {
+                let (file, evidence) = parsed.as_ref()?;
+                (evidence.describe)(file, outline.offset(text, place)?)
+            };
+            let by_outline = |place| Some(profile_of(&outline.declaration_at(&source.path, text, place)?));
+            Some(places.iter().map(|&place| by_syntax(place).or_else(|| by_outline(place))).collect())
+        })?;
         let relative = request.roots.iter().find_map(|root| source.path.strip_prefix(root).ok());
         let purpose = usage::purpose::of(relative.unwrap_or(&source.path), text);
         let module = source.language.evidence.map_or(source.path.clone(), |it| (it.module)(&source.path));
         let reaches =
             request.with_reach.then(|| usage::reach_in(source, places)).flatten().unwrap_or_default();
-        let profile = |(index, &at): (usize, _)| Profile {
+        let profile = |(index, own): (usize, Option<Profile>)| Profile {
             purpose,
             module: module.clone(),
             reach: reaches.get(index).copied().flatten(),
-            ..by_syntax(at).or_else(|| by_outline(at)).unwrap_or_default()
+            ..own.unwrap_or_default()
         };
-        Some(places.iter().enumerate().map(profile).collect())
+        Some(declared.into_iter().enumerate().map(profile).collect())
     })
 }
 
@@ -157,11 +160,16 @@ fn heirs(source: &Source, class: &Word) -> Option<Vec<Heir>> {
     };
     let places: Vec<_> =
         class.matches(text).map(|found| found.start).filter(|at| follows_keyword(*at)).collect();
-    let (file, evidence) = Parsed::of(Some(source).filter(|_| !places.is_empty())?)?;
-    let heir = |at: usize| {
-        let (start, bases) = (evidence.heir)(&file.trail(at))?;
+    let (_, outline) = Some(source).filter(|_| !places.is_empty())?.parsed().ok()?;
+    let positions = Vec::from_iter(places.into_iter().map(|at| outline.position(text, at)));
+    let found = source.heirs.at(&positions, |positions| {
+        let (file, evidence) = Parsed::of(source)?;
+        let heir = |&place| (evidence.heir)(&file.trail(outline.offset(text, place)?));
+        Some(positions.iter().map(heir).collect())
+    })?;
+    let heir = |(start, bases)| {
         let name = text[source.language.spelling.widen(text, start..start)].to_owned();
-        Some(Heir { name, place: (source.path.clone(), file.position(start)), bases })
+        Heir { name, place: (source.path.clone(), outline.position(text, start)), bases }
     };
-    Some(places.into_iter().filter_map(heir).collect())
+    Some(found.into_iter().flatten().map(heir).collect())
 }

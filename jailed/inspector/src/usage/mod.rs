@@ -70,7 +70,12 @@ fn judged_alone(source: &Source, text: &str, outline: &Outline) -> Vec<(Declarat
     let declared = outline.declarations(&source.path, text, |_| true);
     let reaches = reach_in(source, &Vec::from_iter(declared.iter().map(|it| it.position)));
     let with_reach = declared.into_iter().zip(reaches.unwrap_or_default());
-    with_reach.filter_map(|(declaration, reach)| Some((declaration, reach?))).collect()
+    let file_name = Path::new(source.path.file_name().unwrap_or_default());
+    let holds_tests = purpose::of(file_name, text).test;
+    // A class of tests is no more dead than its tests are.
+    let is_test = |it: &Declaration, reach| holds_tests && it.kind == "class" && reach == Reach::EntryPoint;
+    let judged = with_reach.filter_map(|(declaration, reach)| Some((declaration, reach?)));
+    judged.filter(|(declaration, reach)| !is_test(declaration, *reach)).collect()
 }
 
 pub fn reach_in(source: &Source, places: &[Position]) -> Option<Vec<Option<Reach>>> {

@@ -26,11 +26,7 @@ fn sites(text: &str, word: &str) -> Vec<Site> {
 }
 
 fn profile(text: &str, word: &str) -> Profile {
-    each(text, word, |file, offset| (EVIDENCE.describe)(file, &file.trail(offset)))
-        .into_iter()
-        .flatten()
-        .next()
-        .unwrap()
+    each(text, word, |file, offset| (EVIDENCE.describe)(file, offset)).into_iter().flatten().next().unwrap()
 }
 
 #[test]
@@ -86,6 +82,7 @@ fn a_string_may_name_a_symbol_for_reflection_or_in_a_query() {
         (r#"String a = "a.B$X";"#, Mention::Exact),
         (r#"String a = b + ".X";"#, Mention::Exact),
         (r#"String a = "select o from X o";"#, Mention::Exact),
+        (r#"String a = "select o.X from A o";"#, Mention::Exact),
         (r#"@PreAuthorize("@a.X(#id) or b") int a;"#, Mention::Exact),
         (r#"@DisplayName("an X is made") int a;"#, Mention::Prose),
     ] {

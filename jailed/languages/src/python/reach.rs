@@ -5,7 +5,7 @@ use std::path::Path;
 use messages::usage::Reach;
 use tree_sitter::{Node, Tree};
 
-use super::evidence::{bases, is_mangled, is_marker, is_plain_decorator};
+use super::evidence::{OPTIONS, bases, is_mangled, is_marker, is_plain_decorator};
 use crate::disk;
 use crate::syntax::{ancestors, holds_outside};
 
@@ -97,6 +97,7 @@ impl File<'_> {
         };
         if spelled.starts_with("__") && spelled.ends_with("__")
             || TEST_PREFIXES.iter().any(|prefix| spelled.starts_with(prefix))
+            || (class.is_some() && OPTIONS.contains(&spelled))
         {
             return None;
         }
@@ -105,7 +106,7 @@ impl File<'_> {
         let is_offered = self.is_published && (class.is_some() || !self.is_internal);
         let exported = if is_offered { Reach::Published } else { Reach::Exported };
         Some(match () {
-            () if self.is_registered(declaration) => Reach::EntryPoint,
+            () if self.is_registered(declaration) || self.is_test_case(declaration) => Reach::EntryPoint,
             () if is_public && scope.is_none() && (self.is_entry || ENTRY_NAMES.contains(&spelled)) => {
                 Reach::EntryPoint
             }
@@ -127,6 +128,13 @@ impl File<'_> {
             }
             () => Reach::Private,
         })
+    }
+
+    /// A runner finds it by its base, whatever its name.
+    fn is_test_case(&self, class: Node) -> bool {
+        let is_of_tests =
+            |base| ["TestCase", "Tests", "Test"].iter().any(|it| self.spelled(base).ends_with(it));
+        bases(class).into_iter().any(is_of_tests) && self.spelled(class).contains("def test")
     }
 
     fn is_registered(&self, definition: Node) -> bool {

@@ -103,7 +103,10 @@ impl<'a> Around<'a> {
         let words = self.before.split_whitespace().chain(self.after.split_whitespace());
         let has = |keyword: &str| words.clone().any(|word| word.eq_ignore_ascii_case(keyword));
         let first = self.before.split_whitespace().next().unwrap_or_default();
-        SQL_STATEMENTS.iter().any(|(verb, keyword)| first.eq_ignore_ascii_case(verb) && has(keyword))
+        // A sentence starts with one capital.
+        let is_sentence = first.starts_with(char::is_uppercase) && first.contains(char::is_lowercase);
+        !is_sentence
+            && SQL_STATEMENTS.iter().any(|(verb, keyword)| first.eq_ignore_ascii_case(verb) && has(keyword))
     }
 
     /// What the name is, where all of this is one string's content.
@@ -175,6 +178,7 @@ mod tests {
             (r#"{"a": 1, \"x\": 2}"#, Mention::Key),
             ("SELECT sum(a) AS x FROM t", Mention::Key),
             ("select an x first", Mention::Prose),
+            ("Select an x from the list", Mention::Prose),
             ("Text.\n>>> x()", Mention::Example),
             ("the x of a row", Mention::Prose),
             ("no x, or two of them", Mention::Prose),

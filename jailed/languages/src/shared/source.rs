@@ -1,13 +1,14 @@
 //! One file, read and parsed no sooner than a request needs it.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use messages::inspect::Skipped;
-use messages::ledger::Site;
+use messages::ledger::{Profile, Site};
 use protocol::text::{Decoded, decode};
 use protocol::{Position, is_notebook};
 use tree_sitter::Tree;
@@ -33,9 +34,39 @@ pub struct Source {
     filter: OnceLock<Filter>,
     outline: OnceLock<Option<Outline>>,
     tree: trees::Slot,
-    sites: Mutex<HashMap<Position, Site>>,
+    pub sites: Remembered<Site>,
+    /// Without their reach, which other files decide.
+    pub profiles: Remembered<Option<Profile>>,
+    /// As [`crate::evidence::Evidence::heir`].
+    pub heirs: Remembered<Option<(usize, usize)>>,
+    /// By their types.
+    derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
     computed_names: OnceLock<Vec<Computed>>,
     markup_names: OnceLock<Vec<MarkupName>>,
+}
+
+/// Facts about places, which outlast the tree that they were read from. A repeated question then costs no parse.
+pub struct Remembered<T>(Mutex<HashMap<Position, T>>);
+
+impl<T> Default for Remembered<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone> Remembered<T> {
+    pub fn at(
+        &self,
+        places: &[Position],
+        read: impl FnOnce(&[Position]) -> Option<Vec<T>>,
+    ) -> Option<Vec<T>> {
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let new: Vec<_> = places.iter().copied().filter(|place| !known.contains_key(place)).collect();
+        if !new.is_empty() {
+            known.extend(new.iter().copied().zip(read(&new)?));
+        }
+        places.iter().map(|place| known.get(place).cloned()).collect()
+    }
 }
 
 pub enum Content {
@@ -59,7 +90,10 @@ impl Source {
             filter: OnceLock::new(),
             outline: OnceLock::new(),
             tree: trees::Slot::new(),
-            sites: Mutex::default(),
+            sites: Remembered::default(),
+            profiles: Remembered::default(),
+            heirs: Remembered::default(),
+            derived: Mutex::default(),
             computed_names: OnceLock::new(),
             markup_names: OnceLock::new(),
         }
@@ -148,18 +182,14 @@ impl Source {
         })
     }
 
-    /// Sites outlast the tree that they were read from, so a repeated question costs no parse.
-    pub fn remembered_sites(
-        &self,
-        places: &[Position],
-        read: impl FnOnce(&[Position]) -> Option<Vec<Site>>,
-    ) -> Option<Vec<Site>> {
-        let mut known = self.sites.lock().unwrap_or_else(PoisonError::into_inner);
-        let new: Vec<_> = places.iter().copied().filter(|place| !known.contains_key(place)).collect();
-        if !new.is_empty() {
-            known.extend(new.iter().copied().zip(read(&new)?));
-        }
-        places.iter().map(|place| known.get(place).cloned()).collect()
+    /// What a language has worked out from this text, kept for as long as the text is. There is one of each type.
+    pub(crate) fn derived<T: Any + Send + Sync>(&self, make: impl FnOnce() -> T) -> Arc<T> {
+        let mut all = self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        all.iter().find_map(|known| known.clone().downcast().ok()).unwrap_or_else(|| {
+            let made = Arc::new(make());
+            all.push(made.clone());
+            made
+        })
     }
 
     pub fn computed_names(&self) -> &[Computed] {

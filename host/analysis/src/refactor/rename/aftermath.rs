@@ -7,17 +7,13 @@ use messages::ledger::{Profile, Sort};
 use protocol::Result;
 
 use super::collision::Trial;
+use crate::Spot;
 use crate::gaps::some_of;
-use crate::{Diagnostic, Severity, Spot, count};
 
 impl Trial<'_> {
-    /// `rivals` are the places that have the new name already, and `added` the diagnostics that are new.
-    pub(super) async fn note_aftermath(&self, rivals: &[Spot], added: &[Diagnostic]) -> Result<()> {
+    /// `rivals` are the places that have the new name already.
+    pub(super) async fn note_aftermath(&self, rivals: &[Spot]) -> Result<()> {
         let (cx, new_name) = (self.server.cx, self.new_name);
-        let errors = added.iter().filter(|item| item.severity == Severity::Error).count();
-        if errors > 0 {
-            cx.add_gap(format!("The rename adds {}.", count(errors, "error")));
-        }
         for (spots, finding) in [
             (self.lost_uses().await?, "After the rename, the server finds no definition for".into()),
             (self.shared_uses().await?, "Another declaration, which keeps its name, is also meant at".into()),

@@ -38,7 +38,7 @@ impl Trial<'_> {
         // The one to name is most likely beside the symbol's declaration.
         rivals.sort_by_key(|spot| spot.file != uses.origin.file);
         let Some(spot) = self.collision(rivals.clone(), added).await? else {
-            return self.note_aftermath(&rivals, added).await;
+            return self.note_aftermath(&rivals).await;
         };
         Err(Code::RefactoringRefused.because(format!(
             "`{}` would collide with a symbol that has that name already, at {}. Choose another name",

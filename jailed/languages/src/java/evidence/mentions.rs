@@ -51,7 +51,7 @@ pub fn in_source(file: &Parsed, trail: &Trail, offset: usize) -> Mention {
     let is_code =
         annotation.is_some_and(|name| !is_among(DESCRIBING, name)) || QUERY.is_match(lookahead(content));
     match in_string(Around::new(content, name.start - start..name.end - start)) {
-        Mention::Prose | Mention::Slot | Mention::Head if is_code => Mention::Exact,
+        Mention::Prose | Mention::Slot | Mention::Head | Mention::Key if is_code => Mention::Exact,
         mention => mention,
     }
 }

@@ -18,6 +18,8 @@ const NAMING_DECORATORS: &str = "command group fixture task shared_task tool res
     filter tag simple_tag inclusion_tag template_filter template_global template_test action session";
 /// These pass a request's or a command line's values by the parameters' names.
 const INJECTING_PACKAGES: [&str; 6] = ["fastapi", "typer", "ninja", "litestar", "fastmcp", "strawberry"];
+/// The inner classes from which a framework reads a class's options.
+pub const OPTIONS: [&str; 2] = ["Meta", "Media"];
 /// How the calls end that declare a field of a model, a form or a serializer.
 const FIELD_MAKERS: [&str; 5] = ["Field", "Column", "mapped_column", "ForeignKey", "Serializer"];
 const HOOK_PREFIXES: &str =
@@ -111,12 +113,11 @@ fn is_test_name(name: &str) -> bool {
 }
 
 pub fn of_member(path: &Path, name: &str, class: &str) -> Option<String> {
-    let options = ["Meta", "Media"];
     match () {
         () if is_named_as_test(path) && is_test_name(name) => {
             Some("a test runner looks for such names".into())
         }
-        () if options.contains(&name) || options.contains(&class) => {
+        () if OPTIONS.contains(&name) || OPTIONS.contains(&class) => {
             Some("a framework reads such options".into())
         }
         () => None,

@@ -7,12 +7,9 @@ use std::sync::OnceLock;
 use messages::ledger::{Dump, Dumps, Holder};
 use protocol::Position;
 use rayon::prelude::*;
-use tree_sitter::Node;
 
+use super::dumped::{self, Object, is_literal};
 use super::lineage;
-use super::profile::bases;
-use super::site::KEY_TAKERS;
-use super::variables::{bindings_in, parameter_list};
 use crate::evidence::{MAX_DUMPS_IN_FILE, Parsed};
 use crate::prose::is_word;
 use crate::python::SPELLING;
@@ -23,17 +20,13 @@ use crate::syntax::Trail;
 use crate::words::Word;
 
 /// Members and functions that list the fields of any object.
-const MEMBERS: [&str; 5] = ["__dict__", "__annotations__", "_asdict", "model_dump", "model_dump_json"];
+pub const MEMBERS: [&str; 5] = ["__dict__", "__annotations__", "_asdict", "model_dump", "model_dump_json"];
 const FUNCTIONS: [&str; 4] = ["vars", "dir", "getmembers", "get_type_hints"];
 /// The same for records alone, and then for a `TypedDict`.
-const RECORD_MEMBERS: [&str; 3] = ["_fields", "__dataclass_fields__", "model_fields"];
+pub const RECORD_MEMBERS: [&str; 3] = ["_fields", "__dataclass_fields__", "model_fields"];
 const RECORD_FUNCTIONS: [&str; 2] = ["asdict", "fields"];
 const ENCODERS: [&str; 6] = ["dumps", "dump", "jsonify", "urlencode", "JsonResponse", "JSONResponse"];
 const SCHEMA_BASES: [&str; 5] = ["BaseModel", "BaseSettings", "SQLModel", "Struct", "DeclarativeBase"];
-/// These count even where they are not called. The others are common names of variables too.
-const PASSED_ON: [&str; 2] = ["vars", "asdict"];
-/// What these return is no instance of a project's class.
-const PLAIN_MAKERS: [&str; 5] = ["ModuleType", "import_module", "SimpleNamespace", "Namespace", "parse_args"];
 /// Types that any object has. So may a name that is as short as a type variable's.
 const VAGUE_TYPES: [&str; 3] = ["Any", "object", "type"];
 const MAX_TYPE_VARIABLE_BYTES: usize = 2;
@@ -86,9 +79,13 @@ impl<'a> Search<'a> {
         let text = source.text().ok()?;
         let held = signs.iter().filter(|sign| source.may_hold(sign));
         let may_dump = |found: &Range<usize>| {
-            text[..found.start].ends_with('.') && text[found.clone()].contains('_')
-                || text[found.end..].starts_with('(')
-                || PASSED_ON.contains(&&text[found.clone()])
+            let (before, is_called) = (&text[..found.start], text[found.end..].starts_with('('));
+            match (&text[found.clone()], before.strip_suffix('.').map(last_word)) {
+                ("vars" | "asdict", _) => true,
+                ("dir", _) => is_called && before.ends_with(" in "),
+                ("fields", Some(module)) => is_called && ["dataclasses", "attr", "attrs"].contains(&module),
+                (sign, holder) => is_called || (holder.is_some() && sign.contains('_')),
+            }
         };
         // Settings are commonly read from an object by `key.isupper()` for each `key in dir(it)`.
         let passes_field_over = |found: &Range<usize>| {
@@ -97,50 +94,37 @@ impl<'a> Search<'a> {
         let found =
             held.flat_map(|sign| sign.matches(text)).filter(|it| may_dump(it) && !passes_field_over(it));
         let offsets = Vec::from_iter(found.map(|found| found.start));
-        let (file, _) = Parsed::of(Some(source).filter(|_| !offsets.is_empty())?)?;
-        if offsets.len() > MAX_DUMPS_IN_FILE {
-            return Some(vec![(file.position(offsets[0]), Dump::Related)]);
+        let (_, outline) = Some(source).filter(|_| !offsets.is_empty())?.parsed().ok()?;
+        let places = Vec::from_iter(offsets.into_iter().map(|offset| outline.position(text, offset)));
+        if places.len() > MAX_DUMPS_IN_FILE {
+            return Some(vec![(places[0], Dump::Related)]);
         }
-        let holds_field = source.holds(&self.field);
-        let dump = |offset: usize| {
-            let trail = file.trail(offset);
-            let object = dumped(&file, &trail)?;
-            let name = file.text_of(object);
-            let is_class = name.starts_with(char::is_uppercase) && name.contains(char::is_lowercase);
-            if is_class && object.kind() == "identifier" && self.excludes_owner(name) {
-                return None;
+        let by_nearness =
+            if is_near { Some(Dump::Related) } else { source.holds(&self.field).then_some(Dump::Untyped) };
+        let dump = |object: Object| match object {
+            Object::Class(name) if self.excludes_owner(&name) => None,
+            Object::Class(_) => by_nearness.clone(),
+            Object::Own { class, .. } if self.family().contains(&*class) => Some(Dump::Related),
+            // A base may be the owner under another name.
+            Object::Own { has_bases, .. } => by_nearness.clone().filter(|_| has_bases),
+            // Beside the owner, such a type may well be a protocol or an alias that was written for it.
+            Object::Other { annotation: Some(annotation), .. }
+                if !text.contains(&format!("class {}", self.owner)) && self.excludes_owner(&annotation) =>
+            {
+                None
             }
-            let by_nearness =
-                if is_near { Some(Dump::Related) } else { holds_field.then_some(Dump::Untyped) };
-            if let Some(class) = own_class(text, &trail, name) {
-                let is_related = self.family().contains(file.text_of(trail.child(class, "name")));
-                // A base may be the owner under another name.
-                let by_base = by_nearness.filter(|_| !bases(trail.node(class)).is_empty());
-                return if is_related { Some(Dump::Related) } else { by_base };
+            Object::Other { handed_to: Some(helper), .. } if self.is_named_near(&helper) => {
+                Some(Dump::Related)
             }
-            let Some(function) = trail.find(|up| trail.kind(up) == "function_definition") else {
-                let is_plain = is_made_plain(&file, &bindings_in(&file, file.tree.root_node(), name));
-                return by_nearness.filter(|_| !is_plain);
-            };
-            let bindings = bindings_in(&file, trail.node(function), name);
-            let is_handed_in = bindings.iter().any(|binding| parameter_list(binding).is_some());
-            let is_called_near = || {
-                let helper = Word::new(file.text_of(trail.child(function, "name")), SPELLING);
-                trail.find(|up| trail.kind(up) == "class_definition").is_none()
-                    && self.near.iter().any(|source| source.holds(&helper))
-            };
-            let is_typed_otherwise = || match &bindings[..] {
-                [only] => only.child(1, "type").is_some_and(|it| self.excludes_owner(file.text_of(it))),
-                _ => false,
-            };
-            match () {
-                // Beside the owner, such a type may well be a protocol or an alias that was written for it.
-                () if !text.contains(&format!("class {}", self.owner)) && is_typed_otherwise() => None,
-                () if is_handed_in && is_called_near() => Some(Dump::Related),
-                () => by_nearness.filter(|_| !is_made_plain(&file, &bindings)),
-            }
+            Object::Other { is_plain, .. } => by_nearness.clone().filter(|_| !is_plain),
         };
-        Some(offsets.into_iter().filter_map(|at| Some((file.position(at), dump(at)?))).collect())
+        let objects = dumped::objects(source, &places)?;
+        Some(places.into_iter().zip(objects).filter_map(|(at, object)| Some((at, dump(object?)?))).collect())
+    }
+
+    fn is_named_near(&self, helper: &str) -> bool {
+        let helper = Word::new(helper, SPELLING);
+        self.near.iter().any(|source| source.holds(&helper))
     }
 
     fn excludes_owner(&self, annotation: &str) -> bool {
@@ -206,49 +190,4 @@ impl<'a> Search<'a> {
     fn family(&self) -> &HashSet<&'a str> {
         self.family.get_or_init(|| lineage::family(self.owner, &self.near, self.sources))
     }
-}
-
-/// The object whose fields a sign takes, or the sign itself where it is passed on as a function.
-fn dumped<'t>(file: &Parsed, trail: &Trail<'t>) -> Option<Node<'t>> {
-    let (sign, is_member) = (file.text_of(trail.node(0)), trail.field(0) == "attribute");
-    let up = usize::from(is_member);
-    let (object, whole) = match (trail.kind(up + 1), trail.field(up)) {
-        _ if trail.kind(0) != "identifier" => return None,
-        _ if MEMBERS.contains(&sign) || RECORD_MEMBERS.contains(&sign) => {
-            (trail.child(1, "object").filter(|_| is_member)?, 1)
-        }
-        ("call", "function") => (trail.child(up + 1, "arguments")?.named_child(0)?, up + 1),
-        ("keyword_argument", "value") | ("argument_list", _) => return Some(trail.node(0)),
-        _ => return None,
-    };
-    // A key that is spelled out is a match of its own.
-    let key = match (trail.kind(whole + 1), trail.field(whole)) {
-        _ if !matches!(sign, "vars" | "__dict__") => None,
-        ("attribute", "object") if file.text_of(trail.child(whole + 1, "attribute")) == "values" => {
-            return None;
-        }
-        ("subscript", "value") => trail.child(whole + 1, "subscript"),
-        ("comparison_operator", _) => trail.node(whole + 1).named_child(0),
-        ("attribute", "object")
-            if KEY_TAKERS.contains(&file.text_of(trail.child(whole + 1, "attribute"))) =>
-        {
-            trail.child(whole + 2, "arguments").and_then(|list| list.named_child(0))
-        }
-        _ => None,
-    };
-    (!key.is_some_and(is_literal)).then_some(object)
-}
-
-fn is_literal(node: Node) -> bool {
-    node.kind() == "string" && !crate::syntax::has_child(node, "interpolation")
-}
-
-fn is_made_plain(file: &Parsed, bindings: &[Trail]) -> bool {
-    let is_plain = |binding: &Trail| {
-        let call =
-            binding.child(1, "right").filter(|it| binding.kind(1) == "assignment" && it.kind() == "call");
-        let maker = last_word(file.text_of(call.and_then(|call| call.child_by_field_name("function"))));
-        PLAIN_MAKERS.contains(&maker) && !file.text_of(call).contains("namespace=")
-    };
-    !bindings.is_empty() && bindings.iter().all(is_plain)
 }

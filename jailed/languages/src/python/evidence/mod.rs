@@ -1,6 +1,7 @@
 //! What the ledger is told about Python.
 
 mod conventions;
+mod dumped;
 mod dumps;
 mod fixtures;
 mod kept_names;
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use messages::ledger::{ObjectToName, Objection, Sort};
 
-pub use self::conventions::is_plain_decorator;
+pub use self::conventions::{OPTIONS, is_plain_decorator};
 pub use self::profile::{bases, is_marker};
 use crate::computed::{Lookup, Reflection};
 use crate::evidence::{Evidence, Match};

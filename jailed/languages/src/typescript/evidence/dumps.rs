@@ -20,7 +20,7 @@ use crate::words::Word;
 /// Each ends just before what it takes.
 static SIGN: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?x-u)
-        (?: \.stringify | Object\.(?:keys|entries|getOwnPropertyNames) | Reflect\.ownKeys | \.json | \.send
+        (?: \.stringify | Object\.(?:keys|entries|getOwnPropertyNames) | Reflect\.ownKeys | \.json | \b(?:res|response|reply)\.send
             | URLSearchParams ) \(
         | for \s* \( (?:const|let|var) \s [\w$]+ \s in \s";
     Regex::new(pattern).expect("the pattern is valid")

@@ -1,7 +1,7 @@
 //! Calls that are handed a whole object, as `format(value, options)` and `<input {...rest} />` are. The callee may
 //! read a field that no code here names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 
 use messages::inspect::Role;
@@ -11,6 +11,7 @@ use tree_sitter::Node;
 
 use super::heirs;
 use super::origins::Origin;
+use super::receiver::FUNCTIONS;
 use super::site::is_label_taker;
 use crate::evidence::{MAX_DUMPS_IN_FILE, Parsed, lists};
 use crate::positions::Cursor;
@@ -37,7 +38,16 @@ pub fn find(request: &FindHandovers, sources: &[&Source]) -> Vec<Handovers> {
         let (file, _) = Parsed::of(Some(*source).filter(|_| is_near && !has_markup(&source.path))?)?;
         let own = own.into_iter().copied().flatten().filter_map(|&at| file.outline.offset(file.text, at));
         let named = types.iter().flat_map(|name| name.matches(file.text)).map(|found| found.start);
-        let objects = own.chain(named).filter_map(|at| object_at(&file, &file.trail(at), &field, &types));
+        // In one block, a receiver means the same each time, and finding its declaration costs a scan.
+        let mut receivers = HashSet::new();
+        let trails = own.chain(named).map(|at| file.trail(at)).filter(|trail| {
+            let block =
+                trail.find(|up| trail.kind(up) == "statement_block" || FUNCTIONS.contains(&trail.kind(up)));
+            let receiver = trail.child(1, "object").filter(|_| trail.field(0) == "property");
+            receiver.is_none()
+                || receivers.insert((file.text_of(receiver), block.map(|up| trail.node(up).id())))
+        });
+        let objects = trails.filter_map(|trail| object_at(&file, &trail, &field, &types));
         let objects = BTreeSet::from_iter(objects.map(|(object, scope)| (object, scope.start, scope.end)));
         let mut calls = BTreeMap::new();
         for (object, start, end) in objects {
@@ -64,7 +74,8 @@ fn object_at<'a>(
             }
             _ => trail.node(trail.find(|up| trail.kind(up) == "class_body")?).byte_range(),
         };
-        let is_own_field = file.text_of(object.child_by_field_name("object")) == "this";
+        let is_own_field = object.kind() == "member_expression"
+            && file.text_of(object.child_by_field_name("object")) == "this";
         return (object.kind() == "identifier" || is_own_field).then(|| (file.text_of(object), scope));
     }
     let declaration = trail.find(|up| Origin::of(trail, up).is_some())?;

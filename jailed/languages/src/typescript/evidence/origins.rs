@@ -5,7 +5,6 @@ use tree_sitter::Node;
 use super::receiver::FUNCTIONS;
 use crate::evidence::Parsed;
 use crate::syntax::Trail;
-use crate::typescript::SPELLING;
 use crate::words::Word;
 
 #[derive(Clone, Copy)]
@@ -43,11 +42,12 @@ impl<'t> Origin<'t> {
 
     /// Of the variable that a name uses.
     pub fn behind(file: &'t Parsed, name: Node) -> Option<Self> {
-        let word = Word::new(file.text_of(name), SPELLING);
-        let may_declare = |end: usize| file.text[end..].trim_start().starts_with([':', '=', '?', '}']);
-        let earlier = word.matches(&file.text[..name.start_byte()]).filter(|found| may_declare(found.end));
-        Vec::from_iter(earlier).into_iter().rev().find_map(|found| {
-            let trail = file.trail(found.start);
+        let spelled = file.text_of(name);
+        let may_declare =
+            |at: &usize| file.text[at + spelled.len()..].trim_start().starts_with([':', '=', '?', '}']);
+        let earlier = memchr::memmem::rfind_iter(&file.text.as_bytes()[..name.start_byte()], spelled);
+        earlier.filter(may_declare).find_map(|at| {
+            let trail = Some(file.trail(at)).filter(|it| file.text_of(it.node(0)) == spelled)?;
             let origin = Self::of(&trail, if trail.kind(1) == "rest_pattern" { 3 } else { 1 })?;
             (origin.variable == trail.node(0) && origin.scope.end_byte() >= name.end_byte()).then_some(origin)
         })
