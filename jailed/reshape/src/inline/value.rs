@@ -60,7 +60,7 @@ pub struct Value<'s> {
 }
 
 impl<'s> Value<'s> {
-    pub fn of(variable: &Variable, node: Node<'s>, scopes: &Scopes<'s>) -> Result<Self> {
+    pub fn of(variable: &Variable<'s>, node: Node<'s>, scopes: &Scopes<'s>) -> Result<Self> {
         let is_outer =
             |found: &&Use| found.variable.is_none_or(|index| !node.holds(scopes.variables[index].scope));
         let operands = Vec::from_iter(scopes.within(node.ids()).iter().filter(is_outer).copied());
@@ -109,7 +109,7 @@ impl<'s> Value<'s> {
         // Python's `+` also joins lists.
         value.allocates |= node.without_parentheses().kind() == "binary_operator"
             && !value.presumed_plain.is_empty()
-            && is_object(variable);
+            && (is_object(variable) || (may_join_lists(node, scopes) && is_handed_on(variable, scopes)));
         Ok(value)
     }
 
@@ -126,7 +126,7 @@ impl<'s> Value<'s> {
             if variable.annotation().is_some_and(|annotation| among(PRIMITIVES, annotation.text())) {
                 continue;
             }
-            if is_object(variable) {
+            if is_object(variable) || aliases(variable, scopes).any(is_object) {
                 self.loads = true;
                 self.allocates |= operation.kind() == "binary_operator";
             } else if !is_literal(variable) {
@@ -150,6 +150,38 @@ fn only_measures<'s>(callee: Node<'s>, scopes: &Scopes<'s>) -> bool {
 
 fn assigned<'s>(found: &Use<'s>) -> Option<Node<'s>> {
     found.node.up().assigned_value().filter(|_| found.writes())
+}
+
+/// As `a + b` may, and `a + 1` cannot.
+fn may_join_lists<'s>(value: Node<'s>, scopes: &Scopes<'s>) -> bool {
+    let sum = value.without_parentheses();
+    let is_unknown = |operand: Node<'s>| {
+        let variable = scopes.at(operand).and_then(|found| found.variable);
+        variable.is_some_and(|index| !is_literal(&scopes.variables[index]))
+    };
+    sum.has_token("+") && sum.children().all(is_unknown)
+}
+
+/// Whether a function that is no built-in takes the variable, and so may change what it holds.
+fn is_handed_on<'s>(variable: &Variable<'s>, scopes: &Scopes<'s>) -> bool {
+    let lists = variable.uses.iter().map(|found| found.node.up()).filter(|up| up.kind() == "argument_list");
+    let mut callees = lists.filter_map(|list| list.up().child("function"));
+    callees.any(|callee| scopes.at(callee).is_none_or(|found| found.variable.is_some()))
+}
+
+/// The variables that are assigned this one's value as it is.
+fn aliases<'a, 's>(
+    variable: &'a Variable<'s>,
+    scopes: &'a Scopes<'s>,
+) -> impl Iterator<Item = &'a Variable<'s>> {
+    variable.uses.iter().filter_map(|found| {
+        let target = match found.node.role() {
+            ("assignment" | "assignment_expression", "right") => found.node.up().child("left"),
+            ("variable_declarator", "value") => found.node.up().child("name"),
+            _ => None,
+        };
+        Some(&scopes.variables[scopes.at(target?)?.variable?])
+    })
 }
 
 fn is_literal(variable: &Variable) -> bool {
