@@ -176,6 +176,13 @@ fn python_modules_and_nested_classes_stand_in_for_one_another() {
         if os.environ: import dev as settings
         else: import prod as settings
         print(settings.URL)
+        --- shop/app.py
+        def start(): ...
+        --- shop/cli.py
+        def start(): ...
+        --- sites.py
+        def one(): from blog import app
+        def two(): from wiki import app
         --- star.py
         from dev import *
         helper()
@@ -189,6 +196,7 @@ fn python_modules_and_nested_classes_stand_in_for_one_another() {
     )
     .check_renames(&[
         ("dev.py URL", SAME_SHAPE),
+        ("shop/app.py start", Ok("def other()")),
         ("dev.py helper _helper", Err("adds 1 error")),
         ("views.py order", SAME_SHAPE),
     ]);

@@ -56,6 +56,12 @@ impl Texts {
         Ok(bytes)
     }
 
+    /// Whether the next search would have to open the file again for lack of room.
+    pub fn has_no_room_for(&self, path: &Path, size: usize) -> bool {
+        let kept = lock(&self.0);
+        kept.bytes + BYTES_PER_FILE + size > MAX_BYTES && !kept.files.contains_key(path.as_os_str())
+    }
+
     pub fn forget(&self, path: &Path) {
         let kept = &mut *lock(&self.0);
         kept.bytes -= kept.files.remove(path.as_os_str()).map_or(0, |(_, bytes)| cost(&bytes));

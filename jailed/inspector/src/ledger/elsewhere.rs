@@ -67,7 +67,10 @@ impl TextFile {
             Err(reason) => return Err(Skipped { file: self.path.clone(), reason }),
         };
         let text = bytes.as_ref().map(|bytes| notebook::text_to_search(&self.path, decode(bytes).text));
-        if text.is_none() || self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER {
+        // A filter costs less than a second open, so a file that is not kept gets one at once.
+        if bytes.as_ref().is_none_or(|bytes| texts.has_no_room_for(&self.path, bytes.len()))
+            || self.scans.fetch_add(1, Ordering::Relaxed) >= SCANS_WITHOUT_FILTER
+        {
             self.filter.get_or_init(|| text.as_deref().map(Filter::new));
         }
         Ok(text.filter(|text| words.iter().any(|word| word.may_be_in(text))).map(Cow::into_owned))

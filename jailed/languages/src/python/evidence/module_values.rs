@@ -19,12 +19,15 @@ use crate::words::Word;
 pub fn find(module: &Path, sources: &[&Source]) -> Vec<(PathBuf, Position)> {
     let module = super::module(module);
     let name = module.file_name().unwrap_or_default().to_string_lossy();
+    let package = module.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
     let word = Word::new(&name, SPELLING);
     let in_source = |source: &&Source| {
         let text = source.text().ok().filter(|_| source.may_hold(&word))?;
         let mut imports = word
             .matches(text)
-            .filter_map(|found| Some((found.start, imported_as(Around::new(text, found).line())?)));
+            .map(|found| (found.start, Around::new(text, found).line()))
+            .filter(|(_, line)| may_come_from(*line, &package))
+            .filter_map(|(start, line)| Some((start, imported_as(line)?)));
         let (at, _) =
             imports.find(|(_, variable)| has_rival(text, variable) || is_stored(source, variable))?;
         Some((source.path.clone(), source.parsed().ok()?.1.position(text, at)))
@@ -34,6 +37,12 @@ pub fn find(module: &Path, sources: &[&Source]) -> Vec<(PathBuf, Position)> {
 
 fn statement_before(line: Around<'_>) -> &str {
     line.before.rsplit([':', ';']).next().unwrap_or_default().trim_start()
+}
+
+/// False for `from site import app`, where the module `app` lies in another package.
+fn may_come_from(line: Around, package: &str) -> bool {
+    let origin = statement_before(line).strip_prefix("from ").and_then(|rest| rest.split(' ').next());
+    origin.is_none_or(|origin| origin.ends_with('.') || last_word(origin) == package)
 }
 
 fn is_imported(line: Around) -> bool {
