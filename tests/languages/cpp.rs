@@ -13,6 +13,7 @@ crate::tests![
     the_limit_on_errors_is_lifted_or_named,
     overloads_that_a_template_leaves_open_are_a_gap,
     a_rename_weighs_templates_macros_and_the_linker,
+    an_outline_has_a_static_member_s_definition,
     more_files_than_can_be_open_are_all_searched,
     no_compiler_or_plugin_of_the_repository_runs,
 ];
@@ -243,4 +244,11 @@ fn a_rename_weighs_templates_macros_and_the_linker(machine: &Machine) {
     // clangd 14 renames no virtual method.
     let overridden = sandbox.call("lsp_references", at("box.hpp", 3, 24));
     assert!(gaps(&overridden).contains("can stand in for its own: box.hpp:4:24"), "{overridden:#}");
+}
+
+fn an_outline_has_a_static_member_s_definition(machine: &Machine) {
+    let sandbox = machine.sandbox("--- a.cpp\nstruct Cart { static int made; };\nint Cart::made = 0;");
+    let outline = sandbox.call("lsp_document_symbols", json!({"file": "a.cpp"}));
+    let names = Vec::from_iter(outline["symbols"].as_array().unwrap().iter().map(|it| &it["name"]));
+    assert_eq!(names, ["Cart", "made", "Cart::made"]);
 }

@@ -10,6 +10,7 @@ crate::tests![
     a_workspace_is_navigated_from_its_manifests,
     a_rename_is_whole_at_a_shorthand_and_at_a_width,
     a_rename_weighs_what_the_server_does_not_see,
+    an_outline_has_a_variant_s_fields,
     what_no_build_resolves_is_a_gap,
     no_build_script_macro_wrapper_or_toolchain_of_the_repository_runs,
     only_what_no_build_can_reach_is_certainly_dead,
@@ -302,4 +303,16 @@ fn a_rename_weighs_what_the_server_does_not_see(machine: &Machine) {
         ("src/lib.rs mail", Ok("pub other: u8")),
         ("src/lib.rs go", Err("Another declaration, which keeps its name")),
     ]);
+}
+
+fn an_outline_has_a_variant_s_fields(machine: &Machine) {
+    let fixture = r#"
+        --- Cargo.toml
+        package = { name = "app", version = "0.1.0", edition = "2021" }
+        --- src/lib.rs
+        pub enum Fault { Loop { child: u8 } }
+        pub fn run() { let local = 1; }"#;
+    let outline = light(machine, fixture).call("lsp_document_symbols", json!({"file": "src/lib.rs"}));
+    let names = Vec::from_iter(outline["symbols"].as_array().unwrap().iter().map(|it| &it["name"]));
+    assert_eq!(names, ["Fault", "Loop", "child", "run"]);
 }

@@ -94,13 +94,17 @@ fn merged(declared: Vec<Declaration>, served: Vec<Symbol>) -> Vec<Symbol> {
 
 /// Keeps the variables of the file and the members of its types. `symbols` are in the text's order.
 fn without_inner_data(mut symbols: Vec<Symbol>) -> Vec<Symbol> {
-    let holds_locals = |kind: &str| is_data(kind) || ["function", "method", "constructor"].contains(&kind);
+    // A Rust variant has fields, as a struct does.
+    let holds_locals = |kind: &str| {
+        (is_data(kind) && kind != "enummember") || ["function", "method", "constructor"].contains(&kind)
+    };
     let mut is_local = HashMap::new();
     symbols.retain(|Symbol { name, kind, containers, .. }| {
         let is_inner = is_local.get(containers) == Some(&true);
         is_local.insert([&containers[..], std::slice::from_ref(name)].concat(), holds_locals(kind));
-        // A property with no owner belongs to a type that is written in place.
-        !(is_data(kind) && (is_inner || (kind == "property" && containers.is_empty())))
+        // A property with no owner belongs to a type that is written in place. In C++, its name may give the owner.
+        let has_no_owner = kind == "property" && containers.is_empty() && !name.contains("::");
+        !(is_data(kind) && (is_inner || has_no_owner))
     });
     symbols
 }
