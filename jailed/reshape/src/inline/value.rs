@@ -1,5 +1,7 @@
 //! What evaluating an expression does, and what its result depends on.
 
+use std::collections::HashSet;
+
 use crate::Result;
 use crate::flow::{Event, event_of};
 use crate::names::among;
@@ -109,7 +111,9 @@ impl<'s> Value<'s> {
         // Python's `+` also joins lists.
         value.allocates |= node.without_parentheses().kind() == "binary_operator"
             && !value.presumed_plain.is_empty()
-            && (is_object(variable) || (may_join_lists(node, scopes) && is_handed_on(variable, scopes)));
+            && with_aliases(variable, scopes).into_iter().any(|holder| {
+                is_object(holder) || (may_join_lists(node, scopes) && is_handed_on(holder, scopes))
+            });
         Ok(value)
     }
 
@@ -126,7 +130,7 @@ impl<'s> Value<'s> {
             if variable.annotation().is_some_and(|annotation| among(PRIMITIVES, annotation.text())) {
                 continue;
             }
-            if is_object(variable) || aliases(variable, scopes).any(is_object) {
+            if with_aliases(variable, scopes).into_iter().any(is_object) {
                 self.loads = true;
                 self.allocates |= operation.kind() == "binary_operator";
             } else if !is_literal(variable) {
@@ -164,24 +168,29 @@ fn may_join_lists<'s>(value: Node<'s>, scopes: &Scopes<'s>) -> bool {
 
 /// Whether a function that is no built-in takes the variable, and so may change what it holds.
 fn is_handed_on<'s>(variable: &Variable<'s>, scopes: &Scopes<'s>) -> bool {
-    let lists = variable.uses.iter().map(|found| found.node.up()).filter(|up| up.kind() == "argument_list");
+    let holder = |found: &Use<'s>| found.node.lineage().skip(1).find(|up| up.kind() != "keyword_argument");
+    let lists = variable.uses.iter().filter_map(holder).filter(|up| up.kind() == "argument_list");
     let mut callees = lists.filter_map(|list| list.up().child("function"));
     callees.any(|callee| scopes.at(callee).is_none_or(|found| found.variable.is_some()))
 }
 
-/// The variables that are assigned this one's value as it is.
-fn aliases<'a, 's>(
-    variable: &'a Variable<'s>,
-    scopes: &'a Scopes<'s>,
-) -> impl Iterator<Item = &'a Variable<'s>> {
-    variable.uses.iter().filter_map(|found| {
+/// A variable, and those that its value reaches by plain assignments.
+fn with_aliases<'a, 's>(variable: &'a Variable<'s>, scopes: &'a Scopes<'s>) -> Vec<&'a Variable<'s>> {
+    let alias = |found: &Use<'s>| {
         let target = match found.node.role() {
             ("assignment" | "assignment_expression", "right") => found.node.up().child("left"),
             ("variable_declarator", "value") => found.node.up().child("name"),
             _ => None,
         };
-        Some(&scopes.variables[scopes.at(target?)?.variable?])
-    })
+        scopes.at(target?)?.variable
+    };
+    let (mut holders, mut pending, mut seen) = (Vec::new(), vec![variable], HashSet::new());
+    while let Some(holder) = pending.pop() {
+        let new = holder.uses.iter().filter_map(alias).filter(|index| seen.insert(*index));
+        pending.extend(new.map(|index| &scopes.variables[index]));
+        holders.push(holder);
+    }
+    holders
 }
 
 fn is_literal(variable: &Variable) -> bool {

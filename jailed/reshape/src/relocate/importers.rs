@@ -57,12 +57,21 @@ pub fn check_unassigned(project: &Project, names: &[&str]) -> Result<()> {
     let stem = request.from.file_stem().unwrap_or_default().to_string_lossy();
     for file in request.bystanders.iter().filter(|file| **file != request.from && !names.is_empty()) {
         let source = project.original(file)?;
+        // An import can give the module any name.
+        let is_module = |holder: &str| {
+            let is_import = |line: &str| line.contains("import ") || line.contains("require(");
+            let has_word = |line: &str, word: &str| {
+                line.split(|c: char| !c.is_alphanumeric() && !"_$-".contains(c)).any(|it| it == word)
+            };
+            let mut imports = source.text().lines().filter(|line| is_import(line));
+            holder == stem || imports.any(|line| has_word(line, &stem) && has_word(line, holder))
+        };
         let assigns = |node: &Node| {
             let (module, name) = node.text().rsplit_once('.').unwrap_or_default();
             node.field() == "left"
                 && node.up().kind().contains("assignment")
-                && module.rsplit('.').next() == Some(&stem)
                 && names.contains(&name)
+                && module.rsplit('.').next().is_some_and(is_module)
         };
         if let Some(target) = source.root().descendants().find(assigns) {
             refuse!(

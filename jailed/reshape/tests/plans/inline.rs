@@ -46,6 +46,21 @@ fn what_would_change_behaviour_is_refused() {
         ("a.py", "def f(row, a):\n    x = row['id']\n    if a: return\n    return x", "may raise"),
         ("a.py", "def f(a: int):\n    try: x = 1 / a\n    except E: return\n    return x", "another handler"),
         ("a.js", "const x = [];\nwhile (a) f(x);", "many times"),
+        (
+            "a.py",
+            "def f(a, b, fill):\n    x = a + b\n    fill(into=x)\n    return x",
+            "a new object each time",
+        ),
+        (
+            "a.py",
+            "def f(a, b):\n    x = a + b\n    c = x\n    c.pop()\n    return x",
+            "a new object each time",
+        ),
+        (
+            "a.py",
+            "def f(a):\n    x = f'{a}'\n    b = a\n    c = b\n    c.pop()\n    return x",
+            "order may matter",
+        ),
         ("a.py", "def f(a, b, fill):\n    x = a + b\n    fill(x)\n    return x", "a new object each time"),
         ("a.py", "def f(a):\n    x = f'{a}'\n    b = a\n    b.pop()\n    return x", "order may matter"),
         ("a.js", "function f(a) { const x = `${a}`; const b = a; b.pop(); return x }", "order may matter"),

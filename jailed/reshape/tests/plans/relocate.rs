@@ -258,4 +258,6 @@ fn a_variable_that_another_file_assigns_is_not_copied() {
     let files =
         [("conf.py", "MODE = 1\ndef mover(): return MODE\n"), ("boot.py", "import conf\nconf.MODE = 2\n")];
     assert!(moved(&files, "b.py").unwrap_err().0.contains("boot.py assigns `conf.MODE`"));
+    let aliased = [files[0], ("boot.py", "import conf as own\nown.MODE = 2\n")];
+    assert!(moved(&aliased, "b.py").unwrap_err().0.contains("boot.py assigns `own.MODE`"));
 }
