@@ -70,6 +70,9 @@ impl<'s> Value<'s> {
         if let Some(write) = operands.iter().find(|found| found.writes() && found.frame == frame) {
             refuse!("the value assigns `{}`, which would happen at another time", write.node.text());
         }
+        if shows_given_name(variable, node.without_parentheses()) {
+            refuse!("the value takes its `name` from the variable, and would lose it");
+        }
         let is_receiver = |part: Node| {
             !part.source.is_python()
                 && part.is_token()
@@ -154,6 +157,15 @@ fn only_measures<'s>(callee: Node<'s>, scopes: &Scopes<'s>) -> bool {
 
 fn assigned<'s>(found: &Use<'s>) -> Option<Node<'s>> {
     found.node.up().assigned_value().filter(|_| found.writes())
+}
+
+/// JavaScript names a function or a class after its variable. Any instance of a class can tell that name.
+fn shows_given_name(variable: &Variable, value: Node) -> bool {
+    let is_read =
+        |found: &Use| found.node.field() == "object" && found.node.up().child_text("property") == "name";
+    let is_function = value.is(&["arrow_function", "function_expression", "generator_function"]);
+    value.child("name").is_none()
+        && (value.kind() == "class" || (is_function && variable.uses.iter().any(is_read)))
 }
 
 /// As `a + b` may, and `a + 1` cannot.

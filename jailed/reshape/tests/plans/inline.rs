@@ -46,6 +46,8 @@ fn what_would_change_behaviour_is_refused() {
         ("a.py", "def f(row, a):\n    x = row['id']\n    if a: return\n    return x", "may raise"),
         ("a.py", "def f(a: int):\n    try: x = 1 / a\n    except E: return\n    return x", "another handler"),
         ("a.js", "const x = [];\nwhile (a) f(x);", "many times"),
+        ("a.js", "const x = () => 1;\nf(x.name);", "takes its `name`"),
+        ("a.js", "const x = class {};\nf(new x());", "takes its `name`"),
         (
             "a.py",
             "def f(a, b, fill):\n    x = a + b\n    fill(into=x)\n    return x",
